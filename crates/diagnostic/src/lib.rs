@@ -1,0 +1,11 @@
+//! Source files, spans, diagnostics and text edits. This crate knows neither USD nor WESL.
+
+mod diagnostic;
+mod source;
+mod suggest;
+mod text_edit;
+
+pub use diagnostic::{Diagnostic, Related, Severity};
+pub use source::{LineColumn, Location, SourceFile, Span};
+pub use suggest::nearest;
+pub use text_edit::{TextEdit, TextEditError, apply_edits};
