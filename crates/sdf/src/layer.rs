@@ -1,0 +1,127 @@
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Field, Path, PrimId, PrimSpec, PropertySpec, Specifier, SubLayer, Token, Value, ValueRef, field};
+
+/// Above this many properties a spec gets an index; below it a scan is quicker.
+const SCANNED_PROPERTIES: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct DecodeError(pub String);
+
+/// Turns the [`ValueRef`]s of one layer into values.
+pub trait ValueDecoder: Send + Sync {
+    fn decode(&self, value: ValueRef) -> Result<Value, DecodeError>;
+}
+
+/// The specs of one layer, immutable, in flat arenas.
+pub struct LayerData {
+    specs: LayerBuilder,
+    decoder: Box<dyn ValueDecoder>,
+}
+
+impl LayerData {
+    pub fn prim(&self, id: PrimId) -> &PrimSpec {
+        self.specs.prim(id)
+    }
+
+    pub fn prim_at(&self, path: Path) -> Option<PrimId> {
+        self.specs.prim_at(path)
+    }
+
+    /// The pseudo-root, then every prim and variant spec, parents first.
+    pub fn prims(&self) -> impl ExactSizeIterator<Item = (PrimId, &PrimSpec)> {
+        self.specs.prims.iter().enumerate().map(|(index, spec)| (PrimId(index as u32), spec))
+    }
+
+    /// In authored order.
+    pub fn properties(&self, id: PrimId) -> &[PropertySpec] {
+        let range = &self.prim(id).properties;
+        &self.specs.properties[range.start as usize..range.end as usize]
+    }
+
+    pub fn property(&self, id: PrimId, name: Token) -> Option<&PropertySpec> {
+        let properties = self.properties(id);
+        if properties.len() <= SCANNED_PROPERTIES {
+            return properties.iter().find(|property| property.name == name);
+        }
+        self.specs.property_index.get(&(id, name)).map(|&index| &properties[index as usize])
+    }
+
+    pub fn sublayers(&self) -> &[SubLayer] {
+        &self.specs.sublayers
+    }
+
+    /// A field of the layer's own metadata.
+    pub fn field(&self, name: Token) -> Option<&Field> {
+        field(&self.prim(PrimId::ROOT).metadata, name)
+    }
+
+    pub fn value(&self, value: ValueRef) -> Result<Value, DecodeError> {
+        self.decoder.decode(value)
+    }
+}
+
+/// What a reader fills.
+pub struct LayerBuilder {
+    prims: Vec<PrimSpec>,
+    properties: Vec<PropertySpec>,
+    by_path: FxHashMap<Path, PrimId>,
+    property_index: FxHashMap<(PrimId, Token), u32>,
+    pub sublayers: Vec<SubLayer>,
+}
+
+impl Default for LayerBuilder {
+    fn default() -> Self {
+        Self {
+            prims: vec![PrimSpec::new(Path::root(), Specifier::Def)],
+            properties: Vec::new(),
+            by_path: FxHashMap::from_iter([(Path::root(), PrimId::ROOT)]),
+            property_index: FxHashMap::default(),
+            sublayers: Vec::new(),
+        }
+    }
+}
+
+impl LayerBuilder {
+    /// Fails with the spec that already has this path. The caller lists the new one in its parent.
+    pub fn add_prim(&mut self, spec: PrimSpec) -> Result<PrimId, PrimId> {
+        match self.by_path.entry(spec.path) {
+            Entry::Occupied(taken) => Err(*taken.get()),
+            Entry::Vacant(free) => {
+                let id = *free.insert(PrimId(self.prims.len() as u32));
+                self.prims.push(spec);
+                Ok(id)
+            }
+        }
+    }
+
+    pub fn prim(&self, id: PrimId) -> &PrimSpec {
+        &self.prims[id.0 as usize]
+    }
+
+    pub fn prim_mut(&mut self, id: PrimId) -> &mut PrimSpec {
+        &mut self.prims[id.0 as usize]
+    }
+
+    pub fn prim_at(&self, path: Path) -> Option<PrimId> {
+        self.by_path.get(&path).copied()
+    }
+
+    /// Gives a spec all its properties, whose names must differ.
+    pub fn set_properties(&mut self, id: PrimId, properties: impl IntoIterator<Item = PropertySpec>) {
+        let start = self.properties.len();
+        self.properties.extend(properties);
+        let added = &self.properties[start..];
+        if added.len() > SCANNED_PROPERTIES {
+            self.property_index.extend(added.iter().zip(0..).map(|(property, index)| ((id, property.name), index)));
+        }
+        self.prims[id.0 as usize].properties = start as u32..self.properties.len() as u32;
+    }
+
+    pub fn finish(self, decoder: Box<dyn ValueDecoder>) -> LayerData {
+        LayerData { specs: self, decoder }
+    }
+}

@@ -1,0 +1,28 @@
+//! USD scene description as one layer holds it, whatever its file format: names, paths, values and specs.
+
+mod layer;
+mod list_op;
+mod path;
+mod path_parse;
+mod spec;
+mod token;
+mod value;
+mod value_type;
+
+pub use layer::{DecodeError, LayerBuilder, LayerData, ValueDecoder};
+pub use list_op::{ListItem, ListOp, ListOpKind, reorder};
+pub use path::{Element, Path};
+pub use path_parse::{PathError, is_identifier, is_property_name, is_variant_name};
+pub use spec::{
+    Animation, Arcs, Field, LayerOffset, PrimId, PrimSpec, PrimSyntax, PropertyKind, PropertySpec, Reference, Relocate,
+    Specifier, SubLayer, ValueForm, ValueRef, VariantSelection, VariantSetSpec, field,
+};
+pub use token::Token;
+pub use value::{
+    ArrayEdit, ArrayEditOp, Components, Dictionary, Extrapolation, Knot, KnotInterpolation, LoopParameters, Spline,
+    Tangent, TangentAlgorithm, TypedValue, Value,
+};
+pub use value_type::{Role, Scalar, Shape, ValueType};
+
+/// The deepest nesting of prims, variants and dictionaries in a layer, and of elements in a path.
+pub const MAX_DEPTH: usize = 512;

@@ -1,0 +1,222 @@
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use crate::Token;
+
+/// One step of a [`Path`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Element {
+    Root,
+    Property(Token),
+    Prim(Token),
+    Variant { set: Token, choice: Token },
+}
+
+/// An interned absolute path to a prim, variant or property. Readers anchor relative paths as they read them.
+#[derive(Clone, Copy)]
+pub struct Path(&'static Node);
+
+struct Node {
+    parent: Option<Path>,
+    element: Element,
+    elements: u32,
+    prim_depth: u16,
+    has_variant: bool,
+}
+
+static ROOT: Node = Node { parent: None, element: Element::Root, elements: 0, prim_depth: 0, has_variant: false };
+
+const SHARDS: usize = 64;
+type Shard = Mutex<FxHashMap<(Path, Element), Path>>;
+static INTERNED: [Shard; SHARDS] = [const { Mutex::new(FxHashMap::with_hasher(FxBuildHasher)) }; SHARDS];
+
+impl Path {
+    pub fn root() -> Path {
+        Path(&ROOT)
+    }
+
+    pub fn append(self, element: Element) -> Path {
+        let key = (self, element);
+        // The middle bits, because the table inside a shard uses both ends of the hash.
+        let shard = (FxBuildHasher.hash_one(key) >> 32) as usize % SHARDS;
+        *INTERNED[shard].lock().entry(key).or_insert_with(|| {
+            Path(Box::leak(Box::new(Node {
+                parent: Some(self),
+                element,
+                elements: self.0.elements + 1,
+                prim_depth: self.0.prim_depth.saturating_add(matches!(element, Element::Prim(_)).into()),
+                has_variant: self.0.has_variant || matches!(element, Element::Variant { .. }),
+            })))
+        })
+    }
+
+    pub fn child(self, name: Token) -> Path {
+        self.append(Element::Prim(name))
+    }
+
+    pub fn property(self, name: Token) -> Path {
+        self.append(Element::Property(name))
+    }
+
+    pub fn variant(self, set: Token, choice: Token) -> Path {
+        self.append(Element::Variant { set, choice })
+    }
+
+    /// The path without its last element, which may be a variant selection.
+    pub fn parent(self) -> Option<Path> {
+        self.0.parent
+    }
+
+    pub fn element(self) -> Element {
+        self.0.element
+    }
+
+    /// The name of the prim or property; empty for the root.
+    pub fn name(self) -> Token {
+        match (self.0.element, self.0.parent) {
+            (Element::Prim(name) | Element::Property(name), _) => name,
+            (_, Some(parent)) => parent.name(),
+            (_, None) => Token::default(),
+        }
+    }
+
+    pub fn is_root(self) -> bool {
+        self.0.parent.is_none()
+    }
+
+    pub fn is_prim(self) -> bool {
+        matches!(self.0.element, Element::Prim(_))
+    }
+
+    pub fn is_property(self) -> bool {
+        matches!(self.0.element, Element::Property(_))
+    }
+
+    pub fn has_variant(self) -> bool {
+        self.0.has_variant
+    }
+
+    /// How many elements follow the root.
+    pub fn element_count(self) -> usize {
+        self.0.elements as usize
+    }
+
+    /// How many prim names the path holds.
+    pub fn prim_depth(self) -> usize {
+        self.0.prim_depth.into()
+    }
+
+    /// The owner of a property; any other path as it is.
+    pub fn prim_path(self) -> Path {
+        self.0.parent.filter(|_| self.is_property()).unwrap_or(self)
+    }
+
+    /// This path, then each parent up to the root.
+    pub fn ancestors(self) -> impl Iterator<Item = Path> {
+        std::iter::successors(Some(self), |path| path.parent())
+    }
+
+    pub fn starts_with(self, prefix: Path) -> bool {
+        let extra = self.0.elements.checked_sub(prefix.0.elements);
+        extra.and_then(|extra| self.ancestors().nth(extra as usize)) == Some(prefix)
+    }
+
+    /// The last `count` elements, first to last.
+    fn tail(self, count: usize) -> SmallVec<[Element; 8]> {
+        let mut elements: SmallVec<_> = self.ancestors().take(count).map(Path::element).collect();
+        elements.reverse();
+        elements
+    }
+
+    /// The elements after the root, first to last.
+    pub fn elements(self) -> impl Iterator<Item = Element> {
+        self.tail(self.element_count()).into_iter()
+    }
+
+    /// `None` unless the path starts with `old`.
+    pub fn replace_prefix(self, old: Path, new: Path) -> Option<Path> {
+        self.starts_with(old).then(|| match old == new {
+            true => self,
+            false => self.tail(self.element_count() - old.element_count()).into_iter().fold(new, Path::append),
+        })
+    }
+
+    pub fn without_variants(self) -> Path {
+        let Some(clean) = self.ancestors().find(|path| !path.has_variant()) else { return self };
+        let tail = self.tail(self.element_count() - clean.element_count());
+        tail.into_iter().filter(|element| !matches!(element, Element::Variant { .. })).fold(clean, Path::append)
+    }
+}
+
+impl PartialEq for Path {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Path {}
+
+impl Hash for Path {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
+
+impl Ord for Path {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self == other { Ordering::Equal } else { self.elements().cmp(other.elements()) }
+    }
+}
+
+impl PartialOrd for Path {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("/")?;
+        let mut after_prim = false;
+        for element in self.elements() {
+            match element {
+                Element::Root => {}
+                Element::Prim(name) => write!(f, "{}{name}", if after_prim { "/" } else { "" })?,
+                Element::Property(name) => write!(f, ".{name}")?,
+                Element::Variant { set, choice } => write!(f, "{{{set}={choice}}}")?,
+            }
+            after_prim = matches!(element, Element::Prim(_));
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "<{self}>")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Path;
+
+    fn path(text: &str) -> Path {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn prefixes_and_variants() {
+        let inner = path("/A{look=red}B/C.x");
+        assert_eq!(inner.to_string(), "/A{look=red}B/C.x");
+        assert_eq!(inner.without_variants(), path("/A/B/C.x"));
+        assert_eq!(inner.replace_prefix(path("/A{look=red}"), path("/Z")), Some(path("/Z/B/C.x")));
+        assert_eq!(inner.replace_prefix(path("/A/B"), path("/Z")), None);
+        assert_eq!((inner.prim_depth(), inner.element_count()), (3, 5));
+    }
+}
