@@ -13,6 +13,23 @@ pub enum ListOpKind {
     Reorder,
 }
 
+impl ListOpKind {
+    /// In the order in which they apply.
+    pub const ALL: [Self; 6] = [Self::Explicit, Self::Delete, Self::Add, Self::Prepend, Self::Append, Self::Reorder];
+
+    /// Empty for [`Self::Explicit`].
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Explicit => "",
+            Self::Delete => "delete",
+            Self::Add => "add",
+            Self::Prepend => "prepend",
+            Self::Append => "append",
+            Self::Reorder => "reorder",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct ListItem<T> {
     pub kind: ListOpKind,
@@ -66,7 +83,7 @@ impl<T> ListOp<T> {
             list.clear();
         }
         use ListOpKind::{Add, Append, Delete, Explicit, Prepend, Reorder};
-        for kind in [Explicit, Delete, Add, Prepend, Append, Reorder] {
+        for kind in ListOpKind::ALL {
             let mut entries: Vec<E> = self.of_kind(kind).filter_map(&mut translate).collect();
             if entries.is_empty() {
                 continue;

@@ -205,6 +205,32 @@ pub struct PropertySpec {
     pub name_span: Span,
 }
 
+impl PropertySpec {
+    /// An attribute that says nothing but its type.
+    pub fn attribute(name: Token, type_name: Token, ty: Option<ValueType>) -> Self {
+        Self {
+            name,
+            kind: PropertyKind::Attribute,
+            type_name,
+            ty,
+            custom: false,
+            uniform: false,
+            damaged: false,
+            default: None,
+            animation: None,
+            targets: ListOp::default(),
+            metadata: Box::default(),
+            type_span: Span::default(),
+            name_span: Span::default(),
+        }
+    }
+
+    /// A relationship without targets. It is uniform unless authored `varying`.
+    pub fn relationship(name: Token) -> Self {
+        Self { kind: PropertyKind::Relationship, uniform: true, ..Self::attribute(name, Token::default(), None) }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Animation {
     /// In order of time. `None` when the field is not authored.
@@ -230,6 +256,8 @@ pub enum ValueForm {
     AnimationBlock,
     Typed(ValueType),
     ArrayEdit(ValueType),
+    /// Of a type that USD does not know, or a path where a value belongs.
+    Unregistered,
 }
 
 impl ValueRef {

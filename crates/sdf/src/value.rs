@@ -1,9 +1,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use crate::{ListOp, Token, ValueType};
+use crate::{ListOp, Scalar, Token, ValueType};
 
 /// The value of an attribute, a time sample or a metadata field.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +17,7 @@ pub enum Value {
     Dictionary(Dictionary),
     /// List-edited metadata that is not an arc, such as `clipSets`.
     ListOp(ListOp<TypedValue>),
-    /// Metadata of no known type, as its USDA text.
+    /// Metadata or an attribute value of no known type, as its USDA text.
     Unregistered(String),
 }
 
@@ -37,13 +37,39 @@ pub enum Components {
     UInt64(SmallVec<[u64; 2]>),
     /// `float`, and `half` already rounded to half precision.
     Float(SmallVec<[f32; 4]>),
-    /// `double` and `timecode`.
+    /// `double`, `timecode` and `duration`.
     Double(SmallVec<[f64; 2]>),
     /// `string`, `token`, `asset` (as authored) and `pathExpression`.
     Text(SmallVec<[Token; 2]>),
 }
 
+impl Components {
+    /// No components, stored as `scalar` is.
+    pub fn empty(scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::Bool | Scalar::UChar | Scalar::Int | Scalar::UInt | Scalar::Int64 => Self::Int(SmallVec::new()),
+            Scalar::UInt64 => Self::UInt64(SmallVec::new()),
+            Scalar::Half | Scalar::Float => Self::Float(SmallVec::new()),
+            Scalar::Double | Scalar::TimeCode | Scalar::Duration => Self::Double(SmallVec::new()),
+            Scalar::String | Scalar::Token | Scalar::Asset | Scalar::PathExpression | Scalar::Opaque => {
+                Self::Text(SmallVec::new())
+            }
+        }
+    }
+}
+
 impl Value {
+    /// One `string`, `token` or `asset`.
+    pub fn text(scalar: Scalar, text: Token) -> Self {
+        Self::Typed(TypedValue { ty: ValueType::single(scalar), components: Components::Text(smallvec![text]) })
+    }
+
+    /// An array of `string`, `token` or `asset`.
+    pub fn texts(scalar: Scalar, texts: impl IntoIterator<Item = Token>) -> Self {
+        let components = Components::Text(texts.into_iter().collect());
+        Self::Typed(TypedValue { ty: ValueType::single(scalar).array_of(), components })
+    }
+
     pub fn typed(&self) -> Option<&TypedValue> {
         if let Self::Typed(value) = self { Some(value) } else { None }
     }
@@ -172,6 +198,10 @@ pub struct Spline {
     pub hermite: bool,
     pub before: Extrapolation,
     pub after: Extrapolation,
+    /// The knot at which the part that `before` loops ends, if not the last.
+    pub loop_boundary_before: Option<f64>,
+    /// The knot at which the part that `after` loops starts, if not the first.
+    pub loop_boundary_after: Option<f64>,
     pub inner_loop: Option<LoopParameters>,
     /// In order of time.
     pub knots: Vec<Knot>,

@@ -13,6 +13,7 @@ pub enum Scalar {
     Float,
     Double,
     TimeCode,
+    Duration,
     String,
     Token,
     Asset,
@@ -73,7 +74,7 @@ pub struct ValueType {
     pub array: bool,
 }
 
-const SINGLES: [(&str, Scalar); 15] = [
+const SINGLES: [(&str, Scalar); 16] = [
     ("float", Scalar::Float),
     ("token", Scalar::Token),
     ("int", Scalar::Int),
@@ -87,6 +88,7 @@ const SINGLES: [(&str, Scalar); 15] = [
     ("int64", Scalar::Int64),
     ("uint64", Scalar::UInt64),
     ("timecode", Scalar::TimeCode),
+    ("duration", Scalar::Duration),
     ("pathExpression", Scalar::PathExpression),
     ("opaque", Scalar::Opaque),
 ];
@@ -101,6 +103,41 @@ const ROLES: [(&str, Role); 6] = [
 ];
 
 const PRECISIONS: [(&str, Scalar); 3] = [("f", Scalar::Float), ("d", Scalar::Double), ("h", Scalar::Half)];
+
+/// The names of early USD, which Pixar still reads.
+const LEGACY: [(&str, &str); 31] = [
+    ("Vec2i", "int2"),
+    ("Vec2h", "half2"),
+    ("Vec2f", "float2"),
+    ("Vec2d", "double2"),
+    ("Vec3i", "int3"),
+    ("Vec3h", "half3"),
+    ("Vec3f", "float3"),
+    ("Vec3d", "double3"),
+    ("Vec4i", "int4"),
+    ("Vec4h", "half4"),
+    ("Vec4f", "float4"),
+    ("Vec4d", "double4"),
+    ("Point", "point3d"),
+    ("PointFloat", "point3f"),
+    ("Normal", "normal3d"),
+    ("NormalFloat", "normal3f"),
+    ("Vector", "vector3d"),
+    ("VectorFloat", "vector3f"),
+    ("Color", "color3d"),
+    ("ColorFloat", "color3f"),
+    ("Quath", "quath"),
+    ("Quatf", "quatf"),
+    ("Quatd", "quatd"),
+    ("Matrix2d", "matrix2d"),
+    ("Matrix3d", "matrix3d"),
+    ("Matrix4d", "matrix4d"),
+    ("Frame", "frame4d"),
+    ("Transform", "matrix4d"),
+    ("PointIndex", "int"),
+    ("EdgeIndex", "int"),
+    ("FaceIndex", "int"),
+];
 
 fn by_name<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
@@ -144,6 +181,9 @@ impl ValueType {
     fn from_element_name(name: &str) -> Option<Self> {
         if let Some(scalar) = by_name(&SINGLES, name) {
             return Some(Self::single(scalar));
+        }
+        if name.starts_with(|first: char| first.is_ascii_uppercase()) {
+            return Self::from_element_name(by_name(&LEGACY, name)?);
         }
         if name == "group" {
             return Some(Self { role: Role::Group, ..Self::single(Scalar::Opaque) });

@@ -1,0 +1,56 @@
+//! The USDA text format. Any text gives a layer plus errors, and there are errors exactly when Pixar rejects it.
+//! The text stays whole in its [`SourceFile`]; specs point into it, and values are decoded from it on demand.
+
+mod arcs;
+mod array_edit;
+mod dictionary;
+mod fault;
+mod fields;
+mod format;
+mod header;
+mod interner;
+mod keywords;
+mod line_breaks;
+mod literal;
+mod metadata;
+mod number;
+mod parser;
+mod paths;
+mod property;
+mod quoted;
+mod recovery;
+mod scanner;
+mod spline;
+mod style;
+mod write;
+
+use std::sync::Arc;
+
+use usdlook_diagnostic::{Diagnostic, SourceFile, TextEdit};
+use usdlook_sdf::LayerData;
+
+pub use format::{format_number, format_value, quote, quote_asset};
+pub use literal::{LiteralError, parse_literal};
+pub use style::Style;
+pub use write::write_layer;
+
+/// The largest text that spans can address.
+pub const MAX_TEXT_BYTES: usize = u32::MAX as usize;
+
+pub struct Parsed {
+    /// Everything but the statements that have errors.
+    pub data: LayerData,
+    /// In order of position.
+    pub errors: Vec<SyntaxError>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SyntaxError {
+    pub diagnostic: Diagnostic,
+    /// Puts in the line breaks that a line lacks.
+    pub fix: Option<TextEdit>,
+}
+
+pub fn parse(file: &Arc<SourceFile>) -> Parsed {
+    parser::Parser::new(file).parse()
+}
