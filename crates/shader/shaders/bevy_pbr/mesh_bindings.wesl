@@ -1,0 +1,1 @@
+@publish import usdlook::instance::instances as mesh;

@@ -1,0 +1,1 @@
+@publish import usdlook::view::{globals, view};

@@ -1,0 +1,1 @@
+const MATERIAL_BIND_GROUP: u32 = 2;

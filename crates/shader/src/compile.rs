@@ -1,0 +1,202 @@
+//! From a path to a [`Shader`]: read, link, validate, reflect, annotate, and hold the schema to its rules.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use usdlook_diagnostic::{Diagnostic, Location, SourceFile, nearest};
+use wesl::syntax::{Attribute, TranslationUnit};
+use wgsl_parse::SyntaxNode;
+
+use crate::annotate::{self, WrittenStruct};
+use crate::files::{TextError, read_text};
+use crate::modules::{ModuleFile, Modules, source_file};
+use crate::packages::Packages;
+use crate::reflect::{self, Reflector};
+use crate::{
+    BLOCK_SIZE, BUILTIN_PREFIX, FileReader, Problem, ProblemKind, RENDERER_TEXTURES, Schema, Shader, ShaderOptions,
+    Stages, builtin, engine_field, limits, link, validate,
+};
+
+/// What WebGPU guarantees to each stage.
+const TEXTURES_PER_STAGE: usize = 16;
+
+/// Bevy's flags for the vertex attributes, all of which the renderer supplies.
+const RENDERER_FEATURES: [&str; 8] = [
+    "VERTEX_POSITIONS",
+    "VERTEX_NORMALS",
+    "VERTEX_UVS",
+    "VERTEX_UVS_A",
+    "VERTEX_UVS_B",
+    "VERTEX_TANGENTS",
+    "VERTEX_COLORS",
+    "VERTEX_OUTPUT_INSTANCE_INDEX",
+];
+
+pub(crate) fn compile(options: &ShaderOptions, reader: &dyn FileReader, path: &Path, text: Option<&str>) -> Shader {
+    let read = match text {
+        Some(text) if text.len() > limits::FILE_BYTES => Err(TextError::TooLarge),
+        Some(text) => Ok(source_file(path, text)),
+        None => read_text(reader, path).map(|text| source_file(path, &text)),
+    };
+    let source = match read {
+        Ok(source) => source,
+        Err(error) => return unreadable(path, &error),
+    };
+    // The thread is for its stack, and it turns a panic in the linker or in naga into a problem.
+    let analysed = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
+        thread.spawn_scoped(scope, || analyse(options, reader, &source)).ok()?.join().ok()
+    });
+    analysed.unwrap_or_else(|| {
+        broken(&source, Diagnostic::new(Location::whole(&source), "the shader compiler failed on this file"))
+    })
+}
+
+fn unreadable(path: &Path, error: &TextError) -> Shader {
+    let source = SourceFile::binary(path);
+    let at = |message: String| Diagnostic::new(Location::whole(&source), message);
+    let diagnostic = match path.strip_prefix(BUILTIN_PREFIX).map(Path::to_string_lossy) {
+        Ok(name) => {
+            at(format!("there is no built-in shader `{name}`")).suggest(nearest(&name, builtin::builtin_shaders()))
+        }
+        Err(_) => at(error.to_string()),
+    };
+    broken(&source, diagnostic)
+}
+
+fn broken(source: &Arc<SourceFile>, diagnostic: Diagnostic) -> Shader {
+    let problems = vec![ProblemKind::ShaderError.at(diagnostic)];
+    Shader { problems, dependencies: vec![source.path().into()], ..Shader::new(source.clone()) }
+}
+
+fn analyse(options: &ShaderOptions, reader: &dyn FileReader, source: &Arc<SourceFile>) -> Shader {
+    let features =
+        RENDERER_FEATURES.iter().map(|&name| (name.to_owned(), true)).chain(options.features.clone()).collect();
+    let opened = Packages::new(options, reader, source.path())
+        .and_then(|packages| Modules::new(reader, features, packages, source));
+    let modules = match opened {
+        Ok(modules) => modules,
+        Err(diagnostic) => return broken(source, *diagnostic),
+    };
+    let mut shader = Shader::new(source.clone());
+    if let Some(unit) = link::link(&modules, &mut shader.problems) {
+        shader.stages = Some(stages(&unit));
+        shader.problems.extend(modules.files.borrow().iter().find_map(|file| unknown_value(file)));
+        if shader.problems.is_empty() {
+            shader.program = validate::validate(&unit, &modules).map_err(|problem| shader.problems.push(*problem)).ok();
+        }
+        reflect_into(&mut shader, &unit, &modules);
+    }
+    let files = modules.files.borrow();
+    let paths = files.iter().map(|file| file.source.path().to_owned()).chain(modules.packages.manifests.clone());
+    shader.dependencies = paths.filter(|path| !builtin::is_builtin(path)).collect();
+    let mut hasher = DefaultHasher::new();
+    files.iter().for_each(|file| file.source.text().hash(&mut hasher));
+    modules.features.hash(&mut hasher);
+    shader.fingerprint = hasher.finish();
+    shader
+}
+
+fn stages(unit: &TranslationUnit) -> Stages {
+    let has = |stage: Attribute| unit.global_declarations.iter().any(|d| d.attributes().iter().any(|a| **a == stage));
+    Stages { vertex: has(Attribute::Vertex), fragment: has(Attribute::Fragment) }
+}
+
+fn unknown_value(file: &ModuleFile) -> Option<Problem> {
+    let range = file.translation.unknown_values.first()?.clone();
+    let message = format!("only the application knows the value of `{}`", &file.source.text()[range.clone()]);
+    let diagnostic =
+        Diagnostic::new(file.at(range), message).note("the shader's inputs are checked, but its body is not");
+    Some(ProblemKind::UncheckedShader.at(diagnostic))
+}
+
+fn reflect_into(shader: &mut Shader, unit: &TranslationUnit, modules: &Modules) {
+    let interface = if shader.program.is_none() { reflect::interface_of(unit, modules) } else { None };
+    let module = shader.program.as_ref().map(|program| &program.module).or(interface.as_ref());
+    let mut problems = Vec::new();
+    let mut schema = module.and_then(|module| Reflector { unit, module, modules }.schema(&mut problems));
+    if !problems.is_empty() && interface.as_ref().is_some_and(|interface| !validate::is_valid(interface)) {
+        // The field that a uniform cannot hold is what failed validation, which said so less clearly.
+        shader.problems.retain(|problem| problem.kind != ProblemKind::ShaderError);
+    }
+
+    let all_files = modules.files.borrow();
+    let root = &*all_files[0];
+    let unbound =
+        WrittenStruct::find(&root.translation.code).filter(|_| schema.as_ref().is_some_and(|s| s.block.is_none()));
+    if let Some(written) = unbound.filter(|_| {
+        annotate::comments(root).any(|comment| comment.text.contains("@default") || comment.text.contains("@ui"))
+    }) {
+        // A module may leave the binding to the shaders that import it, and its annotations are judged there.
+        if shader.stages == Some(Stages::default()) {
+            annotate::annotate(None, &[root], &mut shader.problems);
+            shader.schema = schema;
+            return;
+        }
+        problems.push(reflect::unbound_block(root.at(written.name)));
+        schema = None;
+    }
+
+    let declares = |file: &&ModuleFile| {
+        let mut places = schema.iter().flat_map(|s| s.block.iter().chain(s.textures.iter().map(|t| &t.location)));
+        std::ptr::eq(*file, root) || places.any(|place| Arc::ptr_eq(&place.file, &file.source))
+    };
+    let files: Vec<&ModuleFile> = all_files.iter().map(|file| &**file).filter(declares).collect();
+    let defaulted = annotate::annotate(schema.as_mut(), &files, &mut problems);
+    if let Some(schema) = &schema {
+        problems.extend(switched_off_field(schema, modules));
+        check_schema(schema, &defaulted, &mut problems);
+    }
+    shader.schema = schema;
+    shader.problems.extend(problems);
+}
+
+/// A feature that nobody set is off, and that silently moves the fields after the one it guards.
+fn switched_off_field(schema: &Schema, modules: &Modules) -> Option<Problem> {
+    let file = &schema.block.as_ref()?.file;
+    let written = WrittenStruct::find(file.text())?;
+    let member = written.members().find(|member| schema.field(member.text).is_none())?;
+    let before: Vec<&str> = written.tokens.iter().take_while(|t| t.start < member.start).map(|t| t.text).collect();
+    let condition = before.iter().rposition(|word| ["if", "elif", "ifdef"].contains(word))?;
+    let feature = before[condition + 1..].iter().find(|word| word.starts_with(char::is_alphabetic))?;
+    (!modules.features.contains_key(*feature)).then(|| {
+        let message = format!("`{}` is left out of the block, as the feature `{feature}` is not set", member.text);
+        let diagnostic = Diagnostic::new(Location::new(file, member.range().into()), message)
+            .help(format!("set `{feature}` to true or false among the shader features of `usdlook.toml`"));
+        ProblemKind::UncheckedShader.at(diagnostic)
+    })
+}
+
+fn check_schema(schema: &Schema, defaulted: &FxHashSet<&str>, problems: &mut Vec<Problem>) {
+    for field in &schema.fields {
+        let at = |message: String| Diagnostic::new(field.location.clone(), message);
+        let name = &field.name;
+        let expected = engine_field(name).and_then(|known| known.ty).filter(|&ty| field.engine && ty != field.ty);
+        if let Some(expected) = expected {
+            let message = format!("the engine fills `{name}` with `{expected}`, not `{}`", field.ty);
+            problems.push(ProblemKind::EngineField.at(at(message)));
+        }
+        if !field.engine && field.default.is_none() && !defaulted.contains(name.as_str()) {
+            let zeros = vec!["0"; field.ty.components()].join(",");
+            let diagnostic = at(format!("`{name}` has no default")).label("zero unless a material sets it");
+            problems.push(ProblemKind::MissingDefault.at(diagnostic.help(format!("add `//!@default {name} {zeros}`"))));
+        }
+    }
+    let clipped: Vec<_> = schema.fields.iter().filter(|field| field.is_clipped()).collect();
+    if let Some(first) = clipped.first() {
+        let names = clipped.iter().map(|field| format!("`{}`", field.name)).collect::<Vec<_>>().join(", ");
+        let message =
+            format!("`Material` takes {} bytes, and the block of {BLOCK_SIZE} has no room for {names}", schema.size);
+        let diagnostic = Diagnostic::new(first.location.clone(), message).label("reads zero from here on");
+        problems.push(ProblemKind::BlockOverflow.at(diagnostic));
+    }
+    let room = TEXTURES_PER_STAGE - RENDERER_TEXTURES;
+    if let Some(first_too_many) = schema.textures.get(room) {
+        let message = format!("the shader has {} textures, and a stage has room for {room}", schema.textures.len());
+        let note = format!("of the {TEXTURES_PER_STAGE} that every GPU offers, the renderer takes {RENDERER_TEXTURES}");
+        problems
+            .push(ProblemKind::TextureBudget.at(Diagnostic::new(first_too_many.location.clone(), message).note(note)));
+    }
+}

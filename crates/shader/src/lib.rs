@@ -1,0 +1,38 @@
+//! WESL linking and reflection, parameter packing and the built-in shaders. This crate knows neither USD nor a GPU.
+//!
+//! A [`ShaderLibrary`] turns a file into a [`Shader`], whose [`Schema`] names its parameters. A [`Look`] gives them
+//! values.
+
+mod annotate;
+mod annotation;
+mod bevy_dialect;
+mod builtin;
+mod compile;
+mod engine;
+mod files;
+mod library;
+mod limits;
+mod link;
+mod look;
+mod modules;
+mod name;
+mod packages;
+mod reflect;
+mod schema;
+mod shader;
+mod tokens;
+mod validate;
+mod value;
+mod walk;
+
+pub use builtin::{BUILTIN_PREFIX, RENDERER_TEXTURES, builtin_shaders, is_builtin};
+pub use engine::{ComputedField, EngineField, engine_field};
+pub use files::{Disk, FileReader};
+pub use library::{ShaderLibrary, ShaderOptions};
+pub use look::{ColorSpace, Look, LookKey, Texture, TextureSource, Wrap};
+pub use name::to_snake_case;
+pub use schema::{
+    BLOCK_SIZE, Block, BlockDifference, Bounds, Field, MATERIAL_GROUP, Presentation, Schema, TextureKind, TextureSlot,
+};
+pub use shader::{Problem, ProblemKind, Program, Shader, Stages};
+pub use value::{FieldType, ParamValue, ValueError};

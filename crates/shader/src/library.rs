@@ -1,0 +1,72 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::compile::compile;
+use crate::{Disk, FileReader, Shader};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ShaderOptions {
+    /// The folder of each package that shaders may import by name.
+    pub packages: BTreeMap<String, PathBuf>,
+    /// Flags for `@if` and `#ifdef`.
+    pub features: BTreeMap<String, bool>,
+}
+
+/// A path, with the text that stands for the file where one was given.
+type Key = (PathBuf, Option<String>);
+
+/// Loads each shader once, for any number of threads. An empty library costs nothing.
+pub struct ShaderLibrary {
+    options: ShaderOptions,
+    reader: Arc<dyn FileReader>,
+    loaded: Mutex<FxHashMap<Key, Arc<OnceLock<Arc<Shader>>>>>,
+}
+
+impl Default for ShaderLibrary {
+    fn default() -> Self {
+        Self::new(ShaderOptions::default())
+    }
+}
+
+impl ShaderLibrary {
+    pub fn new(options: ShaderOptions) -> Self {
+        Self::with_reader(options, Arc::new(Disk))
+    }
+
+    pub fn with_reader(options: ShaderOptions, reader: Arc<dyn FileReader>) -> Self {
+        Self { options, reader, loaded: Mutex::default() }
+    }
+
+    pub fn reader(&self) -> &Arc<dyn FileReader> {
+        &self.reader
+    }
+
+    /// Loads a file, or a built-in shader such as `usdlook://pbr_layered.wesl`. Give absolute paths: `wesl.toml` is
+    /// sought in the folders that the path names.
+    pub fn load(&self, path: impl AsRef<Path>) -> Arc<Shader> {
+        self.cached(path.as_ref(), None)
+    }
+
+    /// Loads `text` as if it were the file at `path`.
+    pub fn load_text(&self, path: impl AsRef<Path>, text: &str) -> Arc<Shader> {
+        self.cached(path.as_ref(), Some(text))
+    }
+
+    /// Forgets the shaders that a change to this file may affect, so that they are read again.
+    pub fn invalidate(&self, changed: &Path) {
+        // A shader that failed to link may have been waiting for exactly this file.
+        let unaffected = |shader: &Arc<Shader>| {
+            shader.program.is_some() && !shader.dependencies.iter().any(|dependency| dependency == changed)
+        };
+        self.loaded.lock().retain(|_, slot| slot.get().is_some_and(unaffected));
+    }
+
+    fn cached(&self, path: &Path, text: Option<&str>) -> Arc<Shader> {
+        let slot = self.loaded.lock().entry((path.into(), text.map(Into::into))).or_default().clone();
+        slot.get_or_init(|| Arc::new(compile(&self.options, &*self.reader, path, text))).clone()
+    }
+}

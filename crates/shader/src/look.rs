@@ -1,0 +1,125 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::{Block, Field, ParamValue, Shader};
+
+/// A shader, its textures and an open set of named values: all that a surface is drawn with.
+#[derive(Clone, Debug)]
+pub struct Look {
+    pub shader: Arc<Shader>,
+    /// Replaces the renderer's vertex stage. It reads the block that `shader` lays out.
+    pub vertex: Option<Arc<Shader>>,
+    /// By the name of the texture variable.
+    pub textures: BTreeMap<String, Texture>,
+    /// By field name. What the schema lacks, or types otherwise, is dropped when the look is packed.
+    pub values: BTreeMap<String, ParamValue>,
+    /// Fields that are left out of the key and written in place, for all who share the look.
+    pub live: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Texture {
+    pub source: TextureSource,
+    /// Overrides what the shader's `//!@texture` says.
+    pub color_space: Option<ColorSpace>,
+    /// For u and v, on the sampler named `<texture>_sampler`.
+    pub wrap: [Wrap; 2],
+}
+
+/// Paths are read through a [`FileReader`](crate::FileReader).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum TextureSource {
+    File(PathBuf),
+    /// Tiles laid side by side into one image, row by row from the bottom left. A gap is transparent black.
+    Tiles {
+        columns: u32,
+        tiles: Vec<Option<PathBuf>>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ColorSpace {
+    Srgb,
+    Raw,
+    /// sRGB for 8-bit images of three or four channels, as UsdUVTexture has it.
+    Auto,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Wrap {
+    #[default]
+    Repeat,
+    Mirror,
+    Clamp,
+}
+
+/// Equal for looks that can share one GPU material.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct LookKey {
+    shaders: (u64, Option<u64>),
+    textures: Vec<(String, Texture)>,
+    /// Each authorable field's components in order, `None` for a live field.
+    components: Vec<Option<u64>>,
+}
+
+impl Texture {
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self { source: TextureSource::File(path.into()), color_space: None, wrap: Default::default() }
+    }
+}
+
+impl Look {
+    pub fn new(shader: Arc<Shader>) -> Self {
+        Self { shader, vertex: None, textures: BTreeMap::new(), values: BTreeMap::new(), live: BTreeSet::new() }
+    }
+
+    pub fn with_value(mut self, name: impl Into<String>, value: ParamValue) -> Self {
+        self.values.insert(name.into(), value);
+        self
+    }
+
+    pub fn with_texture(mut self, name: impl Into<String>, texture: Texture) -> Self {
+        self.textures.insert(name.into(), texture);
+        self
+    }
+
+    /// The fragment shader, then the vertex shader if there is one.
+    pub fn shaders(&self) -> impl Iterator<Item = &Arc<Shader>> {
+        std::iter::once(&self.shader).chain(&self.vertex)
+    }
+
+    pub fn fields(&self) -> &[Field] {
+        self.shader.schema.as_ref().map_or(&[], |schema| &schema.fields)
+    }
+
+    /// The block for the GPU. Engine fields take what `engine` gives, or their default; never the look's value.
+    pub fn pack(&self, mut engine: impl FnMut(&Field) -> Option<ParamValue>) -> Block {
+        let Some(schema) = &self.shader.schema else { return [0; _] };
+        schema.pack(|field| if field.engine { engine(field) } else { self.values.get(&field.name).copied() })
+    }
+
+    pub fn key(&self) -> LookKey {
+        let mut components = Vec::new();
+        for field in self.fields().iter().filter(|field| !field.engine && !field.is_clipped()) {
+            match field.accept(self.values.get(&field.name).copied()) {
+                _ if self.live.contains(&field.name) => components.push(None),
+                ParamValue::I32(value) => components.push(Some(value as u64)),
+                ParamValue::U32(value) => components.push(Some(value.into())),
+                value => components.extend(value.floats().iter().map(|&float| Some(rounded(float)))),
+            }
+        }
+        let declared = |name: &str| self.shaders().flat_map(|shader| &shader.schema).any(|s| s.texture(name).is_some());
+        let textures = self.textures.iter().filter(|(name, _)| declared(name));
+        LookKey {
+            shaders: (self.shader.fingerprint, self.vertex.as_ref().map(|vertex| vertex.fingerprint)),
+            textures: textures.map(|(name, texture)| (name.clone(), texture.clone())).collect(),
+            components,
+        }
+    }
+}
+
+/// Rounds to 1e-4. Staying in `f64` cannot overflow, and adding zero turns -0 into 0.
+fn rounded(float: f32) -> u64 {
+    ((f64::from(float) * 1e4).round() + 0.0).to_bits()
+}

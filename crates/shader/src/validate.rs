@@ -1,0 +1,130 @@
+//! Runs naga over a linked tree, and leads its errors back to the lines that were written.
+
+use std::error::Error;
+use std::ops::Range;
+
+use naga::valid::{Capabilities, ExpressionError, ValidationError, ValidationFlags, Validator};
+use usdlook_diagnostic::{Diagnostic, Location, Span};
+use wesl::syntax::{GlobalDeclarationNode, TranslationUnit};
+
+use crate::modules::Modules;
+use crate::walk::walk;
+use crate::{Problem, ProblemKind, Program, builtin, tokens};
+
+/// Members of Bevy's structs that the stand-in package leaves out.
+const UNCOVERED_BEVY_MEMBERS: &[&str] = &[
+    "ambient_color",
+    "anisotropy_B",
+    "anisotropy_T",
+    "anisotropy_rotation",
+    "anisotropy_strength",
+    "cascades",
+    "color_grading",
+    "directional_lights",
+    "frustum",
+    "lightmap_uv_rect",
+    "local_from_world_transpose_a",
+    "local_from_world_transpose_b",
+    "material_and_lightmap_bind_group_slot",
+    "previous_world_from_local",
+    "tag",
+    "visibility_range_dither",
+];
+
+pub(crate) fn validate(unit: &TranslationUnit, modules: &Modules) -> Result<Program, Box<Problem>> {
+    let wgsl = unit.to_string();
+    let locate = |span: Option<naga::Span>| {
+        let found = span.and_then(|span| origin(unit, &wgsl, span.to_range()?, modules));
+        found.unwrap_or_else(|| Location::whole(&modules.file(0).source))
+    };
+    let module = naga::front::wgsl::parse_str(&wgsl).map_err(|error| {
+        let mut labels = error.labels();
+        let first = labels.next();
+        let mut diagnostic = Diagnostic::new(locate(first.map(|(span, _)| span)), modules.unmangle(error.message()));
+        diagnostic.label = first.map(|(_, label)| modules.unmangle(label)).filter(|label| !label.is_empty());
+        for (span, label) in labels.filter(|(_, label)| !label.is_empty()) {
+            diagnostic = diagnostic.related(locate(Some(span)), modules.unmangle(label));
+        }
+        diagnostic.notes = error.notes().map(|note| modules.unmangle(note)).collect();
+        classify(diagnostic, modules)
+    })?;
+    match validator().validate(&module) {
+        Ok(_) => Ok(Program { wgsl, module }),
+        Err(error) => {
+            let mut spans: Vec<Location> = error.spans().map(|(span, _)| locate(Some(*span))).collect();
+            spans.retain(|location| !builtin::is_builtin(location.file.path()));
+            let location = spans.pop().unwrap_or_else(|| locate(error.spans().last().map(|(span, _)| *span)));
+            let message = modules.unmangle(&describe(error.as_inner(), &module));
+            Err(ProblemKind::ShaderError.at(Diagnostic::new(location, message)).into())
+        }
+    }
+}
+
+/// Allows every capability: whether a device has one is for the renderer to say.
+fn validator() -> Validator {
+    Validator::new(ValidationFlags::all(), Capabilities::all())
+}
+
+pub(crate) fn is_valid(module: &naga::Module) -> bool {
+    validator().validate(module).is_ok()
+}
+
+fn classify(diagnostic: Diagnostic, modules: &Modules) -> Problem {
+    let uses_bevy = modules.files.borrow().iter().any(|file| file.source.path().starts_with("usdlook://bevy_pbr"));
+    let member = diagnostic.message.strip_prefix("invalid field accessor `").and_then(|rest| rest.strip_suffix('`'));
+    match member.filter(|member| uses_bevy && UNCOVERED_BEVY_MEMBERS.contains(member)) {
+        Some(member) => ProblemKind::UncheckedShader.at(Diagnostic::new(
+            diagnostic.location,
+            format!("the built-in `bevy_pbr` package does not cover the member `{member}`"),
+        )),
+        None => ProblemKind::ShaderError.at(diagnostic),
+    }
+}
+
+/// The innermost cause, without the handles that mean something only inside naga.
+fn describe(error: &ValidationError, module: &naga::Module) -> String {
+    use naga::common::wgsl::TypeContext;
+    let causes = std::iter::successors(Some(error as &dyn Error), |&cause| cause.source());
+    let cause = causes.last().unwrap_or(error);
+    if let Some(ExpressionError::InvalidBinaryOperandTypes { op, lhs_type, rhs_type, .. }) = cause.downcast_ref() {
+        let name = |ty: &naga::TypeInner| match ty {
+            naga::TypeInner::Struct { .. } => "struct".into(),
+            _ => module.to_ctx().type_resolution_to_string(&naga::proc::TypeResolution::Value(ty.clone())),
+        };
+        return format!("the operator {op:?} does not take `{}` and `{}`", name(lhs_type), name(rhs_type));
+    }
+    let text = cause.to_string();
+    let is_handle = |word: &&str| word.trim_start_matches("Some(").starts_with('[');
+    text.split(' ').filter(|word| !is_handle(word)).collect::<Vec<_>>().join(" ")
+}
+
+fn spans(declaration: &GlobalDeclarationNode) -> Vec<wesl::syntax::Span> {
+    let mut spans = Vec::new();
+    walk(&mut declaration.clone(), &mut |span, _| spans.push(span));
+    spans
+}
+
+/// Parses the printed tree again: its nodes pair off with the linked ones, whose spans lie in the sources.
+fn origin(unit: &TranslationUnit, wgsl: &str, range: Range<usize>, modules: &Modules) -> Option<Location> {
+    let printed = wgsl_parse::parse_str(wgsl).ok()?;
+    let holds = |span: &wesl::syntax::Span| span.start <= range.start && range.end <= span.end;
+    let mut pairs = printed.global_declarations.iter().zip(&unit.global_declarations);
+    let (printed, linked) = pairs.find(|(printed, _)| printed.span().end > range.start)?;
+    let pairs = spans(printed).into_iter().zip(spans(linked));
+    let node = pairs.rev().find(|(printed, _)| holds(printed)).map_or(linked.span(), |(_, linked)| linked);
+    let location = modules.locate(node)?;
+    let wanted = modules.unmangle(wgsl.get(range)?);
+    Some(narrow(&location, &wanted).unwrap_or_else(|| first_line(location)))
+}
+
+/// The first token of a place that spells `word`.
+pub(crate) fn narrow(location: &Location, word: &str) -> Option<Location> {
+    let span = location.span?;
+    let found = tokens::code(location.file.slice(span)).find(|token| token.text == word)?.range();
+    Some(Location::new(&location.file, Span::new(span.start as usize + found.start, span.start as usize + found.end)))
+}
+
+fn first_line(location: Location) -> Location {
+    let clip = |span: Span| Span { end: span.end.min(location.file.line_span(span.start).end).max(span.start), ..span };
+    Location { span: location.span.map(clip), file: location.file.clone() }
+}

@@ -1,0 +1,128 @@
+use std::sync::Arc;
+
+use usdlook_shader::{ShaderLibrary, ShaderOptions};
+
+use crate::{BINDING, FRAGMENT, found, load, load_files, offsets};
+
+const USES_BLOCK: &str = "@fragment fn main() -> @location(0) vec4f { return vec4f(material.a); }";
+
+#[test]
+fn an_imported_block_brings_its_annotations() {
+    let module = format!("//!@default a 1\n//!@ui typo 0 1\nstruct Material {{ a: f32 }} {BINDING}");
+    let root = format!("import package::lib::params::material;\n{USES_BLOCK}");
+    let shader = load_files(ShaderOptions::default(), &[("my-shader.wesl", &root), ("lib/params.wesl", &module)]);
+    assert_eq!(found(&shader), ["bad-annotation params.wesl:2"]);
+    assert_eq!(offsets(&shader), [("a", 0)]);
+    assert_eq!(shader.dependencies.len(), 2);
+}
+
+#[test]
+fn wesl_toml_and_options_name_the_packages() {
+    let options = ShaderOptions { packages: [("studio".into(), "studio".into())].into(), ..Default::default() };
+    let files = [
+        ("src/looks/a.wesl", "const_assert package::one::ONE + noise::two::TWO + studio::three::THREE == 6;"),
+        ("wesl.toml", "edition = '2026_pre'\nroot = './src'\n[dependencies]\nnoise = { path = 'vendor/noise' }"),
+        ("src/one.wesl", "const ONE = 1;"),
+        ("vendor/noise/two.wgsl", "const TWO = 2;"),
+        ("studio/three.wesl", "const THREE = 3;"),
+    ];
+    assert_eq!(found(&load_files(options, &files)), [""; 0]);
+    let broken = load_files(ShaderOptions::default(), &[("a.wesl", FRAGMENT), ("wesl.toml", "\nroot = 3")]);
+    assert_eq!(found(&broken), ["shader-error wesl.toml:2"]);
+}
+
+#[test]
+fn a_package_that_we_lack_leaves_the_body_unchecked_and_our_own_is_an_error() {
+    for (import, rule) in [
+        ("lygia::noise::f", "unchecked-shader"),
+        ("bevy_pbr::shadows::f", "unchecked-shader"),
+        ("package::absent::f", "shader-error"),
+        ("usdlook::lighting::f", "shader-error"),
+    ] {
+        let shader = load(&format!(
+            "//!@default a 1\nimport {import};\nstruct Material {{ a: f32 }} {BINDING} fn g() {{ f(); }}"
+        ));
+        assert_eq!(found(&shader), [format!("{rule} test.wesl:2")], "{import}");
+        assert_eq!(offsets(&shader), [("a", 0)]);
+        assert!(shader.program.is_none() && shader.blocker().is_some());
+    }
+}
+
+#[test]
+fn an_error_in_a_module_is_reported_there() {
+    for body in ["return 1u * 1f;", "return 1 +;"] {
+        let files = [("a.wesl", "fn g() { _ = super::b::f(); }"), ("b.wesl", &format!("fn f() -> f32 {{\n{body}\n}}"))];
+        assert_eq!(found(&load_files(ShaderOptions::default(), &files)), ["shader-error b.wesl:2"], "{body}");
+    }
+}
+
+#[test]
+fn features_shape_the_block_and_an_unset_one_is_noted() {
+    let text = format!("//!@default a 1\n//!@default b 1\nstruct Material {{\n@if(WET) a: f32, b: f32 }} {BINDING}");
+    let with = |on| {
+        load_files(ShaderOptions { features: [("WET".into(), on)].into(), ..Default::default() }, &[("a.wesl", &text)])
+    };
+    assert_eq!(offsets(&with(true)), [("a", 0), ("b", 4)]);
+    assert_eq!((offsets(&with(false)), found(&with(false))), (vec![("b", 0)], vec![]));
+    assert_eq!(found(&load(&text)), ["unchecked-shader test.wesl:4"]);
+    assert!(load(&text).blocker().is_none());
+}
+
+const BEVY_SHADER: &str = r#"//!@default a 1
+#import bevy_pbr::{
+    forward_io::VertexOutput, // a comment
+    pbr_functions,
+}
+#import studio::lit::lit
+#import "shaders/half.wgsl"::HALF
+struct Material { a: f32 }
+@group(#{MATERIAL_BIND_GROUP}) @binding(0) var<uniform> material: Material;
+@fragment fn main(in: VertexOutput) -> @location(0) vec4f {
+#ifdef ABSENT
+    é not even WGSL
+#else ifdef VERTEX_UVS_A
+    return lit(in) * in.uv.x * HALF;
+#else
+    nor this
+#endif
+}
+"#;
+
+const BEVY_MODULE: &str = "#define_import_path studio::lit
+#import bevy_pbr::{forward_io::VertexOutput, pbr_fragment, pbr_functions as pbr}
+fn lit(in: VertexOutput) -> vec4f { return pbr::apply_pbr_lighting(pbr_fragment::pbr_input_from_vertex_output(in, true, false)); }";
+
+#[test]
+fn bevy_dialect_links_with_its_siblings_whatever_the_line_ends() {
+    let load = |text: &str| {
+        let files = [
+            ("shaders/a.wgsl", text),
+            ("shaders/any_name.wgsl", BEVY_MODULE),
+            ("shaders/half.wgsl", "const HALF = 0.5;"),
+        ];
+        load_files(ShaderOptions::default(), &files)
+    };
+    for text in [BEVY_SHADER.to_owned(), format!("\u{feff}{}", BEVY_SHADER.replace('\n', "\r\n"))] {
+        let shader = load(&text);
+        assert_eq!(found(&shader), [""; 0]);
+        assert!(shader.program.is_some());
+    }
+    assert_eq!(found(&load(&BEVY_SHADER.replace("uv.x", "uv.z"))), ["shader-error a.wgsl:14"]);
+    assert_eq!(found(&load(&BEVY_SHADER.replace("#endif", ""))), ["shader-error a.wgsl:11"]);
+    assert_eq!(found(&load(&BEVY_SHADER.replace("in.uv.x", "#{HOST}.0"))), ["unchecked-shader a.wgsl:14"]);
+}
+
+#[test]
+fn the_library_caches_until_a_dependency_changes() {
+    let folder = tempfile::tempdir().unwrap();
+    let [root, module] = ["a.wesl", "b.wesl"].map(|name| folder.path().join(name));
+    std::fs::write(&root, "const A = package::b::B;").unwrap();
+    std::fs::write(&module, "const B = 1;").unwrap();
+    let library = ShaderLibrary::default();
+    let first = library.load(&root);
+    std::fs::write(&module, "const B = 2;").unwrap();
+    library.invalidate(&folder.path().join("other.wesl"));
+    assert!(Arc::ptr_eq(&first, &library.load(&root)));
+    library.invalidate(&module);
+    assert_ne!(first.fingerprint, library.load(&root).fingerprint);
+}
