@@ -13,17 +13,40 @@ pub(crate) struct EntryHead {
 
 impl Scanner<'_> {
     pub(crate) fn dictionary(&mut self) -> Scan<Dictionary> {
+        let mut crowded = Vec::new();
+        let entries = self.crowded_dictionary(&mut crowded)?;
+        match crowded.first() {
+            Some(&(_, next)) => Err(Scanner::new(self.text, next).expected("a line break or `;`")),
+            None => Ok(entries),
+        }
+    }
+
+    /// Reads on where two entries lack a separator, and notes where each of the two starts.
+    pub(crate) fn crowded_dictionary(&mut self, crowded: &mut Vec<(usize, usize)>) -> Scan<Dictionary> {
         let mut entries = Dictionary::new();
         let mut more = self.first_item(b'{', b'}')?;
         while more {
+            let start = self.at;
             let head = self.entry_head()?;
             match head.ty {
                 Some(ty) => self.typed_entry(&mut entries, head.key, ty)?,
-                None => drop(entries.insert(head.key, Value::Dictionary(self.nested(Self::dictionary)?))),
+                None => {
+                    let inner = self.nested(|scanner| scanner.crowded_dictionary(crowded))?;
+                    entries.insert(head.key, Value::Dictionary(inner));
+                }
             }
-            more = self.next_statement(b'}')?;
+            more = self.next_entry(start, crowded)?;
         }
         Ok(entries)
+    }
+
+    fn next_entry(&mut self, start: usize, crowded: &mut Vec<(usize, usize)>) -> Scan<bool> {
+        self.pad();
+        if self.peek().is_ascii_alphabetic() && self.clone().entry_head().is_ok() {
+            crowded.push((start, self.at));
+            return Ok(true);
+        }
+        self.next_statement(b'}')
     }
 
     fn typed_entry(&mut self, entries: &mut Dictionary, key: Token, ty: ValueType) -> Scan<()> {

@@ -3,7 +3,7 @@ use usdlook_diagnostic::Span;
 use crate::fault::{Fault, Scan, excerpt};
 use crate::scanner::Scanner;
 
-const NEWEST_MINOR_VERSION: u32 = 4;
+const NEWEST_MINOR_VERSION: u8 = 4;
 
 impl Scanner<'_> {
     /// Checks the first line. It is a comment to the rest of the grammar, so only a byte-order mark is skipped.
@@ -41,7 +41,7 @@ impl Scanner<'_> {
             });
         };
         let version = after.split_ascii_whitespace().next().unwrap_or_default();
-        let numbers: Option<Vec<u32>> = version.split('.').map(|part| part.parse().ok()).collect();
+        let numbers: Option<Vec<u8>> = version.split('.').map(|part| part.parse().ok()).collect();
         match numbers.as_deref() {
             Some([1, minor] | [1, minor, _]) if *minor <= NEWEST_MINOR_VERSION => Ok(()),
             _ => Err(fault(&format!("`{}` is not a version of the text format", excerpt(version)))

@@ -55,14 +55,15 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// The metadata item at `start` is followed by another on its line.
+    /// The metadata item at `start` is followed on its line by another, at `next`.
     #[cold]
-    pub(crate) fn missing_break_in_metadata(&mut self, start: usize) {
+    pub(crate) fn missing_break_in_metadata(&mut self, start: usize, next: usize) {
         if self.line_breaks.0.len() < MAX_BREAKS {
             let (base, levels) = self.body_indentation();
             let own = indentation_before(self.scanner.text, start);
             let (base, levels) = own.map_or((base, levels + 1), |own| (own, 0));
-            let (gap, culprit) = (gap_before(&self.scanner), Some(self.scanner.token()));
+            let next = Scanner::new(self.scanner.text, next);
+            let (gap, culprit) = (gap_before(&next), Some(next.token()));
             self.line_breaks.0.push(Break { gap, base, levels, culprit });
         }
     }

@@ -49,7 +49,7 @@ impl Parser<'_> {
             return Ok(());
         }
         if self.scanner.at_metadata_item() {
-            self.missing_break_in_metadata(start);
+            self.missing_break_in_metadata(start, self.scanner.at);
             return Ok(());
         }
         let fault = self.scanner.expected("a line break, `;` or `)`");
@@ -101,7 +101,12 @@ impl Parser<'_> {
             }
             FieldType::ListOp(scalar) => Value::ListOp(self.list_field(fields, name, op, scalar)?),
             FieldType::Unregistered if op != ListOpKind::Explicit => self.unregistered_list(fields, name, op)?,
-            _ if self.scanner.peek() == b'{' => Value::Dictionary(self.scanner.dictionary()?),
+            _ if self.scanner.peek() == b'{' => {
+                let mut crowded = Vec::new();
+                let entries = self.scanner.crowded_dictionary(&mut crowded)?;
+                crowded.into_iter().for_each(|(start, next)| self.missing_break_in_metadata(start, next));
+                Value::Dictionary(entries)
+            }
             FieldType::Dictionary => {
                 return Err(self.scanner.expected(&format!("a dictionary in `{{ }}` for `{key}`")));
             }

@@ -1,0 +1,95 @@
+//! LZ4 blocks, and the delta coding that lists of integers get before LZ4.
+
+use crate::cursor::Cursor;
+use crate::{Error, Result, damaged};
+
+/// LZ4 cannot expand a byte to more than this.
+const GREATEST_RATIO: usize = 255;
+
+/// The most integers in one compressed list: about a thousand fit a byte.
+pub(crate) const MAX_INTEGERS: u64 = 1 << 28;
+
+/// Gives at most `most` bytes.
+pub(crate) fn decompress(data: &[u8], most: u64) -> Result<Vec<u8>> {
+    let mut output = vec![0; most.min(data.len().saturating_mul(GREATEST_RATIO) as u64) as usize];
+    let mut cursor = Cursor::new(data, 0);
+    let chunks = cursor.u8()?;
+    let mut done = 0;
+    for _ in 0..chunks.max(1) {
+        let length = if chunks == 0 { cursor.rest().len() as u64 } else { cursor.u32()?.into() };
+        done += lz4_flex::block::decompress_into(cursor.take(length)?, &mut output[done..])
+            .map_err(|_| damaged("compressed data cannot be unpacked"))?;
+    }
+    output.truncate(done);
+    Ok(output)
+}
+
+/// Appends compressed `data` after its length.
+pub(crate) fn push_compressed(out: &mut Vec<u8>, data: &[u8]) {
+    let block = lz4_flex::block::compress(data);
+    out.extend((block.len() as u64 + 1).to_le_bytes());
+    out.push(0);
+    out.extend(block);
+}
+
+/// Reads `count` integers of `size` bytes, 4 or 8. Those of 4 are right in their low bits, whatever their sign.
+pub(crate) fn integers<T>(cursor: &mut Cursor, count: u64, size: usize, convert: impl Fn(i64) -> T) -> Result<Vec<T>> {
+    let data = cursor.sized()?;
+    if count == 0 {
+        return Ok(Vec::new());
+    }
+    check_count(count, data)?;
+    let coded = decompress(data, (count + 1) * size as u64 + count.div_ceil(4))?;
+    let mut coded = Cursor::new(&coded, 0);
+    let wide = size == 8;
+    let common = if wide { coded.i64()? } else { coded.i32()?.into() };
+    let codes = coded.take(count.div_ceil(4))?;
+    let mut values = Vec::with_capacity(count as usize);
+    let mut value = 0_i64;
+    for index in 0..count as usize {
+        value = value.wrapping_add(match (codes[index / 4] >> (index % 4 * 2) & 3, wide) {
+            (0, _) => common,
+            (1, false) => coded.i8()?.into(),
+            (2, false) | (1, true) => coded.i16()?.into(),
+            (_, false) | (2, true) => coded.i32()?.into(),
+            (_, true) => coded.i64()?,
+        });
+        values.push(convert(value));
+    }
+    Ok(values)
+}
+
+/// Whether `data` can hold that many compressed integers.
+pub(crate) fn check_count(count: u64, data: &[u8]) -> Result<()> {
+    if count.div_ceil(4) > data.len().saturating_mul(GREATEST_RATIO) as u64 {
+        return Err(damaged("a list is longer than its data"));
+    }
+    match count > MAX_INTEGERS {
+        true => Err(Error::Limit(format!("a compressed list has more than {MAX_INTEGERS} items"))),
+        false => Ok(()),
+    }
+}
+
+pub(crate) fn indexes(cursor: &mut Cursor, count: u64) -> Result<Vec<u32>> {
+    integers(cursor, count, 4, |value| value as u32)
+}
+
+pub(crate) fn push_indexes(out: &mut Vec<u8>, values: impl IntoIterator<Item = u32>) {
+    const COMMON_DELTA: i32 = 1;
+    let (mut coded, mut deltas) = (COMMON_DELTA.to_le_bytes().to_vec(), Vec::new());
+    let mut previous = 0;
+    for (index, value) in values.into_iter().enumerate() {
+        let delta = value.wrapping_sub(std::mem::replace(&mut previous, value)) as i32;
+        let (code, length) = match delta {
+            COMMON_DELTA => (0, 0),
+            -0x80..0x80 => (1, 1),
+            -0x8000..0x8000 => (2, 2),
+            _ => (3, 4),
+        };
+        coded.resize(4 + index / 4 + 1, 0);
+        coded[4 + index / 4] |= code << (index % 4 * 2);
+        deltas.extend(&delta.to_le_bytes()[..length]);
+    }
+    coded.append(&mut deltas);
+    push_compressed(out, &coded);
+}

@@ -1,0 +1,249 @@
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use usdlook_sdf::{Element, ListOp, Path, PropertyKind, PropertySpec, Scalar, Specifier, Token, Value, token};
+
+use crate::encode::Encoder;
+use crate::fields::Fields;
+use crate::rep::{INLINED, Rep, kind};
+use crate::tables::{Crate, END_OF_FIELDS, Spec, spec_kind};
+use crate::{Error, Result};
+
+/// Changes a binary layer in place: old values keep their bytes and offsets, new ones follow them, and only the
+/// tables are written anew. So the format version stays, and so does whatever this crate cannot encode.
+pub struct Editor {
+    encoder: Encoder,
+    foreign_sections: Vec<([u8; 16], Vec<u8>)>,
+    specs: FxHashMap<Path, usize>,
+    /// Lists of children that have changed, by owner and field. They are encoded once, at the end.
+    children: BTreeMap<(Path, Token), Vec<Token>>,
+}
+
+/// The spec that lists `path`, the field that does, and the name in it.
+fn listing(path: Path) -> Option<(Path, Token, Token)> {
+    let parent = path.parent()?;
+    Some(match path.element() {
+        Element::Root => return None,
+        Element::Prim(name) => (parent, token!("primChildren"), name),
+        Element::Property(name) => (parent, token!("properties"), name),
+        Element::Variant { set, choice } if choice.is_empty() => (parent, token!("variantSetChildren"), set),
+        Element::Variant { set, choice } => (parent.variant(set, Token::default()), token!("variantChildren"), choice),
+    })
+}
+
+impl Editor {
+    pub fn open(bytes: Vec<u8>) -> Result<Self> {
+        let mut file = Crate::open(bytes)?;
+        let foreign = file.sections.iter().filter(|section| !section.is_known());
+        let foreign_sections =
+            foreign.map(|section| (section.name, file.bytes[section.range.clone()].to_vec())).collect();
+        let values_end = file.sections.iter().map(|section| section.range.start).min();
+        file.bytes.truncate(values_end.unwrap_or(usize::MAX));
+        let specs = file.specs_by_path()?;
+        Ok(Self { encoder: Encoder::new(file), foreign_sections, specs, children: BTreeMap::new() })
+    }
+
+    pub fn has_spec(&self, path: Path) -> bool {
+        self.specs.contains_key(&path)
+    }
+
+    /// The kind of the property at `path` and its `typeName`, which is empty for a relationship.
+    pub fn property(&self, path: Path) -> Option<(PropertyKind, Token)> {
+        match self.encoder.file.specs[*self.specs.get(&path)?].kind {
+            spec_kind::RELATIONSHIP => Some((PropertyKind::Relationship, Token::default())),
+            _ => {
+                let type_name = self.field(path, token!("typeName"))?;
+                Some((PropertyKind::Attribute, self.encoder.file.token(type_name.payload() as u32).ok()?))
+            }
+        }
+    }
+
+    fn field(&self, path: Path, name: Token) -> Option<Rep> {
+        let file = &self.encoder.file;
+        file.fields_of(file.specs[*self.specs.get(&path)?]).find(|field| field.0 == name).map(|field| field.1)
+    }
+
+    fn reader(&self) -> Fields<'_> {
+        Fields::new(&self.encoder.file)
+    }
+
+    /// Field sets are shared between specs, so the spec gets a new one.
+    fn set_field(&mut self, path: Path, name: Token, value: Option<Rep>) -> Result<()> {
+        let index = *self.specs.get(&path).ok_or_else(|| Error::CannotEdit(format!("the layer has no `{path}`")))?;
+        let name_index = self.encoder.token(name);
+        let file = &mut self.encoder.file;
+        let mut fields: Vec<u32> = file.field_indexes(file.specs[index]).collect();
+        fields.retain(|&field| file.tokens[file.fields[field as usize].0 as usize] != name);
+        if let Some(value) = value {
+            fields.push(file.fields.len() as u32);
+            file.fields.push((name_index, value));
+        }
+        file.specs[index].fields = file.field_sets.len() as u32;
+        file.field_sets.extend(fields.into_iter().chain([END_OF_FIELDS]));
+        Ok(())
+    }
+
+    fn children_mut(&mut self, owner: Path, field: Token) -> Result<&mut Vec<Token>> {
+        if !self.children.contains_key(&(owner, field)) {
+            let names = self.field(owner, field).map(|rep| self.reader().names(rep)).transpose()?;
+            self.children.insert((owner, field), names.unwrap_or_default());
+        }
+        Ok(self.children.entry((owner, field)).or_default())
+    }
+
+    /// Adds a spec without fields, and an `over` for each ancestor that is missing.
+    fn add_spec(&mut self, path: Path, kind: u32) -> Result<()> {
+        let (owner, field, name) = listing(path)
+            .filter(|_| !self.has_spec(path))
+            .ok_or_else(|| Error::CannotEdit(format!("the layer already has `{path}`")))?;
+        self.ensure_spec(owner)?;
+        self.children_mut(owner, field)?.push(name);
+        let spec = Spec { path: self.encoder.path(path), fields: self.encoder.file.field_sets.len() as u32, kind };
+        self.encoder.file.field_sets.push(END_OF_FIELDS);
+        self.specs.insert(path, self.encoder.file.specs.len());
+        self.encoder.file.specs.push(spec);
+        Ok(())
+    }
+
+    fn ensure_spec(&mut self, path: Path) -> Result<()> {
+        match path.element() {
+            _ if self.has_spec(path) => Ok(()),
+            Element::Variant { choice, .. } if choice.is_empty() => self.add_spec(path, spec_kind::VARIANT_SET),
+            Element::Variant { .. } => self.add_spec(path, spec_kind::VARIANT),
+            _ => self.add_prim(path, Specifier::Over, Token::default()),
+        }
+    }
+
+    fn set_type_name(&mut self, path: Path, type_name: Token) -> Result<()> {
+        let value = self.encoder.value(&Value::text(Scalar::Token, type_name))?;
+        self.set_field(path, token!("typeName"), (!type_name.is_empty()).then_some(value))
+    }
+
+    pub fn add_prim(&mut self, path: Path, specifier: Specifier, type_name: Token) -> Result<()> {
+        self.add_spec(path, spec_kind::PRIM)?;
+        let number = match specifier {
+            Specifier::Def => 0,
+            Specifier::Over => 1,
+            Specifier::Class => 2,
+        };
+        self.set_field(path, token!("specifier"), Some(Rep::new(kind::SPECIFIER, INLINED, number)))?;
+        self.set_type_name(path, type_name)
+    }
+
+    /// Declares a property of the prim at `owner` with the kind, type and qualifiers of `declared`.
+    pub fn add_property(&mut self, owner: Path, declared: &PropertySpec) -> Result<()> {
+        const BOOL: u8 = 1;
+        let path = owner.property(declared.name);
+        let is_attribute = declared.kind == PropertyKind::Attribute;
+        self.add_spec(path, if is_attribute { spec_kind::ATTRIBUTE } else { spec_kind::RELATIONSHIP })?;
+        self.set_field(path, token!("custom"), Some(Rep::new(BOOL, INLINED, declared.custom.into())))?;
+        self.set_field(
+            path,
+            token!("variability"),
+            Some(Rep::new(kind::VARIABILITY, INLINED, declared.uniform.into())),
+        )?;
+        self.set_type_name(path, declared.type_name)
+    }
+
+    /// Removes a prim with all below it, or a property.
+    pub fn remove(&mut self, path: Path) -> Result<()> {
+        let (owner, field, name) = listing(path)
+            .filter(|_| self.has_spec(path))
+            .ok_or_else(|| Error::CannotEdit(format!("the layer has no `{path}`")))?;
+        self.children_mut(owner, field)?.retain(|&child| child != name);
+        if path.is_property() {
+            self.specs.remove(&path);
+        } else {
+            self.specs.retain(|spec, _| !spec.starts_with(path));
+            self.children.retain(|(owner, _), _| !owner.starts_with(path));
+        }
+        Ok(())
+    }
+
+    pub fn set_default(&mut self, attribute: Path, value: &Value) -> Result<()> {
+        let value = self.encoder.value(value)?;
+        self.set_field(attribute, token!("default"), Some(value))
+    }
+
+    /// Sets a time sample, or without a value removes it. Tells whether there was one at that time.
+    pub fn set_time_sample(&mut self, attribute: Path, time: f64, value: Option<&Value>) -> Result<bool> {
+        let samples = self.field(attribute, token!("timeSamples")).map(|rep| self.reader().time_samples(rep));
+        let mut samples = samples.transpose()?.unwrap_or_default();
+        let at = samples.partition_point(|sample| sample.0 < time);
+        let existed = samples.get(at).is_some_and(|sample| sample.0 == time);
+        let value = value.map(|value| self.encoder.value(value)).transpose()?;
+        samples.splice(at..at + usize::from(existed), value.map(|value| (time, value)));
+        let samples = (!samples.is_empty()).then(|| self.encoder.time_samples(&samples));
+        self.set_field(attribute, token!("timeSamples"), samples).map(|()| existed)
+    }
+
+    /// Sets the connections of an attribute or the targets of a relationship.
+    pub fn set_targets(&mut self, property: Path, targets: &ListOp<Path>) -> Result<()> {
+        let field = match self.property(property) {
+            Some((PropertyKind::Relationship, _)) => token!("targetPaths"),
+            _ => token!("connectionPaths"),
+        };
+        let value = targets.is_authored().then(|| self.encoder.list_op(kind::PATH_LIST_OP, targets, Encoder::path));
+        self.set_field(property, field, value)
+    }
+
+    /// Without a choice, removes the selection.
+    pub fn set_variant_selection(&mut self, prim: Path, set: Token, choice: Option<Token>) -> Result<()> {
+        self.ensure_spec(prim)?;
+        let selections = self.field(prim, token!("variantSelection")).map(|rep| self.reader().variant_selections(rep));
+        let mut selections = selections.transpose()?.unwrap_or_default();
+        selections.retain(|selection| selection.0 != set);
+        selections.extend(choice.map(|choice| (set, choice)));
+        let indexes: Vec<u32> =
+            selections.iter().flat_map(|&(set, choice)| [set, choice]).map(|text| self.encoder.string(text)).collect();
+        let value =
+            (!indexes.is_empty()).then(|| self.encoder.indexes(kind::VARIANT_SELECTIONS, selections.len(), &indexes));
+        self.set_field(prim, token!("variantSelection"), value)
+    }
+
+    pub fn edit_api_schemas(&mut self, prim: Path, edit: impl FnOnce(&mut ListOp<Token>)) -> Result<()> {
+        self.ensure_spec(prim)?;
+        let reader = self.reader();
+        let schemas = self.field(prim, token!("apiSchemas"));
+        let schemas = schemas.map(|rep| reader.list_op(rep, kind::TOKEN_LIST_OP, |cursor| reader.token(cursor)));
+        let mut schemas = schemas.transpose()?.unwrap_or_default();
+        edit(&mut schemas);
+        let value = self.encoder.list_op(kind::TOKEN_LIST_OP, &schemas, Encoder::token);
+        self.set_field(prim, token!("apiSchemas"), Some(value))
+    }
+
+    pub fn finish(mut self) -> Result<Vec<u8>> {
+        for ((owner, field), names) in std::mem::take(&mut self.children) {
+            let indexes: Vec<u32> = names.into_iter().map(|name| self.encoder.token(name)).collect();
+            let value =
+                (!indexes.is_empty()).then(|| self.encoder.indexes(kind::TOKEN_VECTOR, indexes.len(), &indexes));
+            self.set_field(owner, field, value)?;
+        }
+        let mut kept: Vec<usize> = self.specs.into_values().collect();
+        kept.sort_unstable();
+        let mut file = self.encoder.file;
+        keep_only(&mut file, &kept);
+        Ok(file.write(&self.foreign_sections))
+    }
+}
+
+/// Drops all other specs, and the fields and field sets that no spec uses.
+fn keep_only(file: &mut Crate, kept: &[usize]) {
+    let (mut specs, mut fields, mut field_sets) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut new_fields, mut new_sets) = (FxHashMap::default(), FxHashMap::default());
+    for spec in kept.iter().map(|&index| file.specs[index]) {
+        let set = *new_sets.entry(spec.fields).or_insert_with(|| {
+            let start = field_sets.len() as u32;
+            for field in file.field_indexes(spec).map(|index| file.fields[index as usize]) {
+                field_sets.push(*new_fields.entry(field).or_insert_with(|| {
+                    fields.push(field);
+                    fields.len() as u32 - 1
+                }));
+            }
+            field_sets.push(END_OF_FIELDS);
+            start
+        });
+        specs.push(Spec { fields: set, ..spec });
+    }
+    (file.specs, file.fields, file.field_sets) = (specs, fields, field_sets);
+}

@@ -1,0 +1,114 @@
+//! The table of paths, stored as a tree in depth-first order.
+
+use usdlook_sdf::{Element, MAX_DEPTH, Path, Token};
+
+use crate::compression::{indexes, push_indexes};
+use crate::cursor::Cursor;
+use crate::{Error, Result, damaged};
+
+/// What follows a node. A positive jump means a child, and a sibling that many nodes on.
+const ONLY_SIBLING: i32 = 0;
+const ONLY_CHILD: i32 = -1;
+const NEITHER: i32 = -2;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Node {
+    pub path: Path,
+    pub parent: Option<u32>,
+    /// The token of the last element, negated for a property.
+    pub element: i32,
+}
+
+/// By path index. The empty path has an index but no node.
+pub(crate) struct PathTable(pub Vec<Option<Node>>);
+
+fn append(parent: Path, text: Token, is_property: bool) -> Path {
+    if parent.is_property() {
+        // A path through a relationship target is kept as a property with that whole name, as it is in text.
+        let dot = if text.starts_with(['[', '.']) { "" } else { "." };
+        return parent.prim_path().property(Token::new(&format!("{}{dot}{text}", parent.name())));
+    }
+    let selection = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')?.split_once('='));
+    parent.append(match selection {
+        _ if is_property => Element::Property(text),
+        Some((set, choice)) => Element::Variant { set: set.into(), choice: choice.into() },
+        None => Element::Prim(text),
+    })
+}
+
+impl PathTable {
+    pub(crate) fn read(mut cursor: Cursor, tokens: &[Token]) -> Result<Self> {
+        let broken = || damaged("the tree of paths is inconsistent");
+        let (length, count) = (cursor.u64()?, cursor.u64()?);
+        let (slots, elements) = (indexes(&mut cursor, count)?, indexes(&mut cursor, count)?);
+        let jumps = indexes(&mut cursor, count)?;
+        if length > count + 1 {
+            return Err(broken());
+        }
+        let mut nodes: Vec<Option<Node>> = vec![None; length as usize];
+        let mut parent: Option<(u32, Path)> = None;
+        // The parents of the siblings that come after a subtree.
+        let mut waiting = Vec::new();
+        for (position, ((slot, element), jump)) in slots.into_iter().zip(elements).zip(jumps).enumerate() {
+            let (element, jump) = (element as i32, jump as i32);
+            let path = match parent {
+                None if position == 0 => Path::root(),
+                None => return Err(broken()),
+                Some((_, parent)) if parent.element_count() > MAX_DEPTH || parent.name().len() > 1 << 16 => {
+                    return Err(Error::Limit(format!("a path has more than {MAX_DEPTH} elements")));
+                }
+                Some((_, parent)) => {
+                    append(parent, *tokens.get(element.unsigned_abs() as usize).ok_or_else(broken)?, element < 0)
+                }
+            };
+            let node = nodes.get_mut(slot as usize).filter(|node| node.is_none()).ok_or_else(broken)?;
+            *node = Some(Node { path, parent: parent.map(|parent| parent.0), element });
+            waiting.extend(parent.filter(|_| jump > 0));
+            parent = match jump {
+                ONLY_SIBLING => parent,
+                ONLY_CHILD | 1.. => Some((slot, path)),
+                _ => waiting.pop(),
+            };
+        }
+        Ok(Self(nodes))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// `None` for the empty path.
+    pub(crate) fn get(&self, index: u32) -> Result<Option<Path>> {
+        let node = self.0.get(index as usize).ok_or_else(|| damaged("a value names a path that does not exist"))?;
+        Ok(node.map(|node| node.path))
+    }
+
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
+        let mut children = vec![Vec::new(); self.len()];
+        let mut pending: Vec<u32> = Vec::new();
+        for (node, slot) in self.0.iter().zip(0..self.len() as u32).rev() {
+            match node {
+                Some(Node { parent: Some(parent), .. }) => children[*parent as usize].push(slot),
+                Some(_) => pending.push(slot),
+                None => {}
+            }
+        }
+        let (mut slots, mut elements, mut jumps) = (Vec::new(), Vec::new(), Vec::new());
+        let mut last_child: Vec<Option<usize>> = vec![None; self.len()];
+        while let Some(slot) = pending.pop() {
+            let Some(node) = self.0[slot as usize] else { continue };
+            let position = slots.len();
+            if let Some(previous) = node.parent.and_then(|parent| last_child[parent as usize].replace(position)) {
+                jumps[previous] = if jumps[previous] == NEITHER { ONLY_SIBLING } else { (position - previous) as i32 };
+            }
+            slots.push(slot);
+            elements.push(node.element as u32);
+            jumps.push(if children[slot as usize].is_empty() { NEITHER } else { ONLY_CHILD });
+            pending.append(&mut children[slot as usize]);
+        }
+        out.extend([self.len(), slots.len()].into_iter().flat_map(|count| (count as u64).to_le_bytes()));
+        push_indexes(out, slots);
+        push_indexes(out, elements);
+        push_indexes(out, jumps.into_iter().map(|jump| jump as u32));
+    }
+}
