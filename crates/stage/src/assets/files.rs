@@ -1,0 +1,62 @@
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+/// The file system as a stage sees it: the disk, a git revision, or files in memory.
+pub trait Files: Send + Sync {
+    /// `None` unless a regular file is there.
+    fn size(&self, path: &Path) -> Option<u64>;
+    /// The first `most` bytes, or all if there are fewer.
+    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>>;
+    /// The names in a folder; none if it is absent.
+    fn list(&self, folder: &Path) -> Vec<OsString>;
+}
+
+pub struct Disk;
+
+impl Files for Disk {
+    fn size(&self, path: &Path) -> Option<u64> {
+        path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
+    }
+
+    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+        let file = std::fs::File::open(path)?;
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(file.metadata()?.len().min(most) as usize)?;
+        file.take(most).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn list(&self, folder: &Path) -> Vec<OsString> {
+        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()).collect()
+    }
+}
+
+/// Files by absolute path.
+#[derive(Default)]
+pub struct MemoryFiles(pub BTreeMap<PathBuf, Vec<u8>>);
+
+impl<P: Into<PathBuf>, B: Into<Vec<u8>>> FromIterator<(P, B)> for MemoryFiles {
+    fn from_iter<I: IntoIterator<Item = (P, B)>>(files: I) -> Self {
+        Self(files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect())
+    }
+}
+
+impl Files for MemoryFiles {
+    fn size(&self, path: &Path) -> Option<u64> {
+        self.0.get(path).map(|bytes| bytes.len() as u64)
+    }
+
+    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+        let bytes = self.0.get(path).ok_or(io::ErrorKind::NotFound)?;
+        Ok(bytes[..most.min(bytes.len() as u64) as usize].to_vec())
+    }
+
+    fn list(&self, folder: &Path) -> Vec<OsString> {
+        let below = self.0.keys().filter_map(|path| path.strip_prefix(folder).ok()?.iter().next());
+        let mut names: Vec<OsString> = below.map(ToOwned::to_owned).collect();
+        names.dedup();
+        names
+    }
+}

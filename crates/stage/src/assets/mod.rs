@@ -1,0 +1,10 @@
+//! From an authored asset path to bytes.
+
+mod asset;
+mod files;
+mod package;
+mod resolver;
+
+pub use asset::{Asset, normalize};
+pub use files::{Disk, Files, MemoryFiles};
+pub use resolver::{BUILT_IN_SCHEME, ReadError, ResolveError, Resolver, split_scheme};

@@ -1,0 +1,198 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::asset::split_package;
+use super::package::Package;
+use super::{Asset, Disk, Files};
+use crate::SharedMap;
+use crate::limits::{FILE_BYTES, PACKAGE_GROWTH_BYTES, PACKAGE_NESTING};
+
+pub const BUILT_IN_SCHEME: &str = "usdlook";
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ResolveError {
+    #[error("no folder is mapped to `{0}://`")]
+    UnmappedScheme(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    #[error("no such file")]
+    Missing,
+    #[error("{0}")]
+    Io(String),
+    #[error("the file is larger than {} GiB, the limit", .0 >> 30)]
+    TooLarge(u64),
+    #[error("the package unpacks to over {} GiB more than its own size, the limit", PACKAGE_GROWTH_BYTES >> 30)]
+    UnpacksTooLarge,
+    #[error("the package is damaged: {0}")]
+    Package(String),
+    #[error("the entry `{0}` is compressed or encrypted, which a USDZ package must not be")]
+    Compressed(String),
+    #[error("this is a Git LFS pointer, not the file itself; run `git lfs pull`")]
+    LfsPointer,
+}
+
+type OpenedPackage = Result<Arc<Package>, ReadError>;
+
+/// Anchors asset paths and reads what they lead to. It remembers what exists, so a new one is needed to see changes.
+pub struct Resolver {
+    files: Arc<dyn Files>,
+    schemes: BTreeMap<String, PathBuf>,
+    search_paths: Vec<PathBuf>,
+    sizes: SharedMap<PathBuf, Option<u64>>,
+    packages: SharedMap<Asset, Arc<OnceLock<OpenedPackage>>>,
+}
+
+impl Default for Resolver {
+    fn default() -> Self {
+        Self::new(Arc::new(Disk))
+    }
+}
+
+/// Splits `scheme://rest`. One letter before the colon is a Windows drive.
+pub fn split_scheme(path: &str) -> Option<(&str, &str)> {
+    let (scheme, rest) = path.split_once("://")?;
+    let legal = scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-._".contains(&byte));
+    (legal && scheme.len() > 1 && scheme.starts_with(|c: char| c.is_ascii_alphabetic())).then_some((scheme, rest))
+}
+
+impl Resolver {
+    pub fn new(files: Arc<dyn Files>) -> Self {
+        let (sizes, packages) = Default::default();
+        Self { files, schemes: BTreeMap::new(), search_paths: Vec::new(), sizes, packages }
+    }
+
+    /// The same schemes and search paths over other files, with nothing remembered.
+    pub fn over(&self, files: Arc<dyn Files>) -> Self {
+        Self { schemes: self.schemes.clone(), search_paths: self.search_paths.clone(), ..Self::new(files) }
+    }
+
+    pub fn map_scheme(&mut self, scheme: &str, folder: PathBuf) {
+        self.schemes.insert(scheme.to_ascii_lowercase(), folder);
+    }
+
+    /// Adds a folder for paths that start with neither `./` nor `../` and are not beside their layer.
+    pub fn add_search_path(&mut self, folder: PathBuf) {
+        self.search_paths.push(folder);
+    }
+
+    pub fn files(&self) -> &Arc<dyn Files> {
+        &self.files
+    }
+
+    /// Where `path`, authored in the layer at `anchor`, leads.
+    pub fn resolve(&self, anchor: &Asset, path: &str) -> Result<Asset, ResolveError> {
+        let path = path.split_once(":SDF_FORMAT_ARGS:").map_or(path, |(path, _)| path);
+        if let Some((package, entry)) = split_package(path) {
+            return Ok(self.resolve(anchor, package)?.entry(entry));
+        }
+        if let Some((scheme, rest)) = split_scheme(path) {
+            let scheme = scheme.to_ascii_lowercase();
+            return match self.schemes.get(&scheme) {
+                _ if scheme == BUILT_IN_SCHEME => Ok(Asset::BuiltIn(rest.to_owned())),
+                Some(folder) => Ok(Asset::from_path(&folder.join(rest.trim_start_matches('/')))),
+                None => Err(ResolveError::UnmappedScheme(scheme)),
+            };
+        }
+        if Path::new(path).is_absolute() {
+            return Ok(Asset::from_path(Path::new(path)));
+        }
+        let beside = anchor.sibling(path);
+        if path.starts_with("./") || path.starts_with("../") || self.exists(&beside) {
+            return Ok(beside);
+        }
+        let beside_package_root = match anchor {
+            Asset::Packaged { package, .. } => self.package_root(package).ok().map(|root| root.sibling(path)),
+            _ => None,
+        };
+        let searched = self.search_paths.iter().map(|folder| Asset::from_path(&folder.join(path)));
+        Ok(beside_package_root.into_iter().chain(searched).find(|asset| self.exists(asset)).unwrap_or(beside))
+    }
+
+    fn size(&self, path: &Path) -> Option<u64> {
+        if let Some(size) = self.sizes.get(path) {
+            return *size;
+        }
+        let size = self.files.size(path);
+        self.sizes.insert(path.to_owned(), size);
+        size
+    }
+
+    /// False for a built-in asset, which is not this crate's to find.
+    pub fn exists(&self, asset: &Asset) -> bool {
+        match asset {
+            Asset::File(path) => self.size(path).is_some(),
+            Asset::Packaged { package, entry } => self.package(package).is_ok_and(|package| package.contains(entry)),
+            Asset::BuiltIn(_) => false,
+        }
+    }
+
+    /// The names in the folder that holds `asset`.
+    pub fn names_beside(&self, asset: &Asset) -> Vec<String> {
+        match asset {
+            Asset::File(path) => {
+                let names = path.parent().map(|folder| self.files.list(folder)).unwrap_or_default();
+                names.into_iter().filter_map(|name| name.into_string().ok()).collect()
+            }
+            Asset::Packaged { package, entry } => {
+                let folder = &entry[..entry.rfind('/').map_or(0, |slash| slash + 1)];
+                let Ok(package) = self.package(package) else { return Vec::new() };
+                let below = package.entries().filter_map(|entry| entry.strip_prefix(folder)?.split('/').next());
+                below.map(str::to_owned).collect()
+            }
+            Asset::BuiltIn(_) => Vec::new(),
+        }
+    }
+
+    pub fn read(&self, asset: &Asset) -> Result<Vec<u8>, ReadError> {
+        self.read_whole(asset, FILE_BYTES)
+    }
+
+    pub(crate) fn read_whole(&self, asset: &Asset, limit: u64) -> Result<Vec<u8>, ReadError> {
+        match asset.file().and_then(|path| self.size(path)) {
+            Some(size) if size > limit && matches!(asset, Asset::File(_)) => Err(ReadError::TooLarge(limit)),
+            _ => self.read_start(asset, limit),
+        }
+    }
+
+    /// The first `most` bytes.
+    pub fn read_start(&self, asset: &Asset, most: u64) -> Result<Vec<u8>, ReadError> {
+        match asset {
+            Asset::File(path) if self.size(path).is_some() => {
+                self.files.read(path, most).map_err(|error| ReadError::Io(error.to_string()))
+            }
+            Asset::Packaged { package, entry } => self.package(package)?.read(entry, most),
+            _ => Err(ReadError::Missing),
+        }
+    }
+
+    /// What holds the layer that `asset` names: the asset itself, or a package's first entry.
+    pub fn layer_in(&self, asset: &Asset) -> Result<Asset, ReadError> {
+        let mut layer = asset.clone();
+        for _ in 0..=PACKAGE_NESTING {
+            if layer.extension() != "usdz" {
+                return Ok(layer);
+            }
+            layer = self.package_root(&layer)?;
+        }
+        Err(ReadError::Package(format!("packages nest more than {PACKAGE_NESTING} deep, the limit")))
+    }
+
+    fn package_root(&self, package: &Asset) -> Result<Asset, ReadError> {
+        let opened = self.package(package)?;
+        let entry = opened.first_entry().ok_or_else(|| ReadError::Package("it is empty".into()))?;
+        Ok(Asset::Packaged { package: Box::new(package.clone()), entry: entry.to_owned() })
+    }
+
+    /// Frees the bytes of open packages. They are read again when needed.
+    pub(crate) fn close_packages(&self) {
+        self.packages.clear();
+    }
+
+    fn package(&self, asset: &Asset) -> OpenedPackage {
+        let slot = self.packages.entry(asset.clone()).or_default().clone();
+        slot.get_or_init(|| Package::open(self.read(asset)?).map(Arc::new)).clone()
+    }
+}

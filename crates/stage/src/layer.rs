@@ -1,0 +1,150 @@
+//! One layer, read from any of the three file formats.
+
+use std::sync::Arc;
+
+use usdlook_diagnostic::{Diagnostic, Location, SourceFile, Span};
+use usdlook_sdf::{DecodeError, LayerBuilder, LayerData, Path, Token, Value, ValueDecoder, ValueRef, token};
+use usdlook_usda::SyntaxError;
+
+use crate::limits::{FILE_BYTES, TEXT_LAYER_BYTES};
+use crate::{Asset, ReadError, Resolver};
+
+pub const LFS_POINTER: &[u8] = b"version https://git-lfs";
+pub const LAYER_EXTENSIONS: [&str; 4] = ["usd", "usda", "usdc", "usdz"];
+
+/// Why there is no layer at all. A file that is there but unreadable is a layer with errors.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LoadError {
+    #[error("no such file")]
+    Missing,
+    #[error("`.{0}` is not a USD file format")]
+    ForeignFormat(String),
+}
+
+/// A parsed layer: immutable, and shared between stages and threads.
+pub struct Layer {
+    /// What names the layer. For the root layer of a package, the package.
+    pub asset: Asset,
+    /// What holds its bytes, and anchors its relative paths.
+    pub anchor: Asset,
+    pub source: Arc<SourceFile>,
+    pub data: LayerData,
+    /// Why Pixar's library would reject the layer. `data` holds whatever could still be read.
+    pub errors: Vec<SyntaxError>,
+    pub(crate) bytes: usize,
+}
+
+struct NoValues;
+
+impl ValueDecoder for NoValues {
+    fn decode(&self, _: ValueRef) -> Result<Value, DecodeError> {
+        Err(DecodeError("the layer could not be read".into()))
+    }
+}
+
+impl Layer {
+    pub(crate) fn load(resolver: &Resolver, asset: &Asset) -> Result<Self, LoadError> {
+        let read = resolver.layer_in(asset).and_then(|anchor| {
+            let limit = if anchor.extension() == "usda" { TEXT_LAYER_BYTES } else { FILE_BYTES };
+            Ok((resolver.read_whole(&anchor, limit)?, anchor))
+        });
+        let extension = asset.extension();
+        match read {
+            Err(ReadError::Missing) => Err(LoadError::Missing),
+            _ if !LAYER_EXTENSIONS.contains(&extension.as_str()) => Err(LoadError::ForeignFormat(extension)),
+            Ok((bytes, anchor)) => Ok(Self::from_bytes(asset.clone(), anchor, bytes)),
+            Err(error) => Ok(Self::unreadable(asset.clone(), error)),
+        }
+    }
+
+    /// This layer with other content, as an edit would leave it.
+    pub fn with_bytes(&self, bytes: Vec<u8>) -> Self {
+        Self::from_bytes(self.asset.clone(), self.anchor.clone(), bytes)
+    }
+
+    pub fn from_bytes(asset: Asset, anchor: Asset, bytes: Vec<u8>) -> Self {
+        let size = bytes.len();
+        let (extension, binary) = (anchor.extension(), bytes.starts_with(usdlook_usdc::MAGIC));
+        let refusal = match extension.as_str() {
+            _ if bytes.starts_with(LFS_POINTER) => Some(ReadError::LfsPointer.to_string()),
+            "usda" if binary => Some("this `.usda` file holds binary USD; name it `.usdc` or `.usd`".into()),
+            "usdc" if bytes.starts_with(b"#usda") => {
+                Some("this `.usdc` file holds text; name it `.usda` or `.usd`".into())
+            }
+            "usdc" if !binary => Some("this is not a binary USD file: it does not start with `PXR-USDC`".into()),
+            "usd" | "usda" | "usdc" if !binary && size as u64 > TEXT_LAYER_BYTES => {
+                Some(ReadError::TooLarge(TEXT_LAYER_BYTES).to_string())
+            }
+            "usd" | "usda" | "usdc" => None,
+            _ => Some("the first entry of a package must be a USD layer".into()),
+        };
+        if let Some(cause) = refusal {
+            return Self::unreadable(asset, cause);
+        }
+        if binary {
+            return match usdlook_usdc::read(bytes) {
+                Ok(data) => {
+                    let source = SourceFile::binary(asset.to_path());
+                    Self { asset, anchor, source, data, errors: Vec::new(), bytes: size }
+                }
+                Err(error) => Self::unreadable(asset, format!("this binary layer cannot be read: {error}")),
+            };
+        }
+        match String::from_utf8(bytes) {
+            Ok(text) => {
+                let source = SourceFile::new(anchor.to_path(), text);
+                let parsed = usdlook_usda::parse(&source);
+                Self { asset, anchor, source, data: parsed.data, errors: parsed.errors, bytes: size }
+            }
+            Err(error) => Self::not_utf8(asset, anchor, &error),
+        }
+    }
+
+    /// Shows the text up to the first byte that is not UTF-8, so that the finding has a line.
+    fn not_utf8(asset: Asset, anchor: Asset, error: &std::string::FromUtf8Error) -> Self {
+        let valid = error.utf8_error().valid_up_to();
+        let source =
+            SourceFile::new(anchor.to_path(), String::from_utf8_lossy(&error.as_bytes()[..=valid]).into_owned());
+        let location = Location::new(&source, Span::new(valid, source.text().len()));
+        let diagnostic = Diagnostic::new(location, "the file's encoding is not UTF-8, the only one that USD reads")
+            .help("save it as UTF-8 without a byte-order mark, not as UTF-16 or Latin-1");
+        Self::empty(asset, anchor, diagnostic)
+    }
+
+    fn unreadable(asset: Asset, cause: impl ToString) -> Self {
+        let diagnostic = Diagnostic::new(Location::whole(&SourceFile::binary(asset.to_path())), cause.to_string());
+        Self::empty(asset.clone(), asset, diagnostic)
+    }
+
+    fn empty(asset: Asset, anchor: Asset, diagnostic: Diagnostic) -> Self {
+        let (source, data) = (diagnostic.location.file.clone(), LayerBuilder::default().finish(Box::new(NoValues)));
+        Self { asset, anchor, source, data, errors: vec![SyntaxError { diagnostic, fix: None }], bytes: 0 }
+    }
+
+    pub fn location(&self, span: Span) -> Location {
+        Location::new(&self.source, span)
+    }
+
+    pub fn text_field(&self, name: Token) -> Option<Token> {
+        self.data.field(name)?.value.typed()?.as_text()
+    }
+
+    pub fn number_field(&self, name: Token) -> Option<f64> {
+        self.data.field(name)?.value.typed()?.as_double()
+    }
+
+    pub fn default_prim(&self) -> Option<Path> {
+        let path = Path::parse_from(Path::root(), &self.text_field(token!("defaultPrim"))?).ok()?;
+        (path.is_prim() && !path.has_variant()).then_some(path)
+    }
+
+    pub fn time_codes_per_second(&self) -> f64 {
+        self.number_field(token!("timeCodesPerSecond")).or(self.number_field(token!("framesPerSecond"))).unwrap_or(24.0)
+    }
+}
+
+impl std::fmt::Debug for Layer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "@{}@", self.asset)
+    }
+}

@@ -1,0 +1,61 @@
+//! Parses each layer once for all stages and threads.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use crate::{Asset, Layer, LoadError, Resolver, SharedMap};
+
+type Slot = Arc<OnceLock<Result<Arc<Layer>, LoadError>>>;
+
+pub struct LayerCache {
+    resolver: Arc<Resolver>,
+    layers: SharedMap<Asset, Slot>,
+    loaded_bytes: AtomicUsize,
+}
+
+impl LayerCache {
+    pub fn new(resolver: Resolver) -> Arc<Self> {
+        Arc::new(Self { resolver: Arc::new(resolver), layers: SharedMap::default(), loaded_bytes: 0.into() })
+    }
+
+    pub fn resolver(&self) -> &Arc<Resolver> {
+        &self.resolver
+    }
+
+    pub fn load(&self, asset: &Asset) -> Result<Arc<Layer>, LoadError> {
+        let known = self.layers.get(asset).map(|slot| slot.clone());
+        let slot = known.unwrap_or_else(|| self.layers.entry(asset.clone()).or_default().clone());
+        // Other threads wait here, so reading a layer must never hand work to the thread pool.
+        let load = || {
+            let layer = Layer::load(&self.resolver, asset)?;
+            self.loaded_bytes.fetch_add(layer.bytes, Ordering::Relaxed);
+            Ok(Arc::new(layer))
+        };
+        slot.get_or_init(load).clone()
+    }
+
+    /// Every layer that has been loaded, in the order of their names.
+    pub fn loaded(&self) -> Vec<Arc<Layer>> {
+        let mut layers: Vec<_> = self.layers.iter().filter_map(|slot| slot.get()?.clone().ok()).collect();
+        layers.sort_by(|a, b| a.asset.cmp(&b.asset));
+        layers
+    }
+
+    /// A cache that shares all layers with this one, except that it holds `layers` in place of their files.
+    pub fn with_layers(&self, layers: impl IntoIterator<Item = Arc<Layer>>) -> Arc<Self> {
+        let copy = Self { resolver: self.resolver.clone(), layers: self.layers.clone(), loaded_bytes: 0.into() };
+        for layer in layers {
+            copy.layers.insert(layer.asset.clone(), Arc::new(OnceLock::from(Ok(layer))));
+        }
+        Arc::new(copy)
+    }
+
+    /// Once more than `budget` bytes have been read, forgets the layers that no stage uses.
+    pub fn trim(&self, budget: usize) {
+        if self.loaded_bytes.load(Ordering::Relaxed) > budget {
+            self.loaded_bytes.store(0, Ordering::Relaxed);
+            self.layers.retain(|_, slot| !matches!(slot.get(), Some(Ok(layer)) if Arc::strong_count(layer) == 1));
+            self.resolver.close_packages();
+        }
+    }
+}

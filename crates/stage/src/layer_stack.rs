@@ -1,0 +1,272 @@
+//! A layer with its sublayers, and the registry of all such stacks that a stage reaches.
+
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use usdlook_diagnostic::Span;
+use usdlook_sdf::{LayerOffset, Path, PrimId, PrimSpec, Token};
+
+use crate::limits::LAYERS_IN_STACK;
+use crate::relocates::Relocates;
+use crate::{
+    Asset, CompositionError, CompositionErrorKind as Kind, Layer, LayerCache, LimitExceeded, LoadError, ResolveError,
+    SharedMap, Variables,
+};
+
+/// Above this many layers a stack gets an index; below it asking each layer is quicker.
+const SCANNED_LAYERS: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct StackId(u32);
+
+/// A spec, by the place of its layer in a stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SpecRef {
+    pub(crate) layer: u32,
+    pub(crate) id: PrimId,
+}
+
+pub(crate) type Specs = SmallVec<[SpecRef; 2]>;
+
+pub(crate) struct StackLayer {
+    pub(crate) layer: Arc<Layer>,
+    /// From this layer's time to that of the stack's root.
+    pub(crate) offset: LayerOffset,
+}
+
+pub(crate) struct LayerStack {
+    /// Strongest first.
+    pub(crate) layers: Vec<StackLayer>,
+    pub(crate) variables: Variables,
+    pub(crate) relocates: Relocates,
+    pub(crate) errors: Vec<CompositionError>,
+    index: Option<FxHashMap<Path, Specs>>,
+}
+
+impl LayerStack {
+    pub(crate) fn root(&self) -> &Arc<Layer> {
+        &self.layers[0].layer
+    }
+
+    pub(crate) fn layer(&self, spec: SpecRef) -> &StackLayer {
+        &self.layers[spec.layer as usize]
+    }
+
+    pub(crate) fn spec(&self, spec: SpecRef) -> &PrimSpec {
+        self.layer(spec).layer.data.prim(spec.id)
+    }
+
+    /// Strongest first.
+    pub(crate) fn specs_at(&self, path: Path) -> Specs {
+        if let Some(index) = &self.index {
+            return index.get(&path).cloned().unwrap_or_default();
+        }
+        let layers = self.layers.iter().zip(0..);
+        layers.filter_map(|(entry, layer)| Some(SpecRef { layer, id: entry.layer.data.prim_at(path)? })).collect()
+    }
+}
+
+/// What to do with a layer that Pixar's library would reject.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RejectedLayers {
+    /// Treat it as absent, as other USD tools do.
+    #[default]
+    Omit,
+    /// Use every statement that could be read.
+    Salvage,
+}
+
+pub(crate) struct Stacks {
+    pub(crate) cache: Arc<LayerCache>,
+    rejected: RejectedLayers,
+    stacks: boxcar::Vec<LayerStack>,
+    by_root: SharedMap<(Asset, Variables), StackId>,
+    /// Spares resolving an asset path again for each prim that repeats it.
+    by_arc: SharedMap<(StackId, u32, Token), StackId>,
+    pub(crate) exceeded: OnceLock<LimitExceeded>,
+}
+
+impl std::ops::Index<StackId> for Stacks {
+    type Output = LayerStack;
+
+    fn index(&self, id: StackId) -> &LayerStack {
+        &self.stacks[id.0 as usize]
+    }
+}
+
+impl Stacks {
+    pub(crate) fn new(cache: Arc<LayerCache>, rejected: RejectedLayers) -> Self {
+        let (stacks, by_root, by_arc, exceeded) = Default::default();
+        Self { cache, rejected, stacks, by_root, by_arc, exceeded }
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &LayerStack> {
+        self.stacks.iter().map(|(_, stack)| stack)
+    }
+
+    pub(crate) fn exceed(&self, limit: LimitExceeded) {
+        self.exceeded.get_or_init(|| limit);
+    }
+
+    pub(crate) fn omits(&self, layer: &Layer) -> bool {
+        self.rejected == RejectedLayers::Omit && !layer.errors.is_empty()
+    }
+
+    /// The stack that a reference or payload authored in `spec` of the stack `from` leads to.
+    pub(crate) fn follow(
+        &self,
+        from: StackId,
+        spec: SpecRef,
+        path: Token,
+        span: Span,
+    ) -> Result<StackId, Box<CompositionError>> {
+        let key = (from, spec.layer, path);
+        if let Some(known) = self.by_arc.get(&key) {
+            return Ok(*known);
+        }
+        let layer = self.load(&self[from].layer(spec).layer, path, span)?;
+        let id = self.rooted_at(layer, &self[from].variables);
+        self.by_arc.insert(key, id);
+        Ok(id)
+    }
+
+    fn load(&self, from: &Layer, authored: Token, span: Span) -> Result<Arc<Layer>, Box<CompositionError>> {
+        let fail = |kind, message| Box::new(CompositionError::new(kind, from.location(span), message));
+        let asset = self.cache.resolver().resolve(&from.anchor, &authored).map_err(|error| {
+            let ResolveError::UnmappedScheme(scheme) = &error;
+            fail(Kind::UnmappedScheme(scheme.clone()), error.to_string())
+        })?;
+        match self.cache.load(&asset) {
+            Ok(layer) if self.omits(&layer) => {
+                Err(fail(Kind::RejectedLayer(layer), format!("`{authored}` is left out, because USD cannot read it")))
+            }
+            Ok(layer) => Ok(layer),
+            Err(LoadError::Missing) => {
+                let kind = Kind::MissingLayer { authored, anchor: from.anchor.clone(), asset };
+                Err(fail(kind, format!("the layer `{authored}` does not exist")))
+            }
+            Err(LoadError::ForeignFormat(format)) => {
+                Err(fail(Kind::ForeignFormat(format), format!("`{authored}` needs a file format plugin")))
+            }
+        }
+    }
+
+    pub(crate) fn rooted_at(&self, root: Arc<Layer>, overrides: &Variables) -> StackId {
+        let key = (root.asset.clone(), overrides.over(&root));
+        if let Some(known) = self.by_root.get(&key) {
+            return *known;
+        }
+        let stack = self.build(root, key.1.clone());
+        *self.by_root.entry(key).or_insert_with(|| StackId(self.stacks.push(stack) as u32))
+    }
+
+    fn build(&self, root: Arc<Layer>, variables: Variables) -> LayerStack {
+        let mut errors = Vec::new();
+        let mut layers = Vec::new();
+        let mut sublayers_of: FxHashMap<*const Layer, Vec<(StackLayer, Span)>> = FxHashMap::default();
+        let mut open: FxHashSet<*const Layer> = FxHashSet::default();
+        // Depth first without recursion: `Err` marks the end of a layer's sublayers.
+        let mut pending = vec![Ok(StackLayer { layer: root, offset: LayerOffset::IDENTITY })];
+        while let Some(next) = pending.pop() {
+            let entry = match next {
+                Ok(entry) => entry,
+                Err(finished) => {
+                    open.remove(&finished);
+                    continue;
+                }
+            };
+            if layers.len() == LAYERS_IN_STACK {
+                self.exceed(LimitExceeded::Layers);
+                layers.truncate(1);
+                break;
+            }
+            let key = Arc::as_ptr(&entry.layer);
+            if !entry.layer.data.sublayers().is_empty() {
+                open.insert(key);
+                pending.push(Err(key));
+                let sublayers =
+                    sublayers_of.entry(key).or_insert_with(|| self.sublayers(&entry.layer, &variables, &mut errors));
+                sublayers.retain(|(sublayer, span)| {
+                    let cycle = open.contains(&Arc::as_ptr(&sublayer.layer));
+                    errors.extend(cycle.then(|| {
+                        CompositionError::invalid(entry.layer.location(*span), "this sublayer leads back to itself")
+                    }));
+                    !cycle
+                });
+                pending.extend(sublayers.iter().rev().map(|(sublayer, _)| {
+                    Ok(StackLayer { layer: sublayer.layer.clone(), offset: entry.offset.after(sublayer.offset) })
+                }));
+            }
+            layers.push(entry);
+        }
+        let relocates = Relocates::gather(layers.iter().map(|entry| &entry.layer), &mut errors);
+        let index = (layers.len() > SCANNED_LAYERS).then(|| index_specs(&layers));
+        LayerStack { layers, variables, relocates, errors, index }
+    }
+
+    fn sublayers(
+        &self,
+        parent: &Layer,
+        variables: &Variables,
+        errors: &mut Vec<CompositionError>,
+    ) -> Vec<(StackLayer, Span)> {
+        let load = |sublayer: &usdlook_sdf::SubLayer| {
+            let path = expand(variables, sublayer.asset, parent, sublayer.span)?;
+            (!path.is_empty()).then(|| self.load(parent, path, sublayer.span)).transpose()
+        };
+        let loaded: Vec<_> = parent.data.sublayers().par_iter().map(load).collect();
+        let mut sublayers = Vec::new();
+        for (sublayer, loaded) in parent.data.sublayers().iter().zip(loaded) {
+            match loaded {
+                Ok(Some(layer)) => {
+                    let mut offset = checked_offset(sublayer.offset, parent, sublayer.span, errors);
+                    offset.scale *= parent.time_codes_per_second() / layer.time_codes_per_second();
+                    sublayers.push((StackLayer { layer, offset }, sublayer.span));
+                }
+                Ok(None) => {}
+                Err(error) => errors.push(*error),
+            }
+        }
+        sublayers
+    }
+}
+
+fn index_specs(layers: &[StackLayer]) -> FxHashMap<Path, Specs> {
+    let mut index: FxHashMap<Path, Specs> = FxHashMap::default();
+    for (entry, layer) in layers.iter().zip(0..) {
+        for (id, spec) in entry.layer.data.prims() {
+            index.entry(spec.path).or_default().push(SpecRef { layer, id });
+        }
+    }
+    index
+}
+
+pub(crate) fn expand(
+    variables: &Variables,
+    text: Token,
+    layer: &Layer,
+    span: Span,
+) -> Result<Token, Box<CompositionError>> {
+    variables.expand(text).map_err(|error| {
+        Box::new(CompositionError::invalid(layer.location(span), format!("this expression has no value: {error}")))
+    })
+}
+
+/// The offset, or none in place of one that cannot be undone.
+pub(crate) fn checked_offset(
+    offset: LayerOffset,
+    layer: &Layer,
+    span: Span,
+    errors: &mut Vec<CompositionError>,
+) -> LayerOffset {
+    if offset.offset.is_finite() && offset.scale.is_finite() && offset.scale != 0.0 {
+        return offset;
+    }
+    errors.push(CompositionError::invalid(
+        layer.location(span),
+        "a layer offset must be finite, with a scale other than 0",
+    ));
+    LayerOffset::IDENTITY
+}

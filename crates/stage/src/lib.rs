@@ -1,0 +1,46 @@
+//! Layers, asset resolution, composition and value resolution.
+//!
+//! A layer is parsed once and never changes. A [`Stage`] composes each prim the first time that it is asked for, and
+//! every value that it gives comes with the spec that holds it.
+
+mod assets;
+mod collection;
+mod compose;
+mod error;
+mod layer;
+mod layer_cache;
+mod layer_stack;
+pub mod limits;
+mod mapping;
+mod opinion;
+mod path_expression;
+mod populate;
+mod prim;
+mod property;
+mod relocates;
+mod schema;
+mod selections;
+mod stage;
+mod value;
+mod variables;
+
+pub use assets::{
+    Asset, BUILT_IN_SCHEME, Disk, Files, MemoryFiles, ReadError, ResolveError, Resolver, normalize, split_scheme,
+};
+pub use collection::Collection;
+pub use compose::ArcKind;
+pub use error::{CompositionError, CompositionErrorKind};
+pub use layer::{LAYER_EXTENSIONS, LFS_POINTER, Layer, LoadError};
+pub use layer_cache::LayerCache;
+pub use layer_stack::RejectedLayers;
+pub use limits::LimitExceeded;
+pub use opinion::{Opinion, PropertyOpinion};
+pub use prim::{Prim, VariantSet};
+pub use property::{Property, Target, Targets};
+pub use selections::{Selection, SelectionError, Selections};
+pub use stage::{OpenError, Stage, StageOptions};
+pub use value::{Resolved, Time, ValueSource};
+pub use variables::{ExpressionError, Variables, is_expression};
+
+/// A map that threads share.
+pub type SharedMap<K, V> = dashmap::DashMap<K, V, rustc_hash::FxBuildHasher>;

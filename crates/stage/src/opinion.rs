@@ -1,0 +1,111 @@
+//! One spec's part in a composed prim or property.
+
+use std::sync::Arc;
+
+use usdlook_diagnostic::{Location, Span};
+use usdlook_sdf::{LayerOffset, Path, PrimId, PrimSpec, PropertySpec, Token};
+
+use crate::compose::{Graph, Node, NodeId};
+use crate::layer_stack::{LayerStack, SpecRef};
+use crate::{ArcKind, Layer, Variables};
+
+/// A prim spec, and the way by which it reaches the stage.
+#[derive(Clone, Copy)]
+pub struct Opinion<'s> {
+    pub layer: &'s Arc<Layer>,
+    pub spec: &'s PrimSpec,
+    pub(crate) place: SpecRef,
+    pub(crate) stack: &'s LayerStack,
+    pub(crate) graph: &'s Graph,
+    pub(crate) node: NodeId,
+}
+
+impl<'s> Opinion<'s> {
+    pub(crate) fn new(graph: &'s Graph, node: NodeId, stack: &'s LayerStack, place: SpecRef) -> Self {
+        let layer = &stack.layer(place).layer;
+        Self { layer, spec: layer.data.prim(place.id), place, stack, graph, node }
+    }
+
+    pub fn id(self) -> PrimId {
+        self.place.id
+    }
+
+    fn node(self) -> &'s Node {
+        &self.graph[self.node]
+    }
+
+    /// The arc that brings the spec in.
+    pub fn arc(self) -> ArcKind {
+        self.node().arc
+    }
+
+    /// The arcs from the spec up to the stage, each with the path that it points at.
+    pub fn arcs(self) -> impl Iterator<Item = (ArcKind, Path)> + use<'s> {
+        let below_root = self.graph.chain(self.node).filter(|&id| id != NodeId::ROOT);
+        below_root.map(move |id| (self.graph[id].arc, self.graph.arc_target(id)))
+    }
+
+    /// Whether the spec is in the stage's own layer stack.
+    pub fn is_in_root_stack(self) -> bool {
+        self.node().site.stack == self.graph[NodeId::ROOT].site.stack
+    }
+
+    /// What a path authored beside this spec means on the stage; `None` if the arcs do not carry it there.
+    pub fn to_stage(self, path: Path) -> Option<Path> {
+        self.node().to_root.forward(path)
+    }
+
+    /// How a path of the stage is written beside this spec.
+    pub fn to_layer(self, path: Path) -> Option<Path> {
+        self.node().to_root.backward(path)
+    }
+
+    /// From the layer's time to the stage's.
+    pub fn offset(self) -> LayerOffset {
+        self.node().to_root.offset().after(self.stack.layer(self.place).offset)
+    }
+
+    pub fn variables(self) -> &'s Variables {
+        &self.stack.variables
+    }
+
+    /// The spec's header.
+    pub fn location(self) -> Location {
+        self.layer.location(self.spec.syntax.header)
+    }
+
+    pub fn property(self, name: Token) -> Option<PropertyOpinion<'s>> {
+        Some(PropertyOpinion { owner: self, spec: self.layer.data.property(self.place.id, name)? })
+    }
+
+    pub fn properties(self) -> impl ExactSizeIterator<Item = PropertyOpinion<'s>> + use<'s> {
+        self.layer.data.properties(self.place.id).iter().map(move |spec| PropertyOpinion { owner: self, spec })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct PropertyOpinion<'s> {
+    pub owner: Opinion<'s>,
+    pub spec: &'s PropertySpec,
+}
+
+impl PropertyOpinion<'_> {
+    /// The spec's path in its layer.
+    pub fn path(self) -> Path {
+        self.owner.spec.path.property(self.spec.name)
+    }
+
+    pub fn at(self, span: Span) -> Location {
+        self.owner.layer.location(span)
+    }
+
+    /// The property's name.
+    pub fn location(self) -> Location {
+        self.at(self.spec.name_span)
+    }
+
+    /// Whether both are one spec of one layer.
+    pub fn is(self, other: PropertyOpinion) -> bool {
+        std::ptr::eq(self.spec, other.spec)
+    }
+}

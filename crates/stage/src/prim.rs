@@ -1,0 +1,258 @@
+//! A composed prim.
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+use usdlook_sdf::{Element, Field, ListOpKind, Path, PropertyKind, Specifier, Token, field};
+
+use crate::compose::{Graph, NodeId, variant_set_names};
+use crate::stage::PrimData;
+use crate::{CompositionError, Opinion, Property, Stage};
+
+#[derive(Clone, Copy)]
+pub struct Prim<'s> {
+    pub(crate) stage: &'s Stage,
+    pub(crate) id: u32,
+    pub(crate) data: &'s PrimData,
+}
+
+/// A variant set as all of a prim's opinions give it.
+pub struct VariantSet<'s> {
+    pub name: Token,
+    /// What composition chose, which need not be one of the choices.
+    pub selected: Option<Token>,
+    /// The specs that hold choices, strongest first.
+    pub holders: Vec<Opinion<'s>>,
+}
+
+impl VariantSet<'_> {
+    /// Each once, in authored order.
+    pub fn choices(&self) -> Vec<Token> {
+        let mut seen = FxHashSet::default();
+        let mut choices = Vec::new();
+        for holder in &self.holders {
+            let sets = holder.spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets).filter(|set| set.name == self.name);
+            for &variant in sets.flat_map(|set| &set.variants) {
+                if let Element::Variant { choice, .. } = holder.layer.data.prim(variant).path.element() {
+                    choices.extend(seen.insert(choice).then_some(choice));
+                }
+            }
+        }
+        choices
+    }
+}
+
+impl<'s> Prim<'s> {
+    pub fn stage(self) -> &'s Stage {
+        self.stage
+    }
+
+    pub(crate) fn graph(self) -> &'s Graph {
+        &self.data.index.graph
+    }
+
+    pub fn path(self) -> Path {
+        self.graph()[NodeId::ROOT].site.path
+    }
+
+    pub fn name(self) -> Token {
+        self.path().name()
+    }
+
+    /// Empty for a typeless prim.
+    pub fn type_name(self) -> Token {
+        self.data.type_name
+    }
+
+    pub fn specifier(self) -> Specifier {
+        self.data.specifier
+    }
+
+    /// An inactive prim has no children.
+    pub fn is_active(self) -> bool {
+        self.data.active
+    }
+
+    /// Neither it nor an ancestor is only an `over`.
+    pub fn is_defined(self) -> bool {
+        self.data.defined
+    }
+
+    /// It or an ancestor is a `class`.
+    pub fn is_abstract(self) -> bool {
+        self.data.in_class
+    }
+
+    /// Active, defined and not abstract: what a renderer would visit.
+    pub fn is_concrete(self) -> bool {
+        self.is_active() && self.is_defined() && !self.is_abstract()
+    }
+
+    pub fn is_instance(self) -> bool {
+        self.data.index.instanceable && self.is_active()
+    }
+
+    /// Whether an ancestor is an instance, so that no opinion from outside that instance's arcs counts here.
+    pub fn is_instance_proxy(self) -> bool {
+        self.data.in_instance
+    }
+
+    /// `None` for the pseudo-root.
+    pub fn parent(self) -> Option<Self> {
+        (self.id != 0).then(|| self.stage.handle(self.data.parent))
+    }
+
+    /// This prim, then each ancestor up to a root prim.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |prim| prim.parent()).filter(|prim| prim.id != 0)
+    }
+
+    pub fn children(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator {
+        self.stage.children_of(self).iter().map(move |&id| self.stage.handle(id))
+    }
+
+    pub fn child(self, name: Token) -> Option<Self> {
+        self.stage.prim(self.path().child(name))
+    }
+
+    /// This prim and all below it, parents first.
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || pending.pop().inspect(|prim| pending.extend(prim.children().rev())))
+    }
+
+    /// What went wrong with the arcs authored for this prim.
+    pub fn errors(self) -> &'s [CompositionError] {
+        &self.data.errors
+    }
+
+    fn opinions_of(self, node: NodeId) -> impl DoubleEndedIterator<Item = Opinion<'s>> {
+        let graph = self.graph();
+        let stack = &self.stage.stacks[graph[node].site.stack];
+        graph[node].specs.iter().map(move |&place| Opinion::new(graph, node, stack, place))
+    }
+
+    /// The prim stack, strongest first.
+    pub fn opinions(self) -> impl DoubleEndedIterator<Item = Opinion<'s>> {
+        self.graph().ids().filter(move |&id| self.graph()[id].contributes()).flat_map(move |id| self.opinions_of(id))
+    }
+
+    /// Of an instance, the specs whose children are ignored, because no arc of the instance brings them.
+    pub fn opinions_outside_instance(self) -> impl Iterator<Item = Opinion<'s>> {
+        self.opinions().filter(move |opinion| self.is_instance() && !self.graph().is_direct(opinion.node))
+    }
+
+    /// The strongest opinion on a metadata field.
+    pub fn metadata(self, name: Token) -> Option<(&'s Field, Opinion<'s>)> {
+        self.opinions().find_map(|opinion| Some((field(&opinion.spec.metadata, name)?, opinion)))
+    }
+
+    pub fn text_metadata(self, name: Token) -> Option<Token> {
+        self.metadata(name)?.0.value.typed()?.as_text()
+    }
+
+    /// The applied schemas that are authored.
+    pub fn api_schemas(self) -> Vec<Token> {
+        let mut names = Vec::new();
+        for opinion in self.opinions().rev() {
+            opinion.spec.api_schemas.apply(&mut names, |item| Some(item.value), |&name| name);
+        }
+        names
+    }
+
+    pub fn has_api(self, name: Token) -> bool {
+        for op in self.opinions().map(|opinion| &opinion.spec.api_schemas) {
+            let edits = || op.items.iter().filter(|item| item.value == name).map(|item| item.kind);
+            if edits().any(|kind| !matches!(kind, ListOpKind::Delete | ListOpKind::Reorder)) {
+                return true;
+            }
+            if op.explicit || edits().any(|kind| kind == ListOpKind::Delete) {
+                break;
+            }
+        }
+        false
+    }
+
+    /// An authored attribute or relationship.
+    pub fn property(self, name: Token) -> Option<Property<'s>> {
+        self.opinions().find_map(|opinion| opinion.property(name)).map(|strongest| Property { prim: self, strongest })
+    }
+
+    pub fn attribute(self, name: Token) -> Option<Property<'s>> {
+        self.property(name).filter(|property| property.kind() == PropertyKind::Attribute)
+    }
+
+    pub fn relationship(self, name: Token) -> Option<Property<'s>> {
+        self.property(name).filter(|property| property.kind() == PropertyKind::Relationship)
+    }
+
+    /// Every authored property once, those of stronger specs first.
+    pub fn properties(self) -> Vec<Property<'s>> {
+        self.properties_where(|_| true).into_vec()
+    }
+
+    /// The authored properties whose names start with `prefix`.
+    pub fn properties_in(self, prefix: &str) -> SmallVec<[Property<'s>; 4]> {
+        self.properties_where(|name| name.starts_with(prefix))
+    }
+
+    pub fn properties_where(self, wanted: impl Fn(Token) -> bool) -> SmallVec<[Property<'s>; 4]> {
+        let mut found: SmallVec<[Property; 4]> = SmallVec::new();
+        // Names cannot repeat within a spec, so the set is filled only when a second spec adds any.
+        let mut seen = FxHashSet::default();
+        for opinion in self.opinions() {
+            let earlier = found.len();
+            for strongest in opinion.properties().filter(|property| wanted(property.spec.name)) {
+                if seen.is_empty() {
+                    seen.extend(found[..earlier].iter().map(|property| property.name()));
+                }
+                if earlier == 0 || seen.insert(strongest.spec.name) {
+                    found.push(Property { prim: self, strongest });
+                }
+            }
+        }
+        found
+    }
+
+    pub fn variant_sets(self) -> Vec<VariantSet<'s>> {
+        let graph = self.graph();
+        let mut sets: Vec<VariantSet> = Vec::new();
+        for id in graph.ids().filter(|&id| graph[id].contributes()) {
+            for name in variant_set_names(&self.stage.stacks[graph[id].site.stack], &graph[id].specs) {
+                let holds = |opinion: &Opinion| {
+                    opinion.spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets).any(|set| set.name == name)
+                };
+                let holders = self.opinions_of(id).filter(holds);
+                match sets.iter_mut().find(|set| set.name == name) {
+                    Some(set) => set.holders.extend(holders),
+                    None => sets.push(VariantSet {
+                        name,
+                        selected: self.selected_variant(name),
+                        holders: holders.collect(),
+                    }),
+                }
+            }
+        }
+        sets
+    }
+
+    fn selected_variant(self, set: Token) -> Option<Token> {
+        self.graph().nodes.iter().find_map(|node| match node.site.path.element() {
+            Element::Variant { set: name, choice } if name == set => Some(choice),
+            _ => None,
+        })
+    }
+}
+
+impl PartialEq for Prim<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.data, other.data)
+    }
+}
+
+impl Eq for Prim<'_> {}
+
+impl std::fmt::Debug for Prim<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.path().fmt(f)
+    }
+}

@@ -1,0 +1,11 @@
+//! Value resolution: which opinion gives an attribute its value at a time, and what that value is.
+
+mod array_edit;
+mod clip_sets;
+mod clips;
+mod interpolate;
+mod resolve;
+mod spline;
+
+pub(crate) use clip_sets::ClipSet;
+pub use resolve::{Resolved, Time, ValueSource};

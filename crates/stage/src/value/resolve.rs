@@ -1,0 +1,215 @@
+//! Walks an attribute's opinions, strongest first, to the one that gives its value.
+
+use smallvec::smallvec;
+use usdlook_diagnostic::Location;
+use usdlook_sdf::{Components, DecodeError, Scalar, Token, TypedValue, Value, ValueForm, ValueRef};
+
+use super::interpolate::sample_at;
+use super::{ClipSet, array_edit, spline};
+use crate::path_expression::Expression;
+use crate::{Asset, Opinion, Property, PropertyOpinion, ResolveError};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Time {
+    /// Only default values count.
+    #[default]
+    Default,
+    At(f64),
+}
+
+impl Time {
+    /// Before all animation: the first sample if there are any, else the default.
+    pub const EARLIEST: Self = Self::At(f64::MIN);
+}
+
+impl From<Option<f64>> for Time {
+    fn from(time: Option<f64>) -> Self {
+        time.map_or(Self::Default, Self::At)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum ValueSource<'s> {
+    Default(ValueRef),
+    /// In the layer's time.
+    Samples(&'s [(f64, ValueRef)]),
+    Spline(&'s usdlook_sdf::Spline),
+    Clips,
+}
+
+/// The opinion that wins. It may be a block.
+#[derive(Clone, Copy)]
+pub struct Resolved<'s> {
+    /// For value clips, the strongest spec, since the values are in no layer of the stage.
+    pub opinion: PropertyOpinion<'s>,
+    pub source: ValueSource<'s>,
+    clips: Option<(&'s ClipSet, usdlook_sdf::Path)>,
+}
+
+impl Resolved<'_> {
+    pub fn is_block(&self) -> bool {
+        matches!(self.source, ValueSource::Default(value) if value.form == ValueForm::Block)
+    }
+
+    pub fn is_animated(&self) -> bool {
+        !matches!(self.source, ValueSource::Default(_))
+    }
+
+    /// The literal of a default; else the property's name.
+    pub fn location(&self) -> Location {
+        match self.source {
+            ValueSource::Default(value) => self.opinion.at(value.span()),
+            _ => self.opinion.location(),
+        }
+    }
+}
+
+impl<'s> Property<'s> {
+    /// `None` when no opinion has a value.
+    pub fn resolve(self, time: Time) -> Option<Resolved<'s>> {
+        self.sources(time).next()
+    }
+
+    /// Whether an opinion gives a value at any time.
+    pub fn has_value(self) -> bool {
+        self.resolve(Time::EARLIEST).is_some_and(|resolved| !resolved.is_block())
+    }
+
+    /// Every opinion that could give the value, strongest first.
+    pub fn sources(self, time: Time) -> impl Iterator<Item = Resolved<'s>> {
+        let mut animated = time != Time::Default;
+        let mut clips = if animated { self.clip_sources() } else { Vec::new() }.into_iter().peekable();
+        let mut opinions = self.opinions().peekable();
+        std::iter::from_fn(move || {
+            loop {
+                // Clips come just after the layer that names them.
+                let next = opinions.peek().map(|next| (next.owner.node, next.owner.place.layer));
+                if let Some((_, clips)) =
+                    clips.next_if(|(place, _)| next.is_none_or(|next| *place < next)).filter(|_| animated)
+                {
+                    return Some(clips);
+                }
+                let opinion = opinions.next()?;
+                let animation = opinion.spec.animation.as_deref().filter(|_| animated);
+                let samples =
+                    animation.and_then(|animation| animation.samples.as_deref()).filter(|samples| !samples.is_empty());
+                let spline = animation.and_then(|animation| animation.spline.as_ref());
+                let source = match (samples, spline, opinion.spec.default) {
+                    (Some(samples), ..) => ValueSource::Samples(samples),
+                    (_, Some(spline), _) => ValueSource::Spline(spline),
+                    (.., Some(default)) if default.form != ValueForm::AnimationBlock => ValueSource::Default(default),
+                    (.., default) => {
+                        animated &= default.is_none();
+                        continue;
+                    }
+                };
+                return Some(Resolved { opinion, source, clips: None });
+            }
+        })
+    }
+
+    fn clip_sources(self) -> Vec<((crate::compose::NodeId, u32), Resolved<'s>)> {
+        let graph = self.prim.graph();
+        let mut found = Vec::new();
+        for id in graph.ids().filter(|&id| graph[id].has_clips && !graph[id].is_inert()) {
+            let mut sets: Vec<_> = self.prim.ancestors().flat_map(ClipSet::of).collect();
+            sets.sort_by_key(|set| set.layer);
+            for set in sets {
+                if let Some(path) = set.path_in_clips(self.prim.stage(), graph[id].site, self.name()) {
+                    let resolved =
+                        Resolved { opinion: self.strongest, source: ValueSource::Clips, clips: Some((set, path)) };
+                    found.push(((id, set.layer), resolved));
+                }
+            }
+        }
+        found
+    }
+
+    /// The authored value; `None` if there is none, it is blocked, or it cannot be decoded. Schemas give no fallback.
+    pub fn value(self, time: Time) -> Option<TypedValue> {
+        self.try_value(time).ok().flatten()
+    }
+
+    pub fn try_value(self, time: Time) -> Result<Option<TypedValue>, DecodeError> {
+        let mut sources = self.sources(time);
+        let mut edits = Vec::new();
+        let base = loop {
+            let Some(resolved) = sources.next() else { break None };
+            match self.evaluate(resolved, time)? {
+                Value::ArrayEdit(edit) => edits.push(edit),
+                Value::Typed(value) if value.ty.scalar == Scalar::PathExpression && !value.ty.array => {
+                    return self.compose_expression(value, resolved.opinion.owner, sources, time).map(Some);
+                }
+                Value::Typed(value) => break Some(value),
+                _ => break None,
+            }
+        };
+        edits.iter().rev().try_fold(base, |base, edit| array_edit::apply(edit, base).map(Some))
+    }
+
+    fn evaluate(self, resolved: Resolved, time: Time) -> Result<Value, DecodeError> {
+        let owner = resolved.opinion.owner;
+        let stage_time = if let Time::At(time) = time { time } else { 0.0 };
+        let mut value = match (resolved.source, resolved.clips) {
+            (ValueSource::Default(value), _) => owner.layer.data.value(value)?,
+            (ValueSource::Samples(samples), _) => {
+                sample_at(&owner.layer.data, samples, owner.offset().unapply(stage_time))?
+            }
+            (ValueSource::Spline(curve), _) => {
+                spline::value(curve, resolved.opinion.spec.ty, owner.offset().unapply(stage_time))
+            }
+            (ValueSource::Clips, Some((set, path))) => return set.value(self.prim.stage(), path, stage_time),
+            (ValueSource::Clips, None) => Value::Block,
+        };
+        if let Value::Typed(TypedValue { ty, components: Components::Double(times) }) = &mut value
+            && ty.scalar == Scalar::TimeCode
+        {
+            times.iter_mut().for_each(|time| *time = owner.offset().apply(*time));
+        }
+        Ok(value)
+    }
+
+    /// Each path expression may take in the next weaker one as `%_`.
+    fn compose_expression(
+        self,
+        strongest: TypedValue,
+        owner: Opinion,
+        mut weaker: impl Iterator<Item = Resolved<'s>>,
+        time: Time,
+    ) -> Result<TypedValue, DecodeError> {
+        let on_stage = |value: &TypedValue, owner: Opinion| {
+            let parsed = Expression::parse(&value.as_text()?, owner.spec.path.without_variants())?;
+            Some(parsed.translate(&|path| owner.to_stage(path)))
+        };
+        let Some(mut expression) = on_stage(&strongest, owner) else { return Ok(strongest) };
+        while expression.to_string().contains("%_")
+            && let Some(next) = weaker.next()
+        {
+            let value = self.evaluate(next, time)?;
+            let Some(next) = value.typed().and_then(|value| on_stage(value, next.opinion.owner)) else { break };
+            expression = expression.resolve(&mut |path, name| (path.is_none() && name == "_").then(|| next.clone()));
+        }
+        Ok(TypedValue {
+            ty: strongest.ty,
+            components: Components::Text(smallvec![Token::new(&expression.to_string())]),
+        })
+    }
+
+    /// The value of a `token`, `string` or `asset` attribute.
+    pub fn text(self, time: Time) -> Option<Token> {
+        self.value(time)?.as_text()
+    }
+
+    /// Where the value of an `asset` attribute leads; `None` for no value and for an empty path.
+    pub fn asset(self, time: Time) -> Option<Result<Asset, ResolveError>> {
+        self.resolve(time)?.opinion.owner.resolve_asset(self.prim.stage(), self.text(time)?)
+    }
+}
+
+impl Opinion<'_> {
+    /// Where an asset path authored in this spec leads; `None` for an empty one.
+    pub fn resolve_asset(self, stage: &crate::Stage, path: Token) -> Option<Result<Asset, ResolveError>> {
+        let path = self.variables().expand(path).unwrap_or(path);
+        (!path.is_empty()).then(|| stage.resolver().resolve(&self.layer.anchor, &path))
+    }
+}

@@ -1,0 +1,135 @@
+//! Evaluates animation splines.
+
+use usdlook_sdf::{Extrapolation, Knot, KnotInterpolation, LoopParameters, Spline, TypedValue, Value, ValueType};
+
+use super::interpolate::real_components;
+
+pub(super) fn value(spline: &Spline, ty: Option<ValueType>, time: f64) -> Value {
+    let typed =
+        || Some(TypedValue { ty: ty?, components: real_components(ty?.scalar, vec![evaluate(spline, time)?])? });
+    typed().map_or(Value::Block, Value::Typed)
+}
+
+fn arriving_value(knot: &Knot) -> f64 {
+    knot.value_before.unwrap_or(knot.value)
+}
+
+/// The knots with the inner loop written out, as far as it matters at its ends and at `time`.
+fn unrolled(spline: &Spline, time: f64) -> Vec<Knot> {
+    let valid = |inner: &LoopParameters| {
+        inner.end > inner.start
+            && (inner.loops_before > 0 || inner.loops_after > 0)
+            && spline.knots.iter().any(|knot| knot.time == inner.start)
+    };
+    let Some(inner) = spline.inner_loop.filter(valid) else { return spline.knots.clone() };
+    let (span, first, last) =
+        (inner.end - inner.start, -f64::from(inner.loops_before.max(0)), f64::from(inner.loops_after.max(0)));
+    let prototype: Vec<&Knot> =
+        spline.knots.iter().filter(|knot| (inner.start..inner.end).contains(&knot.time)).collect();
+    let copy = |knot: &Knot, turn: f64| Knot {
+        time: knot.time + turn * span,
+        value: knot.value + turn * inner.value_offset,
+        value_before: knot.value_before.map(|value| value + turn * inner.value_offset),
+        ..knot.clone()
+    };
+    let now = ((time - inner.start) / span).floor();
+    let mut turns = [first, first + 1.0, now, now + 1.0, last].map(|turn| turn.max(first).min(last)).to_vec();
+    turns.sort_by(f64::total_cmp);
+    turns.dedup();
+    let mut knots: Vec<Knot> =
+        spline.knots.iter().filter(|knot| knot.time < inner.start + first * span).cloned().collect();
+    knots.extend(turns.iter().flat_map(|&turn| prototype.iter().map(move |knot| copy(knot, turn))));
+    knots.push(copy(prototype[0], last + 1.0));
+    knots.extend(spline.knots.iter().filter(|knot| knot.time > inner.end + last * span).cloned());
+    knots
+}
+
+fn evaluate(spline: &Spline, time: f64) -> Option<f64> {
+    let knots = unrolled(spline, time);
+    let (first, last) = (knots.first()?, knots.last()?);
+    if (first.time..last.time).contains(&time) {
+        return interpolate(&knots, spline.hermite, time);
+    }
+    let before = time < first.time;
+    let (mode, edge, edge_value) =
+        if before { (spline.before, first, arriving_value(first)) } else { (spline.after, last, last.value) };
+    let slope = match mode {
+        Extrapolation::Block => return None,
+        Extrapolation::Sloped(slope) => slope,
+        Extrapolation::Linear if knots.len() > 1 && edge.value_before.is_none() => edge_slope(&knots, before),
+        Extrapolation::LoopRepeat | Extrapolation::LoopReset | Extrapolation::LoopOscillate
+            if knots.len() > 1 && time != last.time =>
+        {
+            return repeat(spline, mode, first, last, time);
+        }
+        _ => 0.0,
+    };
+    Some(if slope == 0.0 { edge_value } else { edge_value + slope * (time - edge.time) })
+}
+
+fn edge_slope(knots: &[Knot], before: bool) -> f64 {
+    let pair = if before { &knots[..2] } else { &knots[knots.len() - 2..] };
+    match pair[0].interpolation {
+        KnotInterpolation::Linear => (arriving_value(&pair[1]) - pair[0].value) / (pair[1].time - pair[0].time),
+        KnotInterpolation::Curve if before => pair[0].tangent_after.slope,
+        KnotInterpolation::Curve => pair[1].tangent_before.slope,
+        _ => 0.0,
+    }
+}
+
+fn repeat(spline: &Spline, mode: Extrapolation, first: &Knot, last: &Knot, time: f64) -> Option<f64> {
+    let span = last.time - first.time;
+    let turn = ((time - first.time) / span).floor();
+    let mut phase = (time - first.time).rem_euclid(span);
+    if mode == Extrapolation::LoopOscillate && turn % 2.0 != 0.0 {
+        phase = span - phase;
+    }
+    let time = first.time + phase;
+    let value = if time < last.time {
+        interpolate(&unrolled(spline, time), spline.hermite, time)?
+    } else {
+        arriving_value(last)
+    };
+    Some(if mode == Extrapolation::LoopRepeat { value + turn * (last.value - first.value) } else { value })
+}
+
+fn interpolate(knots: &[Knot], hermite: bool, time: f64) -> Option<f64> {
+    let after = knots.partition_point(|knot| knot.time <= time);
+    let (from, to) = (knots.get(after.checked_sub(1)?)?, knots.get(after)?);
+    let (span, end) = (to.time - from.time, arriving_value(to));
+    let share = (time - from.time) / span;
+    match from.interpolation {
+        KnotInterpolation::Block => None,
+        KnotInterpolation::Held => Some(from.value),
+        KnotInterpolation::Linear => Some(from.value + share * (end - from.value)),
+        KnotInterpolation::Curve => {
+            let (leaving, arriving) = match hermite {
+                true => (1.0 / 3.0, 1.0 / 3.0),
+                false => shortened(from.tangent_after.width / span, to.tangent_before.width / span),
+            };
+            let at = solve(|u| bezier([0.0, leaving, 1.0 - arriving, 1.0], u), share);
+            let handles = (leaving * span * from.tangent_after.slope, arriving * span * to.tangent_before.slope);
+            Some(bezier([from.value, from.value + handles.0, end - handles.1, end], at))
+        }
+    }
+}
+
+/// Tangent widths, as shares of their segment, scaled down together until the curve no longer turns back in time.
+fn shortened(a: f64, b: f64) -> (f64, f64) {
+    let longest = (a + b + (a * b).sqrt()) / (a * a + b * b + a * b);
+    if longest < 1.0 { (a * longest, b * longest) } else { (a, b) }
+}
+
+fn bezier(points: [f64; 4], u: f64) -> f64 {
+    let v = 1.0 - u;
+    v * v * v * points[0] + 3.0 * v * v * u * points[1] + 3.0 * v * u * u * points[2] + u * u * u * points[3]
+}
+
+/// Where in 0..1 a rising function reaches `goal`.
+fn solve(rising: impl Fn(f64) -> f64, goal: f64) -> f64 {
+    let halve = |(low, high): (f64, f64), _| {
+        let middle = f64::midpoint(low, high);
+        if rising(middle) < goal { (middle, high) } else { (low, middle) }
+    };
+    (0..f64::MANTISSA_DIGITS).fold((0.0, 1.0), halve).0
+}
