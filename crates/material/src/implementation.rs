@@ -1,0 +1,64 @@
+//! What a Shader prim says that it is.
+
+use usdlook_sdf::{Token, token};
+use usdlook_stage::{Prim, Property, Time};
+
+use crate::{StandardNode, standard_node};
+
+/// The attributes that name a WESL shader.
+#[derive(Clone, Copy)]
+pub struct WeslSource<'s> {
+    pub fragment: Property<'s>,
+    pub vertex: Option<Property<'s>>,
+    pub interface: Option<Property<'s>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Implementation<'s> {
+    Standard(&'static StandardNode),
+    Wesl(WeslSource<'s>),
+    /// Any other `info:id`.
+    Id(Property<'s>, Token),
+    /// Source in another language, such as `mdl`; empty when the attribute names none.
+    Source(Property<'s>, &'static str),
+    /// There is an implementation, in this attribute, but `info:implementationSource` points elsewhere.
+    Disowned(Property<'s>),
+    Missing,
+}
+
+/// `info:wgsl:*` means the same as `info:wesl:*`.
+fn wesl_attribute<'s>(shader: Prim<'s>, names: [Token; 2]) -> Option<Property<'s>> {
+    names.into_iter().find_map(|name| shader.attribute(name).filter(|attribute| says_something(*attribute)))
+}
+
+fn says_something(attribute: Property) -> bool {
+    attribute.text(Time::Default).is_some_and(|text| !text.is_empty())
+}
+
+pub fn implementation(shader: Prim<'_>) -> Implementation<'_> {
+    let text = |name| shader.attribute(name).and_then(|attribute| Some((attribute, attribute.text(Time::Default)?)));
+    let id = text(token!("info:id")).filter(|(_, id)| !id.is_empty());
+    let kind = text(token!("info:implementationSource")).map_or("id", |(_, kind)| kind.as_str());
+    let by_source = matches!(kind, "sourceAsset" | "sourceCode");
+    if let Some((attribute, id)) = id.filter(|_| !by_source) {
+        return standard_node(id).map_or(Implementation::Id(attribute, id), Implementation::Standard);
+    }
+    if kind == "sourceAsset"
+        && let Some(fragment) =
+            wesl_attribute(shader, [token!("info:wesl:sourceAsset"), token!("info:wgsl:sourceAsset")])
+    {
+        let vertex = wesl_attribute(shader, [token!("info:wesl:vertexAsset"), token!("info:wgsl:vertexAsset")]);
+        let interface = wesl_attribute(shader, [token!("info:wesl:interface"), token!("info:wgsl:interface")]);
+        return Implementation::Wesl(WeslSource { fragment, vertex, interface });
+    }
+    let is_source =
+        |name: Token| name.starts_with("info:") && (name.ends_with(":sourceAsset") || name.ends_with(":sourceCode"));
+    let sources: Vec<_> =
+        shader.properties_where(is_source).into_iter().filter(|source| says_something(*source)).collect();
+    let own = sources.iter().find_map(|&source| {
+        let language = source.name().as_str().strip_prefix("info:")?.strip_suffix(kind).filter(|_| by_source)?;
+        Some(Implementation::Source(source, language.trim_end_matches(':')))
+    });
+    let disowned = sources.first().copied().or(id.map(|(attribute, _)| attribute));
+    own.or(disowned.map(Implementation::Disowned)).unwrap_or(Implementation::Missing)
+}

@@ -1,0 +1,84 @@
+//! Loads the shaders that Shader prims name.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use usdlook_shader::{FileReader, Shader, ShaderLibrary, ShaderOptions, builtin_shaders};
+use usdlook_stage::{Asset, Prim, Property, ReadError, Resolver, Time};
+
+use crate::{Definition, Implementation, WeslSource, implementation};
+
+/// Reads shaders and textures as layers are read, so also from packages and git revisions.
+struct AssetReader(Arc<Resolver>);
+
+impl FileReader for AssetReader {
+    fn read(&self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+        self.0.read_start(&Asset::from_path(path), limit.saturating_add(1)).map_err(|error| match error {
+            ReadError::Missing => io::Error::new(io::ErrorKind::NotFound, error),
+            _ => io::Error::other(error),
+        })
+    }
+
+    fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        self.0.files().list(folder).into_iter().map(|name| folder.join(name)).collect()
+    }
+}
+
+/// The shaders of a project, each compiled once.
+pub struct Library {
+    shaders: Arc<ShaderLibrary>,
+    resolver: Arc<Resolver>,
+    texture_aliases: Arc<BTreeMap<String, String>>,
+}
+
+impl Library {
+    /// `texture_aliases` leads from an input's name to a texture variable's.
+    pub fn new(resolver: &Arc<Resolver>, options: ShaderOptions, texture_aliases: BTreeMap<String, String>) -> Self {
+        let shaders = Arc::new(ShaderLibrary::with_reader(options, Arc::new(AssetReader(resolver.clone()))));
+        Self { shaders, resolver: resolver.clone(), texture_aliases: Arc::new(texture_aliases) }
+    }
+
+    pub fn shaders(&self) -> &Arc<ShaderLibrary> {
+        &self.shaders
+    }
+
+    /// Unlike the resolver, this knows the built-in shaders.
+    pub fn exists(&self, asset: &Asset) -> bool {
+        match asset {
+            Asset::BuiltIn(name) => builtin_shaders().any(|builtin| builtin == name),
+            _ => self.resolver.exists(asset),
+        }
+    }
+
+    /// The shader that an asset attribute names; `None` when there is no such file.
+    pub fn shader(&self, source: Property) -> Option<Arc<Shader>> {
+        let asset = source.asset(Time::Default)?.ok().filter(|asset| self.exists(asset))?;
+        Some(self.shaders.load(asset.to_path()))
+    }
+
+    /// `None` when the inputs that the Shader prim takes cannot be known.
+    pub fn definition(&self, shader: Prim) -> Option<Definition> {
+        self.definition_of(implementation(shader))
+    }
+
+    pub fn definition_of(&self, implementation: Implementation) -> Option<Definition> {
+        match implementation {
+            Implementation::Standard(node) => Some(Definition::Standard(node)),
+            Implementation::Wesl(WeslSource { fragment, vertex, .. }) => {
+                self.wesl_definition(self.shader(fragment)?, vertex.and_then(|vertex| self.shader(vertex)))
+            }
+            _ => None,
+        }
+    }
+
+    /// `None` when the fragment stage has no schema.
+    pub fn wesl_definition(&self, fragment: Arc<Shader>, vertex: Option<Arc<Shader>>) -> Option<Definition> {
+        fragment.schema.is_some().then(|| Definition::Wesl {
+            fragment,
+            vertex,
+            texture_aliases: self.texture_aliases.clone(),
+        })
+    }
+}
