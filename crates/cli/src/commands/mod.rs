@@ -1,0 +1,86 @@
+//! The command line. Each command is one module with its `Args` and a `run`.
+
+mod cat;
+mod dump;
+mod options;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::{Error, terminal};
+pub(crate) use options::GlobalOptions;
+
+/// Room for the deepest nesting that the limits allow, in an unoptimised build too.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Checks, edits and renders the materials of USD scenes
+#[derive(Parser)]
+#[command(
+    name = "usdlook",
+    version,
+    after_help = "Exit codes: 0 done, 1 the input has errors or an edit was refused, 2 could not run."
+)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: GlobalOptions,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a layer as USDA: text byte for byte, binary converted
+    Cat(cat::Args),
+    /// Print the composed stage as JSON lines, one for each prim
+    Dump(dump::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// How a command that ran came out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Success,
+    /// The input has errors, or an edit was refused.
+    Failure,
+}
+
+impl Outcome {
+    pub(crate) fn failure_if(failed: bool) -> Self {
+        if failed { Self::Failure } else { Self::Success }
+    }
+}
+
+fn run(CommandLine { command, options }: CommandLine) -> Result<Outcome, Error> {
+    match command {
+        Command::Cat(args) => cat::run(args, &options),
+        Command::Dump(args) => dump::run(args, &options),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut CommandLine::command(), "usdlook", &mut script);
+            std::io::Write::write_all(&mut std::io::stdout(), &script)?;
+            Ok(Outcome::Success)
+        }
+    }
+}
+
+/// The whole of the `usdlook` binary. It is not part of the library's API.
+pub fn run_command_line() -> ExitCode {
+    let command_line = CommandLine::parse();
+    // Without a pool of our own, rayon makes its default one.
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
+    match run(command_line) {
+        Ok(Outcome::Success) => ExitCode::SUCCESS,
+        Ok(Outcome::Failure) => ExitCode::FAILURE,
+        // The reader has seen enough, as `head` does.
+        Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            let findings = if let Error::Input { findings, .. } = &error { Some(findings) } else { None };
+            findings.inspect(|findings| terminal::show_findings(findings));
+            terminal::note(format_args!("error: {error}"));
+            ExitCode::from(if findings.is_some() { 1 } else { 2 })
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The options that every command takes.
+
+use std::path::{Path, PathBuf};
+
+use usdlook_stage::{Selection, Stage};
+
+use crate::config::check_scheme;
+use crate::project::check_selection;
+use crate::{Config, Error, Project};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every command")]
+pub(crate) struct GlobalOptions {
+    /// Resolve `SCHEME://…` asset paths in DIR
+    #[arg(long, global = true, value_name = "SCHEME=DIR", value_parser = parse_map)]
+    map: Vec<(String, PathBuf)>,
+    /// Select a variant, over what the layers say
+    #[arg(long, global = true, value_name = "/Prim{set=choice}")]
+    pub(crate) variant: Vec<Selection>,
+    /// Use this file, not the `usdlook.toml` nearest above the input
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+fn parse_map(text: &str) -> Result<(String, PathBuf), String> {
+    let (scheme, folder) = text.split_once('=').ok_or("write it as SCHEME=DIR, such as `studio=assets`")?;
+    let scheme = scheme.trim_end_matches("://");
+    check_scheme(scheme)?;
+    if Path::new(folder).is_dir() {
+        Ok((scheme.to_owned(), folder.into()))
+    } else {
+        Err(format!("`{folder}` is not a folder"))
+    }
+}
+
+/// A number of time codes.
+pub(crate) fn parse_time(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|time: &f64| time.is_finite())
+        .ok_or_else(|| "expected a number, such as `12` or `0.5`".into())
+}
+
+impl GlobalOptions {
+    /// The `usdlook.toml` that holds for `input`.
+    pub(crate) fn config_file(&self, input: &Path) -> Option<PathBuf> {
+        self.config.clone().or_else(|| Config::nearest_file(input))
+    }
+
+    /// The settings of that file under these options.
+    pub(crate) fn config_from(&self, file: Option<&Path>) -> Result<Config, Error> {
+        let mut config = file.map_or(Ok(Config::default()), Config::load)?;
+        for (scheme, folder) in &self.map {
+            config.map_scheme(scheme, folder);
+        }
+        config.variants.extend(self.variant.iter().map(Selection::to_string));
+        Ok(config)
+    }
+
+    pub(crate) fn project(&self, input: &Path) -> Result<Project, Error> {
+        self.config_from(self.config_file(input).as_deref()).map(Project::new)
+    }
+
+    /// Opens `scene` with every prim composed, and fails on a `--variant` that it does not have.
+    pub(crate) fn open(&self, scene: &Path) -> Result<(Project, Stage), Error> {
+        let project = self.project(scene)?;
+        let stage = project.open(scene)?;
+        self.check_variants(&stage)?;
+        Ok((project, stage))
+    }
+
+    pub(crate) fn check_variants(&self, stage: &Stage) -> Result<(), Error> {
+        self.variant.iter().try_for_each(|&selection| check_selection(stage, selection))
+    }
+}

@@ -1,0 +1,177 @@
+//! `usdlook.toml`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use usdlook_diagnostic::{SourceFile, nearest};
+use usdlook_stage::{BUILT_IN_SCHEME, Selection, normalize};
+
+use crate::Error;
+
+pub(crate) const CONFIG_FILE: &str = "usdlook.toml";
+
+/// The settings of a project. Paths are relative to the folder of `usdlook.toml`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    /// The folder that each `scheme://` stands for.
+    pub(crate) map: BTreeMap<String, PathBuf>,
+    /// Folders for asset paths that start with neither `./` nor `../` and are not beside their layer.
+    pub(crate) search_paths: Vec<PathBuf>,
+    /// Selections such as `/Prim{set=choice}`, for the scenes that have the prim.
+    pub(crate) variants: Vec<String>,
+    /// What `check` leaves out of folders, as `.gitignore` patterns.
+    pub(crate) exclude: Vec<String>,
+    pub(crate) shaders: ShaderConfig,
+    /// Values for the engine fields that a host would supply.
+    pub(crate) engine: BTreeMap<String, EngineValue>,
+    pub(crate) check: CheckConfig,
+    /// The level of each rule that is not to have its own.
+    pub(crate) rules: BTreeMap<String, RuleLevel>,
+    /// Levels for the findings in some files. A later entry wins.
+    pub(crate) overrides: Vec<Override>,
+    /// The file that these settings were read from.
+    #[serde(skip)]
+    pub(crate) file: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct ShaderConfig {
+    /// The folder of each package that shaders import by name.
+    pub(crate) packages: BTreeMap<String, PathBuf>,
+    /// Flags for `@if` and `#ifdef`.
+    pub(crate) features: BTreeMap<String, bool>,
+    /// For an input's name, the texture variable that it feeds.
+    pub(crate) texture_aliases: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number or a list of numbers")]
+pub(crate) enum EngineValue {
+    Number(f64),
+    Vector(Vec<f64>),
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct CheckConfig {
+    /// Warnings fail the check too.
+    pub(crate) strict: bool,
+    pub(crate) variants: Option<VariantMode>,
+    /// A file of known findings that are not reported.
+    pub(crate) baseline: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum VariantMode {
+    /// Every choice of every variant set, at least once
+    All,
+    /// Only the scene as it is selected
+    Selected,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum RuleLevel {
+    Off,
+    Info,
+    #[serde(alias = "warn")]
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Override {
+    /// `.gitignore` patterns.
+    pub(crate) paths: Vec<String>,
+    pub(crate) rules: BTreeMap<String, RuleLevel>,
+}
+
+impl Config {
+    /// The nearest `usdlook.toml` at or above `path`, or the defaults if there is none.
+    pub fn discover(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::nearest_file(path.as_ref()).map_or(Ok(Self::default()), Self::load)
+    }
+
+    pub(crate) fn nearest_file(path: &Path) -> Option<PathBuf> {
+        absolute(path).ancestors().map(|folder| folder.join(CONFIG_FILE)).find(|file| file.is_file())
+    }
+
+    pub fn load(file: impl AsRef<Path>) -> Result<Self, Error> {
+        let file = absolute(file.as_ref());
+        let shown = PathBuf::from(crate::report::relative_name(&file));
+        let text = std::fs::read_to_string(&file).map_err(Error::file(&shown))?;
+        let invalid = |message| Error::Config { path: shown.clone(), message };
+        let mut config: Self = toml::from_str(&text).map_err(|error| invalid(explain(&error, text.clone())))?;
+        config.validate().map_err(invalid)?;
+        let folder = file.parent().unwrap_or(&file);
+        let folders =
+            config.map.values_mut().chain(config.shaders.packages.values_mut()).chain(&mut config.search_paths);
+        for path in folders.chain(&mut config.check.baseline) {
+            *path = normalize(&folder.join(&*path));
+        }
+        Ok(Self { file: Some(file), ..config })
+    }
+
+    /// Resolves `scheme://…` asset paths in `folder`.
+    pub fn map_scheme(&mut self, scheme: &str, folder: impl AsRef<Path>) -> &mut Self {
+        self.map.insert(scheme.to_owned(), absolute(folder.as_ref()));
+        self
+    }
+
+    /// Selects a variant, written `/Prim{set=choice}`, over what the layers say.
+    pub fn select_variant(&mut self, selection: &str) -> Result<&mut Self, Error> {
+        selection.parse::<Selection>().map_err(|error| Error::Usage(error.to_string()))?;
+        self.variants.push(selection.to_owned());
+        Ok(self)
+    }
+
+    /// The folder that patterns are relative to.
+    pub(crate) fn root(&self) -> PathBuf {
+        self.file.as_deref().and_then(Path::parent).map_or_else(|| absolute(Path::new(".")), Path::to_owned)
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        self.map.keys().try_for_each(|scheme| check_scheme(scheme))?;
+        self.variants.iter().try_for_each(|text| text.parse::<Selection>().map(drop).map_err(|error| error.to_string()))
+    }
+}
+
+impl EngineValue {
+    pub(crate) fn numbers(&self) -> &[f64] {
+        match self {
+            Self::Number(number) => std::slice::from_ref(number),
+            Self::Vector(numbers) => numbers,
+        }
+    }
+}
+
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    normalize(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
+}
+
+pub(crate) fn check_scheme(scheme: &str) -> Result<(), String> {
+    match usdlook_stage::split_scheme(&format!("{scheme}://")) {
+        _ if scheme == BUILT_IN_SCHEME => Err(format!("`{scheme}://` is the built-in shaders, and cannot be mapped")),
+        Some((name, "")) if name == scheme => Ok(()),
+        _ => Err(format!("`{scheme}` is not a scheme; write its name alone, as `studio` for `studio://`")),
+    }
+}
+
+/// The error with its line, and for an unknown key or word the nearest of those that serde lists.
+fn explain(error: &toml::de::Error, text: String) -> String {
+    let message = error.message().trim();
+    let line = error.span().map(|span| SourceFile::new("", text).line_column(span.start as u32).line);
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let meant = quoted.next().filter(|_| message.starts_with("unknown")).and_then(|word| nearest(word, quoted));
+    let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
+    match (meant, message.split_once(", expected")) {
+        (Some(meant), Some((unknown, _))) => format!("{place}{unknown}; did you mean `{meant}`?"),
+        _ => format!("{place}{message}"),
+    }
+}

@@ -1,0 +1,16 @@
+//! Checks, edits and renders the materials of USD scenes.
+
+mod commands;
+mod config;
+mod error;
+mod json;
+mod project;
+mod report;
+mod terminal;
+
+#[doc(hidden)]
+pub use commands::run_command_line;
+pub use config::Config;
+pub use error::Error;
+pub use project::Project;
+pub use report::{Finding, Fix, FixEdit, Level, Related, Report, Summary};

@@ -1,0 +1,201 @@
+//! One finding, with its places as lines and columns of files.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use usdlook_diagnostic::{Diagnostic, LineColumn, Location, Severity, SourceFile, TextEdit};
+
+/// How much of a line is kept after the start of the marked text. An array can fill megabytes.
+const EXCERPT_BYTES: usize = 400;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Level {
+    Info,
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    pub rule: String,
+    pub severity: Level,
+    pub message: String,
+    /// Relative to the working directory, with `/` between names.
+    pub file: String,
+    /// From 1. Null in a binary layer, and for a file as a whole.
+    pub line: Option<u32>,
+    /// From 1, in characters.
+    pub column: Option<u32>,
+    /// Where the marked text ends, exclusively.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub end_line: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub end_column: Option<u32>,
+    /// The prim or property on the composed stage.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The prim or property as `file` itself names it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spec: Option<String>,
+    /// The root layer of a stage that shows the fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stage: Option<String>,
+    /// The selections that show the fault, each as `/Prim{set=choice}`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variants: Vec<String>,
+    /// What follows from the marked text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub related: Vec<Related>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<Fix>,
+    /// Set when one finding stands for every place with this cause, such as an unmapped scheme.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    #[serde(skip)]
+    pub(crate) excerpt: Option<Excerpt>,
+}
+
+/// The finding's line, and the bytes of it that are marked.
+#[derive(Clone, Debug)]
+pub(crate) struct Excerpt {
+    pub(crate) text: String,
+    pub(crate) marked: Range<usize>,
+}
+
+/// A second place that explains a finding.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Related {
+    pub message: String,
+    pub file: String,
+    pub line: Option<u32>,
+    pub column: Option<u32>,
+}
+
+/// Edits to the finding's file that mend it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Fix {
+    pub message: String,
+    /// False when it changes what renders. Such a fix is applied only with `--unsafe-fixes`.
+    pub safe: bool,
+    pub edits: Vec<FixEdit>,
+}
+
+/// Replaces the text from a line and column up to another.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FixEdit {
+    pub line: u32,
+    pub column: u32,
+    pub end_line: u32,
+    pub end_column: u32,
+    pub text: String,
+}
+
+/// A path as reports give it.
+pub(crate) fn relative_name(path: &Path) -> String {
+    static WORKING_DIRECTORY: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+    let relative = path.is_absolute().then(|| pathdiff::diff_paths(path, &*WORKING_DIRECTORY)).flatten();
+    relative.as_deref().unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+impl From<Severity> for Level {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::Info => Self::Info,
+            Severity::Warning => Self::Warning,
+            Severity::Error => Self::Error,
+        }
+    }
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+impl Finding {
+    pub(crate) fn new(rule: &str, severity: Severity, diagnostic: &Diagnostic) -> Self {
+        let location = &diagnostic.location;
+        let (start, end) = (location.start(), location.span.map(|span| location.file.line_column(span.end)));
+        let related = diagnostic.related.iter().map(|related| Related {
+            message: related.message.clone(),
+            file: relative_name(related.location.file.path()),
+            line: related.location.start().map(|at| at.line),
+            column: related.location.start().map(|at| at.column),
+        });
+        Self {
+            rule: rule.to_owned(),
+            severity: severity.into(),
+            message: diagnostic.message.clone(),
+            file: relative_name(location.file.path()),
+            line: start.map(|at| at.line),
+            column: start.map(|at| at.column),
+            end_line: end.map(|at| at.line),
+            end_column: end.map(|at| at.column),
+            path: None,
+            spec: None,
+            stage: None,
+            variants: Vec::new(),
+            label: diagnostic.label.clone(),
+            notes: diagnostic.notes.clone(),
+            help: diagnostic.help.clone(),
+            related: related.collect(),
+            fix: None,
+            cause: None,
+            excerpt: Excerpt::at(location),
+        }
+    }
+
+    /// `file:line:column`, as far as they are known.
+    pub fn place(&self) -> String {
+        place(&self.file, self.line, self.column)
+    }
+}
+
+impl Related {
+    pub(crate) fn place(&self) -> String {
+        place(&self.file, self.line, self.column)
+    }
+}
+
+fn place(file: &str, line: Option<u32>, column: Option<u32>) -> String {
+    [line, column].into_iter().flatten().fold(file.to_owned(), |place, number| format!("{place}:{number}"))
+}
+
+impl Excerpt {
+    fn at(location: &Location) -> Option<Self> {
+        let span = location.span?;
+        let line = location.file.line_span(span.start);
+        let text = location.file.slice(line);
+        let start = text.floor_char_boundary((span.start - line.start) as usize);
+        let text = &text[..text.floor_char_boundary(start + EXCERPT_BYTES)];
+        let end = text.floor_char_boundary(span.end.saturating_sub(line.start) as usize).max(start);
+        Some(Self { text: text.to_owned(), marked: start..end })
+    }
+}
+
+impl FixEdit {
+    pub(crate) fn new(file: &SourceFile, edit: &TextEdit) -> Self {
+        let (LineColumn { line, column }, end) = (file.line_column(edit.span.start), file.line_column(edit.span.end));
+        Self { line, column, end_line: end.line, end_column: end.column, text: edit.text.clone() }
+    }
+}

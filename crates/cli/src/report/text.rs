@@ -1,0 +1,61 @@
+//! Findings for people.
+
+use std::io::{self, Write};
+
+use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
+
+use crate::terminal::{is_control, printable};
+use crate::{Finding, Level};
+
+/// Writes in colour; the streams of [`crate::terminal`] drop it where it does not belong.
+pub(crate) fn write_findings(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
+    findings.iter().try_for_each(|finding| writeln!(out, "{}\n", Renderer::styled().render(&[group(finding)])))
+}
+
+fn group(finding: &Finding) -> Group<'_> {
+    use annotate_snippets::Level as Style;
+    let style = match finding.severity {
+        Level::Error => Style::ERROR,
+        Level::Warning => Style::WARNING,
+        Level::Info => Style::INFO,
+    };
+    let title = style.primary_title(printable(&finding.message)).id(printable(&finding.rule));
+    let mut group = match (&finding.excerpt, finding.line) {
+        (Some(excerpt), Some(line)) => {
+            // One character for one, so that the column stays right.
+            let shown = |text: &str| text.replace(|c| c != '\t' && is_control(c), "\u{fffd}");
+            let marked =
+                shown(&excerpt.text[..excerpt.marked.start]).len()..shown(&excerpt.text[..excerpt.marked.end]).len();
+            let mark = AnnotationKind::Primary.span(marked).label(finding.label.as_deref().map(printable));
+            let snippet =
+                Snippet::source(shown(&excerpt.text)).line_start(line as usize).path(printable(&finding.file));
+            title.element(snippet.annotation(mark))
+        }
+        _ => title.element(Origin::path(printable(&finding.place()).into_owned())),
+    };
+    for note in notes(finding) {
+        group = group.element(Style::NOTE.message(printable(&note).into_owned()));
+    }
+    let fix = finding
+        .fix
+        .as_ref()
+        .map(|fix| format!("`--fix{}` will {}", if fix.safe { "" } else { " --unsafe-fixes" }, fix.message));
+    for help in finding.help.clone().into_iter().chain(fix) {
+        group = group.element(Style::HELP.message(printable(&help).into_owned()));
+    }
+    group
+}
+
+/// All that a finding says beside its message and its help.
+pub(crate) fn notes(finding: &Finding) -> Vec<String> {
+    let mut notes: Vec<String> =
+        finding.spec.iter().filter(|_| finding.line.is_none()).map(|spec| format!("at {spec}")).collect();
+    notes.extend(finding.notes.iter().cloned());
+    notes.extend(finding.related.iter().map(|related| format!("{}: {}", related.message, related.place())));
+    notes.extend(finding.stage.iter().filter(|stage| **stage != finding.file).map(|stage| format!("seen in {stage}")));
+    if !finding.variants.is_empty() {
+        let flags: Vec<String> = finding.variants.iter().map(|selection| format!("--variant '{selection}'")).collect();
+        notes.push(format!("shows with {}", flags.join(" ")));
+    }
+    notes
+}
