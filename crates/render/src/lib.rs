@@ -1,0 +1,19 @@
+//! The one wgpu backend: it draws meshes and [`Look`](usdlook_shader::Look)s into a texture, and owns no window.
+//!
+//! A [`Scene`] is plain data that knows no GPU. A [`Renderer`] uploads it once and draws it from any [`Camera`].
+
+mod backend;
+mod camera;
+mod error;
+mod geometry;
+mod images;
+mod picking;
+mod scene;
+
+pub use backend::{Background, Frame, Gpu, Renderer, SceneFault, Stats, ToneMap};
+pub use camera::{Camera, Lens};
+pub use error::{LookError, RenderError, TextureError};
+pub use geometry::{Aabb, Interpolation, Mesh, MeshError, Polygons, Primvar, Shape, Vertex};
+pub use images::{Picture, PictureFormat};
+pub use scene::{Environment, EnvironmentMap, Instance, InstanceData, Light, LightShape, Object, Scene};
+pub use {glam, wgpu};

@@ -33,6 +33,7 @@ pub struct Stages {
 pub struct Program {
     pub wgsl: String,
     pub module: naga::Module,
+    pub info: naga::valid::ModuleInfo,
 }
 
 #[derive(Clone, Debug)]

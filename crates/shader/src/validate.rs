@@ -49,7 +49,7 @@ pub(crate) fn validate(unit: &TranslationUnit, modules: &Modules) -> Result<Prog
         classify(diagnostic, modules)
     })?;
     match validator().validate(&module) {
-        Ok(_) => Ok(Program { wgsl, module }),
+        Ok(info) => Ok(Program { wgsl, module, info }),
         Err(error) => {
             let mut spans: Vec<Location> = error.spans().map(|(span, _)| locate(Some(*span))).collect();
             spans.retain(|location| !builtin::is_builtin(location.file.path()));

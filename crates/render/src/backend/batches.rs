@@ -1,0 +1,261 @@
+//! Turns a scene into as few draws as it allows, on materials and meshes that outlive it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::Vec3;
+use rustc_hash::{FxHashMap, FxHashSet};
+use usdlook_shader::{Look, LookKey};
+
+use super::SceneFault;
+use super::gpu::{self, Gpu};
+use super::interface::Resource;
+use super::material::Material;
+use super::pipelines::{Pass, Pipelines, internal_shader};
+use super::textures::{Textures, texture_key};
+use super::uniforms::InstanceRecord;
+use crate::{LookError, Mesh, RenderError, Scene};
+
+pub(super) struct GpuMesh {
+    /// Held so that its address, which is the cache's key, is not given to another.
+    mesh: Arc<Mesh>,
+    vertices: wgpu::Buffer,
+    indices: wgpu::Buffer,
+}
+
+pub(super) struct Draw {
+    mesh: Arc<GpuMesh>,
+    pub color: wgpu::RenderPipeline,
+    /// `None` for what casts no shadow.
+    pub shadow: Option<wgpu::RenderPipeline>,
+    material: (wgpu::BindGroup, Option<u32>),
+    page: wgpu::BindGroup,
+    pub instances: Range<u32>,
+    /// For a blended draw, the point by which it is sorted.
+    pub center: Option<Vec3>,
+}
+
+/// What instances must share to be drawn together, ordered so that state changes seldom.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct BatchKey {
+    material: usize,
+    pass: Pass,
+    block: u32,
+    /// The first object that has this mesh.
+    mesh: usize,
+    /// Blended objects stay apart, to be sorted.
+    blended: Option<usize>,
+}
+
+pub(super) struct Batches {
+    gpu: Gpu,
+    pub pipelines: Pipelines,
+    pub textures: Textures,
+    instance_layout: wgpu::BindGroupLayout,
+    meshes: FxHashMap<usize, Arc<GpuMesh>>,
+    pub materials: Vec<Material>,
+    /// For each look of the scene; `None` if it is broken or unused.
+    pub material_of: Vec<Option<usize>>,
+    /// Keys of materials that must not be reused, as a file of theirs has changed.
+    pub outdated: FxHashSet<LookKey>,
+    pub draws: Vec<Draw>,
+    pub materials_created: usize,
+    pub groups_created: usize,
+}
+
+impl Draw {
+    pub(super) fn triangles(&self) -> usize {
+        self.mesh.mesh.triangles.len() * self.instances.len()
+    }
+
+    pub(super) fn record(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(1, &self.page, &[]);
+        pass.set_bind_group(2, &self.material.0, self.material.1.as_slice());
+        pass.set_vertex_buffer(0, self.mesh.vertices.slice(..));
+        pass.set_index_buffer(self.mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
+        pass.draw_indexed(0..3 * self.mesh.mesh.triangles.len() as u32, 0, self.instances.clone());
+    }
+}
+
+/// The materials of one scene while they are gathered.
+struct Gathering {
+    earlier: FxHashMap<LookKey, Material>,
+    by_key: FxHashMap<LookKey, usize>,
+}
+
+impl Batches {
+    pub(super) fn new(gpu: &Gpu, view_layout: &wgpu::BindGroupLayout, textures: Textures) -> Result<Self, LookError> {
+        let ty = wgpu::BufferBindingType::Storage { read_only: true };
+        let instance_layout = gpu.layout(&[gpu::entry((
+            0,
+            wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+        ))]);
+        Ok(Self {
+            gpu: gpu.clone(),
+            pipelines: Pipelines::new(gpu, [view_layout.clone(), instance_layout.clone()])?,
+            textures,
+            instance_layout,
+            meshes: FxHashMap::default(),
+            materials: Vec::new(),
+            material_of: Vec::new(),
+            outdated: FxHashSet::default(),
+            draws: Vec::new(),
+            materials_created: 0,
+            groups_created: 0,
+        })
+    }
+
+    pub(super) fn set_scene(
+        &mut self,
+        scene: &Scene,
+        sun_direction: Vec3,
+        shadows: bool,
+    ) -> Result<Vec<SceneFault>, RenderError> {
+        let internal = |error: LookError| RenderError::Refused(error.to_string());
+        self.draws.clear();
+        let earlier = self.materials.drain(..).map(|material| (material.look.key(), material));
+        let earlier = earlier.filter(|(key, _)| !self.outdated.contains(key)).collect();
+        self.outdated.clear();
+        let mut gathering = Gathering { earlier, by_key: FxHashMap::default() };
+        let mut faults = self.gather_materials(scene, &mut gathering);
+
+        let mut first_with_mesh = FxHashMap::default();
+        let mut batches: FxHashMap<BatchKey, Vec<InstanceRecord>> = FxHashMap::default();
+        for (index, object) in scene.objects.iter().enumerate().filter(|(_, object)| !object.mesh.triangles.is_empty())
+        {
+            let limit = self.gpu.device.limits().max_buffer_size;
+            if size_of_val(&object.mesh.vertices[..]).max(size_of_val(&object.mesh.triangles[..])) as u64 > limit {
+                faults.push(SceneFault::MeshTooLarge { object: index, limit });
+                continue;
+            }
+            let material = match object.look.and_then(|look| *self.material_of.get(look)?) {
+                Some(material) => material,
+                None => {
+                    let look = Look::new(internal_shader("error.wesl", include_str!("../../shaders/error.wesl")));
+                    self.material(&look, object.double_sided, &mut gathering).map_err(internal)?
+                }
+            };
+            let mesh = *first_with_mesh.entry(Arc::as_ptr(&object.mesh)).or_insert(index);
+            let blended = self.materials[material].effect.interface.blends.then_some(index);
+            for instance in &object.instances {
+                let pass = Pass::Color { double_sided: object.double_sided, mirrored: instance.is_mirrored() };
+                let block = self.materials[material].block_for(instance, sun_direction);
+                batches.entry(BatchKey { material, pass, block, mesh, blended }).or_default().push(instance.into());
+            }
+        }
+        for material in &mut self.materials {
+            self.groups_created += usize::from(material.allocate(&self.gpu));
+        }
+        let mut batches: Vec<_> = batches.into_iter().collect();
+        batches.sort_unstable_by_key(|(key, _)| *key);
+        self.make_draws(scene, &batches, shadows).map_err(internal)?;
+        drop(gathering);
+        self.meshes.retain(|_, mesh| Arc::strong_count(mesh) > 1);
+        self.pipelines.evict_unused();
+        Ok(faults)
+    }
+
+    fn gather_materials(&mut self, scene: &Scene, gathering: &mut Gathering) -> Vec<SceneFault> {
+        // For each look that is used, the sidedness of one of its objects.
+        let mut used = vec![None; scene.looks.len()];
+        for object in &scene.objects {
+            object
+                .look
+                .and_then(|look| used.get_mut(look))
+                .into_iter()
+                .for_each(|used| *used = Some(object.double_sided));
+        }
+        let mut wanted = FxHashSet::default();
+        for (look, _) in scene.looks.iter().zip(&used).filter(|(_, used)| used.is_some()) {
+            for resource in self.pipelines.effect(look).iter().flat_map(|effect| effect.interface.resources.values()) {
+                if let Resource::Texture { name, kind } = resource {
+                    wanted.extend(look.textures.get(name).map(|texture| texture_key(texture, *kind)));
+                }
+            }
+        }
+        self.textures.keep_only(wanted);
+        let mut faults = Vec::new();
+        self.material_of.clear();
+        for (index, (look, used)) in scene.looks.iter().zip(used).enumerate() {
+            let material = used.map(|double_sided| self.material(look, double_sided, gathering));
+            let report = |error| faults.push(SceneFault::Look { look: index, error });
+            self.material_of.push(material.and_then(|material| material.map_err(report).ok()));
+        }
+        faults
+    }
+
+    fn material(&mut self, look: &Look, double_sided: bool, gathering: &mut Gathering) -> Result<usize, LookError> {
+        let effect = self.pipelines.effect(look)?;
+        let key = look.key();
+        if let Some(&index) = gathering.by_key.get(&key) {
+            return Ok(index);
+        }
+        // Making one pipeline now finds the shaders that the device refuses, while their prims can still fall back.
+        self.pipelines.pipeline(&effect, Pass::Color { double_sided, mirrored: false })?;
+        let mut material = match gathering.earlier.remove(&key) {
+            Some(material) => material,
+            None => {
+                Material::new(&self.gpu, look, effect, &mut self.textures).inspect(|_| self.materials_created += 1)?
+            }
+        };
+        material.reuse(look);
+        self.materials.push(material);
+        Ok(*gathering.by_key.entry(key).or_insert(self.materials.len() - 1))
+    }
+
+    fn make_draws(
+        &mut self,
+        scene: &Scene,
+        batches: &[(BatchKey, Vec<InstanceRecord>)],
+        shadows: bool,
+    ) -> Result<(), LookError> {
+        // Instances are spread over as many buffers as the device's limit on one demands.
+        let limits = self.gpu.device.limits();
+        let page_length = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 30) as usize
+            / size_of::<InstanceRecord>();
+        let records: Vec<InstanceRecord> = batches.iter().flat_map(|(_, records)| records).copied().collect();
+        let upload = |page| {
+            let buffer = self.gpu.buffer_with(wgpu::BufferUsages::STORAGE, bytemuck::cast_slice(page));
+            self.gpu.bind_group(&self.instance_layout, [(0, buffer.as_entire_binding())])
+        };
+        let pages: Vec<wgpu::BindGroup> = records.chunks(page_length).map(upload).collect();
+        self.groups_created += pages.len();
+
+        let mut start = 0;
+        for (key, records) in batches {
+            let mesh = self.mesh(&scene.objects[key.mesh].mesh);
+            let material = &self.materials[key.material];
+            let color = self.pipelines.pipeline(&material.effect, key.pass)?;
+            let shadow = (shadows && key.blended.is_none())
+                .then(|| self.pipelines.pipeline(&material.effect, Pass::Shadow).ok());
+            let center = key.blended.map(|object| scene.objects[object].bounds().center());
+            let end = start + records.len();
+            while let Some(material) = material.binding(&self.gpu, key.block).filter(|_| start < end) {
+                let (page, first) = (pages[start / page_length].clone(), start % page_length);
+                let count = (end - start).min(page_length - first);
+                let (mesh, color, shadow) = (mesh.clone(), color.clone(), shadow.clone().flatten());
+                self.draws.push(Draw {
+                    mesh,
+                    color,
+                    shadow,
+                    material,
+                    page,
+                    instances: first as u32..(first + count) as u32,
+                    center,
+                });
+                start += count;
+            }
+        }
+        Ok(())
+    }
+
+    fn mesh(&mut self, mesh: &Arc<Mesh>) -> Arc<GpuMesh> {
+        let upload = || GpuMesh {
+            mesh: mesh.clone(),
+            vertices: self.gpu.buffer_with(wgpu::BufferUsages::VERTEX, bytemuck::cast_slice(&mesh.vertices)),
+            indices: self.gpu.buffer_with(wgpu::BufferUsages::INDEX, bytemuck::cast_slice(&mesh.triangles)),
+        };
+        self.meshes.entry(Arc::as_ptr(mesh) as usize).or_insert_with(|| Arc::new(upload())).clone()
+    }
+}

@@ -1,0 +1,272 @@
+//! Everything that touches wgpu.
+
+mod batches;
+mod gpu;
+mod interface;
+mod lighting;
+mod material;
+mod pipelines;
+mod present;
+mod readback;
+mod shadows;
+mod textures;
+mod uniforms;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use batches::{Batches, Draw};
+pub use gpu::Gpu;
+use lighting::Lighting;
+use material::EngineState;
+use present::Presenter;
+use textures::Textures;
+use usdlook_shader::{FileReader, ParamValue};
+
+use crate::{Camera, LookError, RenderError, Scene, TextureError};
+
+/// How to show the scene in one picture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Frame {
+    pub camera: Camera,
+    pub tone_map: ToneMap,
+    pub background: Background,
+    /// In stops.
+    pub exposure: f32,
+    /// The `time` engine field.
+    pub seconds: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ToneMap {
+    /// Khronos PBR Neutral.
+    #[default]
+    Neutral,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Background {
+    /// The dome light, or dark grey without one.
+    #[default]
+    Environment,
+    Transparent,
+    /// Linear RGB.
+    Color([f32; 3]),
+}
+
+/// A part of a scene that cannot be drawn as it should. The rest is drawn all the same.
+#[derive(Clone, Debug)]
+pub enum SceneFault {
+    Look {
+        look: usize,
+        error: LookError,
+    },
+    MeshTooLarge {
+        object: usize,
+        limit: u64,
+    },
+    Environment(TextureError),
+    /// More lights than are drawn.
+    TooManyLights {
+        limit: usize,
+    },
+}
+
+/// What the renderer holds, what the last frame took, and what has been created since the start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    pub materials: usize,
+    pub textures: usize,
+    pub pipelines: usize,
+    pub instances: usize,
+    pub triangles: usize,
+    /// In the colour pass.
+    pub draws: usize,
+    pub shadow_passes: usize,
+    /// Over all shadow passes.
+    pub shadow_draws: usize,
+    pub materials_created: usize,
+    pub bind_groups_created: usize,
+    pub pipelines_created: usize,
+}
+
+/// Holds one scene on the GPU at a time. Materials, textures, meshes and pipelines carry over to the next scene if it
+/// uses them, and are evicted if it does not.
+pub struct Renderer {
+    gpu: Gpu,
+    lighting: Lighting,
+    batches: Batches,
+    presenter: Presenter,
+    /// Feeds the vertex locations that no mesh has.
+    zeros: wgpu::Buffer,
+    engine: EngineState,
+    shadow_passes: usize,
+}
+
+impl Frame {
+    pub fn new(camera: Camera) -> Self {
+        Self { camera, tone_map: ToneMap::default(), background: Background::default(), exposure: 0.0, seconds: 0.0 }
+    }
+}
+
+impl Renderer {
+    /// Textures are read through `reader`.
+    pub fn new(gpu: Gpu, reader: Arc<dyn FileReader>) -> Result<Self, RenderError> {
+        let made = gpu.guarded(|| {
+            let lighting = Lighting::new(&gpu);
+            Ok::<_, LookError>(Self {
+                batches: Batches::new(&gpu, &lighting.layout, Textures::new(&gpu, reader))?,
+                presenter: Presenter::new(&gpu, &lighting.layout)?,
+                zeros: gpu.buffer(wgpu::BufferUsages::VERTEX, 16),
+                engine: EngineState::default(),
+                shadow_passes: 0,
+                gpu: gpu.clone(),
+                lighting,
+            })
+        });
+        made?.map_err(|error| RenderError::Refused(error.to_string()))
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    pub fn set_scene(&mut self, scene: &Scene) -> Result<Vec<SceneFault>, RenderError> {
+        self.gpu.clone().guarded(|| {
+            let unlit = self.lighting.set_scene(scene, &*self.batches.textures.reader).err();
+            (self.engine.sun_direction, self.engine.sun_tan_radius) = self.lighting.sun().unwrap_or_default();
+            let mut faults =
+                self.batches.set_scene(scene, self.engine.sun_direction, self.lighting.caster().is_some())?;
+            faults.extend(unlit.map(SceneFault::Environment));
+            let limit = uniforms::MOST_LIGHTS;
+            faults.extend((scene.lights.len() > limit).then_some(SceneFault::TooManyLights { limit }));
+            Ok(faults)
+        })?
+    }
+
+    /// Writes a parameter in place, for all who share the look. Returns false unless the look lists it as live.
+    pub fn set_live(&mut self, look: usize, name: &str, value: ParamValue) -> bool {
+        let material =
+            self.batches.material_of.get(look).copied().flatten().map(|index| &mut self.batches.materials[index]);
+        let Some(material) = material.filter(|material| material.look.live.contains(name)) else { return false };
+        material.look.values.insert(name.into(), value);
+        material.stale = true;
+        true
+    }
+
+    /// Supplies an `//!@engine` field, in every shader that declares it with that many components.
+    pub fn set_engine_value(&mut self, name: &str, numbers: &[f64]) {
+        self.engine.supplied.insert(name.into(), numbers.into());
+        self.engine_changed();
+    }
+
+    /// Has the next scene read this texture file again.
+    pub fn forget_texture(&mut self, path: &Path) {
+        self.batches.textures.forget(path);
+        self.lighting.forget(path);
+        let looks = self.batches.materials.iter().map(|material| &material.look);
+        let affected =
+            looks.filter(|look| look.textures.values().any(|texture| textures::paths(&texture.source).contains(&path)));
+        self.batches.outdated.extend(affected.map(|look| look.key()));
+    }
+
+    /// Submits one frame into a texture that has `RENDER_ATTACHMENT` usage and one sample, without waiting for it.
+    pub fn draw(&mut self, frame: &Frame, target: &wgpu::Texture) -> Result<(), RenderError> {
+        self.gpu.clone().guarded(|| self.submit(frame, target)).inspect_err(|_| self.presenter.forget_targets())
+    }
+
+    pub fn stats(&self) -> Stats {
+        let Batches { draws, materials, textures, pipelines, materials_created, groups_created, .. } = &self.batches;
+        Stats {
+            materials: materials.len(),
+            textures: textures.count(),
+            pipelines: pipelines.count() + self.presenter.pipeline_count(),
+            instances: draws.iter().map(|draw| draw.instances.len()).sum(),
+            triangles: draws.iter().map(Draw::triangles).sum(),
+            draws: draws.len(),
+            shadow_passes: self.shadow_passes,
+            shadow_draws: self.shadow_passes * draws.iter().filter(|draw| draw.shadow.is_some()).count(),
+            materials_created: *materials_created,
+            bind_groups_created: groups_created + self.lighting.groups_created + self.presenter.groups_created,
+            pipelines_created: pipelines.created + self.presenter.pipeline_count(),
+        }
+    }
+
+    fn engine_changed(&mut self) {
+        self.batches.materials.iter_mut().filter(|material| material.has_engine_fields()).for_each(|m| m.stale = true);
+    }
+
+    fn submit(&mut self, frame: &Frame, target: &wgpu::Texture) {
+        let size = [target.width(), target.height()];
+        let passes = self.lighting.prepare(&frame.camera, size, frame.seconds);
+        self.shadow_passes = passes.shadows.len();
+        if (self.engine.seconds, self.engine.shadow_distance) != (frame.seconds, passes.shadow_distance) {
+            (self.engine.seconds, self.engine.shadow_distance) = (frame.seconds, passes.shadow_distance);
+            self.engine_changed();
+        }
+        self.batches.materials.iter_mut().for_each(|material| material.refresh(&self.gpu, &self.engine));
+
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        for (map, group) in &passes.shadows {
+            let mut pass = self.begin(&mut encoder, None, Some((map, wgpu::StoreOp::Store)), group);
+            for draw in &self.batches.draws {
+                draw.shadow.iter().for_each(|pipeline| draw.record(&mut pass, pipeline));
+            }
+        }
+
+        let targets = self.presenter.targets(size, &self.lighting.backdrop);
+        let color = attachment(&targets.color, Some(&targets.resolved));
+        let mut pass =
+            self.begin(&mut encoder, Some(color), Some((&targets.depth, wgpu::StoreOp::Discard)), &passes.main);
+        // Opaque draws keep their order, and blended ones follow from back to front.
+        let view_from_world = frame.camera.transform.inverse();
+        let order =
+            |draw: &Draw| draw.center.map_or(f32::NEG_INFINITY, |center| view_from_world.transform_point3(center).z);
+        let mut draws: Vec<&Draw> = self.batches.draws.iter().collect();
+        draws.sort_by(|a, b| order(a).total_cmp(&order(b)));
+        draws.iter().for_each(|draw| draw.record(&mut pass, &draw.color));
+        drop(pass);
+
+        let view = target.create_view(&Default::default());
+        let mut pass = self.begin(&mut encoder, Some(attachment(&view, None)), None, &passes.main);
+        self.presenter.present(&mut pass, target.format(), frame, &self.lighting);
+        drop(pass);
+        self.gpu.queue.submit([encoder.finish()]);
+    }
+
+    fn begin<'e>(
+        &self,
+        encoder: &'e mut wgpu::CommandEncoder,
+        color: Option<wgpu::RenderPassColorAttachment>,
+        depth: Option<(&wgpu::TextureView, wgpu::StoreOp)>,
+        view_group: &wgpu::BindGroup,
+    ) -> wgpu::RenderPass<'e> {
+        let color_count = usize::from(color.is_some());
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[color][..color_count],
+            depth_stencil_attachment: depth.map(|(view, store)| wgpu::RenderPassDepthStencilAttachment {
+                view,
+                depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store }),
+                stencil_ops: None,
+            }),
+            ..Default::default()
+        });
+        pass.set_bind_group(0, view_group, &[]);
+        pass.set_vertex_buffer(1, self.zeros.slice(..));
+        pass
+    }
+}
+
+/// Cleared to black with the whole background showing.
+fn attachment<'a>(
+    view: &'a wgpu::TextureView,
+    resolve_target: Option<&'a wgpu::TextureView>,
+) -> wgpu::RenderPassColorAttachment<'a> {
+    let store = if resolve_target.is_some() { wgpu::StoreOp::Discard } else { wgpu::StoreOp::Store };
+    let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store };
+    wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target, ops }
+}

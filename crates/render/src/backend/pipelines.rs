@@ -1,0 +1,210 @@
+//! Compiled shaders, shared by all the looks that differ only in values and textures.
+
+use std::borrow::Cow;
+use std::sync::{Arc, LazyLock};
+
+use naga::{ScalarKind, ShaderStage};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use usdlook_shader::{BUILTIN_PREFIX, Look, Shader, ShaderLibrary};
+
+use super::gpu::{self, Gpu};
+use super::interface::{Interface, MESH_LOCATIONS, Resource, Stage};
+use crate::{LookError, RenderError, Vertex};
+
+pub(super) const SAMPLES: u32 = 4;
+pub(super) const COLOR_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
+pub(super) const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+
+/// One of the renderer's own shaders.
+pub(super) fn internal_shader(name: &str, text: &str) -> Arc<Shader> {
+    static LIBRARY: LazyLock<ShaderLibrary> = LazyLock::new(ShaderLibrary::default);
+    LIBRARY.load_text(format!("{BUILTIN_PREFIX}render/{name}"), text)
+}
+
+pub(super) fn shader_module(gpu: &Gpu, stage: &Stage) -> wgpu::ShaderModule {
+    let source = wgpu::ShaderSource::Naga(Cow::Owned(stage.program().module.clone()));
+    gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+}
+
+pub(super) fn pipeline_layout(gpu: &Gpu, groups: &[Option<&wgpu::BindGroupLayout>]) -> wgpu::PipelineLayout {
+    let descriptor = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: groups, immediate_size: 0 };
+    gpu.device.create_pipeline_layout(&descriptor)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Pass {
+    Color { double_sided: bool, mirrored: bool },
+    Shadow,
+}
+
+/// The shaders of a look on the GPU.
+pub(super) struct Effect {
+    pub interface: Interface,
+    pub layout: wgpu::BindGroupLayout,
+    fragment: wgpu::ShaderModule,
+    vertex: Option<wgpu::ShaderModule>,
+    pipelines: Mutex<FxHashMap<Pass, wgpu::RenderPipeline>>,
+}
+
+pub(super) struct Pipelines {
+    gpu: Gpu,
+    /// Of the view and of the instances.
+    shared_layouts: [wgpu::BindGroupLayout; 2],
+    default_vertex: (Stage, wgpu::ShaderModule),
+    plain_shadow: Option<wgpu::RenderPipeline>,
+    effects: FxHashMap<(u64, Option<u64>), Arc<Effect>>,
+    pub created: usize,
+}
+
+fn unsupported(shader: &Shader, error: RenderError) -> LookError {
+    let reason = if let RenderError::Refused(reason) = error { reason } else { error.to_string() };
+    LookError::Unsupported { shader: shader.name(), reason }
+}
+
+impl Pipelines {
+    pub(super) fn new(gpu: &Gpu, shared_layouts: [wgpu::BindGroupLayout; 2]) -> Result<Self, LookError> {
+        let stage = Stage::new(
+            &internal_shader("vertex.wesl", include_str!("../../shaders/vertex.wesl")),
+            ShaderStage::Vertex,
+        )?;
+        let module = shader_module(gpu, &stage);
+        let effects = FxHashMap::default();
+        Ok(Self {
+            gpu: gpu.clone(),
+            shared_layouts,
+            default_vertex: (stage, module),
+            plain_shadow: None,
+            effects,
+            created: 0,
+        })
+    }
+
+    pub(super) fn effect(&mut self, look: &Look) -> Result<Arc<Effect>, LookError> {
+        let key = (look.shader.fingerprint, look.vertex.as_ref().map(|vertex| vertex.fingerprint));
+        if let Some(effect) = self.effects.get(&key).filter(|_| look.shaders().all(|shader| shader.program.is_some())) {
+            return Ok(effect.clone());
+        }
+        let interface = Interface::of(look)?;
+        let entries = interface.resources.iter().map(|(&binding, resource)| {
+            let ty = match resource {
+                Resource::Block | Resource::OtherUniform { .. } => gpu::uniform(*resource == Resource::Block),
+                Resource::Texture { .. } => gpu::TEXTURE,
+                Resource::Sampler { .. } => gpu::SAMPLER,
+            };
+            gpu::entry((binding, ty))
+        });
+        let entries: Vec<_> = entries.collect();
+        let effect = self.gpu.guarded(|| Effect {
+            layout: self.gpu.layout(&entries),
+            fragment: shader_module(&self.gpu, &interface.fragment),
+            vertex: interface.vertex.as_ref().map(|stage| shader_module(&self.gpu, stage)),
+            pipelines: Mutex::default(),
+            interface,
+        });
+        let effect = Arc::new(effect.map_err(|error| unsupported(&look.shader, error))?);
+        self.effects.insert(key, effect.clone());
+        Ok(effect)
+    }
+
+    pub(super) fn pipeline(&mut self, effect: &Effect, pass: Pass) -> Result<wgpu::RenderPipeline, LookError> {
+        let is_plain = pass == Pass::Shadow && !effect.interface.shapes_its_shadow();
+        let mut own = effect.pipelines.lock();
+        if let Some(pipeline) = if is_plain { self.plain_shadow.as_ref() } else { own.get(&pass) } {
+            return Ok(pipeline.clone());
+        }
+        let created = self.gpu.guarded(|| self.create((!is_plain).then_some(effect), pass));
+        let pipeline = created.map_err(|error| unsupported(&effect.interface.fragment.shader, error))?;
+        self.created += 1;
+        if is_plain {
+            self.plain_shadow = Some(pipeline.clone());
+        } else {
+            own.insert(pass, pipeline.clone());
+        }
+        Ok(pipeline)
+    }
+
+    pub(super) fn evict_unused(&mut self) {
+        self.effects.retain(|_, effect| Arc::strong_count(effect) > 1);
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.effects.values().map(|effect| effect.pipelines.lock().len()).sum::<usize>()
+            + usize::from(self.plain_shadow.is_some())
+    }
+
+    fn create(&self, effect: Option<&Effect>, pass: Pass) -> wgpu::RenderPipeline {
+        let custom = effect.and_then(|effect| effect.interface.vertex.as_ref().zip(effect.vertex.as_ref()));
+        let (stage, module) = custom.unwrap_or((&self.default_vertex.0, &self.default_vertex.1));
+        let from_mesh = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Float32x2, 4 => Float32x4, 5 => Float32x4];
+        let zeroed = zeroed_attributes(stage);
+        let buffers = [(size_of::<Vertex>() as u64, &from_mesh[..]), (0, &zeroed)].map(|(array_stride, attributes)| {
+            let layout = wgpu::VertexBufferLayout { array_stride, step_mode: wgpu::VertexStepMode::Vertex, attributes };
+            (!attributes.is_empty()).then_some(layout)
+        });
+
+        let blends = effect.is_some_and(|effect| effect.interface.blends);
+        let color = [Some(wgpu::ColorTargetState {
+            format: COLOR_FORMAT,
+            blend: Some(blend(blends)),
+            write_mask: wgpu::ColorWrites::ALL,
+        })];
+        let (targets, samples, cull_mode, front_face) = match pass {
+            Pass::Shadow => (&[][..], 1, None, wgpu::FrontFace::Ccw),
+            Pass::Color { double_sided, mirrored } => {
+                let front_face = if mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw };
+                (&color[..], SAMPLES, (!double_sided).then_some(wgpu::Face::Back), front_face)
+            }
+        };
+        let shaded = effect.filter(|effect| pass != Pass::Shadow || effect.interface.discards);
+        let [view, instances] = self.shared_layouts.each_ref().map(Some);
+        self.gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: None,
+            layout: Some(&pipeline_layout(&self.gpu, &[view, instances, effect.map(|effect| &effect.layout)])),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some(&stage.entry_point().name),
+                compilation_options: Default::default(),
+                buffers: &buffers[..1 + usize::from(!zeroed.is_empty())],
+            },
+            fragment: shaded.map(|effect| wgpu::FragmentState {
+                module: &effect.fragment,
+                entry_point: Some(&effect.interface.fragment.entry_point().name),
+                compilation_options: Default::default(),
+                targets,
+            }),
+            primitive: wgpu::PrimitiveState { cull_mode, front_face, ..Default::default() },
+            depth_stencil: Some(wgpu::DepthStencilState {
+                format: DEPTH_FORMAT,
+                depth_write_enabled: Some(!blends),
+                depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}
+
+fn zeroed_attributes(stage: &Stage) -> Vec<wgpu::VertexAttribute> {
+    let beyond_mesh = stage.inputs().into_iter().filter(|&(location, _)| location >= MESH_LOCATIONS);
+    let attribute = |(shader_location, kind)| {
+        let format = match kind {
+            ScalarKind::Sint => wgpu::VertexFormat::Sint32x4,
+            ScalarKind::Uint => wgpu::VertexFormat::Uint32x4,
+            _ => wgpu::VertexFormat::Float32x4,
+        };
+        wgpu::VertexAttribute { format, offset: 0, shader_location }
+    };
+    beyond_mesh.map(attribute).collect()
+}
+
+/// Alpha holds how much of the background shows, so an opaque look can set it to 0 whatever its shader returns.
+fn blend(blends: bool) -> wgpu::BlendState {
+    use wgpu::BlendFactor::{One, OneMinusSrcAlpha, Zero};
+    let dst_factor = if blends { OneMinusSrcAlpha } else { Zero };
+    let component = |src_factor| wgpu::BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
+    wgpu::BlendState { color: component(One), alpha: component(Zero) }
+}

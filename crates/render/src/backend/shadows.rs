@@ -1,0 +1,64 @@
+//! Fits the sun's shadow maps to the part of the scene that the camera sees.
+
+use glam::{Affine3A, Mat4, Quat, Vec2, Vec3};
+
+use super::uniforms::{CascadeUniform, MOST_CASCADES};
+use crate::{Aabb, Camera, Lens};
+
+pub(super) const MAP_SIZE: u32 = 2048;
+/// Each cascade reaches up to this many times as far as the one before.
+const RATIO: f32 = 4.0;
+
+/// One map: the sun's view of a range of depths.
+pub(super) struct Cascade {
+    pub camera: Camera,
+    pub far: f32,
+}
+
+pub(super) fn fit(camera: &Camera, aspect: f32, bounds: Aabb, sun_direction: Vec3) -> Vec<Cascade> {
+    // Room for what a vertex stage moves, and for flat scenes.
+    let margin = Vec3::splat(bounds.radius() * 0.01);
+    let bounds = Aabb { min: bounds.min - margin, max: bounds.max + margin };
+    let seen = bounds.transformed(&camera.transform.inverse());
+    let (near, far) = ((-seen.max.z).max(camera.near), (-seen.min.z).min(camera.far));
+    if bounds.radius() == 0.0 || near >= far {
+        return Vec::new();
+    }
+    let ratio = if camera.lens == Lens::Perspective { (far / near).min(RATIO.powi(MOST_CASCADES as i32)) } else { 1.0 };
+    let count = (ratio.log(RATIO).ceil() as usize).clamp(1, MOST_CASCADES);
+    let end = |index: usize| if index == 0 { near } else { far / ratio.powf(1.0 - index as f32 / count as f32) };
+
+    let rotation = Quat::from_rotation_arc(Vec3::Z, sun_direction);
+    let sun_from_world = Affine3A::from_quat(rotation.inverse());
+    let scene = bounds.transformed(&sun_from_world);
+    let cascade = |index: usize| {
+        let slice = Aabb { min: Vec3::new(-1.0, -1.0, end(index)), max: Vec3::new(1.0, 1.0, end(index + 1)) };
+        let corners =
+            slice.corners().map(|at| camera.transform.transform_point3(camera.view_point(at.truncate(), at.z, aspect)));
+        let slice: Aabb =
+            corners.into_iter().map(|corner| Aabb::point(sun_from_world.transform_point3(corner))).collect();
+        let (min, max) = (slice.min.max(scene.min).truncate(), slice.max.min(scene.max).truncate());
+        let camera = Camera {
+            transform: Affine3A::from_rotation_translation(
+                rotation,
+                rotation * ((min + max) / 2.0).extend(scene.max.z),
+            ),
+            lens: Lens::Orthographic,
+            half_size: Vec2::splat((max - min).max_element().max(margin.x * 1e-3) * 0.51),
+            offset: Vec2::ZERO,
+            near: 0.0,
+            far: scene.max.z - scene.min.z,
+        };
+        Cascade { camera, far: end(index + 1) }
+    };
+    (0..count).map(cascade).collect()
+}
+
+impl Cascade {
+    pub(super) fn uniform(&self, clip_from_world: Mat4) -> CascadeUniform {
+        let map_from_clip =
+            Mat4::from_translation(Vec3::new(0.5, 0.5, 0.0)) * Mat4::from_scale(Vec3::new(0.5, -0.5, 1.0));
+        let texel_size = 2.0 * self.camera.half_size.x / MAP_SIZE as f32;
+        CascadeUniform { map_from_world: map_from_clip * clip_from_world, far: self.far, texel_size, padding: [0.0; 2] }
+    }
+}

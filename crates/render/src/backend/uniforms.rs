@@ -1,0 +1,135 @@
+//! The Rust side of the structs in the `usdlook` shader package.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat4, Vec3, Vec4};
+
+use crate::{Camera, Instance, Light, LightShape};
+
+pub(super) const MOST_LIGHTS: usize = 64;
+pub(super) const MOST_CASCADES: usize = 4;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct ViewUniform {
+    /// With and without jitter, of which there is none.
+    clip_from_world: [Mat4; 2],
+    world_from_clip: Mat4,
+    world_from_view: Mat4,
+    view_from_world: Mat4,
+    clip_from_view: Mat4,
+    view_from_clip: Mat4,
+    position_and_exposure: Vec4,
+    viewports: [Vec4; 2],
+    up_and_mip_bias: Vec4,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct LightUniform {
+    position: Vec3,
+    kind: u32,
+    color: Vec3,
+    radius: f32,
+    half_width: Vec3,
+    diffuse: f32,
+    half_height: Vec3,
+    specular: f32,
+    axis: Vec3,
+    shadowed: f32,
+    cone: [f32; 2],
+    padding: [f32; 2],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct CascadeUniform {
+    pub map_from_world: Mat4,
+    pub far: f32,
+    pub texel_size: f32,
+    pub padding: [f32; 2],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct LightsUniform {
+    pub environment_from_world: Mat4,
+    pub environment_diffuse: Vec3,
+    pub count: u32,
+    pub environment_specular: Vec3,
+    pub cascade_count: u32,
+    pub sun_direction: Vec3,
+    pub softness: f32,
+    pub cascades: [CascadeUniform; MOST_CASCADES],
+    pub list: [LightUniform; MOST_LIGHTS],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct InstanceRecord {
+    rows: [Vec4; 3],
+    data: [[f32; 4]; 4],
+    color: Vec3,
+    flags: u32,
+}
+
+impl ViewUniform {
+    /// `eye` is the picture's camera even in a shadow pass, so that a vertex stage shapes both alike.
+    pub(super) fn new(camera: &Camera, [width, height]: [u32; 2], eye: Vec3, up: Vec3) -> Self {
+        let world_from_view = Mat4::from(camera.transform);
+        let view_from_world = world_from_view.inverse();
+        let clip_from_view = camera.clip_from_view(width as f32 / height as f32);
+        let view_from_clip = clip_from_view.as_dmat4().inverse().as_mat4();
+        Self {
+            clip_from_world: [clip_from_view * view_from_world; 2],
+            world_from_clip: world_from_view * view_from_clip,
+            world_from_view,
+            view_from_world,
+            clip_from_view,
+            view_from_clip,
+            position_and_exposure: eye.extend(1.0),
+            viewports: [Vec4::new(0.0, 0.0, width as f32, height as f32); 2],
+            up_and_mip_bias: up.extend(0.0),
+        }
+    }
+
+    pub(super) fn clip_from_world(&self) -> Mat4 {
+        self.clip_from_world[0]
+    }
+}
+
+impl LightUniform {
+    pub(super) fn new(light: &Light, shadowed: bool) -> Self {
+        let side = |axis: Vec3, length: f32| {
+            light.transform.transform_vector3(axis).normalize_or(axis) * length.max(1e-9) / 2.0
+        };
+        let cone = light.cone.map_or([-3.0, -2.0], |[fade, end]| [end.cos() - 1e-4, fade.cos()]);
+        let common = Self {
+            position: light.transform.translation.into(),
+            color: light.color,
+            diffuse: light.diffuse,
+            specular: light.specular,
+            axis: -light.back(),
+            shadowed: f32::from(shadowed),
+            cone,
+            ..Self::zeroed()
+        };
+        match light.shape {
+            LightShape::Distant { angular_radius, .. } => {
+                Self { kind: 0, position: light.back(), radius: angular_radius.clamp(0.0, 1.2).tan(), ..common }
+            }
+            LightShape::Sphere { radius } => Self { kind: 1, radius, ..common },
+            LightShape::Rect { width, height } => {
+                Self { kind: 2, half_width: side(Vec3::X, width), half_height: side(Vec3::Y, height), ..common }
+            }
+        }
+    }
+}
+
+impl From<&Instance> for InstanceRecord {
+    fn from(instance: &Instance) -> Self {
+        // The bits that Bevy's shaders know: a shadow receiver, and a transform that does not mirror.
+        let flags = 1 << 29 | u32::from(!instance.is_mirrored()) << 31;
+        let transform = Mat4::from(instance.transform);
+        Self { rows: [0, 1, 2].map(|row| transform.row(row)), data: instance.data, color: instance.color, flags }
+    }
+}

@@ -1,0 +1,75 @@
+use glam::{Affine3A, Mat3, Mat4, Quat, Vec2, Vec3, Vec4};
+
+use crate::Aabb;
+
+/// Looks along its -Z with +Y up, as in USD.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    pub transform: Affine3A,
+    pub lens: Lens,
+    /// Half the aperture: in world units when orthographic, else at a distance of 1. A picture of another shape shows
+    /// more on one axis, never less.
+    pub half_size: Vec2,
+    /// Of the aperture's centre, in the units of `half_size`.
+    pub offset: Vec2,
+    pub near: f32,
+    pub far: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lens {
+    Perspective,
+    Orthographic,
+}
+
+impl Camera {
+    /// A three-quarter view from a little above that just holds `bounds` in a picture of this aspect ratio.
+    pub fn framing(bounds: Aabb, up: Vec3, aspect: f32) -> Self {
+        const MARGIN: f32 = 1.08;
+        let bounds = if bounds.radius() > 0.0 { bounds } else { Aabb { min: -Vec3::ONE, max: Vec3::ONE } };
+        let turn = Quat::from_rotation_y(30_f32.to_radians()) * Quat::from_rotation_x(-20_f32.to_radians());
+        let rotation = Quat::from_rotation_arc(Vec3::Y, up) * turn;
+        let half_size = Vec2::new(aspect, 1.0) * 0.3 / aspect.max(1.0);
+        let needed = |corner: Vec3| {
+            let seen = rotation.inverse() * (corner - bounds.center());
+            seen.z + (seen.truncate().abs() * MARGIN / half_size).max_element()
+        };
+        let distance = bounds.corners().map(needed).into_iter().fold(bounds.radius(), f32::max);
+        let eye = bounds.center() + rotation * Vec3::Z * distance;
+        Self {
+            transform: Affine3A::from_mat3_translation(Mat3::from_quat(rotation), eye),
+            lens: Lens::Perspective,
+            half_size,
+            offset: Vec2::ZERO,
+            near: distance * 1e-3,
+            far: distance * 1e3,
+        }
+    }
+
+    pub fn aspect(&self) -> f32 {
+        self.half_size.x / self.half_size.y
+    }
+
+    /// The point in view space that shows at `ndc` (-1..1, y up), `depth` in front of the camera.
+    pub(crate) fn view_point(&self, ndc: Vec2, depth: f32, aspect: f32) -> Vec3 {
+        let on_aperture = self.offset + ndc * self.fitted(aspect);
+        (on_aperture * if self.lens == Lens::Perspective { depth } else { 1.0 }).extend(-depth)
+    }
+
+    fn fitted(&self, aspect: f32) -> Vec2 {
+        self.half_size.max(Vec2::new(self.half_size.y * aspect, self.half_size.x / aspect))
+    }
+
+    /// Depth is reversed, which spends the precision of floats evenly over distance.
+    pub(crate) fn clip_from_view(&self, aspect: f32) -> Mat4 {
+        let scale = self.fitted(aspect).recip();
+        let (shift, range) = (self.offset * scale, self.far - self.near);
+        let [z, w] = match self.lens {
+            Lens::Perspective => {
+                [Vec4::new(shift.x, shift.y, self.near / range, -1.0), Vec4::Z * self.near * (self.far / range)]
+            }
+            Lens::Orthographic => [Vec4::Z / range, Vec4::new(-shift.x, -shift.y, self.far / range, 1.0)],
+        };
+        Mat4::from_cols(Vec4::X * scale.x, Vec4::Y * scale.y, z, w)
+    }
+}

@@ -1,0 +1,46 @@
+use std::path::PathBuf;
+
+use usdlook_shader::Problem;
+
+/// Why no picture could be made at all.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RenderError {
+    #[error(
+        "no GPU or software renderer was found; install a GPU driver, or Mesa: `apt install mesa-vulkan-drivers \
+         libvulkan1` on Debian and Ubuntu, `dnf install mesa-vulkan-drivers` on Fedora"
+    )]
+    NoAdapter,
+    #[error("cannot draw a picture of {width}×{height}: each side must be between 1 and {limit} on this device")]
+    Size { width: u32, height: u32, limit: u32 },
+    #[error("the GPU device was lost: {0}")]
+    DeviceLost(String),
+    #[error("the GPU is out of memory")]
+    OutOfMemory,
+    #[error("the GPU refused the work: {0}")]
+    Refused(String),
+    #[error("cannot encode the picture: {0}")]
+    Encoding(String),
+}
+
+/// Why one look is drawn in the error pattern.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum LookError {
+    #[error("{}", .0.diagnostic.message)]
+    Shader(Box<Problem>),
+    #[error("`{shader}` has no `@{stage}` entry point")]
+    NoEntryPoint { shader: String, stage: &'static str },
+    #[error("`Material` in `{vertex}` differs from the one in `{fragment}`")]
+    VertexAbi { fragment: String, vertex: String },
+    #[error("{0}")]
+    Texture(TextureError),
+    #[error("`{shader}` cannot be drawn: {reason}")]
+    Unsupported { shader: String, reason: String },
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("cannot use the texture `{}`: {reason}", path.file_name().unwrap_or_default().display())]
+pub struct TextureError {
+    pub path: PathBuf,
+    pub reason: String,
+}

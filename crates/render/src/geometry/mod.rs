@@ -1,0 +1,128 @@
+//! Triangle meshes, and the ways to make them.
+
+mod polygons;
+mod shapes;
+mod tangents;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3A, Mat3A, Vec3};
+pub use polygons::{Interpolation, MeshError, Polygons, Primvar};
+pub use shapes::Shape;
+
+/// In the order of the shader's locations.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Vertex {
+    pub position: [f32; 3],
+    pub normal: [f32; 3],
+    pub uv: [f32; 2],
+    pub uv_b: [f32; 2],
+    pub tangent: [f32; 4],
+    pub color: [f32; 4],
+}
+
+/// Counter-clockwise triangles whose indices are all valid.
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    pub(crate) vertices: Vec<Vertex>,
+    pub(crate) triangles: Vec<[u32; 3]>,
+    pub(crate) bounds: Aabb,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Aabb {
+    pub min: Vec3,
+    pub max: Vec3,
+}
+
+impl Vertex {
+    /// A white vertex with some tangent across its normal.
+    pub(crate) fn new(position: Vec3, normal: Vec3, uv: [f32; 2]) -> Self {
+        let normal = normal.normalize_or(Vec3::Z);
+        let tangent = normal.any_orthonormal_vector().extend(1.0).into();
+        Self { position: position.into(), normal: normal.into(), uv, uv_b: uv, tangent, color: [1.0; 4] }
+    }
+}
+
+impl Mesh {
+    pub(crate) fn new(vertices: Vec<Vertex>, triangles: Vec<[u32; 3]>) -> Self {
+        let bounds = vertices.iter().map(|vertex| Aabb::point(vertex.position.into())).collect();
+        Self { vertices, triangles, bounds }
+    }
+
+    pub fn triangle_count(&self) -> usize {
+        self.triangles.len()
+    }
+}
+
+/// Shares equal vertices among those made from one source point.
+struct Welder {
+    vertices: Vec<Vertex>,
+    /// For each source point its latest vertex, and for each vertex the one before it.
+    latest: Vec<Option<u32>>,
+    earlier: Vec<Option<u32>>,
+}
+
+impl Welder {
+    /// The search stops here, or the hub of a large fan would take quadratic time.
+    const MOST_COMPARED: usize = 8;
+
+    fn new(points: usize) -> Self {
+        Self { vertices: Vec::new(), latest: vec![None; points], earlier: Vec::new() }
+    }
+
+    fn add(&mut self, point: usize, vertex: Vertex) -> u32 {
+        let known = std::iter::successors(self.latest[point], |&index| self.earlier[index as usize]);
+        if let Some(index) = known.take(Self::MOST_COMPARED).find(|&index| self.vertices[index as usize] == vertex) {
+            return index;
+        }
+        let index = self.vertices.len() as u32;
+        self.vertices.push(vertex);
+        self.earlier.push(self.latest[point].replace(index));
+        index
+    }
+}
+
+/// Empty.
+impl Default for Aabb {
+    fn default() -> Self {
+        Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY }
+    }
+}
+
+impl FromIterator<Aabb> for Aabb {
+    fn from_iter<I: IntoIterator<Item = Aabb>>(boxes: I) -> Self {
+        boxes.into_iter().fold(Self::default(), |a, b| Self { min: a.min.min(b.min), max: a.max.max(b.max) })
+    }
+}
+
+impl Aabb {
+    pub fn point(point: Vec3) -> Self {
+        Self { min: point, max: point }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.min.cmple(self.max).all()
+    }
+
+    pub fn center(&self) -> Vec3 {
+        (self.min + self.max) / 2.0
+    }
+
+    pub fn radius(&self) -> f32 {
+        if self.is_empty() { 0.0 } else { self.min.distance(self.max) / 2.0 }
+    }
+
+    pub fn corners(&self) -> [Vec3; 8] {
+        std::array::from_fn(|i| Vec3::select(glam::BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min))
+    }
+
+    pub fn transformed(&self, transform: &Affine3A) -> Self {
+        if self.is_empty() {
+            return *self;
+        }
+        let center = transform.transform_point3(self.center());
+        let reach = Mat3A::abs(&transform.matrix3) * ((self.max - self.min) / 2.0);
+        Self { min: center - reach, max: center + reach }
+    }
+}

@@ -1,0 +1,69 @@
+use std::io::Cursor;
+
+use half::f16;
+use image::{ExtendedColorType, ImageEncoder};
+
+use super::linear_from_srgb;
+use crate::RenderError;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PictureFormat {
+    /// 8-bit sRGB with straight alpha.
+    Png,
+    /// Linear floats with premultiplied alpha.
+    Exr,
+}
+
+/// A rendered picture in memory, top row first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Picture {
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    pub(crate) format: PictureFormat,
+    pub(crate) bytes: Vec<u8>,
+}
+
+impl Picture {
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    pub fn height(&self) -> u32 {
+        self.height
+    }
+
+    /// Linear RGBA, row by row.
+    pub fn pixels(&self) -> Vec<[f32; 4]> {
+        let decode = |encoded: f32, channel| if channel < 3 { linear_from_srgb(encoded) } else { encoded };
+        match self.format {
+            PictureFormat::Png => {
+                let pixels = self.bytes.chunks_exact(4);
+                pixels.map(|pixel| std::array::from_fn(|c| decode(f32::from(pixel[c]) / 255.0, c))).collect()
+            }
+            PictureFormat::Exr => {
+                let pixels = self.bytes.chunks_exact(8);
+                pixels.map(|p| std::array::from_fn(|c| f16::from_le_bytes([p[2 * c], p[2 * c + 1]]).to_f32())).collect()
+            }
+        }
+    }
+
+    /// The bytes of the image file.
+    pub fn encode(&self) -> Result<Vec<u8>, RenderError> {
+        let mut file = Cursor::new(Vec::new());
+        let (width, height) = (self.width, self.height);
+        let written = match self.format {
+            PictureFormat::Png => image::codecs::png::PngEncoder::new(&mut file).write_image(
+                &self.bytes,
+                width,
+                height,
+                ExtendedColorType::Rgba8,
+            ),
+            PictureFormat::Exr => {
+                let encoder = image::codecs::openexr::OpenExrEncoder::new(&mut file);
+                encoder.write_image(bytemuck::cast_slice(&self.pixels()), width, height, ExtendedColorType::Rgba32F)
+            }
+        };
+        written.map(|()| file.into_inner()).map_err(|error| RenderError::Encoding(error.to_string()))
+    }
+}

@@ -1,0 +1,35 @@
+//! The tests that need a GPU or a software renderer. Without either they are ignored, and under `CI=true` they fail.
+
+#![allow(clippy::unwrap_used)]
+
+mod faults;
+mod layered;
+mod lights;
+mod looks;
+mod offsets;
+mod rig;
+
+use libtest_mimic::{Arguments, Trial};
+use usdlook_render::Gpu;
+
+type Test = (&'static str, fn());
+
+/// Lists a module's tests as `TESTS`.
+macro_rules! tests {
+    ($($name:ident),* $(,)?) => {
+        pub(crate) const TESTS: &[crate::Test] = &[$((concat!(module_path!(), "::", stringify!($name)), $name)),*];
+    };
+}
+use tests;
+
+fn main() -> std::process::ExitCode {
+    let missing = Gpu::new().err().map(|error| error.to_string());
+    let required = std::env::var("CI").is_ok_and(|ci| ci == "true");
+    let all = [faults::TESTS, layered::TESTS, lights::TESTS, looks::TESTS, offsets::TESTS].concat();
+    let trials = all.into_iter().map(|(name, test)| {
+        let (missing, ignored) = (missing.clone(), missing.is_some() && !required);
+        let run = move || missing.map_or_else(|| Ok(test()), |reason| Err(reason.into()));
+        Trial::test(name.trim_start_matches("gpu::"), run).with_ignored_flag(ignored)
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}
