@@ -1,5 +1,6 @@
 //! USD scene description as one layer holds it, whatever its file format: names, paths, values and specs.
 
+mod json;
 mod layer;
 mod list_op;
 mod path;

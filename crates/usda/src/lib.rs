@@ -14,6 +14,7 @@ mod line_breaks;
 mod literal;
 mod metadata;
 mod number;
+pub mod outline;
 mod parser;
 mod paths;
 mod property;
@@ -31,7 +32,7 @@ use usdlook_sdf::LayerData;
 
 pub use format::{format_number, format_value, quote, quote_asset};
 pub use literal::{LiteralError, parse_literal};
-pub use style::Style;
+pub use style::{Style, indentation_before};
 pub use write::write_layer;
 
 /// The largest text that spans can address.

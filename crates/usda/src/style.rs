@@ -6,11 +6,13 @@ pub struct Style {
     pub line_end: &'static str,
     /// One level of indentation.
     pub indent: String,
+    /// Whether the `{` of a prim ends the line of its name, and does not have one of its own.
+    pub brace_ends_line: bool,
 }
 
 impl Default for Style {
     fn default() -> Self {
-        Self { line_end: "\n", indent: "    ".into() }
+        Self { line_end: "\n", indent: "    ".into(), brace_ends_line: false }
     }
 }
 
@@ -32,12 +34,14 @@ impl Style {
         if let Some(step) = step_after('{').or_else(|| step_after('(')) {
             style.indent = step.into();
         }
+        style.brace_ends_line = !lines.iter().any(|line| line.trim() == "{")
+            && lines.iter().any(|line| line.trim_end().ends_with('{') && !line.contains('='));
         style
     }
 }
 
 /// The white space from the start of the line up to `at`, unless something else is there too.
-pub(crate) fn indentation_before(text: &str, at: usize) -> Option<Span> {
+pub fn indentation_before(text: &str, at: usize) -> Option<Span> {
     let before = text[..at].trim_end_matches([' ', '\t']);
     (before.is_empty() || before.ends_with('\n')).then(|| Span::new(before.len(), at))
 }

@@ -160,9 +160,10 @@ impl Editor {
         Ok(())
     }
 
-    pub fn set_default(&mut self, attribute: Path, value: &Value) -> Result<()> {
-        let value = self.encoder.value(value)?;
-        self.set_field(attribute, token!("default"), Some(value))
+    /// Without a value, removes the default.
+    pub fn set_default(&mut self, attribute: Path, value: Option<&Value>) -> Result<()> {
+        let value = value.map(|value| self.encoder.value(value)).transpose()?;
+        self.set_field(attribute, token!("default"), value)
     }
 
     /// Sets a time sample, or without a value removes it. Tells whether there was one at that time.
@@ -187,18 +188,19 @@ impl Editor {
         self.set_field(property, field, value)
     }
 
-    /// Without a choice, removes the selection.
-    pub fn set_variant_selection(&mut self, prim: Path, set: Token, choice: Option<Token>) -> Result<()> {
+    /// Without a choice, removes the selection. Tells whether there was one.
+    pub fn set_variant_selection(&mut self, prim: Path, set: Token, choice: Option<Token>) -> Result<bool> {
         self.ensure_spec(prim)?;
         let selections = self.field(prim, token!("variantSelection")).map(|rep| self.reader().variant_selections(rep));
         let mut selections = selections.transpose()?.unwrap_or_default();
+        let existed = selections.iter().any(|selection| selection.0 == set);
         selections.retain(|selection| selection.0 != set);
         selections.extend(choice.map(|choice| (set, choice)));
         let indexes: Vec<u32> =
             selections.iter().flat_map(|&(set, choice)| [set, choice]).map(|text| self.encoder.string(text)).collect();
         let value =
             (!indexes.is_empty()).then(|| self.encoder.indexes(kind::VARIANT_SELECTIONS, selections.len(), &indexes));
-        self.set_field(prim, token!("variantSelection"), value)
+        self.set_field(prim, token!("variantSelection"), value).map(|()| existed)
     }
 
     pub fn edit_api_schemas(&mut self, prim: Path, edit: impl FnOnce(&mut ListOp<Token>)) -> Result<()> {

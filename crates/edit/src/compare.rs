@@ -1,0 +1,129 @@
+//! Compares two layers spec by spec.
+
+use std::fmt::Debug;
+
+use usdlook_sdf::{Arcs, Field, LayerData, ListOp, Path, PrimId, PropertySpec, Token, ValueRef, field};
+
+/// A field of a spec in which two layers differ. The field is `spec` where only one has the spec.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Difference {
+    pub path: Path,
+    pub field: &'static str,
+}
+
+/// Equality under which NaN is itself.
+fn same<T: PartialEq + Debug>(a: T, b: T) -> bool {
+    a == b || format!("{a:?}") == format!("{b:?}")
+}
+
+fn items<T>(list: &ListOp<T>) -> (bool, Vec<Vec<&T>>) {
+    let of_kind = |kind| list.of_kind(kind).map(|item| &item.value).collect();
+    (list.explicit, if list.items.is_empty() { Vec::new() } else { usdlook_sdf::ListOpKind::ALL.map(of_kind).into() })
+}
+
+fn same_fields(a: &[Field], b: &[Field]) -> bool {
+    use usdlook_sdf::Value::ListOp;
+    let same_field = |a: &Field, b: &Field| match (&a.value, &b.value) {
+        (ListOp(a), ListOp(b)) => items(a) == items(b),
+        (a, b) => same(a, b),
+    };
+    a.len() == b.len() && a.iter().all(|a| field(b, a.name).is_some_and(|b| same_field(a, b)))
+}
+
+/// Everything in which the layers differ, whatever their formats. A value that cannot be decoded differs.
+pub fn compare_layers(old: &LayerData, new: &LayerData) -> Vec<Difference> {
+    let mut comparison = Comparison { old, new, differences: Vec::new() };
+    let sublayers = |layer: &LayerData| layer.sublayers().iter().map(|sub| (sub.asset, sub.offset)).collect::<Vec<_>>();
+    comparison.check(Path::root(), [("subLayers", same(sublayers(old), sublayers(new)))]);
+    for (id, spec) in old.prims() {
+        match new.prim_at(spec.path) {
+            Some(other) => comparison.prims(id, other),
+            None => comparison.check(spec.path, [("spec", false)]),
+        }
+    }
+    for (_, spec) in new.prims() {
+        comparison.check(spec.path, [("spec", old.prim_at(spec.path).is_some())]);
+    }
+    comparison.differences
+}
+
+struct Comparison<'a> {
+    old: &'a LayerData,
+    new: &'a LayerData,
+    differences: Vec<Difference>,
+}
+
+impl Comparison<'_> {
+    fn check(&mut self, path: Path, fields: impl IntoIterator<Item = (&'static str, bool)>) {
+        self.differences
+            .extend(fields.into_iter().filter(|field| !field.1).map(|(field, _)| Difference { path, field }));
+    }
+
+    fn prims(&mut self, old_id: PrimId, new_id: PrimId) {
+        let (old, new) = (self.old, self.new);
+        let (a, b, no_arcs) = (old.prim(old_id), new.prim(new_id), Arcs::default());
+        let (x, y) = (a.arcs.as_deref().unwrap_or(&no_arcs), b.arcs.as_deref().unwrap_or(&no_arcs));
+        // Added and removed children are differences of their own, so only the order of the others counts here.
+        let shared = |layer: &LayerData, children: &[PrimId], other: &LayerData| -> Vec<Path> {
+            children.iter().map(|&id| layer.prim(id).path).filter(|&path| other.prim_at(path).is_some()).collect()
+        };
+        let selections = |arcs: &Arcs| -> std::collections::BTreeMap<Token, Token> {
+            arcs.variant_selections.iter().map(|selection| (selection.set, selection.choice)).collect()
+        };
+        let relocates =
+            |arcs: &Arcs| arcs.relocates.iter().map(|entry| (entry.source, entry.target)).collect::<Vec<_>>();
+        let fields = [
+            ("specifier", a.specifier == b.specifier),
+            ("typeName", a.type_name == b.type_name),
+            (
+                "metadata",
+                (a.active, a.instanceable) == (b.active, b.instanceable) && same_fields(&a.metadata, &b.metadata),
+            ),
+            ("apiSchemas", items(&a.api_schemas) == items(&b.api_schemas)),
+            ("references", same(items(&x.references), items(&y.references))),
+            ("payload", same(items(&x.payloads), items(&y.payloads))),
+            ("inherits", items(&x.inherits) == items(&y.inherits)),
+            ("specializes", items(&x.specializes) == items(&y.specializes)),
+            ("variantSets", items(&x.variant_set_names) == items(&y.variant_set_names)),
+            ("variants", selections(x) == selections(y)),
+            ("relocates", relocates(x) == relocates(y)),
+            ("children", shared(old, &a.children, new) == shared(new, &b.children, old)),
+        ];
+        self.check(a.path, fields);
+        for property in old.properties(old_id) {
+            let fields = match new.property(new_id, property.name) {
+                Some(other) => self.properties(property, other).to_vec(),
+                None => vec![("spec", false)],
+            };
+            if fields.iter().any(|field| !field.1) {
+                self.check(a.path.property(property.name), fields);
+            }
+        }
+        for added in new.properties(new_id).iter().filter(|property| old.property(old_id, property.name).is_none()) {
+            self.check(a.path.property(added.name), [("spec", false)]);
+        }
+    }
+
+    fn values(&self, a: ValueRef, b: ValueRef) -> bool {
+        matches!((self.old.value(a), self.new.value(b)), (Ok(a), Ok(b)) if same(&a, &b))
+    }
+
+    fn properties(&self, a: &PropertySpec, b: &PropertySpec) -> [(&'static str, bool); 6] {
+        fn samples(spec: &PropertySpec) -> &[(f64, ValueRef)] {
+            spec.animation.as_ref().and_then(|animation| animation.samples.as_deref()).unwrap_or_default()
+        }
+        fn spline(spec: &PropertySpec) -> Option<&usdlook_sdf::Spline> {
+            spec.animation.as_ref()?.spline.as_ref()
+        }
+        let same_sample = |(a, b): (&(f64, ValueRef), &(f64, ValueRef))| same(a.0, b.0) && self.values(a.1, b.1);
+        let same_default = a.default.zip(b.default).map(|(a, b)| self.values(a, b));
+        [
+            ("declaration", (a.kind, a.type_name, a.custom, a.uniform) == (b.kind, b.type_name, b.custom, b.uniform)),
+            ("default", same_default.unwrap_or(a.default.is_none() && b.default.is_none())),
+            ("timeSamples", samples(a).len() == samples(b).len() && samples(a).iter().zip(samples(b)).all(same_sample)),
+            ("spline", same(spline(a), spline(b))),
+            ("targets", items(&a.targets) == items(&b.targets)),
+            ("metadata", same_fields(&a.metadata, &b.metadata)),
+        ]
+    }
+}

@@ -1,0 +1,337 @@
+//! Edited files in memory, and the layers that they would give.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use usdlook_diagnostic::SourceFile;
+use usdlook_stage::{Asset, Files, Layer, LayerCache};
+
+use crate::binary::{cannot_edit, edit_binary, side_effects};
+use crate::refusal::Result;
+use crate::restore::{DIFF_PATIENCE, ParsedText, pieces_to, restore_bytes, sha256};
+use crate::{FileWrite, Refusal, RefusalKind, UsdOp, edit_text, package, write_files};
+
+#[derive(Clone)]
+enum Content {
+    /// A text layer that is a file of its own.
+    Text(Arc<SourceFile>),
+    Binary(Arc<Vec<u8>>),
+}
+
+impl Content {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(source) => source.text().as_bytes(),
+            Self::Binary(bytes) => bytes,
+        }
+    }
+}
+
+/// `None` stands for no file.
+#[derive(Clone)]
+struct Change {
+    before: Option<Content>,
+    after: Option<Content>,
+}
+
+fn bytes_of(content: &Option<Content>) -> Option<&[u8]> {
+    content.as_ref().map(Content::bytes)
+}
+
+/// The files as they would be after saving.
+struct DraftFiles {
+    base: Arc<dyn Files>,
+    changes: BTreeMap<PathBuf, Change>,
+}
+
+impl Files for DraftFiles {
+    fn size(&self, path: &Path) -> Option<u64> {
+        match self.changes.get(path) {
+            Some(change) => bytes_of(&change.after).map(|bytes| bytes.len() as u64),
+            None => self.base.size(path),
+        }
+    }
+
+    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+        let Some(change) = self.changes.get(path) else { return self.base.read(path, most) };
+        let bytes = bytes_of(&change.after).ok_or(io::ErrorKind::NotFound)?;
+        Ok(bytes[..most.min(bytes.len() as u64) as usize].to_vec())
+    }
+
+    fn list(&self, folder: &Path) -> Vec<OsString> {
+        self.base.list(folder)
+    }
+}
+
+/// Unsaved edits. A draft never changes: editing gives a new one, so a refused edit leaves nothing behind.
+#[derive(Clone)]
+pub struct Draft {
+    base: Arc<dyn Files>,
+    changes: BTreeMap<PathBuf, Change>,
+    cache: Arc<LayerCache>,
+}
+
+/// How an op names `asset`, from the `folder` of its scene.
+pub fn layer_name(folder: &Path, asset: &Asset) -> PathBuf {
+    let path = asset.to_path();
+    pathdiff::diff_paths(&path, folder).unwrap_or(path)
+}
+
+pub(crate) fn rejected(layer: &Layer) -> Option<Refusal> {
+    let error = &layer.errors.first()?.diagnostic;
+    let message = format!("USD cannot read `{}`: {}", layer.asset, error.message);
+    Some(RefusalKind::Unreadable.because(message).at(error.location.clone()).help("`usdlook check` lists its errors"))
+}
+
+impl Draft {
+    pub fn new(cache: &Arc<LayerCache>) -> Self {
+        Self { base: cache.resolver().files().clone(), changes: BTreeMap::new(), cache: cache.clone() }
+    }
+
+    /// The layers with the edits in them.
+    pub fn cache(&self) -> &Arc<LayerCache> {
+        &self.cache
+    }
+
+    /// The files that saving would write or delete.
+    pub fn changed_files(&self) -> Vec<&Path> {
+        self.changes.keys().map(PathBuf::as_path).collect()
+    }
+
+    /// Applies ops whose layers are named from `folder`, in order. Each layer is parsed once for a run of ops on specs.
+    pub fn apply(&self, folder: &Path, ops: &[UsdOp]) -> Result<Self> {
+        let mut draft = self.clone();
+        for run in ops.chunk_by(|a, b| a.path().is_some() && b.path().is_some()) {
+            let mut by_name: BTreeMap<&Path, Asset> = BTreeMap::new();
+            let mut by_layer: BTreeMap<Asset, Vec<&UsdOp>> = BTreeMap::new();
+            for op in run {
+                let asset = by_name.entry(op.layer()).or_insert_with(|| Asset::from_path(&folder.join(op.layer())));
+                by_layer.entry(asset.clone()).or_default().push(op);
+            }
+            for (asset, ops) in by_layer {
+                draft.apply_to(&asset, &ops).map_err(|refusal| refusal.about(ops[0].layer().display()))?;
+            }
+        }
+        Ok(draft)
+    }
+
+    fn load(&self, asset: &Asset) -> Result<Arc<Layer>> {
+        self.cache.load(asset).map_err(|error| RefusalKind::NotFound.because(error))
+    }
+
+    fn read(&self, asset: &Asset) -> Result<Vec<u8>> {
+        self.cache.resolver().read(asset).map_err(|error| RefusalKind::Unreadable.because(error))
+    }
+
+    fn apply_to(&mut self, asset: &Asset, ops: &[&UsdOp]) -> Result<()> {
+        if let UsdOp::CreateLayer { text, .. } = ops[0] {
+            return self.create(asset, text);
+        }
+        let old = self.load(asset)?;
+        let text = (!old.source.is_binary()).then(|| ParsedText { text: old.source.text(), data: &old.data });
+        let is_plain_text = text.is_some() && matches!(old.anchor, Asset::File(_));
+        match (ops[0], text, asset) {
+            (UsdOp::RemoveLayer { text, .. }, _, Asset::File(path)) if is_plain_text && text == old.source.text() => {
+                self.record(path, Some(Content::Text(old.source.clone())), None, None);
+                Ok(())
+            }
+            (UsdOp::RestoreText { hunks, .. }, Some(text), _) => self.replace(&old, text.restore(hunks)?.into(), None),
+            (UsdOp::RestoreBytes { sha256, pieces, .. }, _, Asset::File(path)) if !is_plain_text => {
+                let present = self.read(asset)?;
+                let restored = restore_bytes(&present, sha256, pieces)?;
+                self.record(path, Some(Content::Binary(present.into())), Some(Content::Binary(restored.into())), None);
+                rejected(&*self.load(asset)?).map_or(Ok(()), Err)
+            }
+            (op, ..) if op.path().is_none() => Err(RefusalKind::Changed.because("the file has changed since the edit")),
+            (_, Some(text), _) => self.replace(&old, edit_text(text.text, ops.iter().copied())?.into(), None),
+            (_, None, _) => {
+                rejected(&old).map_or(Ok(()), Err)?;
+                let before = self.read(&old.anchor)?;
+                self.replace(&old, edit_binary(before.clone(), ops)?, Some((before, ops)))
+            }
+        }
+    }
+
+    /// The draft with other text in a text layer, which must have no more syntax errors than before.
+    pub fn with_text(&self, layer: &Asset, text: String) -> Result<Self> {
+        let mut draft = self.clone();
+        draft.replace(&*self.load(layer)?, text.into(), None).map(|()| draft)
+    }
+
+    fn create(&mut self, asset: &Asset, text: &str) -> Result<()> {
+        let path = match asset {
+            _ if self.cache.resolver().exists(asset) => return Err(RefusalKind::Conflict.because("the file exists")),
+            Asset::File(path) if matches!(asset.extension().as_str(), "usda" | "usd") => path,
+            _ => return Err(RefusalKind::BadValue.because("a new layer must be a `.usda` or `.usd` file")),
+        };
+        let layer = Layer::from_bytes(asset.clone(), asset.clone(), text.into());
+        rejected(&layer).map_or(Ok(()), Err)?;
+        self.record(path, None, Some(Content::Text(layer.source.clone())), Some(layer));
+        Ok(())
+    }
+
+    /// Gives a layer new bytes. For a binary layer, `binary` has its old bytes and the ops that may have changed it.
+    fn replace(&mut self, old: &Layer, bytes: Vec<u8>, binary: Option<(Vec<u8>, &[&UsdOp])>) -> Result<()> {
+        let new = old.with_bytes(bytes.clone());
+        if let Some(error) = new.errors.first().filter(|_| new.errors.len() > old.errors.len()) {
+            let cause = format!("USD could not read the result: {}", error.diagnostic.message);
+            return Err(if binary.is_some() { cannot_edit(cause) } else { RefusalKind::Unreadable.because(cause) });
+        }
+        let (mut before, mut after) = match binary {
+            None => (Content::Text(old.source.clone()), Content::Text(new.source.clone())),
+            Some((before, ops)) => {
+                let differences = crate::compare_layers(&old.data, &new.data);
+                // Writing the tables anew changes bytes even where the ops change nothing.
+                if differences.is_empty() {
+                    return Ok(());
+                }
+                if let Some(found) = side_effects(differences, ops).first() {
+                    return Err(cannot_edit(format!(
+                        "the edit would also change `{}` of `{}`",
+                        found.field, found.path
+                    )));
+                }
+                (Content::Binary(before.into()), Content::Binary(bytes.into()))
+            }
+        };
+        if before.bytes() == after.bytes() {
+            return Ok(());
+        }
+        let mut holder = &old.anchor;
+        while let Asset::Packaged { package, entry } = holder {
+            let present = self.read(package)?;
+            let repacked = package::with_entry(&present, entry, before.bytes(), after.bytes())?;
+            (before, after, holder) = (Content::Binary(present.into()), Content::Binary(repacked.into()), package);
+        }
+        let path = holder.file().ok_or_else(|| RefusalKind::Write.because("it is not a file"))?;
+        self.record(path, Some(before), Some(after), Some(new));
+        Ok(())
+    }
+
+    fn record(&mut self, path: &Path, before: Option<Content>, after: Option<Content>, parsed: Option<Layer>) {
+        let before = self.changes.remove(path).map_or(before, |earlier| earlier.before);
+        if bytes_of(&before) != bytes_of(&after) {
+            self.changes.insert(path.to_owned(), Change { before, after });
+        }
+        self.renew_cache(|file| file == path, parsed);
+    }
+
+    fn renew_cache(&mut self, is_stale: impl Fn(&Path) -> bool, parsed: Option<Layer>) {
+        let files = DraftFiles { base: self.base.clone(), changes: self.changes.clone() };
+        let mut layers = self.cache.loaded();
+        layers.retain(|layer| !layer.asset.file().is_some_and(&is_stale));
+        layers.extend(parsed.map(Arc::new));
+        self.cache = LayerCache::new(self.cache.resolver().over(Arc::new(files))).with_layers(layers);
+    }
+
+    /// The draft with these files read again. Where one has unsaved edits they stay, and saving will be refused.
+    pub fn reloaded(&self, files: &[PathBuf]) -> Self {
+        let mut draft = self.clone();
+        draft.renew_cache(|file| files.iter().any(|changed| changed == file) && !self.changes.contains_key(file), None);
+        draft
+    }
+
+    /// The edited files that no longer hold what they held when they were read.
+    pub fn conflicts(&self) -> Vec<&Path> {
+        let changes = self.changes.iter();
+        let stale =
+            changes.filter(|(path, change)| self.base.read(path, u64::MAX).ok().as_deref() != bytes_of(&change.before));
+        stale.map(|(path, _)| path.as_path()).collect()
+    }
+
+    /// The draft without its edits.
+    pub fn discarded(&self) -> Self {
+        let mut draft = Self { changes: BTreeMap::new(), ..self.clone() };
+        draft.renew_cache(|file| self.changes.contains_key(file), None);
+        draft
+    }
+
+    /// The ops that turn this draft back into `earlier`, from which it came, byte for byte.
+    pub fn undo_to(&self, earlier: &Self, folder: &Path) -> Result<Vec<UsdOp>> {
+        let paths: std::collections::BTreeSet<&PathBuf> = self.changes.keys().chain(earlier.changes.keys()).collect();
+        let mut ops = Vec::new();
+        for path in paths {
+            let (now, then) = match (self.changes.get(path), earlier.changes.get(path)) {
+                (Some(now), Some(then)) => (&now.after, &then.after),
+                (Some(now), None) => (&now.after, &now.before),
+                (None, Some(then)) => (&then.before, &then.after),
+                (None, None) => continue,
+            };
+            let asset = Asset::File(path.clone());
+            let layer = layer_name(folder, &asset);
+            let text = |content: &Content| String::from_utf8_lossy(content.bytes()).into_owned();
+            ops.push(match (now, then) {
+                (Some(now), Some(then)) if now.bytes() == then.bytes() => continue,
+                (Some(Content::Text(now)), Some(Content::Text(then))) => {
+                    let hunks = ParsedText { text: now.text(), data: &self.load(&asset)?.data }.hunks_to(then.text());
+                    UsdOp::RestoreText { layer, hunks }
+                }
+                (Some(now), Some(then)) => UsdOp::RestoreBytes {
+                    layer,
+                    sha256: sha256(now.bytes()),
+                    pieces: pieces_to(now.bytes(), then.bytes()),
+                },
+                (Some(now), None) => UsdOp::RemoveLayer { layer, text: text(now) },
+                (None, Some(then)) => UsdOp::CreateLayer { layer, text: text(then) },
+                (None, None) => continue,
+            });
+        }
+        Ok(ops)
+    }
+
+    /// The unsaved edits as a unified diff, with names relative to `folder`. Binary layers show as their USDA.
+    pub fn diff(&self, folder: &Path) -> String {
+        let mut diff = String::new();
+        for (path, change) in &self.changes {
+            let (old, new) = (layer_texts(path, &change.before), layer_texts(path, &change.after));
+            for asset in old.keys().chain(new.keys().filter(|asset| !old.contains_key(*asset))) {
+                let name = layer_name(folder, asset).display().to_string();
+                let side = |texts: &BTreeMap<Asset, String>, prefix: &str| match texts.contains_key(asset) {
+                    true => format!("{prefix}/{name}"),
+                    false => "/dev/null".into(),
+                };
+                let [from, to] = [&old, &new].map(|texts| texts.get(asset).map_or("", String::as_str));
+                let lines = similar::TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(from, to);
+                diff += &lines.unified_diff().header(&side(&old, "a"), &side(&new, "b")).to_string();
+            }
+        }
+        diff
+    }
+
+    /// Writes all changed files or none. Gives the draft to go on from.
+    pub fn save(&self) -> Result<Self> {
+        let changes = self.changes.iter();
+        let writes = changes.map(|(path, change)| FileWrite {
+            path,
+            before: bytes_of(&change.before),
+            after: bytes_of(&change.after),
+        });
+        write_files(&writes.collect::<Vec<_>>())?;
+        let mut saved = Self { changes: BTreeMap::new(), ..self.clone() };
+        saved.renew_cache(|_| false, None);
+        Ok(saved)
+    }
+}
+
+/// The layer in a file as USDA, or each of those in a package.
+fn layer_texts(path: &Path, content: &Option<Content>) -> BTreeMap<Asset, String> {
+    let mut texts = BTreeMap::new();
+    let mut pending: Vec<_> =
+        content.iter().map(|content| (Asset::File(path.into()), content.bytes().to_vec(), 0)).collect();
+    while let Some((asset, bytes, depth)) = pending.pop() {
+        if asset.extension() == "usdz" && depth <= usdlook_stage::limits::PACKAGE_NESTING {
+            let entries = package::entries(&bytes).unwrap_or_default().into_iter();
+            pending.extend(entries.map(|(name, bytes)| (asset.clone().entry(&name), bytes, depth + 1)));
+        } else if bytes.starts_with(usdlook_usdc::MAGIC) {
+            let layer = usdlook_usdc::read(bytes).map_err(|error| error.to_string());
+            let text = layer.and_then(|layer| usdlook_usda::write_layer(&layer).map_err(|error| error.to_string()));
+            texts.insert(asset, text.unwrap_or_else(|error| format!("# {error}\n")));
+        } else if bytes.starts_with(b"#usda") {
+            texts.insert(asset, String::from_utf8_lossy(&bytes).into_owned());
+        }
+    }
+    texts
+}

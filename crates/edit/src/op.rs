@@ -1,0 +1,237 @@
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use usdlook_sdf::{Path, Specifier, Token, ValueType, is_identifier, is_property_name, is_variant_name};
+
+use crate::refusal::Result;
+use crate::{Literal, RefusalKind};
+
+/// One change to one layer. `layer` is relative to the folder of the scene. `path` is the path inside that layer, with
+/// its variant selections: `/Barrel{look=rusty}Looks/Paint.inputs:tint`. Missing ancestors are added as `over`s.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "op", deny_unknown_fields)]
+pub enum UsdOp {
+    /// Sets the default value. `uniform` counts only when the attribute is new.
+    SetAttribute {
+        layer: PathBuf,
+        path: Path,
+        #[serde(rename = "type")]
+        ty: ValueType,
+        value: Literal,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        uniform: bool,
+    },
+    /// Makes sure that the attribute exists, and leaves it without a default value.
+    DeclareAttribute {
+        layer: PathBuf,
+        path: Path,
+        #[serde(rename = "type")]
+        ty: ValueType,
+    },
+    /// Removes the attribute with its values, connections and metadata.
+    RemoveAttribute {
+        layer: PathBuf,
+        path: Path,
+    },
+    /// `time` is in the time codes of the layer.
+    SetTimeSample {
+        layer: PathBuf,
+        path: Path,
+        #[serde(rename = "type")]
+        ty: ValueType,
+        time: f64,
+        value: Literal,
+    },
+    RemoveTimeSample {
+        layer: PathBuf,
+        path: Path,
+        time: f64,
+    },
+    /// An empty list cuts the connections of weaker layers too; `null` removes only what this layer says.
+    SetConnection {
+        layer: PathBuf,
+        path: Path,
+        #[serde(rename = "type")]
+        ty: ValueType,
+        sources: Option<Vec<Path>>,
+    },
+    SetRelationship {
+        layer: PathBuf,
+        path: Path,
+        targets: Vec<Path>,
+    },
+    RemoveRelationship {
+        layer: PathBuf,
+        path: Path,
+    },
+    /// `null` removes the selection.
+    SetVariantSelection {
+        layer: PathBuf,
+        path: Path,
+        set: Token,
+        choice: Option<Token>,
+    },
+    ApplyApiSchema {
+        layer: PathBuf,
+        path: Path,
+        schema: Token,
+    },
+    AddPrim {
+        layer: PathBuf,
+        path: Path,
+        #[serde(default)]
+        specifier: PrimSpecifier,
+        #[serde(rename = "type", default, skip_serializing_if = "str::is_empty")]
+        type_name: Token,
+    },
+    /// Removes the prim and everything below it.
+    RemovePrim {
+        layer: PathBuf,
+        path: Path,
+    },
+    /// Writes a text layer that does not exist yet.
+    CreateLayer {
+        layer: PathBuf,
+        text: String,
+    },
+    /// Deletes a text layer, if it holds exactly `text`.
+    RemoveLayer {
+        layer: PathBuf,
+        text: String,
+    },
+    /// The inverse of ops on a text layer. It is refused if any text that it would replace has changed.
+    RestoreText {
+        layer: PathBuf,
+        hunks: Vec<Hunk>,
+    },
+    /// The inverse of ops on a binary layer or a package. It is refused unless the file has this SHA-256.
+    RestoreBytes {
+        layer: PathBuf,
+        sha256: String,
+        pieces: Vec<Piece>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum PrimSpecifier {
+    #[default]
+    Def,
+    Over,
+    Class,
+}
+
+/// Whole lines to replace.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Hunk {
+    /// The innermost prim or variant that holds the lines; `/` for the layer.
+    pub within: Path,
+    /// Bytes from the start of that prim's first line. If the lines have moved, they are sought in the prim.
+    pub offset: usize,
+    pub expected: String,
+    pub text: String,
+}
+
+/// A part of the restored file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+pub enum Piece {
+    /// Bytes of the present file.
+    Copy {
+        start: usize,
+        length: usize,
+    },
+    Base64(String),
+}
+
+impl From<PrimSpecifier> for Specifier {
+    fn from(specifier: PrimSpecifier) -> Self {
+        match specifier {
+            PrimSpecifier::Def => Self::Def,
+            PrimSpecifier::Over => Self::Over,
+            PrimSpecifier::Class => Self::Class,
+        }
+    }
+}
+
+impl UsdOp {
+    pub fn layer(&self) -> &std::path::Path {
+        use UsdOp::*;
+        let (SetAttribute { layer, .. }
+        | DeclareAttribute { layer, .. }
+        | RemoveAttribute { layer, .. }
+        | SetTimeSample { layer, .. }
+        | RemoveTimeSample { layer, .. }
+        | SetConnection { layer, .. }
+        | SetRelationship { layer, .. }
+        | RemoveRelationship { layer, .. }
+        | SetVariantSelection { layer, .. }
+        | ApplyApiSchema { layer, .. }
+        | AddPrim { layer, .. }
+        | RemovePrim { layer, .. }
+        | CreateLayer { layer, .. }
+        | RemoveLayer { layer, .. }
+        | RestoreText { layer, .. }
+        | RestoreBytes { layer, .. }) = self;
+        layer
+    }
+
+    /// The spec that it changes; `None` for an op on a whole file.
+    pub fn path(&self) -> Option<Path> {
+        use UsdOp::*;
+        match self {
+            SetAttribute { path, .. }
+            | DeclareAttribute { path, .. }
+            | RemoveAttribute { path, .. }
+            | SetTimeSample { path, .. }
+            | RemoveTimeSample { path, .. }
+            | SetConnection { path, .. }
+            | SetRelationship { path, .. }
+            | RemoveRelationship { path, .. }
+            | SetVariantSelection { path, .. }
+            | ApplyApiSchema { path, .. }
+            | AddPrim { path, .. }
+            | RemovePrim { path, .. } => Some(*path),
+            CreateLayer { .. } | RemoveLayer { .. } | RestoreText { .. } | RestoreBytes { .. } => None,
+        }
+    }
+
+    /// Refuses what no layer could hold, so that names can be written without quoting.
+    pub(crate) fn validate(&self) -> Result<()> {
+        use UsdOp::*;
+        let require =
+            |holds: bool, problem: &str| holds.then_some(()).ok_or_else(|| RefusalKind::BadValue.because(problem));
+        let Some(path) = self.path() else { return Ok(()) };
+        match self {
+            AddPrim { .. } | RemovePrim { .. } => require(path.is_prim(), "the path must name a prim"),
+            SetVariantSelection { .. } | ApplyApiSchema { .. } => {
+                require(!path.is_property() && !path.is_root(), "the path must name a prim or a variant")
+            }
+            _ => require(path.is_property() && is_property_name(&path.name()), "the path must name a property"),
+        }?;
+        let unnamed = |element| matches!(element, usdlook_sdf::Element::Variant { set, choice } if set.is_empty() || choice.is_empty());
+        require(!path.elements().any(unnamed), "a variant in the path has no name")?;
+        match self {
+            SetTimeSample { time, .. } | RemoveTimeSample { time, .. } => {
+                require(time.is_finite(), "the time must be finite")
+            }
+            SetConnection { sources: Some(targets), .. } | SetRelationship { targets, .. } => {
+                let plain = targets.iter().all(|target| !target.is_root() && !target.has_variant());
+                require(plain, "a target must be a prim or a property, without variant selections")?;
+                let distinct: rustc_hash::FxHashSet<&Path> = targets.iter().collect();
+                require(distinct.len() == targets.len(), "a target is listed twice")
+            }
+            SetVariantSelection { set, choice, .. } => require(
+                !set.is_empty() && is_variant_name(set) && choice.is_none_or(|choice| is_variant_name(&choice)),
+                "the name of a variant holds only letters, digits, `_`, `-` and `|`",
+            ),
+            ApplyApiSchema { schema, .. } => require(is_property_name(schema), "that is not the name of a schema"),
+            AddPrim { type_name, .. } => {
+                require(type_name.is_empty() || is_identifier(type_name), "that is not the name of a prim type")
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The inverse of any edit: what to replace in the new file to get exactly the old one.
+
+use std::ops::Range;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
+use similar::{Algorithm, DiffTag};
+use usdlook_diagnostic::{Span, TextEdit, apply_edits};
+use usdlook_sdf::{LayerData, PrimId};
+
+use crate::refusal::Result;
+use crate::{Hunk, Piece, RefusalKind};
+
+/// Past this a line diff settles for larger hunks.
+pub(crate) const DIFF_PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
+
+/// A layer's text with its specs, for placing lines in them.
+#[derive(Clone, Copy)]
+pub(crate) struct ParsedText<'a> {
+    pub text: &'a str,
+    pub data: &'a LayerData,
+}
+
+impl ParsedText<'_> {
+    /// From the start of the spec's first line to the end of its last.
+    fn lines_of(self, id: PrimId) -> Range<usize> {
+        if id == PrimId::ROOT {
+            return 0..self.text.len();
+        }
+        let Range { start, end } = self.span_of(id);
+        let start = self.text[..start].rfind('\n').map_or(0, |at| at + 1);
+        start..self.text[end..].find('\n').map_or(self.text.len(), |length| end + length + 1)
+    }
+
+    fn span_of(self, id: PrimId) -> Range<usize> {
+        let syntax = self.data.prim(id).syntax;
+        syntax.header.to(Span { start: syntax.header.start, end: syntax.body.end }).range()
+    }
+
+    /// The innermost spec whose body holds all of `range`.
+    fn holder(self, range: &Range<usize>) -> PrimId {
+        let mut id = PrimId::ROOT;
+        loop {
+            let spec = self.data.prim(id);
+            let lists = spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets).map(|set| &set.variants);
+            let inner = lists.chain([&spec.children]).find_map(|list| {
+                let child = *list
+                    .get(list.partition_point(|&child| self.span_of(child).start < range.start).checked_sub(1)?)?;
+                (range.end <= self.span_of(child).end).then_some(child)
+            });
+            match inner {
+                Some(inner) => id = inner,
+                None => return id,
+            }
+        }
+    }
+
+    /// The hunks that turn this text back into `old`.
+    pub(crate) fn hunks_to(self, old: &str) -> Vec<Hunk> {
+        let (from, to): (Vec<&str>, Vec<&str>) =
+            (self.text.split_inclusive('\n').collect(), old.split_inclusive('\n').collect());
+        let deadline = Some(std::time::Instant::now() + DIFF_PATIENCE);
+        let mut changes: Vec<(Range<usize>, Range<usize>)> = Vec::new();
+        let (mut next_from, mut next_to) = (0, 0);
+        for op in similar::capture_diff_slices_deadline(Algorithm::Myers, &from, &to, deadline) {
+            let (tag, removed, added) = op.as_tag_tuple();
+            let (removed, added) = (next_from..next_from + removed.len(), next_to..next_to + added.len());
+            (next_from, next_to) = (removed.end, added.end);
+            if tag == DiffTag::Equal {
+                continue;
+            }
+            // An insertion is placed by the line before it. The first line is the header, which no edit removes.
+            let context = usize::from(removed.is_empty() && removed.start > 0 && added.start > 0);
+            match changes.last_mut() {
+                Some(last) if last.0.end + context > removed.start || last.0.end == removed.start => {
+                    (last.0.end, last.1.end) = (removed.end, added.end);
+                }
+                _ => changes.push((removed.start - context..removed.end, added.start - context..added.end)),
+            }
+        }
+        let (mut line, mut start) = (0, 0);
+        let hunks = changes.into_iter().map(|(removed, added)| {
+            start += from[line..removed.start].iter().map(|line| line.len()).sum::<usize>();
+            line = removed.start;
+            let expected = from[removed].concat();
+            let holder = self.holder(&(start..start + expected.len()));
+            let offset = start - self.lines_of(holder).start;
+            Hunk { within: self.data.prim(holder).path, offset, expected, text: to[added].concat() }
+        });
+        hunks.collect()
+    }
+
+    fn place(self, hunk: &Hunk) -> Option<Range<usize>> {
+        let id = self.data.prim_at(hunk.within)?;
+        let lines = self.lines_of(id);
+        let matching = |start: usize| {
+            let range = start..start.checked_add(hunk.expected.len())?;
+            let whole_lines = (start == 0 || self.text.get(..start)?.ends_with('\n'))
+                && (hunk.expected.ends_with('\n') || range.end == self.text.len());
+            (whole_lines && self.text.get(range.clone())? == hunk.expected && self.holder(&range) == id)
+                .then_some(range)
+        };
+        lines.start.checked_add(hunk.offset).and_then(matching).or_else(|| {
+            let starts = memchr::memchr_iter(b'\n', self.text[lines.clone()].as_bytes()).map(|at| lines.start + at + 1);
+            let mut candidates = starts.filter_map(matching);
+            candidates.next().filter(|_| candidates.next().is_none())
+        })
+    }
+
+    pub(crate) fn restore(self, hunks: &[Hunk]) -> Result<String> {
+        let edits = hunks.iter().map(|hunk| match self.place(hunk) {
+            Some(range) => Ok(TextEdit::replace(range.into(), &hunk.text)),
+            None => Err(RefusalKind::Changed
+                .because(format!("the text to be replaced in `{}` has changed since the edit", hunk.within))
+                .help(format!(
+                    "it was `{}`",
+                    hunk.expected.trim().lines().next().unwrap_or_default().chars().take(100).collect::<String>()
+                ))),
+        });
+        apply_edits(self.text, &edits.collect::<Result<Vec<_>>>()?)
+            .map_err(|error| RefusalKind::Conflict.because(error))
+    }
+}
+
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+/// The pieces that build `old` from `new`. An edit keeps old values in place, and moves the entries of a package by
+/// whole blocks, so matching aligned blocks finds nearly all that the two share.
+pub(crate) fn pieces_to(new: &[u8], old: &[u8]) -> Vec<Piece> {
+    const BLOCK: usize = 64;
+    const INDEXED_EVERY: usize = 16;
+    let index: FxHashMap<&[u8], usize> =
+        new.chunks_exact(BLOCK).zip((0..).step_by(BLOCK)).step_by(INDEXED_EVERY).collect();
+    let (mut pieces, mut unmatched) = (Vec::new(), Vec::new());
+    let mut next = 0;
+    for block in old.chunks(BLOCK) {
+        let found =
+            if new.get(next..next + block.len()) == Some(block) { Some(next) } else { index.get(block).copied() };
+        next = found.unwrap_or(next) + BLOCK;
+        let Some(found) = found else {
+            unmatched.extend(block);
+            continue;
+        };
+        if !unmatched.is_empty() {
+            pieces.push(Piece::Base64(BASE64_STANDARD.encode(std::mem::take(&mut unmatched))));
+        }
+        match pieces.last_mut() {
+            Some(Piece::Copy { start, length }) if *start + *length == found => *length += block.len(),
+            _ => pieces.push(Piece::Copy { start: found, length: block.len() }),
+        }
+    }
+    pieces.extend((!unmatched.is_empty()).then(|| Piece::Base64(BASE64_STANDARD.encode(unmatched))));
+    pieces
+}
+
+pub(crate) fn restore_bytes(present: &[u8], expected_sha256: &str, pieces: &[Piece]) -> Result<Vec<u8>> {
+    const MOST_GROWTH_BY_COPIES: usize = 64;
+    if sha256(present) != expected_sha256 {
+        return Err(RefusalKind::Changed.because("the file has changed since the edit"));
+    }
+    let mut restored = Vec::new();
+    let mut room = present.len().saturating_mul(MOST_GROWTH_BY_COPIES);
+    let broken = || RefusalKind::BadValue.because("a piece of the op is damaged");
+    for piece in pieces {
+        match piece {
+            Piece::Copy { start, length } => {
+                room = room.checked_sub(*length).ok_or_else(broken)?;
+                restored.extend(present.get(*start..).and_then(|rest| rest.get(..*length)).ok_or_else(broken)?);
+            }
+            Piece::Base64(text) => BASE64_STANDARD.decode_vec(text, &mut restored).map_err(|_| broken())?,
+        }
+    }
+    Ok(restored)
+}

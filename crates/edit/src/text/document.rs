@@ -1,0 +1,179 @@
+//! A layer's text as a tree of blocks, opened only along the paths that are edited. An open block holds its own text
+//! with a short stand-in for each child, so an edit costs what that spec's own statements cost, however large the file,
+//! and cannot reach a nested spec.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use usdlook_sdf::{Element, Path, Specifier, Token};
+use usdlook_usda::outline::{self, ChildKind, Outline, StatementKind};
+use usdlook_usda::{Style, quote};
+
+use super::layout::{Spec, line_indentation};
+use crate::RefusalKind;
+use crate::refusal::Result;
+
+const LAYER: usize = 0;
+
+pub(super) struct Document<'a> {
+    blocks: Vec<Block<'a>>,
+    style: Style,
+    size: usize,
+}
+
+struct Block<'a> {
+    text: Cow<'a, str>,
+    /// Of the line on which the block starts.
+    indent: String,
+    /// `None` until the block is opened.
+    children: Option<FxHashMap<(ChildKind, Token), usize>>,
+}
+
+/// Reads as a prim to the outline, and its name is the child's place in [`Document::blocks`].
+fn stand_in(block: usize) -> String {
+    format!("over \"{block}\" {{}}")
+}
+
+fn outline_of(block: usize, text: &str) -> Outline<'_> {
+    if block == LAYER { outline::layer(text) } else { outline::child(text) }
+}
+
+fn stand_ins(block: usize, text: &str) -> impl DoubleEndedIterator<Item = (Range<usize>, usize)> {
+    outline_of(block, text).statements.into_iter().filter_map(|statement| match statement.kind {
+        StatementKind::Child(_, name) => Some((statement.range, name.parse().ok()?)),
+        _ => None,
+    })
+}
+
+fn keys(path: Path) -> impl Iterator<Item = (ChildKind, Token)> {
+    path.elements().flat_map(|element| match element {
+        Element::Prim(name) => vec![(ChildKind::Prim, name)],
+        Element::Variant { set, choice } => vec![(ChildKind::VariantSet, set), (ChildKind::Variant, choice)],
+        Element::Root | Element::Property(_) => Vec::new(),
+    })
+}
+
+impl<'a> Document<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        let layer = Block { text: text.into(), indent: String::new(), children: None };
+        Self { blocks: vec![layer], style: Style::of(text), size: text.len() }
+    }
+
+    fn children(&mut self, block: usize) -> &mut FxHashMap<(ChildKind, Token), usize> {
+        if let Block { text: Cow::Borrowed(text), children: None, .. } = self.blocks[block] {
+            let (mut own, mut children, mut done) = (String::new(), FxHashMap::default(), 0);
+            let mut indent = self.blocks[block].indent.clone();
+            for statement in outline_of(block, text).statements {
+                let StatementKind::Child(kind, name) = statement.kind else { continue };
+                let before = &text[done..statement.range.start];
+                if before.contains('\n') {
+                    indent = line_indentation(before, before.len()).unwrap_or_default().to_owned();
+                }
+                own.extend([before, &stand_in(self.blocks.len())]);
+                done = statement.range.end;
+                children.insert((kind, Token::new(&name)), self.blocks.len());
+                self.blocks.push(Block { text: text[statement.range].into(), indent: indent.clone(), children: None });
+            }
+            own.push_str(&text[done..]);
+            (self.blocks[block].text, self.blocks[block].children) = (own.into(), Some(children));
+        }
+        self.blocks[block].children.get_or_insert_default()
+    }
+
+    fn spec(&mut self, block: usize) -> Spec<'_> {
+        self.children(block);
+        let Block { text, indent, .. } = &mut self.blocks[block];
+        Spec { text: text.to_mut(), indent, style: &self.style, is_layer: block == LAYER }
+    }
+
+    fn block_at(&mut self, path: Path) -> Option<usize> {
+        keys(path).try_fold(LAYER, |block, key| self.children(block).get(&key).copied())
+    }
+
+    pub(super) fn find(&mut self, path: Path) -> Result<Spec<'_>> {
+        let block = self.block_at(path).ok_or_else(|| RefusalKind::NotFound.because("the layer has no such prim"))?;
+        Ok(self.spec(block))
+    }
+
+    /// The spec at `path`, added with all its missing ancestors if need be.
+    pub(super) fn ensure(&mut self, path: Path) -> Spec<'_> {
+        let block = self.ensure_block(path);
+        self.spec(block)
+    }
+
+    fn ensure_block(&mut self, path: Path) -> usize {
+        keys(path).fold(LAYER, |block, key| match self.children(block).get(&key) {
+            Some(&child) => child,
+            None => self.add_child(block, key, "over"),
+        })
+    }
+
+    fn add_child(&mut self, parent: usize, key: (ChildKind, Token), keywords: &str) -> usize {
+        let child = self.blocks.len();
+        let indent = self.spec(parent).append_child(&stand_in(child));
+        let (name, line_end) = (quote(&key.1), self.style.line_end);
+        let header = match key.0 {
+            ChildKind::Prim if self.style.brace_ends_line => format!("{keywords} {name} "),
+            ChildKind::Prim => format!("{keywords} {name}{line_end}{indent}"),
+            ChildKind::VariantSet => format!("variantSet {name} = "),
+            ChildKind::Variant => format!("{name} "),
+        };
+        let text = format!("{header}{{{line_end}{indent}}}").into();
+        self.blocks.push(Block { text, indent, children: Some(FxHashMap::default()) });
+        self.children(parent).insert(key, child);
+        child
+    }
+
+    pub(super) fn add_prim(&mut self, path: Path, specifier: Specifier, type_name: Token) -> Result<()> {
+        if self.block_at(path).is_some() {
+            return Err(RefusalKind::Conflict.because("the layer already has this prim"));
+        }
+        let parent = self.ensure_block(path.parent().unwrap_or(path));
+        self.add_child(
+            parent,
+            (ChildKind::Prim, path.name()),
+            format!("{} {type_name}", specifier.keyword()).trim_end(),
+        );
+        Ok(())
+    }
+
+    pub(super) fn remove_prim(&mut self, path: Path) -> Result<()> {
+        self.find(path)?;
+        let parent = self.ensure_block(path.parent().unwrap_or(path));
+        let child = self.children(parent).remove(&(ChildKind::Prim, path.name()));
+        let place = stand_ins(parent, &self.blocks[parent].text).find(|(_, block)| Some(*block) == child);
+        if let Some((range, _)) = place {
+            self.spec(parent).remove_child(range);
+        }
+        Ok(())
+    }
+
+    pub(super) fn into_text(self) -> String {
+        enum Part<'t> {
+            Text(&'t str),
+            Block(usize),
+        }
+        let mut result = String::with_capacity(self.size + self.size / 64);
+        let mut pending = vec![Part::Block(LAYER)];
+        while let Some(part) = pending.pop() {
+            match part {
+                Part::Text(text) => result.push_str(text),
+                Part::Block(block) => {
+                    let Block { text, children, .. } = &self.blocks[block];
+                    let mut end = text.len();
+                    if children.as_ref().is_some_and(|children| !children.is_empty()) {
+                        // A child always comes later in the list, which keeps damaged text from making a cycle.
+                        let known = |(_, child): &(Range<usize>, usize)| (block + 1..self.blocks.len()).contains(child);
+                        for (range, child) in stand_ins(block, text).rev().filter(known) {
+                            pending.extend([Part::Text(&text[range.end..end]), Part::Block(child)]);
+                            end = range.start;
+                        }
+                    }
+                    pending.push(Part::Text(&text[..end]));
+                }
+            }
+        }
+        result
+    }
+}

@@ -1,0 +1,69 @@
+//! Ops as minimal edits of a layer's text.
+
+mod document;
+mod layout;
+mod metadata;
+mod properties;
+
+use usdlook_sdf::Specifier;
+use usdlook_usda::format_value;
+
+use self::document::Document;
+pub(crate) use self::properties::Declaration;
+use crate::UsdOp;
+use crate::refusal::Result;
+
+/// Applies ops on specs, in order, whatever layer they name. Only the statements that they concern change.
+pub fn edit_text<'o>(text: &str, ops: impl IntoIterator<Item = &'o UsdOp>) -> Result<String> {
+    let mut document = Document::new(text);
+    for op in ops {
+        let Some(path) = op.path() else { continue };
+        op.validate().and_then(|()| apply(&mut document, op)).map_err(|refusal| refusal.about(path))?;
+    }
+    Ok(document.into_text())
+}
+
+fn apply(document: &mut Document, op: &UsdOp) -> Result<()> {
+    match *op {
+        UsdOp::SetAttribute { path, ty, ref value, uniform, .. } => {
+            let value = format_value(&value.to_value(ty)?);
+            document
+                .ensure(path.prim_path())
+                .set_default(Declaration { name: path.name(), ty: Some(ty), uniform }, Some(&value))
+        }
+        UsdOp::DeclareAttribute { path, ty, .. } => {
+            document.ensure(path.prim_path()).set_default(Declaration::attribute(path, ty), None)
+        }
+        UsdOp::RemoveAttribute { path, .. } => document.find(path.prim_path())?.remove_property(path.name(), false),
+        UsdOp::RemoveRelationship { path, .. } => document.find(path.prim_path())?.remove_property(path.name(), true),
+        UsdOp::SetTimeSample { path, ty, time, ref value, .. } => {
+            let value = format_value(&value.to_value(ty)?);
+            document.ensure(path.prim_path()).set_sample(Declaration::attribute(path, ty), time, &value)
+        }
+        UsdOp::RemoveTimeSample { path, time, .. } => document.find(path.prim_path())?.remove_sample(path.name(), time),
+        UsdOp::SetConnection { path, ty, ref sources, .. } => {
+            document.ensure(path.prim_path()).set_targets(Declaration::attribute(path, ty), sources.as_deref())
+        }
+        UsdOp::SetRelationship { path, ref targets, .. } => {
+            let declaration = Declaration { name: path.name(), ty: None, uniform: false };
+            document.ensure(path.prim_path()).set_targets(declaration, Some(targets))
+        }
+        UsdOp::SetVariantSelection { path, set, choice: Some(choice), .. } => {
+            document.ensure(path).select_variant(set, choice);
+            Ok(())
+        }
+        UsdOp::SetVariantSelection { path, set, choice: None, .. } => document.find(path)?.remove_selection(set),
+        UsdOp::ApplyApiSchema { path, schema, .. } => {
+            document.ensure(path).apply_api_schema(schema);
+            Ok(())
+        }
+        UsdOp::AddPrim { path, specifier, type_name, .. } => {
+            document.add_prim(path, Specifier::from(specifier), type_name)
+        }
+        UsdOp::RemovePrim { path, .. } => document.remove_prim(path),
+        UsdOp::CreateLayer { .. }
+        | UsdOp::RemoveLayer { .. }
+        | UsdOp::RestoreText { .. }
+        | UsdOp::RestoreBytes { .. } => Ok(()),
+    }
+}

@@ -1,0 +1,222 @@
+//! Edits to the statements of one property.
+
+use std::ops::Range;
+
+use usdlook_sdf::{ListOpKind, Path, Scalar, Token, ValueType};
+use usdlook_usda::format_number;
+use usdlook_usda::outline::{self, StatementKind};
+
+use super::layout::Spec;
+use crate::RefusalKind;
+use crate::refusal::Result;
+
+/// What a property is, or is to be. A relationship has no type.
+#[derive(Clone, Copy)]
+pub(crate) struct Declaration {
+    pub name: Token,
+    pub ty: Option<ValueType>,
+    pub uniform: bool,
+}
+
+impl Declaration {
+    pub(crate) fn attribute(path: Path, ty: ValueType) -> Self {
+        Self { name: path.name(), ty: Some(ty), uniform: false }
+    }
+
+    /// Refuses a property that the layer declares as something else. `type_name` is `rel` for a relationship.
+    pub(crate) fn check(self, type_name: &str) -> Result<()> {
+        match self.ty {
+            None if type_name == "rel" => Ok(()),
+            Some(ty) if ValueType::from_name(type_name) == Some(ty) => Ok(()),
+            _ => Err(RefusalKind::Conflict
+                .because(format!("the layer declares it as `{type_name}`, not `{}`", self.keyword()))),
+        }
+    }
+
+    fn keyword(self) -> String {
+        self.ty.map_or("rel".into(), |ty| ty.to_string())
+    }
+}
+
+/// One statement of the property.
+struct Found {
+    range: Range<usize>,
+    head: Range<usize>,
+    type_name: String,
+    op: ListOpKind,
+    part: Token,
+    value: Option<Range<usize>>,
+}
+
+impl Spec<'_> {
+    fn statements_of(&self, name: Token) -> Vec<Found> {
+        let found = self.outline().statements.into_iter().filter_map(|statement| match statement.kind {
+            StatementKind::Property(outline::PropertyStatement { op, head, type_name, name: found, part, value })
+                if name == found =>
+            {
+                Some(Found { range: statement.range, head, type_name, op, part: part.into(), value })
+            }
+            _ => None,
+        });
+        found.collect()
+    }
+
+    fn checked_statements(&self, declaration: Declaration) -> Result<Vec<Found>> {
+        let found = self.statements_of(declaration.name);
+        found.iter().try_for_each(|statement| declaration.check(&statement.type_name))?;
+        Ok(found)
+    }
+
+    /// Adds a statement beside those of the same property, else of the same namespace, else after the last property.
+    fn add_statement(&mut self, declaration: Declaration, tail: &str) {
+        if let Some(last) = self.statements_of(declaration.name).pop() {
+            return self.insert_after(last.range, &[&self.text[last.head], tail].concat());
+        }
+        let namespace = |name: &str| name.split_once(':').map(|(namespace, _)| Token::new(namespace));
+        let outline = self.outline();
+        let properties = || {
+            outline.statements.iter().filter_map(|statement| match &statement.kind {
+                StatementKind::Property(property) => Some((namespace(property.name), statement.range.clone())),
+                _ => None,
+            })
+        };
+        let own = namespace(&declaration.name);
+        let previous = properties().rfind(|other| own.is_some() && other.0 == own).or_else(|| properties().next_back());
+        let (body, next) =
+            (outline.body.clone().unwrap_or_default(), outline.statements.first().map(|first| first.range.start));
+        let uniform = if declaration.uniform { "uniform " } else { "" };
+        let statement = format!("{uniform}{} {}{tail}", declaration.keyword(), declaration.name);
+        match previous {
+            Some((_, previous)) => self.insert_after(previous, &statement),
+            None => self.insert_first(body, next, &statement),
+        }
+    }
+
+    /// Removes statements, but leaves the property declared.
+    fn drop_statements(&mut self, name: Token, unwanted: impl Fn(&Found) -> bool) {
+        let all = self.statements_of(name);
+        let kept_declaration = all.iter().all(&unwanted);
+        for (index, statement) in all.into_iter().enumerate().rev().filter(|(_, statement)| unwanted(statement)) {
+            if index == 0 && kept_declaration {
+                self.text.replace_range(statement.head.end..statement.range.end, "");
+                if statement.op != ListOpKind::Explicit {
+                    self.text.replace_range(statement.range.start..statement.head.start, "");
+                }
+            } else {
+                self.remove(statement.range, b';');
+            }
+        }
+    }
+
+    /// Without a value, removes the default.
+    pub(super) fn set_default(&mut self, declaration: Declaration, value: Option<&str>) -> Result<()> {
+        let all = self.checked_statements(declaration)?;
+        let declarations =
+            || all.iter().filter(|statement| statement.part.is_empty() && statement.op == ListOpKind::Explicit);
+        let mut valued =
+            declarations().rev().filter_map(|statement| Some((statement.head.end, statement.value.clone()?)));
+        match value {
+            None if all.is_empty() => self.add_statement(declaration, ""),
+            None => valued.for_each(|(head_end, old)| self.text.replace_range(head_end..old.end, "")),
+            Some(value) => match (valued.next(), declarations().next_back()) {
+                (Some((_, old)), _) => self.text.replace_range(old, value),
+                (None, Some(bare)) => self.text.insert_str(bare.head.end, &format!(" = {value}")),
+                (None, None) => self.add_statement(declaration, &format!(" = {value}")),
+            },
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove_property(&mut self, name: Token, relationship: bool) -> Result<()> {
+        let all = self.statements_of(name);
+        if !all.iter().any(|statement| (statement.type_name == "rel") == relationship) {
+            let noun = if relationship { "relationship" } else { "attribute" };
+            return Err(RefusalKind::NotFound.because(format!("the layer has no such {noun}")));
+        }
+        for statement in all.into_iter().rev() {
+            self.remove(statement.range, b';');
+        }
+        Ok(())
+    }
+
+    /// The braces of the time samples that count.
+    fn sample_braces(&self, name: Token) -> Option<Range<usize>> {
+        self.statements_of(name).into_iter().rfind(|statement| statement.part == "timeSamples")?.value
+    }
+
+    pub(super) fn set_sample(&mut self, declaration: Declaration, time: f64, value: &str) -> Result<()> {
+        self.checked_statements(declaration)?;
+        let sample = format!("{}: {value}", format_number(time, Scalar::Double));
+        let Some(braces) = self.sample_braces(declaration.name) else {
+            self.add_statement(declaration, &format!(".timeSamples = {{\n\t{sample},\n}}"));
+            return Ok(());
+        };
+        let samples = outline::samples(self.text, braces.clone());
+        match samples.iter().rfind(|sample| sample.0 == time) {
+            Some((.., old)) => self.text.replace_range(old.clone(), value),
+            None => {
+                let index = samples.iter().position(|sample| sample.0 > time).unwrap_or(samples.len());
+                let items: Vec<_> = samples.into_iter().map(|sample| sample.1).collect();
+                self.insert_item(braces, &items, index, &sample);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove_sample(&mut self, name: Token, time: f64) -> Result<()> {
+        let samples = self.sample_braces(name).map(|braces| outline::samples(self.text, braces)).unwrap_or_default();
+        let (unwanted, kept): (Vec<_>, Vec<_>) = samples.into_iter().partition(|sample| sample.0 == time);
+        if unwanted.is_empty() {
+            return Err(RefusalKind::NotFound.because(format!("the layer has no sample at time {time}")));
+        }
+        if kept.is_empty() {
+            self.drop_statements(name, |statement| statement.part == "timeSamples");
+            return Ok(());
+        }
+        for (_, sample, _) in unwanted.into_iter().rev() {
+            self.remove(sample, b',');
+        }
+        Ok(())
+    }
+
+    /// Sets connections or targets to an explicit list. Without a list, removes the connections.
+    pub(super) fn set_targets(&mut self, declaration: Declaration, targets: Option<&[Path]>) -> Result<()> {
+        let all = self.checked_statements(declaration)?;
+        let part = if declaration.ty.is_some() { "connect" } else { "" };
+        let listing = |statement: &Found| statement.part == part && statement.value.is_some();
+        let Some(targets) = targets else {
+            match all.is_empty() {
+                true => self.add_statement(declaration, ""),
+                false => self.drop_statements(declaration.name, listing),
+            }
+            return Ok(());
+        };
+        let paths: Vec<String> = targets.iter().map(|target| format!("<{target}>")).collect();
+        let list = match &paths[..] {
+            [] => "None".into(),
+            [only] => only.clone(),
+            _ => format!("[{}]", paths.join(", ")),
+        };
+        let bare = all.iter().rfind(|statement| declaration.ty.is_none() && statement.op == ListOpKind::Explicit);
+        // The last statement decides once it is explicit. Earlier list edits would be dead text, so they go.
+        match all.iter().rfind(|statement| listing(statement)) {
+            Some(last @ Found { value: Some(old), .. }) => {
+                self.text.replace_range(old.clone(), &list);
+                if last.op != ListOpKind::Explicit {
+                    let keyword = last.range.start..last.range.start + last.op.keyword().len();
+                    let spaces = self.text[keyword.end..].len() - self.text[keyword.end..].trim_start().len();
+                    self.text.replace_range(keyword.start..keyword.end + spaces, "");
+                }
+                self.drop_statements(declaration.name, |statement| {
+                    listing(statement) && statement.op != ListOpKind::Explicit
+                });
+            }
+            _ => match bare.filter(|bare| bare.part.is_empty()) {
+                Some(bare) => self.text.insert_str(bare.head.end, &format!(" = {list}")),
+                None if part.is_empty() => self.add_statement(declaration, &format!(" = {list}")),
+                None => self.add_statement(declaration, &format!(".connect = {list}")),
+            },
+        }
+        Ok(())
+    }
+}
