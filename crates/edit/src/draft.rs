@@ -242,6 +242,14 @@ impl Draft {
         stale.map(|(path, _)| path.as_path()).collect()
     }
 
+    /// A draft that holds each edited file as it was when it was read, whatever is on the disk now.
+    pub(crate) fn reverted(&self) -> Self {
+        let mut draft = self.clone();
+        draft.changes.values_mut().for_each(|change| change.after = change.before.clone());
+        draft.renew_cache(|file| self.changes.contains_key(file), None);
+        draft
+    }
+
     /// The draft without its edits.
     pub fn discarded(&self) -> Self {
         let mut draft = Self { changes: BTreeMap::new(), ..self.clone() };

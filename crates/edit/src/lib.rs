@@ -1,6 +1,7 @@
 //! Edits that change the fewest bytes, prove that they took effect, and can be undone exactly.
 //!
-//! A [`UsdOp`] is one change to one layer. A [`Draft`] holds applied ops in memory until it is saved.
+//! A [`UsdOp`] is one change to one layer. A [`Draft`] holds applied ops in memory until it is saved. A [`Scene`]
+//! is the stage over a draft, and turns a [`Request`] into ops. A [`Session`] adds history and runtime values.
 
 mod binary;
 mod compare;
@@ -8,9 +9,14 @@ mod draft;
 mod literal;
 mod op;
 mod package;
+mod plan;
+mod ports;
 mod refusal;
 mod restore;
+mod scene;
+mod session;
 mod text;
+mod verify;
 mod write;
 
 pub use binary::side_effects;
@@ -18,6 +24,13 @@ pub use compare::{Difference, compare_layers};
 pub use draft::{Draft, layer_name};
 pub use literal::Literal;
 pub use op::{Hunk, Piece, PrimSpecifier, UsdOp};
+pub use plan::{Destination, Edit, EditOptions, Outcome, Request};
+pub use ports::{Port, PortSource, Runtime};
 pub use refusal::{Refusal, RefusalKind};
+pub use scene::Scene;
+pub use session::{Applied, Session};
 pub use text::edit_text;
 pub use write::{FileWrite, write_files};
+
+/// The `vec4` lanes of a prim's instance data.
+pub const INSTANCE_LANES: usize = 4;

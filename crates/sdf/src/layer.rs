@@ -124,4 +124,17 @@ impl LayerBuilder {
     pub fn finish(self, decoder: Box<dyn ValueDecoder>) -> LayerData {
         LayerData { specs: self, decoder }
     }
+
+    /// For a layer that has no attribute values.
+    pub fn finish_without_values(self) -> LayerData {
+        self.finish(Box::new(NoValues))
+    }
+}
+
+struct NoValues;
+
+impl ValueDecoder for NoValues {
+    fn decode(&self, _: ValueRef) -> Result<Value, DecodeError> {
+        Err(DecodeError("the layer has no values".into()))
+    }
 }

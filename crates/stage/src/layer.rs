@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use usdlook_diagnostic::{Diagnostic, Location, SourceFile, Span};
-use usdlook_sdf::{DecodeError, LayerBuilder, LayerData, Path, Token, Value, ValueDecoder, ValueRef, token};
+use usdlook_sdf::{LayerBuilder, LayerData, Path, Token, token};
 use usdlook_usda::SyntaxError;
 
 use crate::limits::{FILE_BYTES, TEXT_LAYER_BYTES};
@@ -32,14 +32,6 @@ pub struct Layer {
     /// Why Pixar's library would reject the layer. `data` holds whatever could still be read.
     pub errors: Vec<SyntaxError>,
     pub(crate) bytes: usize,
-}
-
-struct NoValues;
-
-impl ValueDecoder for NoValues {
-    fn decode(&self, _: ValueRef) -> Result<Value, DecodeError> {
-        Err(DecodeError("the layer could not be read".into()))
-    }
 }
 
 impl Layer {
@@ -117,7 +109,7 @@ impl Layer {
     }
 
     fn empty(asset: Asset, anchor: Asset, diagnostic: Diagnostic) -> Self {
-        let (source, data) = (diagnostic.location.file.clone(), LayerBuilder::default().finish(Box::new(NoValues)));
+        let (source, data) = (diagnostic.location.file.clone(), LayerBuilder::default().finish_without_values());
         Self { asset, anchor, source, data, errors: vec![SyntaxError { diagnostic, fix: None }], bytes: 0 }
     }
 

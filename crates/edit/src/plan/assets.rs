@@ -1,0 +1,46 @@
+//! File paths as a person types them, turned into asset paths of the layer that will hold them.
+
+use usdlook_material::udim_tiles;
+use usdlook_sdf::{Scalar, Token, Value, ValueType};
+use usdlook_stage::{Asset, split_scheme};
+
+use super::Planner;
+use super::destination::Site;
+use crate::refusal::Result;
+use crate::{Literal, layer_name};
+
+/// The path that leads from the layer at `from` to `to`.
+pub(super) fn relative_asset_path(from: &Asset, to: &Asset) -> String {
+    let folder = from.file().and_then(std::path::Path::parent).unwrap_or(std::path::Path::new(""));
+    let path = layer_name(folder, to);
+    let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    if path.is_absolute() || text.starts_with("../") { text } else { format!("./{text}") }
+}
+
+impl Planner<'_> {
+    fn exists(&self, asset: &Asset) -> bool {
+        self.scene.library().exists(asset)
+            || udim_tiles(self.scene.stage().resolver(), asset).is_some_and(|tiles| !tiles.is_empty())
+    }
+
+    /// The value for an `asset` attribute at `site`, and the file that it leads to if there is one. A literal between
+    /// `@` signs is kept. A bare path is sought from the working directory, the layer and the scene, in that order.
+    pub(super) fn asset_value(&self, site: &Site, typed: &Literal) -> Result<(Value, Option<Asset>)> {
+        let value = typed.to_typed_in_value(ValueType::single(Scalar::Asset))?;
+        let Some(path) = value.typed().and_then(|value| value.as_text()).filter(|path| !path.is_empty()) else {
+            return Ok((value, None));
+        };
+        let anchor = &site.layer.anchor;
+        let from_layer = self.scene.stage().resolver().resolve(anchor, &path).ok().filter(|asset| self.exists(asset));
+        let is_literal = matches!(typed, Literal::Text(text) if text.trim_start().starts_with('@'));
+        if is_literal || split_scheme(&path).is_some() || !matches!(anchor, Asset::File(_)) {
+            return Ok((value, from_layer));
+        }
+        let from =
+            |folder: &std::path::Path| Some(Asset::from_path(&folder.join(&*path))).filter(|asset| self.exists(asset));
+        Ok(match from("".as_ref()).or(from_layer).or_else(|| from(self.scene.folder())) {
+            Some(asset) => (Value::text(Scalar::Asset, Token::new(&relative_asset_path(anchor, &asset))), Some(asset)),
+            None => (value, None),
+        })
+    }
+}

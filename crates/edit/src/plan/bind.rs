@@ -1,0 +1,75 @@
+//! Binds a material to a prim.
+
+use usdlook_material::{Bindings, Purpose, is_material, is_shader};
+use usdlook_sdf::{Path, Token, is_identifier, token};
+use usdlook_stage::Prim;
+
+use super::destination::Site;
+use super::{Plan, Planner};
+use crate::refusal::Result;
+use crate::verify::hidden_by;
+use crate::{RefusalKind, UsdOp};
+
+fn binding_name(purpose: Token) -> Token {
+    if purpose.is_empty() { token!("material:binding") } else { Token::new(&format!("material:binding:{purpose}")) }
+}
+
+impl<'s> Planner<'s> {
+    pub(super) fn bind(&self, prim: Prim<'s>, material: Path, purpose: Token) -> Result<Plan> {
+        let target = self.scene.prim(material)?;
+        if !is_material(target) {
+            let around = target.ancestors().find(|&ancestor| is_material(ancestor)).map(Prim::path);
+            return Err(RefusalKind::BadValue.because(format!("`{material}` is not a Material")).suggest(around));
+        }
+        if is_material(prim) || is_shader(prim) {
+            let message = format!("`{}` is a {}, which takes no material", prim.path(), prim.type_name());
+            return Err(RefusalKind::BadValue.because(message).help("name the geometry first, then the Material"));
+        }
+        if !purpose.is_empty() && !is_identifier(&purpose) || purpose == "collection" {
+            return Err(RefusalKind::BadValue.because(format!("`{purpose}` is not a purpose")));
+        }
+        let mut plan = Plan::new(prim.path().property(binding_name(purpose)));
+        let site = self.binding_site(prim, material, purpose)?;
+        plan.ops = binding_ops(&site, prim, material, purpose)?;
+        Ok(plan)
+    }
+
+    /// In place, unless the spec that binds now cannot reach the material.
+    pub(super) fn binding_site(&self, prim: Prim<'s>, material: Path, purpose: Token) -> Result<Site<'s>> {
+        let site = self.site(prim, prim.relationship(binding_name(purpose)).map(|binding| binding.strongest))?;
+        if site.target(material).is_ok() { Ok(site) } else { self.site(prim, None) }
+    }
+}
+
+pub(super) fn binding_ops(site: &Site, prim: Prim, material: Path, purpose: Token) -> Result<Vec<UsdOp>> {
+    let (layer, schema) = (site.name.clone(), token!("MaterialBindingAPI"));
+    let apply =
+        (!prim.has_api(schema)).then(|| UsdOp::ApplyApiSchema { layer: layer.clone(), path: site.prim, schema });
+    let bind = UsdOp::SetRelationship {
+        layer,
+        path: site.property(binding_name(purpose)),
+        targets: vec![site.target(material)?],
+    };
+    Ok(apply.into_iter().chain([bind]).collect())
+}
+
+/// Refuses a binding that another one beats. Warns where it leaves something as it was.
+pub(super) fn confirm(prim: Prim, material: Path, purpose: Token) -> Result<Vec<String>> {
+    let rival = |prim: Prim, purpose| {
+        let winner = Bindings::at(prim).resolve(prim, purpose)?.binding;
+        (winner.material.path != material).then(|| (winner.relationship.path(), winner.relationship.location()))
+    };
+    if let Some((path, location)) = rival(prim, Purpose(purpose.as_str())) {
+        return Err(hidden_by(&format!("the binding `{path}` is stronger"), location));
+    }
+    let mut warnings = Vec::new();
+    for other in [Purpose::PREVIEW, Purpose::FULL].into_iter().filter(|_| purpose.is_empty()) {
+        warnings.extend(rival(prim, other).map(|(path, _)| format!("`{path}` still wins for its purpose")));
+    }
+    let gprims = || prim.descendants().filter(|inner| inner.is_gprim());
+    let keeps_another = |inner| rival(inner, Purpose(purpose.as_str())).is_some();
+    if gprims().next().is_some() && gprims().all(keeps_another) {
+        warnings.push(format!("every gprim below `{}` has a binding of its own, which wins", prim.path()));
+    }
+    Ok(warnings)
+}

@@ -1,0 +1,136 @@
+//! Which spec of which layer takes an edit.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use usdlook_sdf::{LayerBuilder, LayerOffset, Path, PrimId, Specifier, SubLayer, Token};
+use usdlook_stage::{ArcKind, Asset, Layer, Opinion, Prim, PropertyOpinion};
+
+use super::assets::relative_asset_path;
+use super::{Destination, Planner};
+use crate::draft::rejected;
+use crate::refusal::Result;
+use crate::verify::inside_instance;
+use crate::{RefusalKind, Scene, UsdOp};
+
+/// A prim spec that exists or is to be added.
+#[derive(Clone)]
+pub(super) struct Site<'s> {
+    pub layer: &'s Arc<Layer>,
+    /// The layer as an op names it.
+    pub name: PathBuf,
+    pub prim: Path,
+    /// A spec of the same layer on the same arc, which maps paths and times.
+    beside: Opinion<'s>,
+}
+
+impl Site<'_> {
+    pub(super) fn property(&self, name: Token) -> Path {
+        self.prim.property(name)
+    }
+
+    pub(super) fn holds(&self, opinion: PropertyOpinion) -> bool {
+        Arc::ptr_eq(opinion.owner.layer, self.layer) && opinion.owner.spec.path == self.prim
+    }
+
+    /// From the layer's time to the stage's.
+    pub(super) fn offset(&self) -> LayerOffset {
+        self.beside.offset()
+    }
+
+    /// How the layer must write a path of the stage.
+    pub(super) fn target(&self, path: Path) -> Result<Path> {
+        self.beside.to_layer(path).map(Path::without_variants).ok_or_else(|| {
+            let message = format!("`{}` cannot refer to `{path}`, which is outside it", self.name.display());
+            RefusalKind::NoEffect.because(message).help("without `--layer`, the edit goes into the scene's own file")
+        })
+    }
+
+    pub(super) fn child(&self, name: Token) -> Self {
+        Self { prim: self.prim.child(name), ..self.clone() }
+    }
+}
+
+/// Whether only variants lie between the spec and the stage, so that it speaks of this one prim.
+fn is_local(opinion: Opinion) -> bool {
+    opinion.arcs().all(|(arc, _)| arc == ArcKind::Variant)
+}
+
+impl<'s> Planner<'s> {
+    fn site_of(&self, beside: Opinion<'s>, prim: Path) -> Site<'s> {
+        Site { layer: beside.layer, name: self.scene.layer_name(&beside.layer.asset), prim, beside }
+    }
+
+    /// Where to write about a property of `prim`, given the opinion that decides it now.
+    pub(super) fn site(&self, prim: Prim<'s>, winner: Option<PropertyOpinion<'s>>) -> Result<Site<'s>> {
+        let winner = winner.map(|winner| winner.owner);
+        let stage = self.scene.stage();
+        let asset = match &self.options.destination {
+            Destination::Scene | Destination::Overlay(_) if prim.is_instance_proxy() => {
+                return Err(inside_instance(prim));
+            }
+            Destination::Scene | Destination::Overlay(_) => stage.root_layer().asset.clone(),
+            Destination::Layer(file) => Asset::from_path(file),
+            Destination::Source => {
+                let defining = prim.opinions().find(|opinion| opinion.spec.specifier != Specifier::Over);
+                let source = winner.or(defining).or(prim.opinions().next());
+                return source
+                    .map(|source| self.site_of(source, source.spec.path))
+                    .ok_or_else(|| inside_instance(prim));
+            }
+        };
+        let in_layer = |opinion: &Opinion| opinion.layer.asset == asset || opinion.layer.anchor == asset;
+        if let Some(winner) = winner.filter(in_layer) {
+            return Ok(self.site_of(winner, winner.spec.path));
+        }
+        let sublayer = stage.pseudo_root().opinions().find(in_layer).filter(|_| !prim.is_instance_proxy());
+        let mut own = prim.opinions().filter(in_layer).filter(|&opinion| sublayer.is_none() || is_local(opinion));
+        // A variant is weaker than every sublayer, so it is left for an `over` where one of those has the say.
+        let outranked = |opinion: &Opinion| sublayer.is_some() && opinion.spec.path.has_variant() && winner.is_some();
+        if let Some(own) = own.next().filter(|own| !outranked(own)) {
+            return Ok(self.site_of(own, own.spec.path));
+        }
+        if let Some(sublayer) = sublayer {
+            return Ok(self.site_of(sublayer, prim.path()));
+        }
+        let above = prim.ancestors().find_map(|ancestor| {
+            let opinion = ancestor.opinions().find(in_layer)?;
+            Some(self.site_of(opinion, prim.path().replace_prefix(ancestor.path(), opinion.spec.path)?))
+        });
+        above.ok_or_else(|| {
+            let name = self.scene.layer_name(&asset);
+            let unread = stage.cache().load(&asset).ok().and_then(|layer| rejected(&layer));
+            unread.unwrap_or(RefusalKind::NotFound.because(format!(
+                "`{}` has no part in `{}`",
+                name.display(),
+                prim.path()
+            )))
+        })
+    }
+}
+
+impl Scene {
+    /// The scene as seen through the layer at `file`, with the op that makes that layer if it is new.
+    pub(super) fn overlaid(&self, file: &std::path::Path) -> Result<(Self, Vec<UsdOp>)> {
+        let (overlay, base) = (Asset::from_path(file), self.stage().root_layer());
+        if self.stage().resolver().exists(&overlay) {
+            let scene = self.rooted_at(overlay, self.draft().clone())?;
+            if !scene.stage().layer_stack().skip(1).any(|layer| layer.asset == base.asset) {
+                let message = format!("`{}` exists, and is not a layer above this scene", file.display());
+                return Err(RefusalKind::Conflict.because(message).help("name a new file"));
+            }
+            return Ok((scene, Vec::new()));
+        }
+        // A stage takes its units, times and default prim from its root layer alone.
+        let mut layer = LayerBuilder::default();
+        let mut fields = base.data.prim(PrimId::ROOT).metadata.clone();
+        fields.retain(|field| !matches!(field.name.as_str(), "documentation" | "comment" | "primOrder"));
+        layer.prim_mut(PrimId::ROOT).metadata = fields;
+        let asset = Token::new(&relative_asset_path(&overlay, &base.asset));
+        layer.sublayers.push(SubLayer { asset, offset: LayerOffset::IDENTITY, span: Default::default() });
+        let text = usdlook_usda::write_layer(&layer.finish_without_values());
+        let text = text.map_err(|error| RefusalKind::Unreadable.because(error))?;
+        let ops = vec![UsdOp::CreateLayer { layer: self.layer_name(&overlay), text }];
+        Ok((self.rooted_at(overlay, self.draft().apply(self.folder(), &ops)?)?, ops))
+    }
+}

@@ -1,0 +1,170 @@
+//! From what a user asks for to the ops that do it, each proved on the recomposed stage.
+
+mod assets;
+mod bind;
+mod destination;
+mod input;
+mod instance_data;
+mod set;
+mod shader;
+mod sharing;
+mod unset;
+
+use std::path::PathBuf;
+
+use usdlook_diagnostic::Location;
+use usdlook_sdf::{Path, Token};
+use usdlook_stage::{Prim, Property, Time};
+
+pub(crate) use self::input::surface_of;
+use crate::refusal::Result;
+use crate::{Literal, RefusalKind, Scene, UsdOp};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Request {
+    /// `name` is a parameter, `shader`, or `instanceData[LANE]`. Text in `value` is read as a person would type it.
+    Set {
+        prim: Path,
+        name: String,
+        value: Literal,
+    },
+    Unset {
+        prim: Path,
+        name: String,
+    },
+    /// An empty purpose binds for all.
+    Bind {
+        prim: Path,
+        material: Path,
+        purpose: Token,
+    },
+}
+
+/// The layer that takes an edit.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Destination {
+    /// The scene's own file.
+    #[default]
+    Scene,
+    /// The layer that holds the winning opinion.
+    Source,
+    Layer(PathBuf),
+    /// A layer above the scene, made if need be.
+    Overlay(PathBuf),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct EditOptions {
+    pub destination: Destination,
+    /// In the time codes of the stage.
+    pub time: Option<f64>,
+    /// Cuts the input's connection, so that its own value counts.
+    pub disconnect: bool,
+    /// Turns warnings into refusals.
+    pub strict: bool,
+}
+
+/// What one request did.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The prim that was named.
+    pub prim: Path,
+    /// The property on the stage that was changed.
+    pub property: Path,
+    /// As USDA; `None` for no authored value.
+    pub old: Option<String>,
+    pub new: Option<String>,
+    /// Where the value is now.
+    pub location: Option<Location>,
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+pub struct Edit {
+    /// With an overlay, its root is the overlay.
+    pub scene: Scene,
+    pub ops: Vec<UsdOp>,
+    pub outcomes: Vec<Outcome>,
+}
+
+/// The ops of one request, before they are applied.
+struct Plan {
+    ops: Vec<UsdOp>,
+    property: Path,
+    notes: Vec<String>,
+    warnings: Vec<String>,
+}
+
+struct Planner<'s> {
+    scene: &'s Scene,
+    options: &'s EditOptions,
+}
+
+impl Plan {
+    fn new(property: Path) -> Self {
+        Self { ops: Vec::new(), property, notes: Vec::new(), warnings: Vec::new() }
+    }
+}
+
+fn shown(property: Property, time: Time) -> Option<String> {
+    let targets: Vec<String> = property.targets().iter().map(|target| format!("<{}>", target.path)).collect();
+    let value = property.value(time).map(|value| usdlook_usda::format_value(&usdlook_sdf::Value::Typed(value)));
+    let is_fed = usdlook_material::value_sources(property).first().is_some_and(|source| source.attribute() != property);
+    value.filter(|_| !is_fed).or_else(|| (!targets.is_empty()).then(|| targets.join(", ")))
+}
+
+impl Scene {
+    /// Carries out the requests in order, each on the stage that those before it left. One refusal refuses them all.
+    pub fn edit(&self, requests: &[Request], options: &EditOptions) -> Result<Edit> {
+        if options.time.is_some_and(|time| !time.is_finite()) {
+            return Err(RefusalKind::BadValue.because("the time must be finite"));
+        }
+        let mut edit = Edit { scene: self.clone(), ops: Vec::new(), outcomes: Vec::new() };
+        if let Destination::Overlay(file) = &options.destination {
+            (edit.scene, edit.ops) = self.overlaid(file)?;
+        }
+        for request in requests {
+            let (Request::Set { prim, .. } | Request::Unset { prim, .. } | Request::Bind { prim, .. }) = *request;
+            let planner = Planner { scene: &edit.scene, options };
+            let Plan { ops, property, notes, mut warnings } = planner.plan(edit.scene.prim(prim)?, request)?;
+            let edited = edit.scene.apply(&ops)?;
+            warnings.extend(Planner { scene: &edited, options }.confirm(edited.prim(prim)?, request)?);
+            if let Some(warning) = warnings.first().filter(|_| options.strict) {
+                return Err(RefusalKind::Strict.because(warning).help("without `--strict` this is only a warning"));
+            }
+            let time = options.time.map_or(Time::EARLIEST, Time::At);
+            let (before, after) = (edit.scene.stage().property(property), edited.stage().property(property));
+            let location =
+                after.map(|after| after.resolve(time).map_or(after.location(), |resolved| resolved.location()));
+            let [old, new] = [before, after].map(|property| property.and_then(|property| shown(property, time)));
+            edit.outcomes.push(Outcome { prim, property, old, new, location, notes, warnings });
+            edit.ops.extend(ops);
+            edit.scene = edited;
+        }
+        Ok(edit)
+    }
+}
+
+impl<'s> Planner<'s> {
+    fn plan(&self, prim: Prim<'s>, request: &Request) -> Result<Plan> {
+        match request {
+            Request::Set { name, value, .. } if name == "shader" => self.assign_shader(prim, value),
+            Request::Set { name, value, .. } => match instance_data::Slot::parse(name)? {
+                Some(slot) => self.set_instance_data(prim, slot, value),
+                None => self.set(prim, name, value),
+            },
+            Request::Unset { name, .. } => self.unset(prim, name),
+            Request::Bind { material, purpose, .. } => self.bind(prim, *material, *purpose),
+        }
+    }
+
+    /// On the edited stage: checks what [`Scene::apply`] cannot, that the prim now has what was asked for. Gives
+    /// warnings.
+    fn confirm(&self, prim: Prim<'s>, request: &Request) -> Result<Vec<String>> {
+        match request {
+            Request::Set { name, .. } if name == "shader" => self.confirm_shader(prim),
+            Request::Bind { material, purpose, .. } => bind::confirm(prim, *material, *purpose),
+            _ => Ok(Vec::new()),
+        }
+    }
+}

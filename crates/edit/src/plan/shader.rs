@@ -1,0 +1,136 @@
+//! `shader=PATH`: makes a prim's surface a WESL shader, adding what is missing on the way to it.
+
+use usdlook_material::{
+    Bindings, Implementation, Purpose, implementation, input_name, inputs, is_material, is_shader, surface,
+};
+use usdlook_sdf::{Path, Scalar, Token, Value, ValueType, token};
+use usdlook_stage::{Prim, Time};
+
+use super::bind::binding_ops;
+use super::destination::Site;
+use super::input::{material_of, surface_of};
+use super::set::literal_of;
+use super::{Plan, Planner};
+use crate::refusal::Result;
+use crate::{Literal, PrimSpecifier, RefusalKind, UsdOp};
+
+const TOKEN: ValueType = ValueType::single(Scalar::Token);
+
+/// `wanted`, or that with a number if a child of `parent` has the name.
+fn free_name(parent: Option<Prim>, wanted: &str) -> Token {
+    let names = (1..).map(|number| Token::new(&if number == 1 { wanted.into() } else { format!("{wanted}{number}") }));
+    names.into_iter().find(|&name| parent.is_none_or(|parent| parent.child(name).is_none())).unwrap_or_default()
+}
+
+fn define(site: &Site, type_name: Token) -> UsdOp {
+    UsdOp::AddPrim { layer: site.name.clone(), path: site.prim, specifier: PrimSpecifier::Def, type_name }
+}
+
+impl<'s> Planner<'s> {
+    pub(super) fn assign_shader(&self, prim: Prim<'s>, typed: &Literal) -> Result<Plan> {
+        if self.options.time.is_some() {
+            return Err(RefusalKind::Conflict.because("a shader cannot change with time"));
+        }
+        let is_wesl = |shader: &Prim| matches!(implementation(*shader), Implementation::Wesl(_));
+        if let Some(shader) = surface_of(prim).ok().filter(|shader| is_shader(prim) || is_wesl(shader)) {
+            let source =
+                if let Implementation::Wesl(source) = implementation(shader) { Some(source.fragment) } else { None };
+            let site =
+                self.site(shader, source.and_then(|source| source.resolve(Time::Default)).map(|found| found.opinion))?;
+            let name = source.map_or(token!("info:wesl:sourceAsset"), |source| source.name());
+            return self.name_source(&site, shader.path().property(name), source.is_none(), typed);
+        }
+        let is_unbound = !is_material(prim) && Bindings::at(prim).resolve(prim, Purpose::PREVIEW).is_none();
+        match material_of(prim) {
+            Ok(material) => self.add_surface(&self.site(material, None)?, material.path(), Some(material), typed),
+            Err(_) if is_unbound => self.add_material(prim, typed),
+            Err(refusal) => Err(refusal),
+        }
+    }
+
+    fn name_source(&self, site: &Site, attribute: Path, converts: bool, typed: &Literal) -> Result<Plan> {
+        let (value, asset) = self.asset_value(site, typed)?;
+        let shown = usdlook_usda::format_value(&value);
+        let asset = asset.ok_or_else(|| RefusalKind::NotFound.because(format!("there is no shader at {shown}")))?;
+        let shader = self.scene.library().shaders().load(asset.to_path());
+        if shader.schema.is_none() || shader.stages.is_some_and(|stages| !stages.fragment) {
+            let blocker = shader.blocker().map(|problem| &problem.diagnostic);
+            let cause = blocker.map_or("it has no fragment stage", |blocker| &blocker.message);
+            let refusal = RefusalKind::BadValue.because(format!("{shown} cannot be a surface: {cause}"));
+            return Err(crate::Refusal { location: blocker.map(|blocker| blocker.location.clone()), ..refusal });
+        }
+        let set = |name, ty, value: &Value| UsdOp::SetAttribute {
+            layer: site.name.clone(),
+            path: site.property(name),
+            ty,
+            value: literal_of(value),
+            uniform: true,
+        };
+        let mut plan = Plan::new(attribute);
+        if converts {
+            plan.ops.push(set(
+                token!("info:implementationSource"),
+                TOKEN,
+                &Value::text(Scalar::Token, token!("sourceAsset")),
+            ));
+        }
+        plan.ops.push(set(attribute.name(), ValueType::single(Scalar::Asset), &value));
+        Ok(plan)
+    }
+
+    /// Adds a Shader to the Material at `site`. A surface that is there stays, for other tools.
+    fn add_surface(&self, site: &Site, path: Path, material: Option<Prim>, typed: &Literal) -> Result<Plan> {
+        let kept = material.and_then(surface);
+        let name = free_name(material, if kept.is_some() { "WeslSurface" } else { "Surface" });
+        let (shader, output) = (site.child(name), token!("outputs:surface"));
+        let mut plan =
+            self.name_source(&shader, path.child(name).property(token!("info:wesl:sourceAsset")), true, typed)?;
+        let terminal = if kept.is_some() { token!("outputs:wesl:surface") } else { output };
+        let sources = Some(vec![site.target(path.child(name).property(output))?]);
+        let connect =
+            UsdOp::SetConnection { layer: site.name.clone(), path: site.property(terminal), ty: TOKEN, sources };
+        plan.ops.splice(..0, [connect, define(&shader, token!("Shader"))]);
+        plan.ops.push(UsdOp::DeclareAttribute { layer: site.name.clone(), path: shader.property(output), ty: TOKEN });
+        plan.notes.extend(kept.map(|kept| format!("`{}` stays as the surface for other tools", kept.shader.path())));
+        Ok(plan)
+    }
+
+    /// Adds a Material below the root prim, so that it travels with the asset, and binds it.
+    fn add_material(&self, prim: Prim<'s>, typed: &Literal) -> Result<Plan> {
+        let root = prim.ancestors().last().unwrap_or(prim);
+        if prim.is_instance_proxy() || root.is_instance() {
+            return Err(crate::verify::inside_instance(prim).help("bind a Material that exists with `usdlook bind`"));
+        }
+        let (looks, scope) = (root.child(token!("Looks")), self.site(root, None)?.child(token!("Looks")));
+        let name = free_name(looks, &prim.name());
+        let (site, path) = (scope.child(name), root.path().child(token!("Looks")).child(name));
+        let mut plan = self.add_surface(&site, path, None, typed)?;
+        plan.ops.splice(
+            ..0,
+            looks
+                .is_none()
+                .then(|| define(&scope, token!("Scope")))
+                .into_iter()
+                .chain([define(&site, token!("Material"))]),
+        );
+        plan.ops.extend(binding_ops(&self.binding_site(prim, path, Token::default())?, prim, path, Token::default())?);
+        plan.notes.push(format!("`{}` had no material, so `{path}` was made and bound to it", prim.path()));
+        Ok(plan)
+    }
+
+    /// Warns of the inputs that the new shader does not take.
+    pub(super) fn confirm_shader(&self, prim: Prim<'s>) -> Result<Vec<String>> {
+        let shader = surface_of(prim)?;
+        let definition = self
+            .scene
+            .library()
+            .definition(shader)
+            .filter(|_| matches!(implementation(shader), Implementation::Wesl(_)));
+        let message = || format!("the edit would have no effect: `{}` stays the surface", shader.path());
+        let definition = definition.ok_or_else(|| RefusalKind::NoEffect.because(message()))?;
+        let stray = inputs(shader).filter(|&input| definition.parameter(input_name(input)).is_none());
+        Ok(stray
+            .map(|input| format!("`{}` has no parameter for `{}`; `unset` removes it", definition.name(), input.name()))
+            .collect())
+    }
+}

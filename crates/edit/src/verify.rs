@@ -1,0 +1,183 @@
+//! Refuses ops that would be written and yet change nothing on the stage.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use usdlook_material::{Source, value_sources};
+use usdlook_sdf::{Path, ValueType};
+use usdlook_stage::{Asset, Layer, Opinion, Prim, Property, Time};
+
+use crate::draft::rejected;
+use crate::refusal::Result;
+use crate::{Literal, Refusal, RefusalKind, Scene, UsdOp};
+
+/// The prims that each spec of a layer has a part in.
+type Users<'s> = FxHashMap<(*const Layer, Path), Vec<(Prim<'s>, Opinion<'s>)>>;
+
+pub(crate) fn hidden_by(what: &str, location: usdlook_diagnostic::Location) -> Refusal {
+    RefusalKind::NoEffect.because(format!("the edit would have no effect: {what}")).at(location)
+}
+
+pub(crate) fn inside_instance(prim: Prim) -> Refusal {
+    let instance = prim.ancestors().filter(|ancestor| ancestor.is_instance()).last().unwrap_or(prim).path();
+    RefusalKind::Instance
+        .because(format!("`{}` is inside the instance `{instance}`, where an override is ignored", prim.path()))
+        .help(format!(
+            "edit all instances with `--layer source`; or vary this one with `instanceData[LANE]=…` on `{instance}`, \
+         bind it another material, or give it `instanceable = false`"
+        ))
+}
+
+impl Scene {
+    /// Applies ops, all or none. It is refused if an op sets something that a stronger opinion hides.
+    pub fn apply(&self, ops: &[UsdOp]) -> Result<Self> {
+        let mut layers: FxHashMap<&std::path::Path, Option<Arc<Layer>>> = FxHashMap::default();
+        let load = |scene: &Self, name| scene.stage().cache().load(&Asset::from_path(&self.folder().join(name))).ok();
+        for op in ops.iter().filter(|op| op.path().is_some()) {
+            if layers.insert(op.layer(), None).is_none() {
+                load(self, op.layer()).and_then(|layer| rejected(&layer)).map_or(Ok(()), Err)?;
+            }
+        }
+        let edited = self.with_ops(ops)?;
+        layers.iter_mut().for_each(|(name, layer)| *layer = load(&edited, name));
+        let mut users = None;
+        let mut later = rustc_hash::FxHashSet::default();
+        for op in ops.iter().rev() {
+            let (Some(path), Some(Some(layer))) = (op.path(), layers.get(op.layer())) else { continue };
+            // What a later op changes again need not show.
+            let subject = match op {
+                UsdOp::SetVariantSelection { set, .. } => *set,
+                UsdOp::ApplyApiSchema { schema, .. } => *schema,
+                _ => usdlook_sdf::Token::default(),
+            };
+            if later.insert((op.layer(), path, subject)) {
+                edited.check_effect(op, layer, path, &mut users).map_err(|refusal| refusal.about(path))?;
+            }
+        }
+        Ok(edited)
+    }
+
+    fn check_effect<'s>(
+        &'s self,
+        op: &UsdOp,
+        layer: &Arc<Layer>,
+        path: Path,
+        users: &mut Option<Users<'s>>,
+    ) -> Result<()> {
+        let spec = path.prim_path();
+        if layer.data.prim_at(spec).is_none() {
+            return Ok(());
+        }
+        let is_spec = |opinion: &Opinion| Arc::ptr_eq(opinion.layer, layer) && opinion.spec.path == spec;
+        let local = self.stage().prim(spec.without_variants());
+        let candidates = match local.and_then(|prim| Some((prim, prim.opinions().find(is_spec)?))) {
+            Some(user) => vec![user],
+            None => {
+                users.get_or_insert_with(|| self.users()).get(&(Arc::as_ptr(layer), spec)).cloned().unwrap_or_default()
+            }
+        };
+        let is_local = !spec.has_variant() && self.stage().layer_stack().any(|other| Arc::ptr_eq(other, layer));
+        if candidates.is_empty() && is_local {
+            let nearest = spec.ancestors().find_map(|path| self.stage().prim(path));
+            return Err(match nearest.filter(|prim| prim.is_instance() || prim.is_instance_proxy()) {
+                Some(prim) => inside_instance(local.unwrap_or(prim)),
+                None => RefusalKind::NoEffect.because("the edit would have no effect: the prim is not on the stage"),
+            });
+        }
+        // A spec that the scene does not use now, such as one in another variant, cannot be judged.
+        let mut verdicts = candidates.into_iter().map(|(prim, opinion)| shows(op, prim, opinion));
+        verdicts
+            .next()
+            .map_or(Ok(()), |first| first.or_else(|refusal| verdicts.find(Result::is_ok).unwrap_or(Err(refusal))))
+    }
+
+    fn users(&self) -> Users<'_> {
+        let mut users = Users::default();
+        for prim in self.stage().traverse() {
+            for opinion in prim.opinions() {
+                users.entry((Arc::as_ptr(opinion.layer), opinion.spec.path)).or_default().push((prim, opinion));
+            }
+        }
+        users
+    }
+}
+
+/// Whether the op, which made or changed the spec of `opinion`, decides what `prim` has.
+fn shows(op: &UsdOp, prim: Prim, opinion: Opinion) -> Result<()> {
+    let name = op.path().filter(|path| path.is_property()).map(Path::name);
+    let property = name.filter(|&name| opinion.property(name).is_some()).and_then(|name| prim.property(name));
+    match (op, property) {
+        (UsdOp::SetAttribute { ty, value, .. }, Some(attribute)) => value_shows(attribute, opinion, None, *ty, value),
+        (UsdOp::SetTimeSample { ty, time, value, .. }, Some(attribute)) => {
+            value_shows(attribute, opinion, Some(*time), *ty, value)
+        }
+        (
+            UsdOp::SetConnection { sources: Some(targets), .. } | UsdOp::SetRelationship { targets, .. },
+            Some(property),
+        ) => {
+            let composed: Vec<Option<Path>> = property.targets().iter().map(|target| Some(target.path)).collect();
+            match composed == targets.iter().map(|&target| opinion.to_stage(target)).collect::<Vec<_>>() {
+                true => Ok(()),
+                false => {
+                    Err(hidden_by("the targets are overridden, or lie outside what is referenced", property.location()))
+                }
+            }
+        }
+        (UsdOp::SetVariantSelection { set, choice: Some(choice), .. }, _) if !choice.is_empty() => {
+            match prim.variant_sets().into_iter().find(|found| found.name == *set) {
+                Some(found) if !found.choices().contains(choice) => Err(RefusalKind::NotFound
+                    .because(format!("`{set}` has no variant `{choice}`"))
+                    .suggest(usdlook_diagnostic::nearest(choice, found.choices()))),
+                Some(found) if found.selected != Some(*choice) => {
+                    Err(hidden_by("a stronger selection wins", prim.opinions().next().unwrap_or(opinion).location()))
+                }
+                Some(_) => Ok(()),
+                None => Err(RefusalKind::NotFound.because(format!("the prim has no variant set `{set}`"))),
+            }
+        }
+        (UsdOp::ApplyApiSchema { schema, .. }, _) if !prim.has_api(*schema) => Err(hidden_by(
+            "a stronger layer replaces or deletes the schema",
+            prim.opinions().next().unwrap_or(opinion).location(),
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn check_type(attribute: Property, opinion: Opinion, ty: ValueType) -> Result<()> {
+    // An override of another type would turn a weaker layer's attribute into something else.
+    let others = || attribute.opinions().filter(|other| !std::ptr::eq(other.owner.spec, opinion.spec));
+    if let Some(other) = others()
+        .next()
+        .filter(|_| others().all(|other| other.spec.ty.map(ValueType::without_role) != Some(ty.without_role())))
+    {
+        let message = format!("other layers declare it as `{}`, not `{ty}`", other.spec.type_name);
+        return Err(RefusalKind::Conflict.because(message).at(other.location()));
+    }
+    Ok(())
+}
+
+/// `time` is the layer's.
+fn value_shows(attribute: Property, opinion: Opinion, time: Option<f64>, ty: ValueType, value: &Literal) -> Result<()> {
+    let wanted = value.to_value(ty)?;
+    check_type(attribute, opinion, ty)?;
+    let at = Time::from(time.map(|time| opinion.offset().apply(time)));
+    let winner = attribute.resolve(at).map(|resolved| resolved.opinion);
+    let Some(own) = opinion.property(attribute.name()).filter(|own| winner.is_some_and(|winner| winner.is(*own)))
+    else {
+        return Err(hidden_by("a stronger opinion wins", winner.unwrap_or(attribute.strongest).location()));
+    };
+    let samples = own.spec.animation.iter().flat_map(|animation| animation.samples.iter().flatten());
+    let stored =
+        time.map_or(own.spec.default, |time| samples.clone().find(|sample| sample.0 == time).map(|sample| sample.1));
+    let stored = stored.and_then(|stored| opinion.layer.data.value(stored).ok());
+    if stored.as_ref().map(usdlook_usda::format_value) != Some(usdlook_usda::format_value(&wanted)) {
+        return Err(RefusalKind::Unreadable.because("the value does not read back as it was given"));
+    }
+    let is_input = attribute.name().starts_with("inputs:") && wanted.typed().is_some();
+    match value_sources(attribute).first().filter(|_| is_input) {
+        Some(source) if *source != Source::Value(attribute) => {
+            Err(hidden_by(&format!("the input is connected to `{}`", source.attribute().path()), attribute.location()))
+        }
+        _ => Ok(()),
+    }
+}
