@@ -20,6 +20,9 @@ pub enum Error {
     #[error("{message}")]
     #[non_exhaustive]
     Input { message: String, findings: Vec<Finding> },
+    /// There is no GPU or software renderer, or it failed.
+    #[error("{0}")]
+    Gpu(String),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
 }

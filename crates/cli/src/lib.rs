@@ -5,6 +5,8 @@ mod config;
 mod error;
 mod json;
 mod project;
+#[cfg(feature = "render")]
+pub mod render;
 mod report;
 mod terminal;
 

@@ -1,10 +1,12 @@
 //! The one wgpu backend: it draws meshes and [`Look`](usdlook_shader::Look)s into a texture, and owns no window.
 //!
 //! A [`Scene`] is plain data that knows no GPU. A [`Renderer`] uploads it once and draws it from any [`Camera`].
+//! An [`Extraction`] makes one from a USD stage.
 
 mod backend;
 mod camera;
 mod error;
+mod extract;
 mod geometry;
 mod images;
 mod picking;
@@ -13,7 +15,8 @@ mod scene;
 pub use backend::{Background, Frame, Gpu, Renderer, SceneFault, Stats, ToneMap};
 pub use camera::{Camera, Lens};
 pub use error::{LookError, RenderError, TextureError};
+pub use extract::{ExtractOptions, Extraction, Fault, Source, camera_of};
 pub use geometry::{Aabb, Interpolation, Mesh, MeshError, Polygons, Primvar, Shape, Vertex};
-pub use images::{Picture, PictureFormat};
+pub use images::{Picture, PictureFormat, linear_from_srgb};
 pub use scene::{Environment, EnvironmentMap, Instance, InstanceData, Light, LightShape, Object, Scene};
 pub use {glam, wgpu};

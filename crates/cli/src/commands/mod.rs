@@ -3,6 +3,9 @@
 mod cat;
 mod dump;
 mod options;
+mod reflect;
+#[cfg(feature = "render")]
+mod render;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -31,6 +34,11 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Print a shader's parameters
+    Reflect(reflect::Args),
+    /// Draw a scene, or a shader or Material on a ball, to a PNG or EXR file
+    #[cfg(feature = "render")]
+    Render(render::Args),
     /// Print a layer as USDA: text byte for byte, binary converted
     Cat(cat::Args),
     /// Print the composed stage as JSON lines, one for each prim
@@ -55,6 +63,9 @@ impl Outcome {
 
 fn run(CommandLine { command, options }: CommandLine) -> Result<Outcome, Error> {
     match command {
+        Command::Reflect(args) => reflect::run(args, &options),
+        #[cfg(feature = "render")]
+        Command::Render(args) => render::run(args, &options),
         Command::Cat(args) => cat::run(args, &options),
         Command::Dump(args) => dump::run(args, &options),
         Command::Completions { shell } => {

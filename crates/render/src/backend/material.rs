@@ -155,10 +155,14 @@ impl Material {
     pub(super) fn refresh(&mut self, gpu: &Gpu, engine: &EngineState) {
         let stride = self.stride(gpu) as usize;
         let Some((buffer, _)) = self.uploaded.as_ref().filter(|_| self.stale) else { return };
+        let is_opengl = gpu.device.adapter_info().backend == wgpu::Backend::Gl;
         let mut bytes = vec![0; self.blocks.len() * stride];
         for (bytes, prim) in bytes.chunks_exact_mut(stride).zip(&self.blocks) {
             let block = self.look.pack(|field| engine.value(field, prim));
-            bytes[..block.len()].copy_from_slice(&block);
+            match is_opengl {
+                true => close_gaps(self.look.fields(), &block, bytes),
+                false => bytes[..block.len()].copy_from_slice(&block),
+            }
         }
         gpu.queue.write_buffer(buffer, 0, &bytes);
         self.stale = false;
@@ -168,6 +172,17 @@ impl Material {
     pub(super) fn binding(&self, gpu: &Gpu, block: u32) -> Option<(wgpu::BindGroup, Option<u32>)> {
         let (_, group) = self.uploaded.as_ref()?;
         Some((group.clone(), self.effect.interface.has_block().then(|| block * self.stride(gpu))))
+    }
+}
+
+/// naga's GLSL has no `@align` or `@size`, so under OpenGL each field lies where its type alone puts it.
+fn close_gaps(fields: &[Field], block: &[u8], bytes: &mut [u8]) {
+    let mut end = 0_usize;
+    for field in fields.iter().take_while(|field| !field.is_clipped()) {
+        let size = field.ty.size() as usize;
+        let start = end.next_multiple_of(size.next_power_of_two());
+        end = start + size;
+        bytes[start..end].copy_from_slice(&block[field.offset as usize..][..size]);
     }
 }
 

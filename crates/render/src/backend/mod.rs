@@ -131,6 +131,11 @@ impl Renderer {
         made?.map_err(|error| RenderError::Refused(error.to_string()))
     }
 
+    /// Reads textures through another reader from now on. Those that are loaded stay until they are forgotten.
+    pub fn set_reader(&mut self, reader: Arc<dyn FileReader>) {
+        self.batches.textures.reader = reader;
+    }
+
     pub fn gpu(&self) -> &Gpu {
         &self.gpu
     }

@@ -36,7 +36,7 @@ fn half_floats(numbers: &[f32]) -> Vec<u8> {
     numbers.iter().map(half).flat_map(f16::to_le_bytes).collect()
 }
 
-fn linear_from_srgb(encoded: f32) -> f32 {
+pub fn linear_from_srgb(encoded: f32) -> f32 {
     if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
 }
 

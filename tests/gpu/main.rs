@@ -28,7 +28,7 @@ fn main() -> std::process::ExitCode {
     let all = [faults::TESTS, layered::TESTS, lights::TESTS, looks::TESTS, offsets::TESTS].concat();
     let trials = all.into_iter().map(|(name, test)| {
         let (missing, ignored) = (missing.clone(), missing.is_some() && !required);
-        let run = move || missing.map_or_else(|| Ok(test()), |reason| Err(reason.into()));
+        let run = move || missing.map_or(Ok(()), |reason| Err(reason.into())).map(|()| test());
         Trial::test(name.trim_start_matches("gpu::"), run).with_ignored_flag(ignored)
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()

@@ -1,0 +1,208 @@
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use usdlook_shader::{Look, ParamValue};
+
+use super::options::parse_time;
+use super::reflect::{is_shader_file, load_shader};
+use super::{GlobalOptions, Outcome};
+use crate::project::composition_findings;
+use crate::render::{Background, Options, PictureFormat, Renderer, Shot, Subject, ToneMap, Viewpoint};
+use crate::{Error, Finding, Level, Project, terminal};
+
+const WIDTH: u32 = 1280;
+const BALL_WIDTH: u32 = 512;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A USD file, or a shader to draw on a ball
+    scene: PathBuf,
+    /// The picture to write: `.png` or `.exr`
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Look through this Camera [default: the scene's first, else a view of everything]
+    #[arg(long, value_name = "PRIM", group = "subject")]
+    camera: Option<String>,
+    /// Fill the picture with this prim; `/` is everything
+    #[arg(long, value_name = "PRIM", group = "subject")]
+    frame: Option<String>,
+    /// Draw this Material on a ball
+    #[arg(long, value_name = "PRIM", group = "subject")]
+    material: Option<String>,
+    /// In pixels [default: 1280 wide, in the shape of the camera]
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<[u32; 2]>,
+    /// The time code to draw [default: the stage's start]
+    #[arg(long, value_name = "T", value_parser = parse_time, allow_negative_numbers = true)]
+    time: Option<f64>,
+    /// The purposes to draw besides `default`
+    #[arg(long, value_delimiter = ',', default_value = "render", value_parser = ["default", "render", "proxy", "guide"])]
+    purpose: Vec<String>,
+    /// [default: neutral for PNG, none for EXR]
+    #[arg(long, value_enum)]
+    tonemap: Option<ToneMapName>,
+    /// Brighten by this many stops
+    #[arg(long, value_name = "STOPS", default_value_t = 0.0, value_parser = parse_time, allow_negative_numbers = true)]
+    exposure: f64,
+    /// `environment`, `transparent`, `black`, `white` or `#RRGGBB`
+    #[arg(long, default_value = "environment", value_parser = parse_background)]
+    background: Background,
+    /// Supply an `//!@engine` field, such as `hf_size=512,512`
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_engine_value)]
+    engine: Vec<(String, Vec<f64>)>,
+    /// Print the device, materials, pipelines, draws and timings
+    #[arg(long)]
+    stats: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ToneMapName {
+    /// Keeps colours true and compresses only highlights
+    Neutral,
+    /// Clips in a PNG, and keeps all light in an EXR
+    None,
+}
+
+fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |side: &str| side.trim().parse().ok().filter(|&pixels| pixels > 0);
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("expected a width and a height above zero, such as `1280x720`")
+}
+
+fn parse_background(text: &str) -> Result<Background, &'static str> {
+    let hex = match text {
+        "environment" => return Ok(Background::Environment),
+        "transparent" => return Ok(Background::Transparent),
+        "black" => "000000",
+        "white" => "ffffff",
+        _ => text.trim_start_matches('#'),
+    };
+    let color = u32::from_str_radix(hex, 16).ok().filter(|_| hex.len() == 6 && !hex.starts_with('+'));
+    let [_, red, green, blue] =
+        color.ok_or("expected `environment`, `transparent`, `black`, `white` or `#RRGGBB`")?.to_be_bytes();
+    Ok(Background::Color([red, green, blue].map(|byte| usdlook_render::linear_from_srgb(f32::from(byte) / 255.0))))
+}
+
+fn parse_engine_value(text: &str) -> Result<(String, Vec<f64>), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as `morph_start=50`")?;
+    let numbers =
+        ParamValue::parse_numbers(value.trim().trim_matches(['(', ')'])).map_err(|error| error.to_string())?;
+    Ok((name.trim().into(), numbers))
+}
+
+fn picture_format(output: &Path) -> Result<PictureFormat, Error> {
+    match output.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("png") => Ok(PictureFormat::Png),
+        Some("exr") => Ok(PictureFormat::Exr),
+        _ => Err(Error::Usage(format!("{}: the picture's name must end in `.png` or `.exr`", output.display()))),
+    }
+}
+
+impl Args {
+    fn options(&self, format: PictureFormat) -> Options {
+        let named = [
+            (&self.camera, Subject::Camera as fn(_) -> _),
+            (&self.frame, Subject::Prim),
+            (&self.material, Subject::Material),
+        ];
+        Options {
+            subject: named.into_iter().find_map(|(prim, subject)| prim.clone().map(subject)).unwrap_or_default(),
+            time: self.time,
+            purposes: self.purpose.clone(),
+            tone_map: match (self.tonemap, format) {
+                (Some(ToneMapName::Neutral), _) | (None, PictureFormat::Png) => ToneMap::Neutral,
+                _ => ToneMap::None,
+            },
+            background: self.background,
+            exposure: self.exposure as f32,
+        }
+    }
+
+    fn shot(&self, global: &GlobalOptions, options: &Options) -> Result<(Project, Shot, Vec<Finding>), Error> {
+        if !is_shader_file(&self.scene) {
+            let (project, stage) = global.open(&self.scene)?;
+            let shot = Shot::of_stage(&project, &stage, options)?;
+            return Ok((project, shot, composition_findings(&stage)));
+        }
+        if options.subject != Subject::Scene {
+            return Err(Error::Usage("a shader has no prims for `--camera`, `--frame` or `--material` to name".into()));
+        }
+        let project = global.project(&self.scene)?;
+        let shot = Shot::of_look(Look::new(load_shader(&project, &self.scene)?), options);
+        Ok((project, shot, Vec::new()))
+    }
+
+    fn size(&self, shot: &Shot) -> [u32; 2] {
+        self.size.unwrap_or(match shot.viewpoint {
+            _ if self.material.is_some() || is_shader_file(&self.scene) => [BALL_WIDTH; 2],
+            Viewpoint::Fixed(camera) => [WIDTH, ((WIDTH as f32 / camera.aspect()).round() as u32).clamp(1, 4 * WIDTH)],
+            Viewpoint::Framing(_) => [WIDTH, WIDTH * 9 / 16],
+        })
+    }
+}
+
+pub(crate) fn run(args: Args, global: &GlobalOptions) -> Result<Outcome, Error> {
+    let format = picture_format(&args.output)?;
+    let start = Instant::now();
+    // The driver starts while the scene is read.
+    let (renderer, shot) = std::thread::scope(|scope| {
+        let renderer = scope.spawn(Renderer::new);
+        let shot = args.shot(global, &args.options(format)).map(|shot| (shot, start.elapsed()));
+        (renderer.join().unwrap_or_else(|_| Err(Error::Gpu("the GPU driver failed to start".into()))), shot)
+    });
+    let (((mut project, shot, mut findings), read), mut renderer) = (shot?, renderer?);
+    let started = start.elapsed();
+    let size = args.size(&shot);
+    if shot.extraction.objects.is_empty() {
+        terminal::note("warning: the scene has nothing to draw; `--material PRIM` draws a Material on a ball");
+    }
+    project.config.engine.extend(
+        args.engine.iter().map(|(name, numbers)| (name.clone(), crate::config::EngineValue::Vector(numbers.clone()))),
+    );
+    findings.extend(renderer.show(&project, shot)?);
+    terminal::show_findings(&findings);
+    let looks = &renderer.shot.extraction.scene.looks;
+    for (name, _) in &args.engine {
+        if !looks.iter().flat_map(Look::fields).any(|field| field.engine && field.name == *name) {
+            terminal::note(format!("warning: no shader of the scene has an engine field `{name}`"));
+        }
+    }
+
+    let uploaded = start.elapsed();
+    let picture = renderer.picture(size, format)?;
+    let drawn = start.elapsed();
+    std::fs::write(&args.output, picture.encode()?).map_err(Error::file(&args.output))?;
+    if args.stats {
+        let phases = [
+            ("read", read),
+            ("wait for device", started - read),
+            ("upload", uploaded - started),
+            ("draw", drawn - uploaded),
+            ("write", start.elapsed() - drawn),
+        ];
+        print_stats(&renderer, &phases)?;
+    }
+    Ok(Outcome::failure_if(findings.iter().any(|finding| finding.severity == Level::Error)))
+}
+
+fn print_stats(renderer: &Renderer, phases: &[(&str, std::time::Duration)]) -> std::io::Result<()> {
+    use std::io::Write;
+    let (stats, mut out) = (renderer.stats(), terminal::stdout());
+    writeln!(out, "{:<16}{}", "device", renderer.backend.gpu().name())?;
+    for (name, count) in [
+        ("materials", stats.materials),
+        ("textures", stats.textures),
+        ("pipelines", stats.pipelines),
+        ("instances", stats.instances),
+        ("triangles", stats.triangles),
+        ("draws", stats.draws),
+        ("shadow passes", stats.shadow_passes),
+        ("shadow draws", stats.shadow_draws),
+    ] {
+        writeln!(out, "{name:<16}{count}")?;
+    }
+    for (name, duration) in phases {
+        writeln!(out, "{name:<16}{:.1} ms", duration.as_secs_f64() * 1e3)?;
+    }
+    out.flush()
+}

@@ -1,0 +1,59 @@
+// The parts of UsdPreviewSurface and its nodes. The renderer writes a small shader over these for each network.
+
+import package::lighting::{shade, surface_at};
+import package::vertex::VertexOutput;
+
+struct Preview {
+    diffuse_color: vec3f,
+    emissive_color: vec3f,
+    specular_color: vec3f,
+    use_specular_workflow: f32,
+    metallic: f32,
+    roughness: f32,
+    clearcoat: f32,
+    clearcoat_roughness: f32,
+    ior: f32,
+    occlusion: f32,
+    normal: vec3f,
+    // What opacity leaves of the diffuse light alone, and of all light.
+    diffuse_share: f32,
+    presence: f32,
+}
+
+// 0 outside the unit square along the axes that `black` marks, with an edge as soft as a texel.
+fn inside(map: texture_2d<f32>, uv: vec2f, black: vec2f) -> f32 {
+    let coverage = mix(vec2f(1.0), saturate(min(uv, 1.0 - uv) * vec2f(textureDimensions(map)) + 0.5), black);
+    return coverage.x * coverage.y;
+}
+
+// The frame comes from the coordinates that the map is read with, which a UsdTransform2d may have turned.
+fn bumped(in: VertexOutput, uv: vec2f, tangent_normal: vec3f) -> vec3f {
+    let normal = normalize(in.world_normal);
+    let across = dpdx(in.world_position.xyz);
+    let down = dpdy(in.world_position.xyz);
+    let uv_across = dpdx(uv);
+    let uv_down = dpdy(uv);
+    let turn = sign(uv_across.x * uv_down.y - uv_across.y * uv_down.x);
+    let along_u = (across * uv_down.y - down * uv_across.y) * turn;
+    let flat = along_u - normal * dot(along_u, normal);
+    let tangent = select(vec3f(), normalize(flat), dot(flat, flat) > 0.0);
+    let bitangent = cross(normal, tangent) * turn * sign(dot(cross(across, down), normal));
+    let mapped = mat3x3f(tangent, bitangent, normal) * tangent_normal;
+    return select(normal, normalize(mapped), dot(mapped, mapped) > 0.0);
+}
+
+fn shade_preview(in: VertexOutput, front_facing: bool, preview: Preview) -> vec3f {
+    let ratio = (1.0 - preview.ior) / (1.0 + max(preview.ior, 0.0));
+    let is_specular = preview.use_specular_workflow == 1.0;
+    var surface = surface_at(in, front_facing);
+    surface.normal = preview.normal * select(-1.0, 1.0, front_facing);
+    surface.base_color = preview.diffuse_color * preview.diffuse_share;
+    surface.metallic = select(preview.metallic, 0.0, is_specular);
+    surface.reflectance = select(vec3f(ratio * ratio), preview.specular_color, is_specular);
+    surface.roughness = preview.roughness;
+    surface.clearcoat = preview.clearcoat;
+    surface.clearcoat_roughness = preview.clearcoat_roughness;
+    surface.clearcoat_reflectance = ratio * ratio;
+    surface.halo = 1e-3;
+    return (shade(surface) * preview.occlusion + preview.emissive_color) * preview.presence;
+}
