@@ -42,6 +42,7 @@ pub(crate) struct LayerStack {
     pub(crate) variables: Variables,
     pub(crate) relocates: Relocates,
     pub(crate) errors: Vec<CompositionError>,
+    pub(crate) incomplete: bool,
     index: Option<FxHashMap<Path, Specs>>,
 }
 
@@ -201,9 +202,11 @@ impl Stacks {
             }
             layers.push(entry);
         }
+        let incomplete = errors.iter().any(|error| !matches!(error.kind, Kind::Invalid))
+            || layers.iter().any(|entry| !entry.layer.errors.is_empty() && entry.layer.data.prims().len() == 1);
         let relocates = Relocates::gather(layers.iter().map(|entry| &entry.layer), &mut errors);
         let index = (layers.len() > SCANNED_LAYERS).then(|| index_specs(&layers));
-        LayerStack { layers, variables, relocates, errors, index }
+        LayerStack { layers, variables, relocates, errors, incomplete, index }
     }
 
     fn sublayers(

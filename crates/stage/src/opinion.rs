@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use usdlook_diagnostic::{Location, Span};
-use usdlook_sdf::{LayerOffset, Path, PrimId, PrimSpec, PropertySpec, Token};
+use usdlook_sdf::{Element, LayerOffset, Path, PrimId, PrimSpec, PropertySpec, Token};
 
 use crate::compose::{Graph, Node, NodeId};
 use crate::layer_stack::{LayerStack, SpecRef};
@@ -48,6 +48,22 @@ impl<'s> Opinion<'s> {
     /// Whether the spec is in the stage's own layer stack.
     pub fn is_in_root_stack(self) -> bool {
         self.node().site.stack == self.graph[NodeId::ROOT].site.stack
+    }
+
+    /// Whether its layer stack lacks a sublayer, or has one that could not be read at all.
+    pub fn stack_is_incomplete(self) -> bool {
+        self.stack.incomplete
+    }
+
+    /// The choices that the spec holds for a variant set.
+    pub fn choices(self, set: Token) -> impl Iterator<Item = Token> + use<'s> {
+        let sets = self.spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets).filter(move |held| held.name == set);
+        sets.flat_map(|held| &held.variants).filter_map(move |&variant| {
+            match self.layer.data.prim(variant).path.element() {
+                Element::Variant { choice, .. } => Some(choice),
+                _ => None,
+            }
+        })
     }
 
     /// What a path authored beside this spec means on the stage; `None` if the arcs do not carry it there.

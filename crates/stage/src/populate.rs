@@ -12,15 +12,7 @@ const PRIMS_BEFORE_COUNTING: usize = 300_000;
 impl Stage {
     /// Composes every prim that is not composed yet.
     pub fn populate(&self) -> Result<(), LimitExceeded> {
-        self.compose_below(self.pseudo_root(), PRIMS_BEFORE_COUNTING);
-        if self.composed() > PRIMS_BEFORE_COUNTING {
-            if count_below(self.pseudo_root(), &mut FxHashMap::default()) > COMPOSED_PRIMS {
-                self.stacks.exceed(LimitExceeded::Prims);
-                return Err(LimitExceeded::Prims);
-            }
-            self.compose_below(self.pseudo_root(), usize::MAX);
-        }
-        self.exceeded().map_or(Ok(()), Err)
+        self.pseudo_root().populate()
     }
 
     fn compose_below(&self, prim: Prim, most: usize) {
@@ -33,6 +25,22 @@ impl Stage {
             [only] => below(only),
             children => children.par_iter().for_each(below),
         }
+    }
+}
+
+impl Prim<'_> {
+    /// Composes every prim below this one.
+    pub fn populate(self) -> Result<(), LimitExceeded> {
+        let (stage, most) = (self.stage, self.stage.composed() + PRIMS_BEFORE_COUNTING);
+        stage.compose_below(self, most);
+        if stage.composed() > most {
+            if count_below(self, &mut FxHashMap::default()) > COMPOSED_PRIMS {
+                stage.stacks.exceed(LimitExceeded::Prims);
+                return Err(LimitExceeded::Prims);
+            }
+            stage.compose_below(self, usize::MAX);
+        }
+        stage.exceeded().map_or(Ok(()), Err)
     }
 }
 

@@ -28,16 +28,7 @@ impl VariantSet<'_> {
     /// Each once, in authored order.
     pub fn choices(&self) -> Vec<Token> {
         let mut seen = FxHashSet::default();
-        let mut choices = Vec::new();
-        for holder in &self.holders {
-            let sets = holder.spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets).filter(|set| set.name == self.name);
-            for &variant in sets.flat_map(|set| &set.variants) {
-                if let Element::Variant { choice, .. } = holder.layer.data.prim(variant).path.element() {
-                    choices.extend(seen.insert(choice).then_some(choice));
-                }
-            }
-        }
-        choices
+        self.holders.iter().flat_map(|holder| holder.choices(self.name)).filter(|&choice| seen.insert(choice)).collect()
     }
 }
 

@@ -49,7 +49,7 @@ fn term_of(value: &TypedValue) -> Option<Term> {
 
 impl Variables {
     /// The variables of a layer stack whose root is `layer`, under those of the stack that refers to it.
-    pub(crate) fn over(&self, layer: &Layer) -> Self {
+    pub fn over(&self, layer: &Layer) -> Self {
         let authored = layer.data.field(token!("expressionVariables")).and_then(|field| field.value.dictionary());
         let own = authored.into_iter().flatten().map(|(name, value)| (*name, Value::typed(value).and_then(term_of)));
         Self(own.chain(self.0.clone()).collect())

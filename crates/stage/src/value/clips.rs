@@ -69,6 +69,13 @@ impl ClipSet {
         times
     }
 
+    pub(super) fn all_sample_times(&self, stage: &Stage, path: Path) -> Vec<f64> {
+        let mut times: Vec<f64> = (0..self.clips.len()).flat_map(|clip| self.sample_times(stage, clip, path)).collect();
+        times.sort_by(f64::total_cmp);
+        times.dedup();
+        times
+    }
+
     pub(super) fn value(&self, stage: &Stage, path: Path, time: f64) -> Result<Value, DecodeError> {
         let counts = |&clip: &usize| !self.interpolate_missing || self.has_samples(stage, clip, path);
         let times = |clip| self.sample_times(stage, clip, path).into_iter();

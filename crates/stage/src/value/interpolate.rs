@@ -2,10 +2,14 @@
 
 use usdlook_sdf::{Components, DecodeError, LayerData, Scalar, Shape, Value, ValueRef};
 
+/// How many samples are at or before a time. Offsets leave rounding errors, which must not put it before its sample.
+pub(super) fn samples_until(samples: &[(f64, ValueRef)], time: f64) -> usize {
+    samples.partition_point(|sample| sample.0 <= time + 1e-9)
+}
+
 /// The value of `samples`, which are not empty, at a time of their layer.
 pub(super) fn sample_at(data: &LayerData, samples: &[(f64, ValueRef)], time: f64) -> Result<Value, DecodeError> {
-    // Offsets and scales leave rounding errors, which must not put a time just before its sample.
-    let after = samples.partition_point(|sample| sample.0 <= time + 1e-9);
+    let after = samples_until(samples, time);
     let Some(&(from, lower)) = samples.get(after.saturating_sub(1)) else { return Ok(Value::Block) };
     let lower = data.value(lower)?;
     match samples.get(after) {

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 use usdlook_diagnostic::Location;
 use usdlook_sdf::{Components, DecodeError, Scalar, Token, TypedValue, Value, ValueForm, ValueRef};
 
-use super::interpolate::sample_at;
+use super::interpolate::{sample_at, samples_until};
 use super::{ClipSet, array_edit, spline};
 use crate::path_expression::Expression;
 use crate::{Asset, Opinion, Property, PropertyOpinion, ResolveError};
@@ -123,6 +123,40 @@ impl<'s> Property<'s> {
             }
         }
         found
+    }
+
+    /// The stage times of the samples, if value clips give the value.
+    pub fn clip_times(self) -> Vec<f64> {
+        let clips = self.resolve(Time::EARLIEST).and_then(|resolved| resolved.clips);
+        clips.map(|(set, path)| set.all_sample_times(self.prim.stage(), path)).unwrap_or_default()
+    }
+
+    /// How many elements the value has. Arrays are not decoded for this, unless they are edited or come from clips.
+    pub fn len(self, time: Time) -> Option<usize> {
+        let resolved = self.resolve(time)?;
+        let literal = match (resolved.source, time) {
+            (ValueSource::Default(literal), _) => Some(literal),
+            (ValueSource::Samples(samples), Time::At(time)) => {
+                let time = resolved.opinion.owner.offset().unapply(time);
+                Some(samples[samples_until(samples, time).saturating_sub(1)].1)
+            }
+            _ => None,
+        };
+        match literal {
+            Some(ValueRef { form: ValueForm::Typed(_), len, .. }) => Some(len as usize),
+            _ => self.value(time).map(|value| value.len()),
+        }
+    }
+
+    /// The stage times at which the value is sampled; for one that is not, a time that gives it.
+    pub fn sample_times(self) -> Vec<Time> {
+        match self.resolve(Time::EARLIEST).map(|resolved| (resolved.source, resolved.opinion.owner.offset())) {
+            Some((ValueSource::Samples(samples), offset)) => {
+                samples.iter().map(|sample| Time::At(offset.apply(sample.0))).collect()
+            }
+            Some((ValueSource::Clips, _)) => self.clip_times().into_iter().map(Time::At).collect(),
+            _ => vec![Time::EARLIEST],
+        }
     }
 
     /// The authored value; `None` if there is none, it is blocked, or it cannot be decoded. Schemas give no fallback.
