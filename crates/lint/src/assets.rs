@@ -1,0 +1,152 @@
+//! Looks for the files that attributes name.
+
+use std::sync::Arc;
+
+use usdlook_diagnostic::Span;
+use usdlook_material::udim_tiles;
+use usdlook_sdf::{Scalar, Token};
+use usdlook_stage::{Asset, Property, PropertyOpinion, ResolveError, is_expression, split_scheme};
+
+use crate::context::Context;
+use crate::subjects::authored_values;
+use crate::{Finding, Rule};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum AssetRole {
+    Texture,
+    Shader,
+    /// Its renderer has search paths of its own.
+    ForeignShader,
+    /// The input of an interface, a light or a node that we have no definition of.
+    Other,
+}
+
+pub(crate) enum Whereabouts {
+    /// The file, or its UDIM tiles.
+    Found(Vec<Asset>),
+    /// It is there under this spelling, with other slashes or letter case.
+    Respelt(String),
+    Missing(Asset),
+    Unmapped(String),
+}
+
+/// One asset path that an attribute takes as its value.
+pub(crate) struct AssetUse<'s> {
+    pub(crate) attribute: Property<'s>,
+    pub(crate) opinion: PropertyOpinion<'s>,
+    pub(crate) span: Span,
+    /// With its variables filled in.
+    pub(crate) path: Token,
+    pub(crate) role: AssetRole,
+    pub(crate) whereabouts: Arc<Whereabouts>,
+}
+
+impl AssetUse<'_> {
+    pub(crate) fn finding(&self, rule: &'static Rule, message: String) -> Finding {
+        rule.at_span(self.attribute.prim, self.opinion, self.span, message)
+    }
+}
+
+impl<'s> Context<'s> {
+    pub(crate) fn check_assets(&self, attribute: Property<'s>, role: AssetRole) {
+        if attribute.ty().is_none_or(|ty| ty.scalar != Scalar::Asset) {
+            return;
+        }
+        for authored in authored_values(attribute) {
+            let (opinion, span) = (authored.opinion, authored.span);
+            for &text in authored.value.texts() {
+                let path = opinion.owner.variables().expand(text).unwrap_or(text);
+                // The stages that use a fragment may set its variables.
+                if path.is_empty() || is_expression(&text) && self.root.fragment.is_used() {
+                    continue;
+                }
+                let used = AssetUse {
+                    attribute,
+                    opinion,
+                    span,
+                    path,
+                    role,
+                    whereabouts: self.whereabouts(opinion.owner.layer, path),
+                };
+                self.root.linter.checks.asset.iter().for_each(|check| check(self, &used));
+            }
+        }
+    }
+
+    pub(crate) fn whereabouts(&self, layer: &usdlook_stage::Layer, path: Token) -> Arc<Whereabouts> {
+        let key = (std::ptr::from_ref(layer).addr(), path);
+        if let Some(known) = self.root.whereabouts.get(&key) {
+            return known.clone();
+        }
+        let whereabouts = Arc::new(self.search(&layer.anchor, &path));
+        self.root.whereabouts.insert(key, whereabouts.clone());
+        whereabouts
+    }
+
+    /// The names in the folder that holds `asset`, in order.
+    pub(crate) fn names_beside(&self, asset: &Asset) -> Arc<[String]> {
+        let list = || {
+            let mut names = self.stage.resolver().names_beside(asset);
+            names.sort();
+            names.into()
+        };
+        self.root.folders.entry(asset.sibling(".")).or_insert_with(list).clone()
+    }
+
+    pub(crate) fn search(&self, anchor: &Asset, path: &str) -> Whereabouts {
+        let resolver = self.stage.resolver();
+        let files = |asset: &Asset| {
+            udim_tiles(resolver, asset).map_or_else(
+                || self.library().exists(asset).then(|| asset.clone()).into_iter().collect(),
+                |tiles| tiles.into_iter().map(|tile| tile.1).collect::<Vec<_>>(),
+            )
+        };
+        let asset = match resolver.resolve(anchor, path) {
+            Ok(asset) => asset,
+            Err(ResolveError::UnmappedScheme(scheme)) => return Whereabouts::Unmapped(scheme),
+        };
+        let found = files(&asset);
+        // Elsewhere a file opens under a wrong spelling too, so finding it proves nothing.
+        if cfg!(target_os = "linux") && !found.is_empty() {
+            return Whereabouts::Found(found);
+        }
+        let spelling = spelling_on_disk(self, anchor, path);
+        match resolver.resolve(anchor, &spelling) {
+            Ok(respelt) if spelling != path && !files(&respelt).is_empty() => Whereabouts::Respelt(spelling),
+            _ if found.is_empty() => Whereabouts::Missing(asset),
+            _ => Whereabouts::Found(found),
+        }
+    }
+}
+
+/// The path with forward slashes, and each name in the case that its folder has it.
+fn spelling_on_disk(context: &Context, anchor: &Asset, path: &str) -> String {
+    let resolver = context.stage.resolver();
+    let path = path.replace('\\', "/");
+    let names = split_scheme(&path).map_or(path.as_str(), |(_, rest)| rest);
+    let mut spelling = path[..path.len() - names.len()].to_owned();
+    for (place, name) in names.split('/').enumerate() {
+        if place > 0 && !(name.is_empty() && spelling.ends_with('/')) {
+            spelling.push('/');
+        }
+        let asset =
+            resolver.resolve(anchor, &format!("{spelling}{name}")).ok().filter(|_| !matches!(name, "" | "." | ".."));
+        let listed = asset.map(|asset| context.names_beside(&asset)).unwrap_or_default();
+        spelling.push_str(&listed_spelling(name, &listed).unwrap_or_else(|| name.to_owned()));
+    }
+    spelling
+}
+
+fn listed_spelling(name: &str, listed: &[String]) -> Option<String> {
+    let first_tile = name.find(usdlook_material::UDIM_MARK);
+    let generic = |other: &String| match first_tile.and_then(|at| Some((other.get(..at)?, other.get(at + 4..)?))) {
+        Some((before, after)) => format!("{before}{}{after}", usdlook_material::UDIM_MARK),
+        None => other.clone(),
+    };
+    let lower = name.to_lowercase();
+    listed
+        .iter()
+        .map(generic)
+        .filter(|other| other.to_lowercase() == lower)
+        .min_by_key(|other| (other != name, other.clone()))
+}

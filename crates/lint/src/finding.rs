@@ -1,0 +1,140 @@
+//! What a rule reports.
+
+use usdlook_diagnostic::{Diagnostic, Location, Span, TextEdit};
+use usdlook_sdf::{Path, Specifier};
+use usdlook_stage::{Opinion, Prim, Property, PropertyOpinion, Selection, Target};
+
+use crate::Rule;
+
+/// Its message names nothing that differs between the prims and stages that reach one cause.
+pub struct Finding {
+    pub rule: &'static Rule,
+    pub diagnostic: Diagnostic,
+    /// On the stage. `None` when the fault is a file's, whatever stage uses it.
+    pub path: Option<Path>,
+    /// In the layer.
+    pub spec: Option<Path>,
+    pub variants: Vec<Selection>,
+    pub fix: Option<Fix>,
+    pub cause: Option<Cause>,
+}
+
+/// Findings of a rule that have the same cause are one.
+pub enum Cause {
+    Anywhere(String),
+    InFile(String),
+}
+
+/// Edits to the file of its finding.
+#[derive(Clone, Debug)]
+pub struct Fix {
+    /// Follows "will".
+    pub message: String,
+    /// It leaves the picture as its author sees it.
+    pub safe: bool,
+    pub edits: Vec<TextEdit>,
+}
+
+/// The spec that makes a prim what it is: the weakest `def` with a type, where every user of an asset finds it.
+pub(crate) fn defining_opinion(prim: Prim<'_>) -> Option<Opinion<'_>> {
+    let defines =
+        |opinion: &Opinion| opinion.spec.specifier == Specifier::Def && opinion.spec.type_name == prim.type_name();
+    prim.opinions().rfind(defines).or_else(|| prim.opinions().next())
+}
+
+impl Rule {
+    pub(crate) fn finding(&'static self, diagnostic: Diagnostic) -> Finding {
+        Finding { rule: self, diagnostic, path: None, spec: None, variants: Vec::new(), fix: None, cause: None }
+    }
+
+    pub(crate) fn at_spec(&'static self, prim: Prim, opinion: Opinion, message: impl Into<String>) -> Finding {
+        let finding = self.finding(Diagnostic::new(opinion.location(), message));
+        Finding { path: Some(prim.path()), spec: Some(opinion.spec.path), ..finding }
+    }
+
+    pub(crate) fn at_prim(&'static self, prim: Prim, message: impl Into<String>) -> Finding {
+        match defining_opinion(prim) {
+            Some(opinion) => self.at_spec(prim, opinion, message),
+            None => self.finding(Diagnostic::new(Location::whole(&prim.stage().root_layer().source), message)),
+        }
+    }
+
+    pub(crate) fn at_span(
+        &'static self,
+        prim: Prim,
+        opinion: PropertyOpinion,
+        span: Span,
+        message: impl Into<String>,
+    ) -> Finding {
+        let finding = self.finding(Diagnostic::new(opinion.at(span), message));
+        Finding { path: Some(prim.path().property(opinion.spec.name)), spec: Some(opinion.path()), ..finding }
+    }
+
+    pub(crate) fn at_name(&'static self, prim: Prim, opinion: PropertyOpinion, message: impl Into<String>) -> Finding {
+        self.at_span(prim, opinion, opinion.spec.name_span, message)
+    }
+
+    pub(crate) fn at_property(&'static self, property: Property, message: impl Into<String>) -> Finding {
+        self.at_name(property.prim, property.strongest, message)
+    }
+
+    /// At the literal that gives an attribute its value.
+    pub(crate) fn at_value(&'static self, attribute: Property, message: impl Into<String>) -> Finding {
+        match attribute.resolve(usdlook_stage::Time::EARLIEST) {
+            Some(resolved) => {
+                self.at_span(attribute.prim, resolved.opinion, resolved.location().span.unwrap_or_default(), message)
+            }
+            None => self.at_property(attribute, message),
+        }
+    }
+
+    pub(crate) fn at_target(&'static self, prim: Prim, target: Target, message: impl Into<String>) -> Finding {
+        self.at_span(prim, target.opinion, target.span, message)
+    }
+}
+
+impl Finding {
+    fn with(self, change: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
+        Self { diagnostic: change(self.diagnostic), ..self }
+    }
+
+    pub(crate) fn label(self, label: impl Into<String>) -> Self {
+        self.with(|diagnostic| diagnostic.label(label))
+    }
+
+    pub(crate) fn note(self, note: impl Into<String>) -> Self {
+        self.with(|diagnostic| diagnostic.note(note))
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        self.with(|diagnostic| diagnostic.help(help))
+    }
+
+    pub(crate) fn suggest(self, candidate: Option<impl std::fmt::Display>) -> Self {
+        self.with(|diagnostic| diagnostic.suggest(candidate))
+    }
+
+    pub(crate) fn related(self, location: impl Into<Option<Location>>, message: impl Into<String>) -> Self {
+        match location.into() {
+            Some(location) => self.with(|diagnostic| diagnostic.related(location, message)),
+            None => self,
+        }
+    }
+
+    pub(crate) fn fix(self, fix: Option<Fix>) -> Self {
+        Self { fix: fix.filter(|_| self.diagnostic.location.span.is_some()), ..self }
+    }
+
+    pub(crate) fn once_for(self, cause: impl Into<String>) -> Self {
+        Self { cause: Some(Cause::Anywhere(cause.into())), ..self }
+    }
+
+    pub(crate) fn once_in_file_for(self, cause: impl ToString) -> Self {
+        Self { cause: Some(Cause::InFile(cause.to_string())), ..self }
+    }
+}
+
+/// A target as its own layer spells it, which is the same for every prim that the layer reaches.
+pub(crate) fn as_authored(target: Target) -> Path {
+    target.opinion.owner.to_layer(target.path).unwrap_or(target.path)
+}

@@ -1,0 +1,89 @@
+//! What the start of an image file says of it.
+
+use std::io::Cursor;
+
+use image::{ImageDecoder, ImageFormat, ImageReader};
+use usdlook_stage::{Asset, LFS_POINTER, ReadError, Resolver, Time};
+
+use crate::assets::Whereabouts;
+use crate::context::Context;
+
+/// Enough for nearly every header. The rest is read only if this does not do.
+const HEADER_BYTES: u64 = 16 << 10;
+
+#[derive(Clone, Debug)]
+pub(crate) enum ImageHeader {
+    Read {
+        eight_bit: bool,
+        channels: u8,
+        format: ImageFormat,
+    },
+    /// Of a format that we do not decode, and nothing speaks against it.
+    Foreign,
+    /// Follows the file's name.
+    Unreadable(String),
+}
+
+impl ImageHeader {
+    fn of(resolver: &Resolver, asset: &Asset) -> Self {
+        let named = ImageFormat::from_extension(asset.extension());
+        let read = |bytes: Result<Vec<u8>, ReadError>| match bytes {
+            Ok(bytes) => Self::parse(&bytes, named),
+            Err(error) => Self::Unreadable(format!("cannot be read: {error}")),
+        };
+        let start = resolver.read_start(asset, HEADER_BYTES);
+        let has_more =
+            start.as_ref().is_ok_and(|bytes| bytes.len() as u64 == HEADER_BYTES && image::guess_format(bytes).is_ok());
+        match read(start) {
+            Self::Unreadable(_) if has_more => read(resolver.read(asset)),
+            header => header,
+        }
+    }
+
+    fn parse(bytes: &[u8], named: Option<ImageFormat>) -> Self {
+        let unreadable = |cause: &str| Self::Unreadable(cause.to_owned());
+        // TGA has no signature, so only its name can tell.
+        let format = match (image::guess_format(bytes).ok().or(named.filter(|&named| named == ImageFormat::Tga)), named)
+        {
+            _ if bytes.starts_with(LFS_POINTER) => return unreadable("is a Git LFS pointer, not an image"),
+            _ if bytes.is_empty() => return unreadable("is empty"),
+            (Some(format), _) if format.reading_enabled() => format,
+            (None, Some(named)) if named.reading_enabled() || std::str::from_utf8(bytes).is_ok() => {
+                return unreadable("has no image header");
+            }
+            _ => return Self::Foreign,
+        };
+        let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+        reader.no_limits();
+        match reader.into_decoder().map(|decoder| decoder.color_type()) {
+            Ok(color) => Self::Read {
+                eight_bit: color.bytes_per_pixel() == color.channel_count(),
+                channels: color.channel_count(),
+                format,
+            },
+            Err(image::ImageError::Unsupported(_)) => Self::Foreign,
+            // A valid EXR without RGB channels is refused in the same way as a broken one.
+            Err(_) if format == ImageFormat::OpenExr => Self::Foreign,
+            Err(_) => unreadable("has a damaged image header"),
+        }
+    }
+}
+
+impl Context<'_> {
+    pub(crate) fn image(&self, asset: &Asset) -> ImageHeader {
+        let images = &self.root.linter.images;
+        let known = images.get(asset).map(|known| known.clone());
+        known.unwrap_or_else(|| {
+            images.entry(asset.clone()).insert(ImageHeader::of(self.stage.resolver(), asset)).clone()
+        })
+    }
+
+    /// The header of the file, or first tile, that an attribute names.
+    pub(crate) fn image_of(&self, file: usdlook_stage::Property) -> Option<ImageHeader> {
+        let (owner, text) = (file.resolve(Time::EARLIEST)?.opinion.owner, file.text(Time::EARLIEST)?);
+        match &*self.whereabouts(owner.layer, owner.variables().expand(text).unwrap_or(text)) {
+            Whereabouts::Found(files) => Some(self.image(files.first()?)),
+            _ => None,
+        }
+    }
+}

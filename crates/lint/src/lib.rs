@@ -1,0 +1,25 @@
+//! The rules of `usdlook check`.
+//!
+//! One walk over a stage works out each subject once (a binding, a node, an input, a connection, a bound surface) and
+//! shows it to the rules that look at its kind. Rules only read.
+
+mod assets;
+mod context;
+mod dependents;
+mod finding;
+mod fixes;
+mod image_header;
+mod linter;
+mod needs;
+mod rule;
+mod rules;
+mod subjects;
+mod uses;
+mod variants;
+mod walk;
+
+pub use finding::{Cause, Finding, Fix};
+pub use linter::{Linter, Options};
+pub use rule::Rule;
+pub use rules::{RULES, rule};
+pub use uses::{Fragment, LayerUse, layer_uses, named_assets};

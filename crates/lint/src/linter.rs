@@ -1,0 +1,132 @@
+//! Runs the selected rules on stages and shaders.
+
+use std::sync::Arc;
+
+use usdlook_diagnostic::{Diagnostic, Location};
+use usdlook_material::{Bindings, Library};
+use usdlook_shader::{ProblemKind, Shader};
+use usdlook_stage::{
+    Asset, CompositionError, Layer, LayerCache, LimitExceeded, LoadError, OpenError, Prim, RejectedLayers, Selections,
+    SharedMap, Stage, StageOptions,
+};
+
+use crate::assets::AssetUse;
+use crate::context::{Context, Root};
+use crate::image_header::ImageHeader;
+use crate::rule::Check;
+use crate::rules::composition_error;
+use crate::subjects::{BindingUse, Connection, Input, InputValue, Node, Surface};
+use crate::{Finding, Fragment, Rule, variants};
+
+pub struct Options {
+    pub rules: Vec<&'static Rule>,
+    pub selections: Selections,
+    /// Also check each choice that is not selected.
+    pub all_variants: bool,
+}
+
+/// The checks of the selected rules, by what they look at.
+#[derive(Default)]
+pub(crate) struct Checks {
+    layer: Vec<fn(&Context, &Layer)>,
+    pub(crate) arc: Vec<fn(&Context, &CompositionError, Option<Prim>)>,
+    pub(crate) prim: Vec<for<'s> fn(&Context<'s>, Prim<'s>)>,
+    pub(crate) binding: Vec<for<'s> fn(&Context<'s>, &BindingUse<'s>)>,
+    pub(crate) network: Vec<for<'s> fn(&Context<'s>, &[Connection<'s>])>,
+    pub(crate) node: Vec<for<'s> fn(&Context<'s>, &Node<'s>)>,
+    pub(crate) input: Vec<for<'s> fn(&Context<'s>, &Input<'_, 's>)>,
+    pub(crate) value: Vec<for<'s> fn(&Context<'s>, &InputValue<'_, 's>)>,
+    pub(crate) connection: Vec<for<'s> fn(&Context<'s>, &Connection<'s>)>,
+    pub(crate) asset: Vec<for<'s> fn(&Context<'s>, &AssetUse<'s>)>,
+    pub(crate) surface: Vec<for<'s> fn(&Context<'s>, &Surface<'_, 's>)>,
+    shader: Vec<(ProblemKind, &'static Rule)>,
+}
+
+pub struct Linter {
+    pub(crate) cache: Arc<LayerCache>,
+    pub(crate) library: Arc<Library>,
+    pub(crate) checks: Checks,
+    pub(crate) images: SharedMap<Asset, ImageHeader>,
+    options: Options,
+}
+
+impl Linter {
+    pub fn new(cache: Arc<LayerCache>, library: Arc<Library>, options: Options) -> Self {
+        let mut checks = Checks::default();
+        for &rule in &options.rules {
+            for &check in rule.checks {
+                match check {
+                    Check::Layer(check) => checks.layer.push(check),
+                    Check::Arc(check) => checks.arc.push(check),
+                    Check::Prim(check) => checks.prim.push(check),
+                    Check::Binding(check) => checks.binding.push(check),
+                    Check::Network(check) => checks.network.push(check),
+                    Check::Node(check) => checks.node.push(check),
+                    Check::Input(check) => checks.input.push(check),
+                    Check::Value(check) => checks.value.push(check),
+                    Check::Connection(check) => checks.connection.push(check),
+                    Check::Asset(check) => checks.asset.push(check),
+                    Check::Surface(check) => checks.surface.push(check),
+                    Check::Shader(kind) => checks.shader.push((kind, rule)),
+                }
+            }
+        }
+        Self { cache, library, checks, images: SharedMap::default(), options }
+    }
+
+    /// The stage as the rules see it, with every statement that could be read.
+    pub fn open(&self, root: &Asset) -> Result<Stage, OpenError> {
+        let options = StageOptions { rejected: RejectedLayers::Salvage, selections: self.options.selections.clone() };
+        Stage::open_lazy(&self.cache, root, options)
+    }
+
+    /// The findings of a root layer and of all that it uses, in no fixed order. One cause may give several, through
+    /// different variants.
+    pub fn check_stage(&self, asset: &Asset, fragment: &Fragment) -> Result<Vec<Finding>, LoadError> {
+        let layer = self.cache.load(asset)?;
+        let checked = match self.open(asset) {
+            Ok(stage) => self.check_opened(Arc::new(stage), fragment),
+            Err(OpenError::Limit(limit)) => Err(limit),
+            Err(_) => Ok(Vec::new()),
+        };
+        // A refusal is reported whatever is selected, because no rule has run.
+        Ok(checked.unwrap_or_else(|limit| {
+            vec![composition_error::RULE.finding(Diagnostic::new(Location::whole(&layer.source), limit.to_string()))]
+        }))
+    }
+
+    fn check_opened(&self, stage: Arc<Stage>, fragment: &Fragment) -> Result<Vec<Finding>, LimitExceeded> {
+        stage.populate()?;
+        let (default_prim, (folders, whereabouts)) = (stage.default_prim().map(Prim::path), Default::default());
+        let root = Root { linter: self, fragment, default_prim, folders, whereabouts };
+        let context = Context::new(&root, &stage, None);
+        context.walk_below(stage.pseudo_root(), &Bindings::default());
+        let mut findings = context.take_findings(&[]);
+        if self.options.all_variants {
+            findings.extend(variants::check_unselected(&root, &stage, context));
+        }
+        let context = Context::new(&root, &stage, Some(&[]));
+        stage.layers().iter().for_each(|layer| self.checks.layer.iter().for_each(|check| check(&context, layer)));
+        stage
+            .layer_stack_errors()
+            .for_each(|error| self.checks.arc.iter().for_each(|check| check(&context, error, None)));
+        findings.extend(context.take_findings(&[]));
+        stage.exceeded().map_or(Ok(findings), Err)
+    }
+
+    pub fn check_shader(&self, asset: &Asset) -> Vec<Finding> {
+        self.shader_findings(&self.library.shaders().load(asset.to_path())).collect()
+    }
+
+    pub(crate) fn shader_findings(&self, shader: &Shader) -> impl Iterator<Item = Finding> {
+        shader.problems.iter().filter_map(|problem| {
+            let (kind, rule) = self.checks.shader.iter().find(|(kind, _)| *kind == problem.kind)?;
+            let finding = rule.finding(problem.diagnostic.clone());
+            Some(if *kind == ProblemKind::UncheckedShader {
+                finding.once_for(&problem.diagnostic.message)
+            } else {
+                finding
+            })
+        })
+    }
+}

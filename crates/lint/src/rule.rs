@@ -1,0 +1,44 @@
+//! What a rule is, and what it can look at.
+
+use usdlook_diagnostic::Severity;
+use usdlook_shader::ProblemKind;
+use usdlook_stage::{CompositionError, Layer, Prim};
+
+use crate::assets::AssetUse;
+use crate::context::Context;
+use crate::subjects::{BindingUse, Connection, Input, InputValue, Node, Surface};
+
+pub struct Rule {
+    pub name: &'static str,
+    pub severity: Severity,
+    /// What it finds, in one line.
+    pub summary: &'static str,
+    /// Why that matters and what to do, as Markdown.
+    pub explanation: &'static str,
+    /// What its fix does, if it has one.
+    pub fix: Option<&'static str>,
+    pub(crate) checks: &'static [Check],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Check {
+    /// Each layer that a stage reaches.
+    Layer(fn(&Context, &Layer)),
+    /// Each failed arc, with its prim unless it is a sublayer.
+    Arc(fn(&Context, &CompositionError, Option<Prim>)),
+    /// Each active prim.
+    Prim(for<'s> fn(&Context<'s>, Prim<'s>)),
+    Binding(for<'s> fn(&Context<'s>, &BindingUse<'s>)),
+    /// Each outermost Material, NodeGraph or Shader, with all the connections in it.
+    Network(for<'s> fn(&Context<'s>, &[Connection<'s>])),
+    Node(for<'s> fn(&Context<'s>, &Node<'s>)),
+    /// Each input of a shader whose definition is known.
+    Input(for<'s> fn(&Context<'s>, &Input<'_, 's>)),
+    /// Each value, at any time, that reaches such an input with a fitting type.
+    Value(for<'s> fn(&Context<'s>, &InputValue<'_, 's>)),
+    Connection(for<'s> fn(&Context<'s>, &Connection<'s>)),
+    Asset(for<'s> fn(&Context<'s>, &AssetUse<'s>)),
+    Surface(for<'s> fn(&Context<'s>, &Surface<'_, 's>)),
+    /// What the shader compiler found.
+    Shader(ProblemKind),
+}

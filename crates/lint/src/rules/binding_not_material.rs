@@ -1,0 +1,56 @@
+use usdlook_material::is_material;
+use usdlook_sdf::Specifier;
+
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "binding-not-material",
+    severity: Severity::Error,
+    summary: "A binding whose target is no Material, or that is no relationship",
+    explanation: "\
+A binding is a relationship with one target, a `Material` prim. Binding the Shader inside it, the Scope around it, a
+property or several prims leaves the prim without a material, and so does writing the binding as an attribute.",
+    fix: None,
+    checks: &[Check::Binding(check)],
+};
+
+fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
+    let (property, prim) = (used.property, used.property.prim);
+    if property.kind() == PropertyKind::Attribute {
+        let finding = RULE.at_property(property, format!("`{}` is an attribute, not a relationship", property.name()));
+        return context.report(finding.help(format!("write `rel {} = </Path/To/Material>`", property.name())));
+    }
+    let Some(binding) = used.binding else { return check_targets(context, used) };
+    let Some(target) = used.target.filter(|&target| !is_material(target) && target.is_active()) else { return };
+    let kind = match target.type_name() {
+        name if !name.is_empty() => format!("a `{name}`"),
+        _ if target.specifier() == Specifier::Over || context.may_be_supplied(target) || !prim.is_concrete() => return,
+        _ => "a prim without a type".to_owned(),
+    };
+    let near = target
+        .ancestors()
+        .chain(target.children().take(1).filter(|_| target.children().len() == 1))
+        .find(|&other| is_material(other));
+    let finding = RULE.at_target(
+        prim,
+        binding.material,
+        format!("`{}` is {kind}, not a Material", as_authored(binding.material)),
+    );
+    context.report(finding.suggest(near.and_then(|near| binding.material.opinion.owner.to_layer(near.path()))));
+}
+
+fn check_targets<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
+    let (name, prim) = (used.property.name(), used.property.prim);
+    match used.property.forwarded_targets()[..] {
+        _ if used.name.by_collection => {}
+        [] => {}
+        [only] if only.path.is_property() && context.stage.property(only.path).is_none() && !context.is_whole(prim) => {
+        }
+        [only] => context.report(RULE.at_target(prim, only, format!("`{}` is not a Material prim", as_authored(only)))),
+        [first, ..] => context.report(RULE.at_target(
+            prim,
+            first,
+            format!("`{name}` has several targets, so it binds none of them"),
+        )),
+    }
+}

@@ -1,0 +1,51 @@
+use usdlook_material::{Port, TypeFit, input_name, is_shader};
+use usdlook_stage::PropertyOpinion;
+
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "conflicting-type",
+    severity: Severity::Error,
+    summary: "Layers that declare one attribute with different types",
+    explanation: "\
+The strongest declaration gives the attribute its type, but a value keeps the type of the layer that holds it. A
+reader that asks for a `float` and gets a `double` sees no value at all. Declare the attribute with one type
+everywhere.
+
+Outside shader inputs and outputs, types that differ only in role, such as `float2[]` and `texCoord2f[]`, are not
+reported.",
+    fix: None,
+    checks: &[Check::Prim(check)],
+};
+
+fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
+    if prim.opinions().filter(|opinion| opinion.properties().len() > 0).nth(1).is_none() {
+        return;
+    }
+    for property in prim.properties() {
+        let is_port = Port::of(property.name()).is_some();
+        let kind = |opinion: PropertyOpinion| {
+            (opinion.spec.kind, opinion.spec.ty.map(|ty| if is_port { ty } else { ty.without_role() }))
+        };
+        let Some(weaker) = property.opinions().find(|&opinion| kind(opinion) != kind(property.strongest)) else {
+            continue;
+        };
+        let stronger =
+            property.opinions().take_while(|opinion| !opinion.is(weaker)).last().unwrap_or(property.strongest);
+        // Where the shader says which is right, the other is the one to change.
+        let definition = context.library().definition(prim).filter(|_| is_shader(prim));
+        let parameter = definition.as_ref().and_then(|definition| definition.parameter(input_name(property)));
+        let fits = |opinion: PropertyOpinion| {
+            parameter.zip(opinion.spec.ty).is_some_and(|(parameter, ty)| parameter.fit(ty) == TypeFit::Fits)
+        };
+        let (wrong, other) = if fits(stronger) && !fits(weaker) { (weaker, stronger) } else { (stronger, weaker) };
+        let named = |opinion: PropertyOpinion| {
+            if opinion.spec.type_name.is_empty() { "rel" } else { opinion.spec.type_name.as_str() }
+        };
+        let message = format!("`{}` is `{}` here and `{}` elsewhere", property.name(), named(wrong), named(other));
+        context.report(
+            RULE.at_span(prim, wrong, wrong.spec.type_span, message)
+                .related(other.location(), format!("declared as `{}`", named(other))),
+        );
+    }
+}

@@ -1,0 +1,50 @@
+use usdlook_material::is_shader;
+use usdlook_sdf::{Scalar, ValueType};
+
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "connection-type",
+    severity: Severity::Error,
+    summary: "A connection between ports of different shape",
+    explanation: "\
+A connection converts nothing, so both ends need the same number of components, the same array shape and the same
+kind: real, integer, text or asset. Role and precision may differ: `float3` into `color3f` is fine. To feed a
+`float` from a texture, read one channel such as `outputs:r`.",
+    fix: None,
+    checks: &[Check::Connection(check)],
+};
+
+#[derive(PartialEq)]
+enum Kind {
+    Real,
+    Integer,
+    Text,
+    Other(Scalar),
+}
+
+fn form(ty: ValueType) -> (Kind, usize, bool) {
+    let kind = match ty.scalar {
+        scalar if scalar.is_real() => Kind::Real,
+        scalar if scalar.is_integer() => Kind::Integer,
+        Scalar::String | Scalar::Token => Kind::Text,
+        scalar => Kind::Other(scalar),
+    };
+    (kind, ty.shape.components(), ty.array)
+}
+
+fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
+    let (Some(source), Some(wanted), sink) = (connection.source, connection.wanted, connection.sink) else { return };
+    let given = match (connection.source_node, source.name().strip_prefix("outputs:")) {
+        (Some(node), Some(output)) => node.output(output),
+        _ => source.ty(),
+    };
+    // Nodes of other languages have conversions and opaque types of their own.
+    let is_known = |prim, defined| defined || !is_shader(prim);
+    let judged =
+        connection.defined || is_known(sink.prim, false) && is_known(source.prim, connection.source_node.is_some());
+    if let Some(given) = given.filter(|&given| judged && form(given) != form(wanted)) {
+        let message = format!("`{}` takes `{wanted}`, but `{}` gives `{given}`", sink.name(), source.name());
+        context.report(RULE.at_target(sink.prim, connection.target, message).related(source.location(), "the source"));
+    }
+}

@@ -1,0 +1,23 @@
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "engine-input",
+    severity: Severity::Error,
+    summary: "An authored value for a field that the engine owns",
+    explanation: "\
+The runtime fills a field marked `//!@engine` on every frame, and an authored value never wins over it. Supply a
+host's own fields with `--engine NAME=VALUE` or under `[engine]` in `usdlook.toml`.",
+    fix: Some("Removes the input."),
+    checks: &[Check::Input(check)],
+};
+
+fn check<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
+    let Some(parameter) = input.parameter.filter(|parameter| parameter.is_engine() && !input.is_blocked()) else {
+        return;
+    };
+    for opinion in input.attribute.opinions() {
+        let message = format!("`{}` of `{}` is filled by the engine", parameter.name(), input.definition.name());
+        let finding = RULE.at_name(input.attribute.prim, opinion, message).label("never reaches the shader");
+        context.report(finding.related(parameter.location().cloned(), "the field").fix(fixes::remove(opinion)));
+    }
+}

@@ -1,0 +1,35 @@
+use usdlook_material::TypeFit;
+use usdlook_stage::PropertyOpinion;
+
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "legacy-type",
+    severity: Severity::Warning,
+    summary: "An older type that readers still accept",
+    explanation: "\
+The `varname` of a primvar reader was a `token` in early versions of the specification and is a `string` now.
+Renderers take both, but Pixar's validators reject the old type.",
+    fix: Some("Changes the type."),
+    checks: &[Check::Input(check)],
+};
+
+fn check<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
+    let Some(parameter) = input.parameter else { return };
+    let is_legacy = |opinion: &PropertyOpinion| opinion.spec.ty.is_some_and(|ty| parameter.fit(ty) == TypeFit::Legacy);
+    if !is_legacy(&input.attribute.strongest) || !input.attribute.opinions().all(|opinion| is_legacy(&opinion)) {
+        return;
+    }
+    for opinion in input.attribute.opinions() {
+        let message = format!(
+            "`{}` is `{}`, the older spelling of {}",
+            opinion.spec.name,
+            opinion.spec.type_name,
+            parameter.expected()
+        );
+        context.report(
+            RULE.at_span(input.attribute.prim, opinion, opinion.spec.type_span, message)
+                .fix(fixes::retype(opinion, parameter.usd_type())),
+        );
+    }
+}

@@ -1,0 +1,86 @@
+use usdlook_material::UDIM_MARK;
+use usdlook_shader::builtin_shaders;
+use usdlook_stage::{Asset, CompositionError, CompositionErrorKind};
+
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "missing-asset",
+    severity: Severity::Error,
+    summary: "A texture, shader or layer that is absent, or an unmapped scheme",
+    explanation: "\
+A missing texture renders as its fallback colour and a missing layer as nothing. A relative path starts at the layer
+that authors it. A path with `<UDIM>` needs at least one tile from 1001 to 1100.
+
+A `scheme://` path needs a folder, given by `--map SCHEME=DIR` or under `[map]` in `usdlook.toml`. Each unmapped
+scheme is reported once. Source in other shading languages that is named without `./`, such as `OmniPBR.mdl`, is
+left to its renderer's search path.",
+    fix: None,
+    checks: &[Check::Arc(layer), Check::Asset(asset)],
+};
+
+fn unmapped(finding: Finding, scheme: &str) -> Finding {
+    let help = format!("add `--map {scheme}=DIR`, or `{scheme} = \"DIR\"` under `[map]` in usdlook.toml");
+    finding.label("this and every other such path is unchecked").help(help).once_for(format!("{scheme}://"))
+}
+
+/// The path with the name of the most similar file in its folder.
+fn nearest_file(context: &Context, path: &str, asset: &Asset) -> Option<String> {
+    let name = path.rsplit('/').next()?;
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    let names = context.names_beside(asset);
+    let stems = names.iter().take(MOST_CANDIDATES).filter_map(|other| other.rsplit_once('.'));
+    let other_format = stems.clone().find(|other| other.0 == stem);
+    let (stem, extension) = other_format.or_else(|| {
+        Some((nearest(stem, stems.filter(|other| other.1 == extension).map(|other| other.0))?, extension))
+    })?;
+    Some(format!("{}{stem}.{extension}", &path[..path.len() - name.len()]))
+}
+
+fn layer(context: &Context, error: &CompositionError, prim: Option<Prim>) {
+    let location = &error.diagnostic.location;
+    let finding = Finding { path: prim.map(Prim::path), ..RULE.finding(error.diagnostic.clone()) };
+    match &error.kind {
+        // The stages that use a fragment may set its variables.
+        _ if context.root.fragment.is_used()
+            && location.span.is_some_and(|span| location.file.slice(span).contains('`')) => {}
+        CompositionErrorKind::UnmappedScheme(scheme) => context.report(unmapped(finding, scheme)),
+        CompositionErrorKind::MissingLayer { authored, anchor, asset } => {
+            if !matches!(context.search(anchor, authored), Whereabouts::Respelt(_)) {
+                context.report(finding.suggest(nearest_file(context, authored, asset)));
+            }
+        }
+        _ => {}
+    }
+}
+
+fn asset(context: &Context, used: &AssetUse) {
+    let path = used.path;
+    let kind = match used.role {
+        AssetRole::ForeignShader if !path.starts_with(['.', '/']) => return,
+        AssetRole::Shader | AssetRole::ForeignShader => "shader",
+        _ => "file",
+    };
+    match &*used.whereabouts {
+        Whereabouts::Unmapped(scheme) => {
+            context.report(unmapped(used.finding(&RULE, format!("no folder is mapped to `{scheme}://`")), scheme));
+        }
+        Whereabouts::Missing(Asset::BuiltIn(_)) => {
+            let names: Vec<_> = builtin_shaders().map(|name| format!("`usdlook://{name}`")).collect();
+            context.report(
+                used.finding(&RULE, format!("`{path}` is not a built-in shader"))
+                    .help(format!("they are {}", names.join(", "))),
+            );
+        }
+        Whereabouts::Missing(_) if path.contains(UDIM_MARK) => {
+            context.report(used.finding(&RULE, format!("no tile of `{path}` exists")))
+        }
+        Whereabouts::Missing(asset) => {
+            context.report(
+                used.finding(&RULE, format!("the {kind} `{path}` does not exist"))
+                    .suggest(nearest_file(context, &path, asset)),
+            );
+        }
+        Whereabouts::Found(_) | Whereabouts::Respelt(_) => {}
+    }
+}

@@ -1,0 +1,42 @@
+use usdlook_material::BindingName;
+use usdlook_stage::Opinion;
+
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "missing-binding-api",
+    severity: Severity::Error,
+    summary: "A binding without MaterialBindingAPI",
+    explanation: "\
+A prim that has a `material:binding` must apply `MaterialBindingAPI`. Current renderers ignore the binding
+otherwise, although parts of the USD library still follow it with a warning.
+
+```usda
+def Mesh \"Board\" (
+    prepend apiSchemas = [\"MaterialBindingAPI\"]
+)
+```",
+    fix: Some("Applies the schema."),
+    checks: &[Check::Binding(check)],
+};
+
+fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
+    let (prim, api) = (used.property.prim, token!("MaterialBindingAPI"));
+    if used.property.kind() != PropertyKind::Relationship || prim.has_api(api) || !context.is_whole(prim) {
+        return;
+    }
+    // The weakest spec that binds is the one that all the prims built on it need mended.
+    let binds =
+        |opinion: &Opinion| opinion.properties().any(|property| BindingName::parse(property.spec.name).is_some());
+    let Some(mut opinion) = prim.opinions().rfind(binds) else { return };
+    let drops_api = |other: &Opinion| {
+        other.spec.api_schemas.explicit || other.spec.api_schemas.items.iter().any(|item| item.value == api)
+    };
+    let stronger = prim.opinions().take_while(|other| !std::ptr::eq(other.spec, opinion.spec)).find(drops_api);
+    opinion = stronger.unwrap_or(opinion);
+    let deletes = opinion.spec.api_schemas.items.iter().any(|item| item.value == api);
+    let message =
+        format!("`{}` has a material binding but does not apply `MaterialBindingAPI`", opinion.spec.path.name());
+    let finding = RULE.at_spec(prim, opinion, message).label("renderers ignore its bindings");
+    context.report(finding.fix(fixes::apply_api(opinion, api).filter(|_| !deletes)));
+}

@@ -1,0 +1,66 @@
+use usdlook_material::Primvar;
+use usdlook_sdf::Role;
+
+use crate::finding::defining_opinion;
+use crate::needs::Read;
+
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "missing-primvar",
+    severity: Severity::Error,
+    summary: "A bound mesh lacks a primvar that its material reads",
+    explanation: "\
+A primvar reader without an authored `inputs:fallback` gives zero where the mesh has no such primvar, so a texture
+shows one texel all over. The usual cause is a UV set with another name, such as `UVMap` or `st0`. A constant
+primvar on an ancestor counts.
+
+When several meshes use the material and none has the primvar, the finding is at the reader's `varname`.",
+    fix: None,
+    checks: &[Check::Surface(check)],
+};
+
+fn has_primvar(gprim: Prim, read: &Read) -> bool {
+    let own = |name| gprim.attribute(name).is_some_and(|attribute| attribute.has_value() || attribute.is_damaged());
+    let from_instancer =
+        |above: Prim| above.is_a(token!("PointInstancer")) && above.attribute(read.attribute_name).is_some();
+    own(read.attribute_name)
+        || Primvar::find(gprim, read.attribute_name).is_some()
+        || matches!(read.name.as_str(), "points" | "normals")
+        || gprim.ancestors().any(from_instancer)
+}
+
+fn check<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
+    let gprim = surface.gprim;
+    for read in surface.needs.reads.iter().filter(|read| !read.has_fallback && !has_primvar(gprim, read)) {
+        if !gprim.is_a(token!("Mesh")) || !context.is_whole(gprim) {
+            return;
+        }
+        let others = gprim.properties_where(|name| name.starts_with("primvars:") && !name.ends_with(":indices"));
+        let bare = |primvar: &Property| primvar.name().as_str().trim_start_matches("primvars:");
+        let uv_set = others.iter().find(|primvar| primvar.ty().is_some_and(|ty| ty.role == Role::TexCoord)).map(bare);
+        let meant = nearest(&read.name, others.iter().map(bare)).or(uv_set).filter(|&meant| read.name != meant);
+        let finding = if lacks_everywhere(context, surface.material, read) {
+            RULE.at_value(read.varname, format!("no mesh that uses this material has `{}`", read.attribute_name))
+        } else {
+            let finding =
+                RULE.at_prim(gprim, format!("this mesh has no `{}`, which its material reads", read.attribute_name));
+            finding.related(read.varname.location(), "read here")
+        };
+        context.report(match meant {
+            Some(meant) => finding.help(format!("the mesh has `primvars:{meant}`; rename it, or read that")),
+            None => finding.help("add the primvar, or give the reader an `inputs:fallback`"),
+        });
+    }
+}
+
+fn lacks_everywhere(context: &Context, material: Prim, read: &Read) -> bool {
+    let users = context.dependents().users_of(material.path());
+    *read.lacking_everywhere.get_or_init(|| {
+        let gprims =
+            users.iter().filter_map(|&path| context.stage.prim(path)?.ancestors().find(|prim| prim.is_gprim()));
+        let mut sources = gprims.clone().filter_map(defining_opinion).map(|opinion| std::ptr::from_ref(opinion.spec));
+        let first = sources.next();
+        sources.any(|source| Some(source) != first) && !gprims.clone().any(|gprim| has_primvar(gprim, read))
+    })
+}

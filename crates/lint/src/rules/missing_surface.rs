@@ -1,0 +1,61 @@
+use rustc_hash::FxHashSet;
+use usdlook_material::{Purpose, connection_source, is_container, is_material, is_shader};
+
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "missing-surface",
+    severity: Severity::Error,
+    summary: "A visually bound Material with no surface",
+    explanation: "\
+A Material draws through its `outputs:surface`, or that of a render context such as `outputs:wesl:surface`. With
+none of them connected to a shader, its prims render in the default grey. A Material with a volume, and one that
+only carries physics properties, needs none.
+
+```usda
+token outputs:surface.connect = </Looks/Paint/Surface.outputs:surface>
+```",
+    fix: None,
+    checks: &[Check::Binding(check)],
+};
+
+/// Whether an output has a shader, or fails to have one for a cause that has its own finding.
+fn is_accounted_for(output: Property) -> bool {
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![output];
+    while let Some(port) = pending.pop() {
+        if port.is_damaged() || !port.dropped_targets().is_empty() {
+            return true;
+        }
+        for target in port.targets() {
+            match connection_source(port.prim.stage(), target.path) {
+                Some(source) if is_container(source.prim) && seen.insert(target.path) => pending.push(source),
+                _ => return true,
+            }
+        }
+    }
+    false
+}
+
+fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
+    let Some(material) = used.target.filter(|_| Purpose::VISUAL.contains(&used.name.purpose)) else { return };
+    let draws = |name: Token| name.starts_with("outputs:") && (name.ends_with(":surface") || name.ends_with(":volume"));
+    let outputs = material.properties_where(draws);
+    if outputs.iter().any(|&output| is_accounted_for(output)) || !is_material(material) || !material.is_active() {
+        return;
+    }
+    let shader = material.children().find(|&child| is_shader(child));
+    let physics_only = shader.is_none() && material.api_schemas().iter().any(|api| api.starts_with("Phys"));
+    if physics_only || !context.is_whole(used.property.prim) || context.may_be_supplied(material) {
+        return;
+    }
+    let finding = match outputs.first() {
+        Some(&output) => RULE.at_property(output, format!("`{}` is not connected to a shader", output.name())),
+        None => RULE.at_prim(material, "this Material is bound, but has no `outputs:surface`"),
+    };
+    context.report(
+        finding
+            .label("renders in the default grey")
+            .help("connect `outputs:surface` to the `outputs:surface` of its shader"),
+    );
+}

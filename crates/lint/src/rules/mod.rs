@@ -1,0 +1,124 @@
+//! One rule, one file. Its fixtures are in `fixtures/rules`, under its name.
+
+mod bad_annotation;
+mod binding_not_material;
+mod binding_out_of_scope;
+mod block_overflow;
+mod color_space;
+pub(crate) mod composition_error;
+mod conflicting_type;
+mod connection_cycle;
+mod connection_type;
+mod dangling_binding;
+mod dangling_connection;
+mod duplicate_input;
+mod encapsulation;
+mod engine_field;
+mod engine_input;
+mod ignored_override;
+mod input_type;
+mod interface_mismatch;
+mod invalid_collection_binding;
+mod invalid_subset;
+mod invalid_token;
+mod legacy_type;
+mod material_outside_default_prim;
+mod missing_asset;
+mod missing_binding_api;
+mod missing_default;
+mod missing_entry_point;
+mod missing_input_prefix;
+mod missing_primvar;
+mod missing_surface;
+mod non_finite;
+mod normal_map;
+mod out_of_range;
+mod primvar_count;
+mod shader_error;
+mod shadowed_value;
+mod syntax_error;
+mod texture_budget;
+mod unchecked_shader;
+mod unknown_input;
+mod unknown_output;
+mod unknown_shader;
+mod unportable_path;
+mod unreadable_texture;
+mod unsupported_field;
+mod uv_wrap;
+mod vertex_abi;
+
+use crate::Rule;
+
+/// What most rules need.
+mod prelude {
+    pub(super) use usdlook_diagnostic::{Severity, nearest};
+    pub(super) use usdlook_material::{Implementation, ValueFault};
+    pub(super) use usdlook_sdf::{Path, PropertyKind, Token, token};
+    pub(super) use usdlook_shader::ProblemKind;
+    pub(super) use usdlook_stage::{Layer, Prim, Property, Time};
+
+    pub(super) use crate::assets::{AssetRole, AssetUse, Whereabouts};
+    pub(super) use crate::context::{Context, MOST_CANDIDATES};
+    pub(super) use crate::finding::as_authored;
+    pub(super) use crate::image_header::ImageHeader;
+    pub(super) use crate::needs::Standard;
+    pub(super) use crate::rule::Check;
+    pub(super) use crate::subjects::{BindingUse, Connection, Input, InputValue, Node, Surface};
+    pub(super) use crate::{Finding, Fix, Rule, fixes};
+}
+
+/// From files through bindings and networks to inputs and shaders.
+pub static RULES: &[&Rule] = &[
+    &syntax_error::RULE,
+    &composition_error::RULE,
+    &missing_asset::RULE,
+    &unportable_path::RULE,
+    &unreadable_texture::RULE,
+    &ignored_override::RULE,
+    &conflicting_type::RULE,
+    &missing_binding_api::RULE,
+    &dangling_binding::RULE,
+    &binding_not_material::RULE,
+    &binding_out_of_scope::RULE,
+    &material_outside_default_prim::RULE,
+    &invalid_collection_binding::RULE,
+    &invalid_subset::RULE,
+    &encapsulation::RULE,
+    &missing_surface::RULE,
+    &dangling_connection::RULE,
+    &unknown_output::RULE,
+    &connection_type::RULE,
+    &connection_cycle::RULE,
+    &shadowed_value::RULE,
+    &unknown_shader::RULE,
+    &unchecked_shader::RULE,
+    &unknown_input::RULE,
+    &input_type::RULE,
+    &legacy_type::RULE,
+    &duplicate_input::RULE,
+    &engine_input::RULE,
+    &out_of_range::RULE,
+    &non_finite::RULE,
+    &invalid_token::RULE,
+    &missing_input_prefix::RULE,
+    &color_space::RULE,
+    &normal_map::RULE,
+    &missing_primvar::RULE,
+    &primvar_count::RULE,
+    &uv_wrap::RULE,
+    &shader_error::RULE,
+    &missing_entry_point::RULE,
+    &bad_annotation::RULE,
+    &unsupported_field::RULE,
+    &block_overflow::RULE,
+    &missing_default::RULE,
+    &engine_field::RULE,
+    &vertex_abi::RULE,
+    &interface_mismatch::RULE,
+    &texture_budget::RULE,
+];
+
+pub fn rule(name: &str) -> Option<&'static Rule> {
+    RULES.iter().copied().find(|rule| rule.name == name)
+}

@@ -1,0 +1,75 @@
+use usdlook_diagnostic::TextEdit;
+use usdlook_material::{Parameter, Source};
+
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "normal-map",
+    severity: Severity::Error,
+    summary: "An 8-bit normal map that is not remapped or not raw, or a zero normal",
+    explanation: "\
+An 8-bit image holds 0 to 1 and a normal runs from -1 to 1, so its UsdUVTexture needs a scale and bias, and must not
+be decoded as sRGB. Any scale and bias that keep a flat texel pointing straight out are accepted, so a weakened map
+and a flipped green channel are fine.
+
+```usda
+float4 inputs:scale = (2, 2, 2, 1)
+float4 inputs:bias = (-1, -1, -1, 0)
+token inputs:sourceColorSpace = \"raw\"
+```
+
+A constant normal of `(0, 0, 0)` has no direction, and shades black in some renderers. The neutral one is `(0, 0,
+1)`.",
+    fix: Some(
+        "Authors the scale, bias and colour space, or the neutral normal. It is unsafe, since the picture changes.",
+    ),
+    checks: &[Check::Input(texture), Check::Value(constant)],
+};
+
+fn is_normal(input: &Input) -> bool {
+    matches!(input.parameter, Some(Parameter::Standard(standard)) if standard.name == "normal")
+}
+
+/// Whether the texel (0.5, 0.5, 1) still points along z.
+fn keeps_flat(scale: &[f64], bias: &[f64]) -> bool {
+    let flat = |axis: usize| [0.5, 0.5, 1.0][axis] * scale[axis] + bias[axis];
+    flat(2) > 0.0 && flat(0).hypot(flat(1)) <= 0.02 * flat(2)
+}
+
+fn texture<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
+    let Some(&Source::Output(output)) = input.sources.first().filter(|_| is_normal(input)) else { return };
+    let Some(texture) = Standard::of(output.prim).filter(|node| node.is_texture() && context.is_whole(node.prim))
+    else {
+        return;
+    };
+    if !matches!(texture.image(context), Some(ImageHeader::Read { eight_bit: true, .. })) {
+        return;
+    }
+    let remap = texture.numbers(token!("inputs:scale")).zip(texture.numbers(token!("inputs:bias")));
+    let unmapped = remap.is_some_and(|(scale, bias)| !keeps_flat(&scale, &bias));
+    let remapping = [("scale", "(2, 2, 2, 1)"), ("bias", "(-1, -1, -1, 0)"), ("sourceColorSpace", "\"raw\"")];
+    let (problem, values) = match (unmapped, texture.decodes_srgb(context) == Some(true)) {
+        (true, true) => ("is not remapped to -1..1, and is decoded as sRGB", &remapping[..]),
+        (true, false) => ("is not remapped to -1..1", &remapping[..2]),
+        (false, true) => ("is decoded as sRGB", &remapping[2..]),
+        (false, false) => return,
+    };
+    let message = format!("this 8-bit normal map {problem}");
+    let authored = values.iter().find_map(|(name, _)| texture.holder(Token::new(&format!("inputs:{name}"))));
+    let finding = authored
+        .map_or_else(|| RULE.at_prim(texture.prim, &message), |holder| RULE.at_value(holder, &message))
+        .label("tilts every normal");
+    let fix = fixes::set_inputs(&finding, texture, values);
+    context.report(if fix.is_some() { finding.fix(fix) } else { finding.help(fixes::describe_inputs(values)) });
+}
+
+fn constant<'s>(context: &Context<'s>, value: &InputValue<'_, 's>) {
+    if is_normal(value.input) && value.authored.value.floats().iter().all(|&component| component == 0.0) {
+        let edits = vec![TextEdit::replace(value.authored.span, "(0, 0, 1)")];
+        let fix = Fix { message: "write `(0, 0, 1)`".into(), safe: false, edits };
+        let is_literal = value.authored.span != value.authored.opinion.spec.name_span;
+        context.report(
+            value.finding(&RULE, "a normal of zero length has no direction".into()).fix(is_literal.then_some(fix)),
+        );
+    }
+}

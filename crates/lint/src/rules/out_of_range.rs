@@ -1,0 +1,21 @@
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "out-of-range",
+    severity: Severity::Warning,
+    summary: "A value outside its parameter's bounds",
+    explanation: "\
+The bounds are those written in a shader's `//!@ui` line, or those of the standard input: 0 to 1 for roughness,
+metallic, opacity and the like, and for diffuse and specular colours. A value outside them is often in another unit,
+such as percent or 0 to 255. The default slider range of a field without `//!@ui` is no bound.",
+    fix: None,
+    checks: &[Check::Value(check)],
+};
+
+fn check<'s>(context: &Context<'s>, value: &InputValue<'_, 's>) {
+    if let Some(fault @ ValueFault::OutOfRange(_)) = &value.fault {
+        let finding =
+            value.finding(&RULE, format!("{} {fault}, the range of `{}`", value.shown(), value.parameter.name()));
+        context.report(finding.related(value.parameter.location().cloned(), "declared in the shader"));
+    }
+}

@@ -1,0 +1,38 @@
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "syntax-error",
+    severity: Severity::Error,
+    summary: "Text that Pixar's parser rejects, or a layer that cannot be read",
+    explanation: "\
+USD drops the whole of a layer that has one syntax error, so every prim in it vanishes from every scene. The check
+goes on with the statements that can be read, and reports their faults too; `dump`, `set` and `render` leave the
+layer out, as other USD tools do.
+
+A byte-order mark, an encoding other than UTF-8, a Git LFS pointer and a damaged `.usdc` or `.usdz` are reported
+here as well.",
+    fix: Some("Adds the line breaks that a one-line prim body lacks."),
+    checks: &[Check::Layer(layer), Check::Input(undecodable)],
+};
+
+fn layer(context: &Context, layer: &Layer) {
+    for error in &layer.errors {
+        let fix =
+            error.fix.clone().map(|edit| Fix { message: "add the line breaks".into(), safe: true, edits: vec![edit] });
+        context.report(RULE.finding(error.diagnostic.clone()).fix(fix));
+    }
+}
+
+/// A binary layer's values are decoded only when they are needed.
+fn undecodable(context: &Context, input: &Input) {
+    if input.attribute.opinions().any(|opinion| opinion.owner.layer.source.is_binary())
+        && let Err(error) = input.attribute.try_value(Time::EARLIEST)
+    {
+        context.report(
+            RULE.at_value(
+                input.attribute,
+                format!("the value of `{}` cannot be read: {error}", input.attribute.name()),
+            ),
+        );
+    }
+}

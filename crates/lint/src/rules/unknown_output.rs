@@ -1,0 +1,25 @@
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "unknown-output",
+    severity: Severity::Error,
+    summary: "A connection to an output that the node does not have",
+    explanation: "\
+Declaring an output on a standard node does not make the node compute it. UsdUVTexture has `r`, `g`, `b`, `a` and
+`rgb`; the primvar readers and UsdTransform2d have `result`; UsdPreviewSurface has `surface` and `displacement`.",
+    fix: None,
+    checks: &[Check::Connection(check)],
+};
+
+fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
+    let path = connection.target.path;
+    let (Some(node), Some(name)) = (connection.source_node, path.name().as_str().strip_prefix("outputs:")) else {
+        return;
+    };
+    if path.is_property() && node.output(name).is_none() {
+        let outputs: Vec<_> = node.outputs.iter().map(|output| format!("`{}`", output.0)).collect();
+        let finding =
+            RULE.at_target(connection.sink.prim, connection.target, format!("`{}` has no output `{name}`", node.id));
+        context.report(finding.help(format!("it has {}", outputs.join(", "))));
+    }
+}

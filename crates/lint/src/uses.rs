@@ -1,0 +1,78 @@
+//! What a layer names, read from its own specs without composing it.
+
+use rustc_hash::FxHashSet;
+use usdlook_diagnostic::Span;
+use usdlook_sdf::{ListOpKind, Path, Scalar, Token, Value, field, token};
+use usdlook_stage::Layer;
+
+/// An asset path that leads to another layer.
+#[derive(Clone, Copy)]
+pub struct LayerUse {
+    pub asset: Token,
+    /// The prim that is used: the root for all of the layer, `None` for its default prim.
+    pub prim: Option<Path>,
+    /// The spec that authors the arc.
+    pub(crate) spec: Path,
+    pub(crate) span: Span,
+}
+
+/// The sublayers, references, payloads and value clips of a layer, in every variant.
+pub fn layer_uses(layer: &Layer) -> Vec<LayerUse> {
+    let whole = |asset, spec, span| LayerUse { asset, prim: Some(Path::root()), spec, span };
+    let mut uses: Vec<_> =
+        layer.data.sublayers().iter().map(|sublayer| whole(sublayer.asset, Path::root(), sublayer.span)).collect();
+    for (_, spec) in layer.data.prims() {
+        let arcs = spec.arcs.iter().flat_map(|arcs| arcs.references.items.iter().chain(&arcs.payloads.items));
+        let external = arcs.filter(|item| {
+            !item.value.asset.is_empty() && !matches!(item.kind, ListOpKind::Delete | ListOpKind::Reorder)
+        });
+        uses.extend(external.map(|item| LayerUse {
+            asset: item.value.asset,
+            prim: item.value.prim,
+            spec: spec.path,
+            span: item.span,
+        }));
+        if let Some(clips) = field(&spec.metadata, token!("clips")) {
+            let entries =
+                clips.value.dictionary().into_iter().flatten().filter_map(|(_, set)| set.dictionary()).flatten();
+            let assets =
+                entries.filter_map(|(_, value)| value.typed()).filter(|value| value.ty.scalar == Scalar::Asset);
+            uses.extend(assets.flat_map(|value| value.texts()).map(|&asset| whole(asset, spec.path, clips.span)));
+        }
+    }
+    uses
+}
+
+/// The paths in a layer's `asset` attributes: its shaders and textures.
+pub fn named_assets(layer: &Layer) -> FxHashSet<Token> {
+    let attributes = layer.data.prims().flat_map(|(id, _)| layer.data.properties(id));
+    let mut paths = FxHashSet::default();
+    for spec in attributes.filter(|spec| spec.ty.is_some_and(|ty| ty.scalar == Scalar::Asset)) {
+        let samples =
+            spec.animation.iter().flat_map(|animation| animation.samples.iter().flatten()).map(|sample| sample.1);
+        for literal in spec.default.into_iter().chain(samples) {
+            if let Ok(Value::Typed(value)) = layer.data.value(literal) {
+                paths.extend(value.texts());
+            }
+        }
+    }
+    paths
+}
+
+/// The parts of a layer that other checked layers use. What those parts lack is judged in the stages that use them.
+#[derive(Clone, Debug, Default)]
+pub struct Fragment(FxHashSet<Path>);
+
+impl Fragment {
+    pub fn add(&mut self, used: Path) {
+        self.0.insert(used);
+    }
+
+    pub(crate) fn covers(&self, path: Path) -> bool {
+        !self.0.is_empty() && path.ancestors().any(|path| self.0.contains(&path))
+    }
+
+    pub(crate) fn is_used(&self) -> bool {
+        !self.0.is_empty()
+    }
+}
