@@ -136,7 +136,16 @@ impl Config {
         self.file.as_deref().and_then(Path::parent).map_or_else(|| absolute(Path::new(".")), Path::to_owned)
     }
 
+    pub(crate) fn error(&self, message: String) -> Error {
+        Error::Config {
+            path: crate::report::relative_name(self.file.as_deref().unwrap_or(Path::new(CONFIG_FILE))).into(),
+            message,
+        }
+    }
+
     fn validate(&self) -> Result<(), String> {
+        let mut rules = self.rules.keys().chain(self.overrides.iter().flat_map(|entry| entry.rules.keys()));
+        rules.try_for_each(|name| crate::check::known_rule(name).map(drop))?;
         self.map.keys().try_for_each(|scheme| check_scheme(scheme))?;
         self.variants.iter().try_for_each(|text| text.parse::<Selection>().map(drop).map_err(|error| error.to_string()))
     }

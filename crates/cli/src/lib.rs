@@ -1,8 +1,10 @@
 //! Checks, edits and renders the materials of USD scenes.
 
+mod check;
 mod commands;
 mod config;
 mod error;
+mod inspection;
 mod json;
 mod project;
 #[cfg(feature = "render")]
@@ -10,6 +12,7 @@ pub mod render;
 mod report;
 mod terminal;
 
+pub use check::CheckOptions;
 #[doc(hidden)]
 pub use commands::run_command_line;
 pub use config::Config;

@@ -64,8 +64,7 @@ pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error>
     let mut dump = Dump { folder: root.parent().unwrap_or(&root), time: args.time.into(), undecoded: false };
     let mut out = terminal::stdout();
     for (prim, bindings) in Bindings::traverse(&stage) {
-        serde_json::to_writer(&mut out, &dump.prim(prim, &bindings))?;
-        out.write_all(b"\n")?;
+        writeln!(out, "{}", terminal::escape_json(&serde_json::to_string(&dump.prim(prim, &bindings))?))?;
     }
     out.flush()?;
     let findings = composition_findings(&stage);

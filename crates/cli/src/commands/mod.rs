@@ -1,11 +1,15 @@
 //! The command line. Each command is one module with its `Args` and a `run`.
 
 mod cat;
+mod check;
 mod dump;
+mod inspect;
+mod merge;
 mod options;
 mod reflect;
 #[cfg(feature = "render")]
 mod render;
+mod rule;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -34,6 +38,10 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check the materials of layers, shaders and folders
+    Check(check::Args),
+    /// Show which material a prim has and why, and where each value comes from
+    Inspect(inspect::Args),
     /// Print a shader's parameters
     Reflect(reflect::Args),
     /// Draw a scene, or a shader or Material on a ball, to a PNG or EXR file
@@ -43,6 +51,10 @@ enum Command {
     Cat(cat::Args),
     /// Print the composed stage as JSON lines, one for each prim
     Dump(dump::Args),
+    /// List the rules of `check`, or explain one
+    Rule(rule::Args),
+    /// Join the JSON reports of a sharded check
+    Merge(merge::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -66,6 +78,10 @@ fn run(CommandLine { command, options }: CommandLine) -> Result<Outcome, Error> 
         Command::Reflect(args) => reflect::run(args, &options),
         #[cfg(feature = "render")]
         Command::Render(args) => render::run(args, &options),
+        Command::Check(args) => check::run(args, &options),
+        Command::Inspect(args) => inspect::run(args, &options),
+        Command::Rule(args) => rule::run(args),
+        Command::Merge(args) => merge::run(args),
         Command::Cat(args) => cat::run(args, &options),
         Command::Dump(args) => dump::run(args, &options),
         Command::Completions { shell } => {

@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use usdlook_diagnostic::{Diagnostic, LineColumn, Location, Severity, SourceFile, TextEdit};
+use usdlook_lint::Cause;
+
+use crate::check::Inputs;
 
 /// How much of a line is kept after the start of the marked text. An array can fill megabytes.
 const EXCERPT_BYTES: usize = 400;
@@ -92,6 +95,9 @@ pub struct Fix {
     /// False when it changes what renders. Such a fix is applied only with `--unsafe-fixes`.
     pub safe: bool,
     pub edits: Vec<FixEdit>,
+    /// The same edits by byte, with the text that they apply to.
+    #[serde(skip)]
+    pub(crate) patch: Option<(Arc<SourceFile>, Vec<TextEdit>)>,
 }
 
 /// Replaces the text from a line and column up to another.
@@ -165,6 +171,30 @@ impl Finding {
         }
     }
 
+    /// `stage` is the root layer that was being checked.
+    pub(crate) fn from_lint(found: &usdlook_lint::Finding, severity: Severity, stage: &str, inputs: &Inputs) -> Self {
+        let (plain, file) = (Self::new(found.rule.name, severity, &found.diagnostic), &found.diagnostic.location.file);
+        let fix = found.fix.as_ref().filter(|_| inputs.may_fix(file.path())).map(|fix| Fix {
+            message: fix.message.clone(),
+            safe: fix.safe,
+            edits: fix.edits.iter().map(|edit| FixEdit::new(file, edit)).collect(),
+            patch: Some((file.clone(), fix.edits.clone())),
+        });
+        let cause = found.cause.as_ref().map(|cause| match cause {
+            Cause::Anywhere(cause) => cause.clone(),
+            Cause::InFile(cause) => format!("{cause} in {}", plain.file),
+        });
+        Self {
+            path: found.path.map(|path| path.to_string()),
+            spec: found.spec.map(|spec| spec.to_string()),
+            stage: found.path.map(|_| stage.to_owned()),
+            variants: found.variants.iter().map(ToString::to_string).collect(),
+            fix,
+            cause,
+            ..plain
+        }
+    }
+
     /// `file:line:column`, as far as they are known.
     pub fn place(&self) -> String {
         place(&self.file, self.line, self.column)
@@ -194,7 +224,7 @@ impl Excerpt {
 }
 
 impl FixEdit {
-    pub(crate) fn new(file: &SourceFile, edit: &TextEdit) -> Self {
+    fn new(file: &SourceFile, edit: &TextEdit) -> Self {
         let (LineColumn { line, column }, end) = (file.line_column(edit.span.start), file.line_column(edit.span.end));
         Self { line, column, end_line: end.line, end_column: end.column, text: edit.text.clone() }
     }

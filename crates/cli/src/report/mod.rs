@@ -1,6 +1,10 @@
 //! Findings as users and programs read them.
 
 mod finding;
+mod format;
+mod github;
+mod junit;
+mod sarif;
 pub(crate) mod text;
 
 use schemars::JsonSchema;
@@ -8,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use finding::relative_name;
 pub use finding::{Finding, Fix, FixEdit, Level, Related};
+pub(crate) use format::Format;
 
 pub(crate) const REPORT_VERSION: u32 = 1;
 
@@ -38,6 +43,60 @@ pub struct Summary {
 }
 
 impl Report {
+    /// Keeps one finding for each cause. Which one depends on the findings alone, not on their order, so that the
+    /// reports of shards merge into the report of one run.
+    pub(crate) fn new(mut findings: Vec<Finding>, files: usize) -> Self {
+        fn place(finding: &Finding) -> impl Ord + std::hash::Hash + '_ {
+            (&finding.file, finding.line, finding.column, &finding.rule, &finding.spec, &finding.message)
+        }
+        fn rank(finding: &Finding) -> impl Ord + '_ {
+            let elsewhere = finding.stage.as_ref().is_some_and(|stage| *stage != finding.file);
+            (
+                finding.variants.len(),
+                place(finding),
+                elsewhere,
+                &finding.stage,
+                &finding.path,
+                &finding.variants,
+                &finding.notes,
+            )
+        }
+        findings.sort_by(|a, b| rank(a).cmp(&rank(b)));
+        let mut seen = std::collections::HashSet::new();
+        let first: Vec<bool> = (findings.iter())
+            .map(|finding| {
+                seen.insert(finding.cause.as_ref().map(|cause| (&finding.rule, cause)).ok_or_else(|| place(finding)))
+            })
+            .collect();
+        drop(seen);
+        let mut diagnostics: Vec<Finding> =
+            findings.into_iter().zip(first).filter_map(|(finding, first)| first.then_some(finding)).collect();
+        diagnostics.sort_by(|a, b| place(a).cmp(&place(b)));
+        Self { version: REPORT_VERSION, diagnostics, summary: Summary { files, ..Summary::default() } }.retain(|_| true)
+    }
+
+    /// The report that one check of all their files would give.
+    pub fn merge(reports: impl IntoIterator<Item = Report>) -> Self {
+        let (mut findings, mut files, mut fixed) = (Vec::new(), 0, 0);
+        for report in reports {
+            findings.extend(report.diagnostics);
+            (files, fixed) = (report.summary.files.saturating_add(files), report.summary.fixed.saturating_add(fixed));
+        }
+        let mut merged = Self::new(findings, files);
+        merged.summary.fixed = fixed;
+        merged
+    }
+
+    pub(crate) fn retain(mut self, keep: impl FnMut(&Finding) -> bool) -> Self {
+        self.diagnostics.retain(keep);
+        let count =
+            |counts: &dyn Fn(&Finding) -> bool| self.diagnostics.iter().filter(|finding| counts(finding)).count();
+        let [errors, warnings, infos] =
+            [Level::Error, Level::Warning, Level::Info].map(|level| count(&|finding| finding.severity == level));
+        let fixable = count(&|finding| finding.fix.as_ref().is_some_and(|fix| fix.safe));
+        Self { summary: Summary { errors, warnings, infos, fixable, ..self.summary }, ..self }
+    }
+
     /// Whether the check fails: on an error, and if `strict` on a warning.
     pub fn fails(&self, strict: bool) -> bool {
         self.summary.errors > 0 || strict && self.summary.warnings > 0

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 
 use crate::terminal::{is_control, printable};
-use crate::{Finding, Level};
+use crate::{Finding, Level, Summary};
 
 /// Writes in colour; the streams of [`crate::terminal`] drop it where it does not belong.
 pub(crate) fn write_findings(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
@@ -47,7 +47,7 @@ fn group(finding: &Finding) -> Group<'_> {
 }
 
 /// All that a finding says beside its message and its help.
-pub(crate) fn notes(finding: &Finding) -> Vec<String> {
+fn notes(finding: &Finding) -> Vec<String> {
     let mut notes: Vec<String> =
         finding.spec.iter().filter(|_| finding.line.is_none()).map(|spec| format!("at {spec}")).collect();
     notes.extend(finding.notes.iter().cloned());
@@ -58,4 +58,47 @@ pub(crate) fn notes(finding: &Finding) -> Vec<String> {
         notes.push(format!("shows with {}", flags.join(" ")));
     }
     notes
+}
+
+/// A finding as lines of plain text, the message first.
+pub(super) fn details(finding: &Finding) -> Vec<String> {
+    let notes = notes(finding).into_iter().map(|note| format!("note: {note}"));
+    [finding.message.clone()]
+        .into_iter()
+        .chain(notes)
+        .chain(finding.help.iter().map(|help| format!("help: {help}")))
+        .collect()
+}
+
+pub(super) fn write_concise(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
+    findings.iter().try_for_each(|finding| {
+        let at = finding
+            .spec
+            .as_ref()
+            .filter(|_| finding.line.is_none())
+            .map(|spec| format!(" (at {spec})"))
+            .unwrap_or_default();
+        let line =
+            format!("{}: {}[{}]: {}{at}", finding.place(), finding.severity.name(), finding.rule, finding.message);
+        writeln!(out, "{}", printable(&line))
+    })
+}
+
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub(super) fn write_summary(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
+    let levels = [(summary.errors, "error"), (summary.warnings, "warning"), (summary.infos, "note")];
+    let found: Vec<String> =
+        levels.into_iter().filter(|level| level.0 > 0).map(|(count, noun)| counted(count, noun)).collect();
+    let found = if found.is_empty() { "no findings".to_owned() } else { found.join(", ") };
+    write!(out, "Checked {}: {found}.", counted(summary.files, "file"))?;
+    if summary.fixed > 0 {
+        write!(out, " Fixed {}.", summary.fixed)?;
+    }
+    if summary.fixable > 0 {
+        write!(out, " `--fix` mends {}.", summary.fixable)?;
+    }
+    writeln!(out)
 }

@@ -1,0 +1,119 @@
+//! Known findings, recorded without line numbers or wording so that they outlast edits and releases.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::config::absolute;
+use crate::{Error, Finding, Report};
+
+const VERSION: u32 = 1;
+
+/// The findings that `check --baseline` leaves out.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Baseline {
+    version: u32,
+    findings: Vec<Entry>,
+    #[serde(skip)]
+    folder: PathBuf,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Entry {
+    #[serde(flatten)]
+    key: Key,
+    /// How many findings it stands for. Any beyond these are reported.
+    count: usize,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+struct Key {
+    /// Relative to the baseline's folder; empty for a cause that is in no one file.
+    file: String,
+    rule: String,
+    /// The prim or property in that file. Failing that, the text of the line.
+    at: String,
+}
+
+fn folder_of(file: &Path) -> PathBuf {
+    absolute(file).parent().map(Path::to_owned).unwrap_or_default()
+}
+
+impl Key {
+    fn of(finding: &Finding, folder: &Path) -> Self {
+        let file = match finding.file.contains("://") {
+            true => finding.file.clone(),
+            false => pathdiff::diff_paths(absolute(finding.file.as_ref()), folder)
+                .unwrap_or_default()
+                .to_string_lossy()
+                .replace('\\', "/"),
+        };
+        let line =
+            || finding.excerpt.iter().flat_map(|excerpt| excerpt.text.split_whitespace()).collect::<Vec<_>>().join(" ");
+        match &finding.cause {
+            Some(cause) if !cause.ends_with(&finding.file) => {
+                Self { file: String::new(), rule: finding.rule.clone(), at: cause.clone() }
+            }
+            Some(cause) => Self {
+                file,
+                rule: finding.rule.clone(),
+                at: cause.trim_end_matches(&finding.file).trim_end_matches(" in ").to_owned(),
+            },
+            None => Self { file, rule: finding.rule.clone(), at: finding.spec.clone().unwrap_or_else(line) },
+        }
+    }
+}
+
+impl Baseline {
+    pub(crate) fn read(file: &Path) -> Result<Self, Error> {
+        let invalid = |message: String| Error::Config {
+            path: file.to_owned(),
+            message: format!("{message}; `--update-baseline` writes one"),
+        };
+        let text =
+            std::fs::read_to_string(file).map_err(|error| invalid(format!("cannot read the baseline: {error}")))?;
+        let baseline: Self =
+            serde_json::from_str(&text).map_err(|error| invalid(format!("this is not a baseline: {error}")))?;
+        if baseline.version > VERSION {
+            return Err(Error::Config { path: file.to_owned(), message: "this baseline needs a newer usdlook".into() });
+        }
+        Ok(Self { folder: folder_of(file), ..baseline })
+    }
+
+    pub(crate) fn write(file: &Path, report: &Report) -> Result<(), Error> {
+        let folder = folder_of(file);
+        let mut counts: BTreeMap<Key, usize> = BTreeMap::new();
+        for finding in &report.diagnostics {
+            *counts.entry(Key::of(finding, &folder)).or_default() += 1;
+        }
+        let findings = counts.into_iter().map(|(key, count)| Entry { key, count }).collect();
+        let text = serde_json::to_string_pretty(&Self { version: VERSION, findings, folder })? + "\n";
+        let before = std::fs::read(file).ok();
+        if before.as_ref().is_some_and(|before| !before.is_empty() && serde_json::from_slice::<Self>(before).is_err()) {
+            return Err(Error::Config {
+                path: file.to_owned(),
+                message: "this file is not a baseline, so it is left as it is".into(),
+            });
+        }
+        let write =
+            usdlook_edit::FileWrite { path: &absolute(file), before: before.as_deref(), after: Some(text.as_bytes()) };
+        usdlook_edit::write_files(&[write]).map_err(|refusal| Error::Usage(refusal.to_string()))
+    }
+
+    /// The report without the findings that are known.
+    pub(crate) fn filter(self, report: Report) -> Report {
+        let mut allowed: BTreeMap<Key, usize> = BTreeMap::new();
+        for entry in self.findings {
+            *allowed.entry(entry.key).or_default() += entry.count;
+        }
+        report.retain(|finding| match allowed.get_mut(&Key::of(finding, &self.folder)) {
+            Some(left @ 1..) => {
+                *left -= 1;
+                false
+            }
+            _ => true,
+        })
+    }
+}

@@ -1,0 +1,128 @@
+//! Finds the files to check.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use ignore::WalkBuilder;
+use ignore::gitignore::Gitignore;
+use usdlook_stage::{Asset, LAYER_EXTENSIONS};
+
+use super::policy::{is_match, patterns};
+use crate::config::absolute;
+use crate::{Config, Error, Project};
+
+const SHADER_EXTENSIONS: [&str; 2] = ["wesl", "wgsl"];
+
+#[derive(Clone, Default)]
+pub(crate) struct Inputs {
+    pub(crate) layers: BTreeSet<Asset>,
+    pub(crate) shaders: BTreeSet<Asset>,
+    /// Layers that are not checked, but whose use of a checked one makes it a fragment.
+    pub(crate) bystanders: BTreeSet<Asset>,
+    /// The folders whose files `--fix` may change.
+    writable: Vec<PathBuf>,
+}
+
+impl Inputs {
+    /// A folder is searched under `.gitignore` and the project's excludes. A file that is named is always checked.
+    pub(crate) fn find(paths: &[impl AsRef<Path>], config: &Config) -> Result<Self, Error> {
+        let mut inputs = Self { writable: vec![absolute(Path::new("."))], ..Self::default() };
+        let excluded = patterns(config, &config.exclude)?;
+        for path in paths.iter().map(AsRef::as_ref) {
+            let asset = Asset::from_path(path);
+            let file = asset.file().unwrap_or(path).to_owned();
+            if file.metadata().map_err(Error::file(path))?.is_dir() {
+                inputs.add_folder(&file, excluded.clone())?;
+                inputs.writable.push(file);
+            } else if inputs.add(asset) {
+                inputs.writable.extend(file.parent().map(Path::to_owned));
+            } else {
+                return Err(Error::Usage(format!("{} is neither a USD layer nor a shader", path.display())));
+            }
+        }
+        Ok(inputs)
+    }
+
+    /// The changed files that are not excluded, and every layer and shader of the project that uses one of them.
+    pub(crate) fn with_dependents(changed: &[PathBuf], project: &Project) -> Result<Self, Error> {
+        let (folders, files): (Vec<_>, Vec<_>) = changed.iter().partition(|path| path.is_dir());
+        let config = &project.config;
+        let root = match &config.file {
+            Some(_) => config.root(),
+            None => config
+                .root()
+                .ancestors()
+                .find(|folder| folder.join(".git").exists())
+                .map_or(config.root(), Path::to_owned),
+        };
+        let (mut all, mut inputs) = (Self::find(&[&root], config)?, Self::find(&folders, config)?);
+        let excluded = patterns(config, &config.exclude)?;
+        let mut changed: BTreeSet<Asset> = inputs.layers.iter().chain(&inputs.shaders).cloned().collect();
+        for file in files.into_iter().map(|file| absolute(file)) {
+            changed.insert(Asset::from_path(&file));
+            if file.is_file() && !is_match(&excluded, &file) {
+                inputs.add(Asset::from_path(&file));
+            }
+        }
+        all.layers.extend(inputs.layers.iter().cloned());
+        for asset in super::graph::dependents(project, &all, &changed) {
+            inputs.add(asset);
+        }
+        inputs.bystanders = &all.layers - &inputs.layers;
+        inputs.writable.push(root);
+        Ok(inputs)
+    }
+
+    fn add_folder(&mut self, folder: &Path, excluded: Gitignore) -> Result<(), Error> {
+        let mut walk = WalkBuilder::new(folder);
+        walk.require_git(false).git_global(false).filter_entry(move |entry| {
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            entry.depth() == 0 || !excluded.matched(entry.path(), is_folder).is_ignore()
+        });
+        for entry in walk.build() {
+            let entry = entry.map_err(|error| Error::Usage(error.to_string()))?;
+            if entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file()) {
+                self.add(Asset::File(entry.into_path()));
+            }
+        }
+        Ok(())
+    }
+
+    /// False for a file of neither kind.
+    pub(crate) fn add(&mut self, asset: Asset) -> bool {
+        match asset.extension().as_str() {
+            extension if LAYER_EXTENSIONS.contains(&extension) => self.layers.insert(asset),
+            extension if SHADER_EXTENSIONS.contains(&extension) => self.shaders.insert(asset),
+            _ => return false,
+        };
+        true
+    }
+
+    /// Takes on what was found around a part of `all`: its other layers, and its folders.
+    pub(crate) fn share_surroundings(&mut self, all: &Self) {
+        self.bystanders
+            .extend(all.layers.iter().chain(&all.bystanders).filter(|layer| !self.layers.contains(layer)).cloned());
+        self.writable.extend(all.writable.iter().cloned());
+    }
+
+    /// Applies the excludes of a project that lies inside a searched folder. What was `named` stays.
+    pub(crate) fn remove_excluded(&mut self, config: &Config, named: &[PathBuf]) -> Result<(), Error> {
+        let excluded = patterns(config, &config.exclude)?;
+        let named: Vec<PathBuf> =
+            named.iter().map(|path| absolute(path)).filter(|path| is_match(&excluded, path)).collect();
+        let stays = |file: &Path| !is_match(&excluded, file) || named.iter().any(|path| file.starts_with(path));
+        for files in [&mut self.layers, &mut self.shaders] {
+            files.retain(|asset| asset.file().is_none_or(stays));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.layers.is_empty() && self.shaders.is_empty()
+    }
+
+    /// A scene may use a shared library elsewhere on the disk, which is not this check's to change.
+    pub(crate) fn may_fix(&self, file: &Path) -> bool {
+        matches!(Asset::from_path(file), Asset::File(_)) && self.writable.iter().any(|folder| file.starts_with(folder))
+    }
+}

@@ -1,0 +1,102 @@
+//! Applies fixes in memory and checks again, until none is left.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use usdlook_diagnostic::{SourceFile, TextEdit, apply_edits};
+use usdlook_edit::{FileWrite, write_files};
+use usdlook_stage::{Asset, Layer};
+
+use super::Check;
+use crate::report::relative_name;
+use crate::{Error, Report};
+
+/// Each round applies the fixes that do not touch one another, and those that the last round brought to light.
+const MOST_ROUNDS: usize = 32;
+
+/// The layers that fixes have changed, with the text that each had.
+#[derive(Default)]
+pub(crate) struct Fixes {
+    files: BTreeMap<PathBuf, (Arc<SourceFile>, Arc<Layer>)>,
+    pub(crate) applied: usize,
+}
+
+impl Fixes {
+    /// Gives the findings that are left. A project sees the fixes of those before it.
+    pub(crate) fn converge(&mut self, check: &Check, with_unsafe: bool) -> Result<Report, Error> {
+        let mut rounds = 0;
+        loop {
+            let report =
+                check.run(&check.project.cache.with_layers(self.files.values().map(|(_, layer)| layer.clone())))?;
+            rounds += 1;
+            if rounds > MOST_ROUNDS || !self.apply(check, &report, with_unsafe) {
+                return Ok(report);
+            }
+        }
+    }
+
+    fn apply(&mut self, check: &Check, report: &Report, with_unsafe: bool) -> bool {
+        let mut by_file: BTreeMap<PathBuf, (&Arc<SourceFile>, Vec<&[TextEdit]>)> = BTreeMap::new();
+        for fix in
+            report.diagnostics.iter().filter_map(|finding| finding.fix.as_ref()).filter(|fix| fix.safe || with_unsafe)
+        {
+            if let Some((source, edits)) = &fix.patch {
+                by_file.entry(source.path().to_owned()).or_insert((source, Vec::new())).1.push(edits);
+            }
+        }
+        let before = self.applied;
+        for (path, (source, fixes)) in by_file {
+            let current = self.files.get(&path).map(|(_, layer)| layer.clone());
+            let Some(current) = current.or_else(|| check.project.cache.load(&Asset::File(path.clone())).ok()) else {
+                continue;
+            };
+            let fixes = apart(fixes);
+            let Ok(text) = apply_edits(source.text(), &fixes.concat()) else { continue };
+            let fixed = current.with_bytes(text.into_bytes());
+            if fixed.source.text() != source.text() && fixed.errors.len() <= current.errors.len() {
+                self.applied += fixes.len();
+                let original = self.files.remove(&path).map_or_else(|| source.clone(), |(original, _)| original);
+                self.files.insert(path, (original, Arc::new(fixed)));
+            }
+        }
+        self.applied > before
+    }
+
+    pub(crate) fn write(&self) -> Result<(), Error> {
+        let writes: Vec<_> = (self.files.iter())
+            .map(|(path, (before, after))| FileWrite {
+                path,
+                before: Some(before.text().as_bytes()),
+                after: Some(after.source.text().as_bytes()),
+            })
+            .collect();
+        write_files(&writes).map_err(|refusal| Error::Usage(refusal.to_string()))
+    }
+
+    pub(crate) fn diff(&self) -> String {
+        let diff = |(path, (before, after)): (&PathBuf, &(Arc<SourceFile>, Arc<Layer>))| {
+            let name = relative_name(path);
+            similar::TextDiff::from_lines(before.text(), after.source.text())
+                .unified_diff()
+                .header(&format!("a/{name}"), &format!("b/{name}"))
+                .to_string()
+        };
+        self.files.iter().map(diff).collect()
+    }
+}
+
+/// As many of the fixes as neither overlap nor touch, from the top of the file.
+fn apart(mut fixes: Vec<&[TextEdit]>) -> Vec<&[TextEdit]> {
+    let extent = |fix: &[TextEdit]| fix.iter().map(|edit| edit.span).reduce(|a, b| a.to(b)).unwrap_or_default();
+    fixes.sort_by_key(|fix| extent(fix));
+    let mut end = None;
+    fixes.retain(|fix| {
+        let is_free = end.is_none_or(|end| extent(fix).start > end);
+        if is_free {
+            end = Some(extent(fix).end);
+        }
+        is_free
+    });
+    fixes
+}

@@ -1,0 +1,172 @@
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use usdlook_stage::{Asset, RejectedLayers, Stage, StageOptions};
+
+use super::{GlobalOptions, Outcome};
+use crate::check::{Baseline, Check, Fixes, Inputs, Shard};
+use crate::config::VariantMode;
+use crate::project::check_selection;
+use crate::report::Format;
+use crate::{CheckOptions, Error, Project, Report, terminal};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("fixing").args(["fix", "diff"]).multiple(true))]
+pub(crate) struct Args {
+    /// Layers, shaders and folders
+    #[arg(default_value = ".")]
+    paths: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Apply the safe fixes, and report what is left
+    #[arg(long)]
+    fix: bool,
+    /// Print the fixes as a unified diff, and change nothing
+    #[arg(long, conflicts_with = "format")]
+    diff: bool,
+    /// Include the fixes that change what renders
+    #[arg(long, requires = "fixing")]
+    unsafe_fixes: bool,
+    /// Run only these rules
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    select: Vec<String>,
+    /// Leave out these rules
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Which variants to check [default: all]
+    #[arg(long, value_enum)]
+    variants: Option<VariantMode>,
+    /// Leave out the findings that FILE records
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Record today's findings in the baseline
+    #[arg(long, conflicts_with_all = ["shard", "dependents", "diff", "select", "ignore"])]
+    update_baseline: bool,
+    /// Check only part I of N; `usdlook merge` joins the JSON reports
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Take PATHS as changed files, and also check all in the project that uses them
+    #[arg(long)]
+    dependents: bool,
+}
+
+pub(crate) fn run(args: Args, global: &GlobalOptions) -> Result<Outcome, Error> {
+    let projects = find_projects(&args, global)?;
+    check_variants(&projects, global)?;
+    let configs = || projects.iter().map(|(project, _)| &project.config.check);
+    let strict = args.strict || configs().any(|config| config.strict);
+    let baseline = args.baseline.clone().or_else(|| configs().find_map(|config| config.baseline.clone()));
+    let known = baseline.as_deref().filter(|_| !args.update_baseline).map(Baseline::read).transpose()?;
+    let (mut report, fixes) = check_projects(&args, &projects)?;
+    // Freeing every layer would only delay the exit.
+    std::mem::forget(projects);
+    if args.update_baseline {
+        let file =
+            baseline.ok_or_else(|| Error::Usage("name the file with `--baseline FILE`, or in usdlook.toml".into()))?;
+        Baseline::write(&file, &report)?;
+        terminal::note(format_args!(
+            "Recorded {} in {}.",
+            crate::report::text::counted(report.diagnostics.len(), "finding"),
+            file.display()
+        ));
+        report = report.retain(|_| false);
+    }
+    let mut report = if let Some(known) = known { known.filter(report) } else { report };
+    if args.diff {
+        let mut out = terminal::stdout();
+        terminal::write_diff(&mut out, &fixes.diff()).and_then(|()| out.flush())?;
+        terminal::note(format_args!("Would fix {}, leaving {}.", fixes.applied, report.diagnostics.len()));
+        return Ok(Outcome::failure_if(fixes.applied > 0 || report.fails(strict)));
+    }
+    fixes.write()?;
+    report.summary.fixed = fixes.applied;
+    args.format.print(&report, strict)?;
+    Ok(Outcome::failure_if(report.fails(strict)))
+}
+
+/// Each file goes with the `usdlook.toml` that is nearest to it.
+fn find_projects(args: &Args, global: &GlobalOptions) -> Result<Vec<(Project, Inputs)>, Error> {
+    let mut named: BTreeMap<Option<PathBuf>, Vec<PathBuf>> = BTreeMap::new();
+    for path in &args.paths {
+        named.entry(global.config_file(path)).or_default().push(path.clone());
+    }
+    let mut grouped: BTreeMap<Option<PathBuf>, Inputs> = BTreeMap::new();
+    let mut files_by_folder: BTreeMap<PathBuf, Option<PathBuf>> = BTreeMap::new();
+    let mut projects = BTreeMap::new();
+    for (file, paths) in named {
+        let project = Project::new(global.config_from(file.as_deref())?);
+        let found = if args.dependents {
+            Inputs::with_dependents(&paths, &project)?
+        } else {
+            Inputs::find(&paths, &project.config)?
+        };
+        for asset in found.layers.iter().chain(&found.shaders) {
+            let folder = asset.file().and_then(Path::parent).unwrap_or(Path::new("."));
+            let own = files_by_folder.entry(folder.to_owned()).or_insert_with(|| global.config_file(folder));
+            grouped.entry(own.clone()).or_default().add(asset.clone());
+        }
+        grouped.values_mut().for_each(|inputs| inputs.share_surroundings(&found));
+        projects.insert(file, project);
+    }
+    let mut found = Vec::new();
+    for (file, mut inputs) in grouped {
+        let project =
+            projects.remove(&file).map_or_else(|| global.config_from(file.as_deref()).map(Project::new), Ok)?;
+        inputs.remove_excluded(&project.config, &args.paths)?;
+        found.push((project, inputs));
+    }
+    if found.iter().all(|(_, inputs)| inputs.is_empty()) && !args.dependents {
+        let names: Vec<_> = args.paths.iter().map(|path| format!("`{}`", path.display())).collect();
+        return Err(Error::Usage(format!("no USD or shader file was found in {}", names.join(", "))));
+    }
+    Ok(found)
+}
+
+/// A `--variant` must mean something in at least one of the stages.
+fn check_variants(projects: &[(Project, Inputs)], global: &GlobalOptions) -> Result<(), Error> {
+    let open = |project: &Project, layer: &Asset| {
+        Stage::open_lazy(
+            &project.cache,
+            layer,
+            StageOptions { rejected: RejectedLayers::Salvage, ..project.stage_options() },
+        )
+        .ok()
+    };
+    for &selection in &global.variant {
+        let stages =
+            projects.iter().flat_map(|(project, inputs)| inputs.layers.iter().filter_map(|layer| open(project, layer)));
+        let mut verdicts = stages.map(|stage| check_selection(&stage, selection));
+        if let Some(Err(first)) = verdicts.next()
+            && !verdicts.any(|verdict| verdict.is_ok())
+        {
+            return Err(first);
+        }
+    }
+    Ok(())
+}
+
+fn check_projects(args: &Args, projects: &[(Project, Inputs)]) -> Result<(Report, Fixes), Error> {
+    let all_variants = args.variants.map(|mode| mode == VariantMode::All);
+    let options = CheckOptions { select: args.select.clone(), ignore: args.ignore.clone(), all_variants };
+    // It draws only on a terminal.
+    let bar = ProgressBar::no_length().with_style(
+        ProgressStyle::with_template("Checking {bar:30} {pos}/{len}").unwrap_or(ProgressStyle::default_bar()),
+    );
+    let progress = |done: usize, total: usize| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    };
+    let mut fixes = Fixes::default();
+    let reports = projects.iter().map(|(project, inputs)| {
+        let check = Check { project, inputs, options: &options, shard: args.shard, progress: &progress };
+        if args.fix || args.diff { fixes.converge(&check, args.unsafe_fixes) } else { check.run(&project.cache) }
+    });
+    let reports: Result<Vec<Report>, Error> = reports.collect();
+    bar.finish_and_clear();
+    Ok((Report::merge(reports?), fixes))
+}

@@ -1,0 +1,33 @@
+use std::path::PathBuf;
+
+use super::Outcome;
+use crate::report::{Format, REPORT_VERSION};
+use crate::{Error, Report};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Reports of `check --shard I/N --format json`
+    #[arg(required = true)]
+    reports: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+}
+
+pub(crate) fn run(args: Args) -> Result<Outcome, Error> {
+    let read = |file: &PathBuf| {
+        let text = std::fs::read_to_string(file).map_err(Error::file(file))?;
+        match serde_json::from_str::<Report>(&text) {
+            Ok(report) if report.version <= REPORT_VERSION => Ok(report),
+            Ok(_) => Err(Error::Usage(format!("{} needs a newer usdlook", file.display()))),
+            Err(error) => {
+                Err(Error::Usage(format!("{} is not a JSON report of `usdlook check`: {error}", file.display())))
+            }
+        }
+    };
+    let report = Report::merge(args.reports.iter().map(read).collect::<Result<Vec<_>, _>>()?);
+    args.format.print(&report, args.strict)?;
+    Ok(Outcome::failure_if(report.fails(args.strict)))
+}

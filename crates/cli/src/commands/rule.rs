@@ -1,0 +1,60 @@
+use std::io::Write;
+
+use usdlook_lint::{RULES, Rule};
+
+use super::Outcome;
+use crate::check::known_rule;
+use crate::{Error, Level, terminal};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Without one, the rules are listed
+    name: Option<String>,
+    /// Print the whole reference, as Markdown
+    #[arg(long, conflicts_with = "name")]
+    all: bool,
+}
+
+const INTRODUCTION: &str = "\
+# Rules
+
+`usdlook rule NAME` prints one of these sections, and `usdlook rule --all` this page. [Checking](checking.md) tells how
+to change a rule's level or leave out a finding.
+";
+
+fn level(rule: &Rule) -> &'static str {
+    Level::from(rule.severity).name()
+}
+
+fn section(rule: &Rule) -> String {
+    let fix = rule.fix.map(|fix| format!("\n**Fix:** {fix}\n")).unwrap_or_default();
+    format!("## {}\n\n{}. Level: {}.\n\n{}\n{fix}", rule.name, rule.summary, level(rule), rule.explanation)
+}
+
+fn reference() -> String {
+    let row = |rule: &&Rule| {
+        format!(
+            "| [`{0}`](#{0}) | {1} | {2} | {3} |\n",
+            rule.name,
+            level(rule),
+            if rule.fix.is_some() { "yes" } else { "" },
+            rule.summary
+        )
+    };
+    let sections: String = RULES.iter().map(|rule| format!("\n{}", section(rule))).collect();
+    format!(
+        "{INTRODUCTION}\n| Rule | Level | Fix | Finds |\n|---|---|---|---|\n{}{sections}",
+        RULES.iter().map(row).collect::<String>()
+    )
+}
+
+pub(crate) fn run(args: Args) -> Result<Outcome, Error> {
+    let text = match args.name {
+        Some(name) => section(known_rule(&name).map_err(Error::Usage)?),
+        None if args.all => reference(),
+        None => RULES.iter().map(|rule| format!("{:<30} {:<8} {}\n", rule.name, level(rule), rule.summary)).collect(),
+    };
+    let mut out = terminal::stdout();
+    out.write_all(text.as_bytes()).and_then(|()| out.flush())?;
+    Ok(Outcome::Success)
+}

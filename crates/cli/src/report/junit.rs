@@ -1,0 +1,76 @@
+//! Findings as JUnit XML: a suite for each file, a case for each finding.
+
+use std::io::{self, Write};
+
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
+
+use super::text::details;
+use crate::terminal::printable;
+use crate::{Finding, Level, Report};
+
+/// A finding that does not fail the check is a skipped case.
+fn fails(finding: &Finding, strict: bool) -> bool {
+    finding.severity == Level::Error || strict && finding.severity == Level::Warning
+}
+
+fn counts(findings: &[Finding], strict: bool) -> [(&'static str, String); 4] {
+    let failures = findings.iter().filter(|finding| fails(finding, strict)).count();
+    [("tests", findings.len().max(1)), ("failures", failures), ("errors", 0), ("skipped", findings.len() - failures)]
+        .map(|(name, count)| (name, count.to_string()))
+}
+
+pub(crate) fn write(out: &mut dyn Write, report: &Report, strict: bool) -> io::Result<()> {
+    let mut xml = Writer::new_with_indent(out, b' ', 2);
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    let all = counts(&report.diagnostics, strict);
+    let suites = xml.create_element("testsuites").with_attribute(("name", "usdlook"));
+    suites.with_attributes(all.iter().map(|(name, count)| (*name, count.as_str()))).write_inner_content(|xml| {
+        // Some viewers take a report without cases for a run that broke.
+        if report.diagnostics.is_empty() {
+            return suite(xml, "usdlook", &[], strict);
+        }
+        report
+            .diagnostics
+            .chunk_by(|a, b| a.file == b.file)
+            .try_for_each(|findings| suite(xml, &findings[0].file, findings, strict))
+    })?;
+    writeln!(xml.get_mut())
+}
+
+fn suite(xml: &mut Writer<&mut dyn Write>, name: &str, findings: &[Finding], strict: bool) -> io::Result<()> {
+    let counts = counts(findings, strict);
+    let suite = xml.create_element("testsuite").with_attribute(("name", &*printable(name)));
+    let written =
+        suite.with_attributes(counts.iter().map(|(name, count)| (*name, count.as_str()))).write_inner_content(|xml| {
+            if findings.is_empty() {
+                xml.create_element("testcase")
+                    .with_attributes([("name", "no findings"), ("classname", name)])
+                    .write_empty()?;
+            }
+            findings.iter().try_for_each(|finding| case(xml, finding, strict))
+        });
+    written.map(drop)
+}
+
+fn case(xml: &mut Writer<&mut dyn Write>, finding: &Finding, strict: bool) -> io::Result<()> {
+    let at =
+        finding.spec.as_ref().filter(|_| finding.line.is_none()).map(|spec| format!(" {spec}")).unwrap_or_default();
+    let (name, file) = (format!("{} at {}{at}", finding.rule, finding.place()), printable(&finding.file));
+    let text: Vec<_> = details(finding).iter().map(|line| printable(line).into_owned()).collect();
+    let case = xml.create_element("testcase").with_attributes([
+        ("name", &*printable(&name)),
+        ("classname", &*file),
+        ("file", &*file),
+    ]);
+    let written = case.write_inner_content(|xml| {
+        let (element, kind) =
+            if fails(finding, strict) { ("failure", Some(("type", finding.rule.as_str()))) } else { ("skipped", None) };
+        let outcome = xml
+            .create_element(element)
+            .with_attribute(("message", &*printable(&finding.message)))
+            .with_attributes(kind);
+        outcome.write_text_content(BytesText::new(&text.join("\n"))).map(drop)
+    });
+    written.map(drop)
+}
