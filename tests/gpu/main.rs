@@ -2,12 +2,19 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod command;
 mod faults;
+mod geometry;
 mod layered;
 mod lights;
 mod looks;
 mod offsets;
+mod preview;
 mod rig;
+#[path = "../e2e/sandbox.rs"]
+#[allow(dead_code)]
+mod sandbox;
+mod usd;
 
 use libtest_mimic::{Arguments, Trial};
 use usdlook_render::Gpu;
@@ -25,7 +32,17 @@ use tests;
 fn main() -> std::process::ExitCode {
     let missing = Gpu::new().err().map(|error| error.to_string());
     let required = std::env::var("CI").is_ok_and(|ci| ci == "true");
-    let all = [faults::TESTS, layered::TESTS, lights::TESTS, looks::TESTS, offsets::TESTS].concat();
+    let all = [
+        command::TESTS,
+        faults::TESTS,
+        geometry::TESTS,
+        preview::TESTS,
+        layered::TESTS,
+        lights::TESTS,
+        looks::TESTS,
+        offsets::TESTS,
+    ]
+    .concat();
     let trials = all.into_iter().map(|(name, test)| {
         let (missing, ignored) = (missing.clone(), missing.is_some() && !required);
         let run = move || missing.map_or(Ok(()), |reason| Err(reason.into())).map(|()| test());

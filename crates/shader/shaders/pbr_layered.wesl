@@ -34,7 +34,7 @@ import usdlook::vertex::VertexOutput;
 //!@ui      top_normal_strength    0 4      "Top normal strength"
 //!@default top_normal_strength    1
 //!@default top_mask_uv_scale      1,1
-//!@ui      top_coverage           0 64     "Coverage"
+//!@ui      top_coverage           0 256    "Coverage"
 //!@default top_coverage           0
 //!@ui      top_mask_contrast      0 32     "Mask contrast"
 //!@default top_mask_contrast      1

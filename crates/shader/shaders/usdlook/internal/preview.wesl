@@ -47,9 +47,12 @@ fn shade_preview(in: VertexOutput, front_facing: bool, preview: Preview) -> vec3
     let is_specular = preview.use_specular_workflow == 1.0;
     var surface = surface_at(in, front_facing);
     surface.normal = preview.normal * select(-1.0, 1.0, front_facing);
-    surface.base_color = preview.diffuse_color * preview.diffuse_share;
-    surface.metallic = select(preview.metallic, 0.0, is_specular);
-    surface.reflectance = select(vec3f(ratio * ratio), preview.specular_color, is_specular);
+    // A part metal is one layer with a reflectance between the two, not a mix of two materials.
+    let color = preview.diffuse_color * preview.diffuse_share;
+    let metallic = select(saturate(preview.metallic), 0.0, is_specular);
+    let tint = mix(vec3f(1.0), color, metallic);
+    surface.base_color = color * (1.0 - metallic);
+    surface.reflectance = select(tint * mix(ratio * ratio, 1.0, metallic), preview.specular_color, is_specular);
     surface.roughness = preview.roughness;
     surface.clearcoat = preview.clearcoat;
     surface.clearcoat_roughness = preview.clearcoat_roughness;
