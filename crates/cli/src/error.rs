@@ -23,6 +23,9 @@ pub enum Error {
     /// There is no GPU or software renderer, or it failed.
     #[error("{0}")]
     Gpu(String),
+    /// An edit was not made.
+    #[error("{0}")]
+    Refused(Box<crate::Refusal>),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
 }

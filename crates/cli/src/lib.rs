@@ -3,6 +3,7 @@
 mod check;
 mod commands;
 mod config;
+mod editing;
 mod error;
 mod inspection;
 mod json;
@@ -16,6 +17,7 @@ pub use check::CheckOptions;
 #[doc(hidden)]
 pub use commands::run_command_line;
 pub use config::Config;
+pub use editing::{Change, Edited, Editor, Ops, Refusal, SetOptions, Value};
 pub use error::Error;
 pub use project::Project;
 pub use report::{Finding, Fix, FixEdit, Level, Related, Report, Summary};

@@ -5,6 +5,7 @@ mod check;
 mod dump;
 mod inspect;
 mod merge;
+mod edit;
 mod options;
 mod reflect;
 #[cfg(feature = "render")]
@@ -47,6 +48,14 @@ enum Command {
     /// Draw a scene, or a shader or Material on a ball, to a PNG or EXR file
     #[cfg(feature = "render")]
     Render(render::Args),
+    /// Set parameters of a prim's material, changing no other byte
+    Set(edit::SetArgs),
+    /// Remove authored inputs
+    Unset(edit::UnsetArgs),
+    /// Bind a material to a prim
+    Bind(edit::BindArgs),
+    /// Apply a JSON array of ops, all or none
+    Apply(edit::ApplyArgs),
     /// Print a layer as USDA: text byte for byte, binary converted
     Cat(cat::Args),
     /// Print the composed stage as JSON lines, one for each prim
@@ -82,6 +91,10 @@ fn run(CommandLine { command, options }: CommandLine) -> Result<Outcome, Error> 
         Command::Inspect(args) => inspect::run(args, &options),
         Command::Rule(args) => rule::run(args),
         Command::Merge(args) => merge::run(args),
+        Command::Set(args) => edit::set(args, &options),
+        Command::Unset(args) => edit::unset(args, &options),
+        Command::Bind(args) => edit::bind(args, &options),
+        Command::Apply(args) => edit::apply(args, &options),
         Command::Cat(args) => cat::run(args, &options),
         Command::Dump(args) => dump::run(args, &options),
         Command::Completions { shell } => {
@@ -103,6 +116,10 @@ pub fn run_command_line() -> ExitCode {
         Ok(Outcome::Failure) => ExitCode::FAILURE,
         // The reader has seen enough, as `head` does.
         Err(Error::Output(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(Error::Refused(refusal)) => {
+            edit::show_refusal(&refusal);
+            ExitCode::FAILURE
+        }
         Err(error) => {
             let findings = if let Error::Input { findings, .. } = &error { Some(findings) } else { None };
             findings.inspect(|findings| terminal::show_findings(findings));

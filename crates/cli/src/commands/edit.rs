@@ -1,0 +1,277 @@
+//! `set`, `unset`, `bind` and `apply`, which share how an edit is written and reported.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use usdlook_edit::{Applied, Destination, EditOptions, Request, Scene, UsdOp};
+
+use super::options::parse_time;
+use super::{GlobalOptions, Outcome};
+use crate::editing::{EDIT_VERSION, RefusedOutput, prim_path};
+use crate::report::relative_name;
+use crate::terminal::{self, printable};
+use crate::{Change, Edited, Error, Ops, Refusal};
+
+#[derive(clap::Args)]
+pub(crate) struct SetArgs {
+    scene: PathBuf,
+    /// A gprim, a subset, a Material or a Shader
+    prim: String,
+    /// Such as `roughness=0.4`, `tint=0.8,0.2,0.1`, `shader=rust.wesl` or `instanceData[0]=0.9,0,0,0`
+    #[arg(required = true, value_name = "NAME=VALUE", value_parser = parse_assignment)]
+    assignments: Vec<(String, String)>,
+    #[command(flatten)]
+    input: InputOptions,
+    #[command(flatten)]
+    common: RequestOptions,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct UnsetArgs {
+    scene: PathBuf,
+    /// A gprim, a subset, a Material or a Shader
+    prim: String,
+    /// An input, or `instanceData`
+    #[arg(required = true, value_name = "NAME")]
+    names: Vec<String>,
+    #[command(flatten)]
+    input: InputOptions,
+    #[command(flatten)]
+    common: RequestOptions,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct BindArgs {
+    scene: PathBuf,
+    /// A gprim, a subset, or a prim above them
+    prim: String,
+    /// The path of a Material
+    material: String,
+    /// Bind for this purpose only, such as `preview` or `full`
+    #[arg(long)]
+    purpose: Option<String>,
+    #[command(flatten)]
+    common: RequestOptions,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ApplyArgs {
+    scene: PathBuf,
+    /// A JSON array of ops, or all that `--format json` printed; `-` for standard input
+    #[arg(value_name = "OPS.json")]
+    ops: PathBuf,
+    /// Apply the `undo` of what `--format json` printed, not its `ops`
+    #[arg(long)]
+    undo: bool,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+#[derive(clap::Args, Default)]
+struct InputOptions {
+    /// The time code of the sample, for an animated input
+    #[arg(long, value_name = "T", value_parser = parse_time, allow_negative_numbers = true)]
+    time: Option<f64>,
+    /// Cut the input's connection
+    #[arg(long)]
+    disconnect: bool,
+}
+
+#[derive(clap::Args)]
+struct RequestOptions {
+    /// Edit the layer that holds the winning opinion (`source`), or this one, and not SCENE
+    #[arg(long, value_name = "source|FILE")]
+    layer: Option<PathBuf>,
+    /// Write a layer above SCENE, and leave every input alone
+    #[arg(long, value_name = "FILE", conflicts_with = "layer")]
+    overlay: Option<PathBuf>,
+    /// Refuse what would be a warning, such as a value out of range
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+#[derive(clap::Args)]
+struct OutputOptions {
+    /// Write nothing, and print a unified diff
+    #[arg(long)]
+    dry_run: bool,
+    /// `json` prints the ops, and those that undo them
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+fn parse_assignment(text: &str) -> Result<(String, String), String> {
+    let assignment = text.split_once('=').filter(|(name, _)| !name.trim().is_empty());
+    let (name, value) = assignment.ok_or("write it as NAME=VALUE, and quote a value that holds spaces")?;
+    Ok((name.trim().into(), value.into()))
+}
+
+type Refusable<T> = Result<T, usdlook_edit::Refusal>;
+
+pub(crate) fn set(args: SetArgs, options: &GlobalOptions) -> Result<Outcome, Error> {
+    let requests = prim_path(&args.prim).map(|prim| {
+        let assignments = args.assignments.iter();
+        assignments
+            .map(|(name, value)| Request::Set { prim, name: name.clone(), value: value.as_str().into() })
+            .collect()
+    });
+    request(&args.scene, requests, args.input, args.common, options)
+}
+
+pub(crate) fn unset(args: UnsetArgs, options: &GlobalOptions) -> Result<Outcome, Error> {
+    let requests =
+        prim_path(&args.prim).map(|prim| args.names.into_iter().map(|name| Request::Unset { prim, name }).collect());
+    request(&args.scene, requests, args.input, args.common, options)
+}
+
+pub(crate) fn bind(args: BindArgs, options: &GlobalOptions) -> Result<Outcome, Error> {
+    let purpose = args.purpose.as_deref().filter(|&purpose| purpose != "all").unwrap_or_default().into();
+    let requests = prim_path(&args.prim)
+        .and_then(|prim| Ok(vec![Request::Bind { prim, material: prim_path(&args.material)?, purpose }]));
+    request(&args.scene, requests, InputOptions::default(), args.common, options)
+}
+
+pub(crate) fn apply(args: ApplyArgs, options: &GlobalOptions) -> Result<Outcome, Error> {
+    let ops = read_ops(&args.ops, args.undo)?;
+    let scene = open(&args.scene, options)?;
+    let applied = scene.apply(&ops).map(|edited| (edited, Applied { ops, undo: Vec::new(), outcomes: Vec::new() }));
+    finish(&scene, applied, &args.output)
+}
+
+fn read_ops(file: &Path, undo: bool) -> Result<Vec<UsdOp>, Error> {
+    #[derive(serde::Deserialize)]
+    struct Printed {
+        version: u32,
+        ops: Ops,
+        undo: Ops,
+    }
+    let json = if file == "-" { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(file) };
+    let json = json.map_err(Error::file(file))?;
+    let json = json.trim_start_matches('\u{feff}').trim_start();
+    let invalid = |cause: String| Error::Usage(format!("{}: {cause}", file.display()));
+    if !json.starts_with('{') && !undo {
+        return json.parse::<Ops>().map(|ops| ops.0).map_err(|error| invalid(error.to_string()));
+    }
+    match serde_json::from_str::<Printed>(json) {
+        Ok(printed) if printed.version == EDIT_VERSION => Ok(if undo { printed.undo.0 } else { printed.ops.0 }),
+        Ok(printed) => {
+            Err(invalid(format!("the ops are of version {}, and this is for version {EDIT_VERSION}", printed.version)))
+        }
+        Err(error) if undo => Err(invalid(format!("`--undo` needs all that `--format json` printed: {error}"))),
+        Err(error) => Err(invalid(format!("expected an array of ops, or all that `--format json` printed: {error}"))),
+    }
+}
+
+fn open(scene: &Path, options: &GlobalOptions) -> Result<Scene, Error> {
+    let scene = options.project(scene)?.scene(scene)?;
+    options.check_variants(scene.stage()).map(|()| scene)
+}
+
+fn request(
+    scene: &Path,
+    requests: Refusable<Vec<Request>>,
+    InputOptions { time, disconnect }: InputOptions,
+    RequestOptions { layer, overlay, strict, output }: RequestOptions,
+    options: &GlobalOptions,
+) -> Result<Outcome, Error> {
+    let destination = match (layer, overlay) {
+        (Some(layer), _) if layer == Path::new("source") => Destination::Source,
+        (Some(layer), _) => Destination::Layer(layer),
+        (_, Some(overlay)) => Destination::Overlay(overlay),
+        (None, None) => Destination::Scene,
+    };
+    let scene = open(scene, options)?;
+    let edit =
+        requests.and_then(|requests| scene.edit(&requests, &EditOptions { destination, time, disconnect, strict }));
+    finish(
+        &scene,
+        edit.map(|edit| (edit.scene, Applied { ops: edit.ops, undo: Vec::new(), outcomes: edit.outcomes })),
+        &output,
+    )
+}
+
+fn finish(scene: &Scene, edit: Refusable<(Scene, Applied)>, output: &OutputOptions) -> Result<Outcome, Error> {
+    let saved = edit.and_then(|(edited, mut applied)| {
+        if output.format == Format::Json {
+            applied.undo = edited.undo_to(scene)?;
+        }
+        if !output.dry_run {
+            edited.draft().save()?;
+        }
+        Ok((edited, applied))
+    });
+    let mut out = terminal::stdout();
+    let outcome = Outcome::failure_if(saved.is_err());
+    match (saved.map_err(Refusal::from), output.format) {
+        (Ok((edited, applied)), Format::Json) => {
+            writeln!(out, "{}", serde_json::to_string_pretty(&Edited::new(&edited, applied))?)?;
+        }
+        (Ok((edited, applied)), Format::Text) => {
+            let report = Edited::new(&edited, applied);
+            if output.dry_run {
+                write_diff(&mut out, &edited.draft().diff(&std::env::current_dir()?))?;
+                describe(&mut io::stderr(), &edited, &report, "would write")?;
+            } else {
+                describe(&mut out, &edited, &report, "wrote")?;
+            }
+        }
+        (Err(error), Format::Json) => {
+            writeln!(
+                out,
+                "{}",
+                serde_json::to_string_pretty(&RefusedOutput { version: EDIT_VERSION, error: &error })?
+            )?;
+        }
+        (Err(refusal), Format::Text) => show_refusal(&refusal),
+    }
+    out.flush()?;
+    Ok(outcome)
+}
+
+pub(super) fn show_refusal(refusal: &Refusal) {
+    if let Some(finding) = &refusal.finding {
+        return terminal::show_findings(std::slice::from_ref(finding));
+    }
+    terminal::note(format_args!("error[{}]: {}", refusal.kind, refusal.message));
+    refusal.help.iter().for_each(|help| terminal::note(format_args!("  = help: {help}")));
+}
+
+/// A pipe gets the diff as it is, so that it can be applied.
+fn write_diff(out: &mut impl Write, diff: &str) -> io::Result<()> {
+    if !io::stdout().is_terminal() {
+        return out.write_all(diff.as_bytes());
+    }
+    diff.lines().try_for_each(|line| writeln!(out, "{}", printable(&line.replace('\t', "    "))))
+}
+
+fn describe(out: &mut impl Write, scene: &Scene, report: &Edited, verb: &str) -> io::Result<()> {
+    for change in &report.changes {
+        let Change { property, old, new, file, line, .. } = change;
+        let [old, new] = [old, new].map(|value| value.as_deref().unwrap_or("not authored"));
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        let place = file.as_ref().map(|file| format!("  ({file}{line})")).unwrap_or_default();
+        writeln!(out, "{}", printable(&format!("{property}: {old} -> {new}{place}")))?;
+        change.notes.iter().try_for_each(|note| writeln!(out, "  note: {}", printable(note)))?;
+        change.warnings.iter().for_each(|warning| terminal::note(format_args!("warning: {warning}")));
+    }
+    match report.changes.iter().filter_map(|change| change.shared_with).max() {
+        None => {}
+        Some(0) => writeln!(out, "  note: no other prim shares the material")?,
+        Some(1) => writeln!(out, "  note: 1 other prim shares the material")?,
+        Some(count) => writeln!(out, "  note: {count} other prims share the material")?,
+    }
+    let files: Vec<String> = scene.draft().changed_files().into_iter().map(relative_name).collect();
+    match files.is_empty() {
+        true => writeln!(out, "nothing to write: the files already say this"),
+        false => writeln!(out, "{verb} {}", printable(&files.join(", "))),
+    }
+}
