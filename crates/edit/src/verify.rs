@@ -31,6 +31,11 @@ pub(crate) fn inside_instance(prim: Prim) -> Refusal {
 impl Scene {
     /// Applies ops, all or none. It is refused if an op sets something that a stronger opinion hides.
     pub fn apply(&self, ops: &[UsdOp]) -> Result<Self> {
+        self.apply_for(ops, None)
+    }
+
+    /// Where a spec is part of several prims, it must show on `meant`; without one, on any of them.
+    pub(crate) fn apply_for(&self, ops: &[UsdOp], meant: Option<Path>) -> Result<Self> {
         let mut layers: FxHashMap<&std::path::Path, Option<Arc<Layer>>> = FxHashMap::default();
         let load = |scene: &Self, name| scene.stage().cache().load(&Asset::from_path(&self.folder().join(name))).ok();
         for op in ops.iter().filter(|op| op.path().is_some()) {
@@ -51,7 +56,7 @@ impl Scene {
                 _ => usdlook_sdf::Token::default(),
             };
             if later.insert((op.layer(), path, subject)) {
-                edited.check_effect(op, layer, path, &mut users).map_err(|refusal| refusal.about(path))?;
+                edited.check_effect(op, layer, meant, &mut users).map_err(|refusal| refusal.about(path))?;
             }
         }
         Ok(edited)
@@ -61,16 +66,16 @@ impl Scene {
         &'s self,
         op: &UsdOp,
         layer: &Arc<Layer>,
-        path: Path,
+        meant: Option<Path>,
         users: &mut Option<Users<'s>>,
     ) -> Result<()> {
-        let spec = path.prim_path();
-        if layer.data.prim_at(spec).is_none() {
+        let Some(spec) = op.path().map(Path::prim_path).filter(|&spec| layer.data.prim_at(spec).is_some()) else {
             return Ok(());
-        }
+        };
         let is_spec = |opinion: &Opinion| Arc::ptr_eq(opinion.layer, layer) && opinion.spec.path == spec;
         let local = self.stage().prim(spec.without_variants());
-        let candidates = match local.and_then(|prim| Some((prim, prim.opinions().find(is_spec)?))) {
+        let mut likely = meant.and_then(|meant| self.stage().prim(meant)).into_iter().chain(local);
+        let candidates = match likely.find_map(|prim| Some((prim, prim.opinions().find(is_spec)?))) {
             Some(user) => vec![user],
             None => {
                 users.get_or_insert_with(|| self.users()).get(&(Arc::as_ptr(layer), spec)).cloned().unwrap_or_default()

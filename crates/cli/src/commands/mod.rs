@@ -3,9 +3,9 @@
 mod cat;
 mod check;
 mod dump;
+mod edit;
 mod inspect;
 mod merge;
-mod edit;
 mod options;
 mod reflect;
 #[cfg(feature = "render")]

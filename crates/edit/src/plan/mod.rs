@@ -127,7 +127,7 @@ impl Scene {
             let (Request::Set { prim, .. } | Request::Unset { prim, .. } | Request::Bind { prim, .. }) = *request;
             let planner = Planner { scene: &edit.scene, options };
             let Plan { ops, property, notes, mut warnings } = planner.plan(edit.scene.prim(prim)?, request)?;
-            let edited = edit.scene.apply(&ops)?;
+            let edited = edit.scene.apply_for(&ops, Some(property.prim_path()))?;
             warnings.extend(Planner { scene: &edited, options }.confirm(edited.prim(prim)?, request)?);
             if let Some(warning) = warnings.first().filter(|_| options.strict) {
                 return Err(RefusalKind::Strict.because(warning).help("without `--strict` this is only a warning"));
