@@ -64,7 +64,7 @@ fn the_showcase_matches_its_picture() {
     let reference = image::open(repository().join("docs/images/showcase.png")).unwrap();
     let size = format!("{}x{}", reference.width(), reference.height());
     let run = sandbox.run(&["render", scene.to_str().unwrap(), "-o", "out.png", "--size", &size, "--stats"]).exits(0);
-    assert!(run.stdout.contains("materials       3\n"), "{}", run.stdout);
+    assert!(run.stdout.contains("materials       4\n"), "{}", run.stdout);
     let mut difference = image::open(sandbox.path("out.png")).unwrap().into_rgb8();
     difference.iter_mut().zip(reference.into_rgb8().iter()).for_each(|(ours, theirs)| *ours = ours.abs_diff(*theirs));
     let mean = difference.iter().map(|&byte| f64::from(byte)).sum::<f64>() / difference.len() as f64 / 255.0;

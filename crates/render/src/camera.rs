@@ -60,6 +60,14 @@ impl Camera {
         self.half_size.max(Vec2::new(self.half_size.y * aspect, self.half_size.x / aspect))
     }
 
+    /// An orthographic camera spreads depth evenly, so USD's default range of a million units would leave too little
+    /// for the scene. This narrows the range to `bounds`, with room for what a vertex stage moves.
+    pub(crate) fn narrowed_to(&self, bounds: Aabb) -> Self {
+        let (seen, room) = (bounds.transformed(&self.transform.inverse()), 4.0 * bounds.radius());
+        let (near, far) = (self.near.max(-seen.max.z - room), self.far.min(room - seen.min.z));
+        if self.lens == Lens::Orthographic && near < far { Self { near, far, ..*self } } else { *self }
+    }
+
     /// Depth is reversed, which spends the precision of floats evenly over distance.
     pub(crate) fn clip_from_view(&self, aspect: f32) -> Mat4 {
         let scale = self.fitted(aspect).recip();

@@ -138,6 +138,7 @@ impl Lighting {
     }
 
     pub(super) fn prepare(&mut self, camera: &Camera, size: [u32; 2], seconds: f32) -> Passes {
+        let camera = &camera.narrowed_to(self.bounds);
         let eye = camera.transform.translation.into();
         let mut uniform = LightsUniform { environment_from_world: Mat4::IDENTITY, ..Zeroable::zeroed() };
         if let Some(environment) = &self.environment {
