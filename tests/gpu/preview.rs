@@ -37,9 +37,13 @@ fn map(file: &str, texture: &str, transform: &str) -> String {
         "asset inputs:file = @./{file}@; float2 inputs:st.connect = </Look/Move.outputs:result>; {outputs}; {texture}"
     );
     let transform = format!("float2 inputs:in.connect = </Look/St.outputs:result>; float2 outputs:result; {transform}");
-    node("Map", "UsdUVTexture", &texture)
-        + &node("Move", "UsdTransform2d", &transform)
-        + &node("St", "UsdPrimvarReader_float2", "string inputs:varname = \"st\"; float2 outputs:result")
+    let reader = "string inputs:varname = \"st\"; float2 outputs:result";
+    [
+        node("Map", "UsdUVTexture", &texture),
+        node("Move", "UsdTransform2d", &transform),
+        node("St", "UsdPrimvarReader_float2", reader),
+    ]
+    .concat()
 }
 
 /// Red grows with u and green with v, in four steps each.

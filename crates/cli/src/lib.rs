@@ -3,6 +3,7 @@
 mod check;
 mod commands;
 mod config;
+mod diff;
 mod editing;
 mod error;
 mod inspection;
@@ -11,6 +12,7 @@ mod project;
 #[cfg(feature = "render")]
 pub mod render;
 mod report;
+mod scripting;
 mod terminal;
 
 pub use check::CheckOptions;

@@ -138,6 +138,14 @@ impl Shot {
     }
 }
 
+pub(crate) fn picture_format(output: &Path) -> Result<PictureFormat, Error> {
+    match output.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("png") => Ok(PictureFormat::Png),
+        Some("exr") => Ok(PictureFormat::Exr),
+        _ => Err(Error::Usage(format!("{}: the picture's name must end in `.png` or `.exr`", output.display()))),
+    }
+}
+
 fn camera_at(extraction: &Extraction, viewpoint: Viewpoint, aspect: f32) -> Camera {
     match viewpoint {
         Viewpoint::Fixed(camera) => camera,

@@ -91,9 +91,10 @@ fn width(value: &Literal) -> usize {
 fn driven(prim: Prim, field: &Field, time: Time) -> Option<ParamValue> {
     const LONGEST_CHAIN: usize = 256;
     let is_port = |name: Token| name.strip_prefix("inputs:") == Some(&field.name);
-    let input = *prim.properties_where(is_port).first().filter(|_| usdlook_material::can_be_bound(prim))?;
+    let input =
+        *prim.properties_where(is_port).first().filter(|input| prim.is_gprim() && !input.targets().is_empty())?;
     let chain = std::iter::successors(Some(input), |from| prim.stage().property(from.targets().first()?.path));
-    let value = chain.skip(1).take(LONGEST_CHAIN).filter_map(|source| source.value(time)).last()?;
+    let value = chain.take(LONGEST_CHAIN).filter_map(|source| source.value(time)).last()?;
     field.ty.value(&value.doubles()).ok()
 }
 
@@ -140,27 +141,22 @@ fn port_field<'l>(look: &'l Look, key: &str) -> Result<&'l Field> {
 impl Runtime {
     /// What wins over the authored value of a field.
     fn value(&self, prim: Prim, shader: Path, field: &Field, time: Time) -> Option<(ParamValue, PortSource)> {
+        // A subset has the ports of its gprim too.
+        let gprim = prim.parent().filter(|_| prim.type_name() == "GeomSubset").unwrap_or(prim);
         let given = |values: &PortValues| {
-            let found = [prim.path(), shader].into_iter().find_map(|owner| values.get(&owner)?.get(&field.name));
+            let found =
+                [prim.path(), gprim.path(), shader].into_iter().find_map(|owner| values.get(&owner)?.get(&field.name));
             found.copied().filter(|value| value.ty() == field.ty)
         };
         let held = given(&self.held).map(|value| (value, PortSource::Held));
-        held.or_else(|| driven(prim, field, time).map(|value| (value, PortSource::Driven)))
+        held.or_else(|| driven(gprim, field, time).map(|value| (value, PortSource::Driven)))
             .or_else(|| given(&self.written).map(|value| (value, PortSource::Written)))
     }
 
-    /// Whether [`Self::adjust_look`] could give `prim` another look than others with its material have.
-    pub fn singles_out(&self, prim: Prim) -> bool {
-        [&self.held, &self.written].iter().any(|values| values.contains_key(&prim.path()))
-            || !prim.properties_in("inputs:").is_empty()
-    }
-
-    /// Puts holds, connections and writes into the look that the Shader at `shader` gives `prim`.
-    pub fn adjust_look(&self, prim: Prim, shader: Path, look: &mut Look, time: Time) {
+    /// The holds, connections and writes that win over `look`, which the Shader at `shader` gives `prim`.
+    pub fn port_values(&self, prim: Prim, shader: Path, look: &Look, time: Time) -> Vec<(String, ParamValue)> {
         let ports = look.fields().iter().filter(|field| !field.engine);
-        let values: Vec<_> =
-            ports.filter_map(|field| Some((field.name.clone(), self.value(prim, shader, field, time)?.0))).collect();
-        look.values.extend(values);
+        ports.filter_map(|field| Some((field.name.clone(), self.value(prim, shader, field, time)?.0))).collect()
     }
 
     /// Puts what was set on `prim` and on its ancestors over its authored instance data.
@@ -192,6 +188,10 @@ impl Runtime {
     /// A write to a held port shows once the port is released.
     pub fn write(&mut self, scene: &Scene, prim: Path, key: &str, value: &Literal, hold: bool) -> Result<()> {
         let (prim, shader, look) = scene.authored_look(prim, Time::EARLIEST)?;
+        if !(is_material(prim) || is_shader(prim) || usdlook_material::can_be_bound(prim)) {
+            let message = format!("`{}` is not drawn itself; name a gprim, a subset or a Material", prim.path());
+            return Err(RefusalKind::NotFound.because(message));
+        }
         let field = port_field(&look, key)?;
         let value = value_of(field.ty, value).map_err(|refusal| refusal.about(format_args!("`{key}`")))?;
         if !hold && driven(prim, field, Time::EARLIEST).is_some() {
@@ -245,17 +245,28 @@ impl Runtime {
         Ok(())
     }
 
-    pub fn set_engine_value(&mut self, name: &str, value: &Literal) -> Result<()> {
+    pub fn set_engine_value(&mut self, scene: &Scene, name: &str, value: &Literal) -> Result<()> {
         let known = engine_field(name);
         if known.is_some_and(|field| field.computed.is_some()) {
             return Err(RefusalKind::EngineField.because(format!("the renderer works out `{name}` by itself")));
         }
-        if !usdlook_sdf::is_identifier(name) {
-            return Err(RefusalKind::UnknownName.because(format!("`{name}` is not the name of a field")));
+        let mut declared: Vec<(String, FieldType)> = Vec::new();
+        for definition in scene.stage().traverse().filter_map(|prim| scene.library().definition(prim)) {
+            for parameter in definition.parameters() {
+                if let usdlook_material::Parameter::Field(field @ Field { engine: true, .. }) = parameter {
+                    declared.push((field.name.clone(), field.ty));
+                }
+            }
         }
-        let count = known.and_then(|field| field.ty).map_or(width(value), FieldType::components);
-        self.engine
-            .insert(name.into(), numbers_of(value, count).map_err(|refusal| refusal.about(format_args!("`{name}`")))?);
+        let types = declared.iter().filter(|field| field.0 == name).map(|field| field.1);
+        let values = types.chain(known.and_then(|field| field.ty)).map(|ty| value_of(ty, value));
+        let values = values.collect::<Result<Vec<_>>>().map_err(|refusal| refusal.about(format_args!("`{name}`")))?;
+        let value = values.first().ok_or_else(|| {
+            let refusal =
+                RefusalKind::UnknownName.because(format!("no shader of the scene has an engine field `{name}`"));
+            refusal.suggest(nearest(name, declared.iter().map(|field| &field.0)))
+        })?;
+        self.engine.insert(name.into(), value.numbers());
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use usdlook_edit::{Applied, Destination, EditOptions, Request, Scene, UsdOp};
 
 use super::options::parse_time;
 use super::{GlobalOptions, Outcome};
-use crate::editing::{EDIT_VERSION, RefusedOutput, prim_path};
+use crate::editing::{EDIT_VERSION, RefusedOutput, bind_request, destination, prim_path};
 use crate::report::relative_name;
 use crate::terminal::{self, printable};
 use crate::{Change, Edited, Error, Ops, Refusal};
@@ -134,9 +134,7 @@ pub(crate) fn unset(args: UnsetArgs, options: &GlobalOptions) -> Result<Outcome,
 }
 
 pub(crate) fn bind(args: BindArgs, options: &GlobalOptions) -> Result<Outcome, Error> {
-    let purpose = args.purpose.as_deref().filter(|&purpose| purpose != "all").unwrap_or_default().into();
-    let requests = prim_path(&args.prim)
-        .and_then(|prim| Ok(vec![Request::Bind { prim, material: prim_path(&args.material)?, purpose }]));
+    let requests = bind_request(&args.prim, &args.material, args.purpose.as_deref()).map(|bind| vec![bind]);
     request(&args.scene, requests, InputOptions::default(), args.common, options)
 }
 
@@ -183,12 +181,7 @@ fn request(
     RequestOptions { layer, overlay, strict, output }: RequestOptions,
     options: &GlobalOptions,
 ) -> Result<Outcome, Error> {
-    let destination = match (layer, overlay) {
-        (Some(layer), _) if layer == Path::new("source") => Destination::Source,
-        (Some(layer), _) => Destination::Layer(layer),
-        (_, Some(overlay)) => Destination::Overlay(overlay),
-        (None, None) => Destination::Scene,
-    };
+    let destination = overlay.map_or_else(|| destination(layer), Destination::Overlay);
     let scene = open(scene, options)?;
     let edit =
         requests.and_then(|requests| scene.edit(&requests, &EditOptions { destination, time, disconnect, strict }));
@@ -213,7 +206,7 @@ fn finish(scene: &Scene, edit: Refusable<(Scene, Applied)>, output: &OutputOptio
     let outcome = Outcome::failure_if(saved.is_err());
     match (saved.map_err(Refusal::from), output.format) {
         (Ok((edited, applied)), Format::Json) => {
-            writeln!(out, "{}", serde_json::to_string_pretty(&Edited::new(&edited, applied))?)?;
+            terminal::write_json(&mut out, &Edited::new(&edited, applied))?;
         }
         (Ok((edited, applied)), Format::Text) => {
             let report = Edited::new(&edited, applied);
@@ -225,11 +218,7 @@ fn finish(scene: &Scene, edit: Refusable<(Scene, Applied)>, output: &OutputOptio
             }
         }
         (Err(error), Format::Json) => {
-            writeln!(
-                out,
-                "{}",
-                serde_json::to_string_pretty(&RefusedOutput { version: EDIT_VERSION, error: &error })?
-            )?;
+            terminal::write_json(&mut out, &RefusedOutput { version: EDIT_VERSION, error: &error })?;
         }
         (Err(refusal), Format::Text) => show_refusal(&refusal),
     }

@@ -2,6 +2,7 @@
 
 mod cat;
 mod check;
+mod diff;
 mod dump;
 mod edit;
 mod inspect;
@@ -11,6 +12,7 @@ mod reflect;
 #[cfg(feature = "render")]
 mod render;
 mod rule;
+mod run;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -56,6 +58,10 @@ enum Command {
     Bind(edit::BindArgs),
     /// Apply a JSON array of ops, all or none
     Apply(edit::ApplyArgs),
+    /// Keep a scene open, and take commands as JSON lines or from a Rhai script
+    Run(run::Args),
+    /// Show what changed in the resolved materials, in words and pictures
+    Diff(diff::Args),
     /// Print a layer as USDA: text byte for byte, binary converted
     Cat(cat::Args),
     /// Print the composed stage as JSON lines, one for each prim
@@ -95,6 +101,8 @@ fn run(CommandLine { command, options }: CommandLine) -> Result<Outcome, Error> 
         Command::Unset(args) => edit::unset(args, &options),
         Command::Bind(args) => edit::bind(args, &options),
         Command::Apply(args) => edit::apply(args, &options),
+        Command::Run(args) => run::run(args, &options),
+        Command::Diff(args) => diff::run(args, &options),
         Command::Cat(args) => cat::run(args, &options),
         Command::Dump(args) => dump::run(args, &options),
         Command::Completions { shell } => {

@@ -1,4 +1,4 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use usdlook_shader::{Look, ParamValue};
@@ -7,7 +7,7 @@ use super::options::parse_time;
 use super::reflect::{is_shader_file, load_shader};
 use super::{GlobalOptions, Outcome};
 use crate::project::composition_findings;
-use crate::render::{Background, Options, PictureFormat, Renderer, Shot, Subject, ToneMap, Viewpoint};
+use crate::render::{Background, Options, PictureFormat, Renderer, Shot, Subject, ToneMap, Viewpoint, picture_format};
 use crate::{Error, Finding, Level, Project, terminal};
 
 const WIDTH: u32 = 1280;
@@ -88,14 +88,6 @@ fn parse_engine_value(text: &str) -> Result<(String, Vec<f64>), String> {
     let numbers =
         ParamValue::parse_numbers(value.trim().trim_matches(['(', ')'])).map_err(|error| error.to_string())?;
     Ok((name.trim().into(), numbers))
-}
-
-fn picture_format(output: &Path) -> Result<PictureFormat, Error> {
-    match output.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("png") => Ok(PictureFormat::Png),
-        Some("exr") => Ok(PictureFormat::Exr),
-        _ => Err(Error::Usage(format!("{}: the picture's name must end in `.png` or `.exr`", output.display()))),
-    }
 }
 
 impl Args {

@@ -57,7 +57,7 @@ pub struct Refusal {
     pub file: Option<String>,
     pub line: Option<u32>,
     #[serde(skip)]
-    pub(crate) finding: Option<Finding>,
+    pub(crate) finding: Option<Box<Finding>>,
 }
 
 /// What `--format json` prints for an edit that is refused.
@@ -88,7 +88,7 @@ impl From<usdlook_edit::Refusal> for Refusal {
         let (file, line) = file_and_line(location.as_ref());
         let diagnostic =
             location.map(|location| Diagnostic { help: help.clone(), ..Diagnostic::new(location, &message) });
-        let finding = diagnostic.map(|diagnostic| Finding::new(&kind.code(), Severity::Error, &diagnostic));
+        let finding = diagnostic.map(|diagnostic| Box::new(Finding::new(&kind.code(), Severity::Error, &diagnostic)));
         Self { kind: kind.code(), message, help, file, line, finding }
     }
 }

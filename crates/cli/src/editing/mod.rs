@@ -6,7 +6,7 @@ mod options;
 
 use std::path::{Path, PathBuf};
 
-use usdlook_edit::{EditOptions, RefusalKind, Request, Scene, Session};
+use usdlook_edit::{Destination, EditOptions, RefusalKind, Request, Scene, Session};
 use usdlook_sdf::Token;
 use usdlook_stage::Asset;
 
@@ -44,6 +44,24 @@ pub(crate) fn prim_path(text: &str) -> Result<usdlook_sdf::Path, usdlook_edit::R
     }
 }
 
+/// What `--layer` means.
+pub(crate) fn destination(layer: Option<PathBuf>) -> Destination {
+    match layer {
+        Some(layer) if layer == Path::new("source") => Destination::Source,
+        Some(layer) => Destination::Layer(layer),
+        None => Destination::Scene,
+    }
+}
+
+pub(crate) fn bind_request(
+    prim: &str,
+    material: &str,
+    purpose: Option<&str>,
+) -> Result<Request, usdlook_edit::Refusal> {
+    let purpose = Token::new(purpose.filter(|&purpose| purpose != "all").unwrap_or_default());
+    Ok(Request::Bind { prim: prim_path(prim)?, material: prim_path(material)?, purpose })
+}
+
 impl Editor {
     fn request(&mut self, request: Request, options: &EditOptions) -> Result<Edited, Error> {
         let applied = self.session.edit(&[request], options)?;
@@ -68,9 +86,7 @@ impl Editor {
 
     /// Binds the Material at `material` to `prim`, for all purposes.
     pub fn bind(&mut self, prim: &str, material: &str, options: &SetOptions) -> Result<Edited, Error> {
-        let request =
-            Request::Bind { prim: prim_path(prim)?, material: prim_path(material)?, purpose: Token::default() };
-        self.request(request, &options.0)
+        self.request(bind_request(prim, material, None)?, &options.0)
     }
 
     /// Applies ops, all or none.

@@ -48,6 +48,14 @@ impl Picture {
         }
     }
 
+    /// How far each channel of two PNG pictures of one size is apart, times `gain`, as an opaque picture.
+    #[doc(hidden)]
+    pub fn difference(&self, other: &Self, gain: u8) -> Self {
+        let pairs = self.bytes.iter().zip(&other.bytes).enumerate();
+        let bytes = pairs.map(|(index, (a, b))| if index % 4 == 3 { 255 } else { a.abs_diff(*b).saturating_mul(gain) });
+        Self { bytes: bytes.collect(), ..*self }
+    }
+
     /// The bytes of the image file.
     pub fn encode(&self) -> Result<Vec<u8>, RenderError> {
         let mut file = Cursor::new(Vec::new());

@@ -124,7 +124,7 @@ fn write_columns<const N: usize>(
         let line: String = row
             .iter()
             .zip(widths)
-            .map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.chars().count()))
+            .map(|(cell, width)| [cell, &*" ".repeat(width + 2 - cell.chars().count())].concat())
             .collect();
         writeln!(out, "{}", terminal::printable(line.trim_end()))?;
     }

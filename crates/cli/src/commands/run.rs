@@ -1,0 +1,80 @@
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::{GlobalOptions, Outcome};
+use crate::scripting::Runner;
+use crate::{Error, terminal};
+
+const MOST_LINE_BYTES: u64 = 256 << 20;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    scene: PathBuf,
+    /// A `.rhai` script, or a file of JSON lines [default: JSON lines on standard input]
+    script: Option<PathBuf>,
+    /// Stop a Rhai script after this many operations
+    #[arg(long, value_name = "N", default_value_t = 10_000_000, value_parser = clap::value_parser!(u64).range(1..))]
+    max_operations: u64,
+}
+
+pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
+    let mut runner = Runner::open(options.project(&args.scene)?, &args.scene)?;
+    options.check_variants(runner.session.scene().stage())?;
+    let outcome = match args.script.as_deref().filter(|&script| script != "-") {
+        Some(script) if script.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rhai")) => {
+            return run_script(runner, script, args.max_operations);
+        }
+        Some(file) => answer_lines(&mut runner, BufReader::new(std::fs::File::open(file).map_err(Error::file(file))?))?,
+        None => answer_lines(&mut runner, io::stdin().lock())?,
+    };
+    warn_of_unsaved(&runner);
+    Ok(outcome)
+}
+
+fn answer_lines(runner: &mut Runner, mut input: impl BufRead) -> Result<Outcome, Error> {
+    let (mut out, mut failed, mut line) = (terminal::stdout(), false, Vec::new());
+    loop {
+        line.clear();
+        match input.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', &mut line).map_err(Error::file("the commands"))?
+            as u64
+        {
+            0 => return Ok(Outcome::failure_if(failed)),
+            MOST_LINE_BYTES => {
+                return Err(Error::Usage(format!("a command is longer than {} MiB", MOST_LINE_BYTES >> 20)));
+            }
+            _ => {}
+        }
+        let command = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        if !command.is_empty() {
+            let reply = runner.reply(command);
+            failed |= !reply.ok;
+            writeln!(out, "{}", terminal::escape_json(&serde_json::to_string(&reply)?))?;
+            out.flush()?;
+        }
+    }
+}
+
+fn warn_of_unsaved(runner: &Runner) {
+    if runner.session.has_unsaved_edits() {
+        terminal::note("warning: the edits were not saved, so no layer has changed");
+    }
+}
+
+#[cfg(feature = "script")]
+fn run_script(runner: Runner, file: &Path, most_operations: u64) -> Result<Outcome, Error> {
+    let script = std::fs::read_to_string(file).map_err(Error::file(file))?;
+    let runner = std::rc::Rc::new(std::cell::RefCell::new(runner));
+    let result = crate::scripting::rhai::run(&runner, script.trim_start_matches('\u{feff}'), most_operations);
+    if let Err(error) = &result {
+        let place: String =
+            [error.line, error.column].into_iter().flatten().map(|number| format!(":{number}")).collect();
+        terminal::note(format_args!("error: {}{place}: {}", file.display(), error.message));
+    }
+    warn_of_unsaved(&runner.borrow());
+    Ok(Outcome::failure_if(result.is_err()))
+}
+
+#[cfg(not(feature = "script"))]
+fn run_script(_: Runner, _: &Path, _: u64) -> Result<Outcome, Error> {
+    Err(Error::Usage("this build lacks the feature `script`; it takes commands as JSON lines".into()))
+}
