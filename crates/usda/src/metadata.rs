@@ -124,7 +124,9 @@ impl Parser<'_> {
             (Owner::Prim, "typeName") => {
                 self.builder.prim_mut(prim).type_name = typed.and_then(TypedValue::as_text).unwrap_or_default();
             }
-            (Owner::Layer, "framesPerSecond") if typed.and_then(TypedValue::as_double).is_some_and(|n| n <= 0.0) => {
+            (Owner::Layer, "framesPerSecond")
+                if typed.and_then(TypedValue::as_double).is_none_or(|rate| rate <= 0.0) =>
+            {
                 return Err(Fault::new(span, "`framesPerSecond` must be above zero"));
             }
             _ => set_field(fields, Field { name, value, span }),

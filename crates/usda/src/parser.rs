@@ -157,6 +157,14 @@ impl<'a> Parser<'a> {
     pub(crate) fn end_statement(&mut self, semicolon_allowed: bool) -> Scan<()> {
         let end = self.scanner.at;
         self.scanner.pad();
+        // Pixar takes a lone carriage return for a line break everywhere but here.
+        if self.frame.body == Body::Layer
+            && self.scanner.peek() == b'\r'
+            && self.scanner.byte(self.scanner.at + 1) != b'\n'
+        {
+            let fault = Fault::new(self.scanner.since(self.scanner.at), "this line ends with a carriage return alone");
+            return Err(fault.help("save the file with LF or CRLF line ends"));
+        }
         if self.scanner.at_line_break() || semicolon_allowed && self.scanner.eat(b';') || self.scanner.at_end() {
             return Ok(());
         }

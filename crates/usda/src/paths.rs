@@ -31,7 +31,8 @@ fn parse(anchor: Path, text: &str) -> Result<Path, PathError> {
 /// Checks a path that stands where a value belongs, and so is never anchored.
 pub(crate) fn check_syntax(text: &str, span: Span) -> Scan<()> {
     match parse(Path::root().child(Token::new("_")), text) {
-        Ok(_) | Err(PathError::Empty | PathError::AboveRoot) => Ok(()),
+        Ok(_) | Err(PathError::AboveRoot) => Ok(()),
+        Err(_) if text.is_empty() => Ok(()),
         Err(error) => Err(invalid(text, span, error)),
     }
 }

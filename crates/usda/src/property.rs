@@ -1,7 +1,7 @@
 use usdlook_diagnostic::Span;
 use usdlook_sdf::{ListOpKind, PropertyKind, PropertySpec, Shape, ValueForm, ValueRef, ValueType};
 
-use crate::fault::{Fault, Scan};
+use crate::fault::{Fault, Scan, excerpt};
 use crate::fields::Owner;
 use crate::keywords::{self, is_keyword};
 use crate::literal::is_fractional;
@@ -120,7 +120,7 @@ impl<'a> Parser<'a> {
                 return Err(Fault::new(spans.1, message));
             }
             ("timeSamples", _) => {
-                let samples = self.time_samples(ty)?;
+                let samples = self.time_samples(ty, spans.0)?;
                 self.properties[index].animation.get_or_insert_default().samples = Some(samples);
             }
             ("spline", _) => {
@@ -201,8 +201,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn time_samples(&mut self, ty: Option<ValueType>) -> Scan<Vec<(f64, ValueRef)>> {
-        let mut samples = Vec::new();
+    fn time_samples(&mut self, ty: Option<ValueType>, type_span: Span) -> Scan<Vec<(f64, ValueRef)>> {
+        let (mut samples, mut has_value) = (Vec::new(), false);
         let mut more = self.scanner.first_item(b'{', b'}')?;
         while more {
             let time = self.scanner.real()?;
@@ -210,6 +210,13 @@ impl<'a> Parser<'a> {
             let value = self.scanner.attribute_value(ty)?;
             if value.form == ValueForm::AnimationBlock {
                 return Err(Fault::new(value.span(), "`AnimationBlock` cannot be a time sample").help("write `None`"));
+            }
+            // Pixar keeps one value of an unknown type as text, and fails on a second.
+            if ty.is_none() && value.form != ValueForm::Block && std::mem::replace(&mut has_value, true) {
+                return Err(Fault::new(
+                    type_span,
+                    format!("`{}` is not a USD type", excerpt(self.file.slice(type_span))),
+                ));
             }
             // Adding zero makes -0 and 0 the one time that they are.
             samples.push((time + 0.0, value));

@@ -113,8 +113,7 @@ impl<'a> Scanner<'a> {
     pub(crate) fn blank(&mut self) {
         loop {
             match self.peek() {
-                b' ' | b'\t' | b'\n' => self.at += 1,
-                b'\r' if self.byte(self.at + 1) == b'\n' => self.at += 2,
+                b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
                 b'#' | b'/' if self.comment() => {}
                 _ => return,
             }
@@ -164,7 +163,7 @@ impl<'a> Scanner<'a> {
 
     #[inline]
     pub(crate) fn at_line_break(&self) -> bool {
-        matches!(self.rest(), [b'\n', ..] | [b'\r', b'\n', ..])
+        matches!(self.peek(), b'\n' | b'\r')
     }
 
     /// An identifier or keyword; empty when there is none.
@@ -333,9 +332,6 @@ impl<'a> Scanner<'a> {
                 fault(&format!("the typographic quote `{found}`")).help("use straight quotes: `\"`")
             }
             Some('−' | '–' | '—') => fault(&format!("the dash `{found}`")).help("use a plain minus sign: `-`"),
-            Some('\r') => {
-                fault("a carriage return without a line feed").help("save the file with LF or CRLF line ends")
-            }
             Some('\u{feff}') => fault("a byte-order mark").help("delete it"),
             Some(c) if c.is_control() || c.is_whitespace() && c != ' ' || ('\u{200b}'..='\u{200f}').contains(&c) => {
                 fault(&format!("the invisible character U+{:04X}", u32::from(c))).help("replace it with a plain space")

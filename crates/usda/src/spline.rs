@@ -22,7 +22,7 @@ const LOOPS: [(&str, Extrapolation); 3] = [
 
 impl Scanner<'_> {
     pub(crate) fn spline(&mut self, scalar: Scalar) -> Scan<Spline> {
-        let mut spline = Spline::default();
+        let (start, mut spline) = (self.at, Spline::default());
         let mut more = self.first_item(b'{', b'}')?;
         while more {
             if self.eat_word("bezier") {
@@ -39,6 +39,9 @@ impl Scanner<'_> {
                 spline.knots.push(self.knot(scalar)?);
             }
             more = self.next_item(b'}')?;
+        }
+        if spline.inner_loop.is_some() && spline.loop_boundary_before.or(spline.loop_boundary_after).is_some() {
+            return Err(Fault::new(self.since(start), "a spline cannot have both an inner loop and a loop boundary"));
         }
         spline.knots.sort_by(|a, b| a.time.total_cmp(&b.time));
         spline.knots.dedup_by(|later, earlier| later.time == earlier.time);
@@ -102,26 +105,42 @@ impl Scanner<'_> {
         if self.eat_padded(b'&') {
             knot.value_before = Some(std::mem::replace(&mut knot.value, self.finite(scalar)?));
         }
-        while self.eat_padded(b';') {
-            if self.eat_word("pre") {
-                knot.tangent_before = self.tangent(scalar)?;
-            } else if self.eat_word("post") {
-                self.spaces("the interpolation")?;
-                knot.interpolation = self.one_of(&INTERPOLATIONS)?;
-                if self.pad_to(b'(') {
-                    knot.tangent_after = self.tangent(scalar)?;
-                }
-            } else if self.peek() == b'{' {
-                knot.custom_data = self.dictionary()?;
-            } else {
-                return Err(self.expected("`pre`, `post` or a dictionary"));
+        self.pad();
+        if !(self.eat(b';') || self.eat(b'\r') | self.eat(b'\n')) {
+            return Ok(knot);
+        }
+        self.pad();
+        loop {
+            self.knot_parameter(&mut knot, scalar)?;
+            self.pad();
+            let is_separated = self.eat(b';') || self.at_line_break();
+            self.blank();
+            if !is_separated || matches!(self.peek(), b',' | b'}') {
+                return Ok(knot);
             }
         }
-        Ok(knot)
+    }
+
+    fn knot_parameter(&mut self, knot: &mut Knot, scalar: Scalar) -> Scan<()> {
+        if self.eat_word("pre") {
+            knot.tangent_before = self.tangent(scalar)?;
+        } else if self.eat_word("post") {
+            self.spaces("the interpolation")?;
+            knot.interpolation = self.one_of(&INTERPOLATIONS)?;
+            if self.clone().pad_to(b'(') {
+                knot.tangent_after = self.tangent(scalar)?;
+            }
+        } else if self.peek() == b'{' {
+            knot.custom_data = self.dictionary()?;
+        } else {
+            return Err(self.expected("`pre`, `post` or a dictionary"));
+        }
+        Ok(())
     }
 
     /// `(width, slope, algorithm)`, of which only the slope is required.
     fn tangent(&mut self, scalar: Scalar) -> Scan<Tangent> {
+        self.spaces("a space and a tangent in `( )`")?;
         self.expect_padded(b'(')?;
         let start = self.at;
         let mut tangent = Tangent { slope: self.finite(Scalar::Double)?, ..Tangent::default() };
