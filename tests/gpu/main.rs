@@ -5,6 +5,8 @@
 mod command;
 mod faults;
 mod geometry;
+#[cfg(feature = "inspector")]
+mod inspector;
 mod layered;
 mod lights;
 mod looks;
@@ -36,6 +38,8 @@ fn main() -> std::process::ExitCode {
         command::TESTS,
         faults::TESTS,
         geometry::TESTS,
+        #[cfg(feature = "inspector")]
+        inspector::TESTS,
         preview::TESTS,
         layered::TESTS,
         lights::TESTS,

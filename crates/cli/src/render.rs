@@ -232,30 +232,13 @@ impl Renderer {
     /// Sets a parameter of a Material's WESL shader, by its field's name, for all the prims that have the Material.
     /// From the second call on the value is written in place, which suits a slider.
     pub fn set_live(&mut self, material: &str, name: &str, numbers: &[f64]) -> Result<(), Error> {
-        let Extraction { scene, looks: sources, .. } = &mut self.shot.extraction;
-        let path = material.parse::<usdlook_sdf::Path>().ok();
-        let (mut found, mut in_place) = (false, true);
-        for (index, look) in scene.looks.iter_mut().enumerate().filter(|(index, _)| Some(sources[*index].prim) == path)
-        {
-            let Some(field) = look.fields().iter().find(|field| field.name == name && !field.engine) else { continue };
-            let value =
-                field.ty.value(numbers).map_err(|error| Error::Usage(format!("bad value for `{name}`: {error}")))?;
-            look.values.insert(name.into(), value);
-            in_place &= !look.live.insert(name.into()) && self.backend.set_live(index, name, value);
-            found = true;
-        }
-        if !found {
-            return Err(Error::Usage(format!(
-                "nothing is drawn with a Material `{material}` that has a parameter `{name}`"
-            )));
-        }
-        if !in_place {
-            // Only one Material is live at a time, or two that differ in nothing else would merge.
-            let others = scene.looks.iter_mut().zip(sources).filter(|(_, source)| Some(source.prim) != path);
-            others.for_each(|(look, _)| look.live.clear());
-            self.backend.set_scene(scene)?;
-        }
-        Ok(())
+        let extraction = &mut self.shot.extraction;
+        let found = material.parse().ok().and_then(|path| Some((path, extraction.field(path, name)?.ty)));
+        let (path, ty) = found.ok_or_else(|| {
+            Error::Usage(format!("nothing is drawn with a Material `{material}` that has a parameter `{name}`"))
+        })?;
+        let value = ty.value(numbers).map_err(|error| Error::Usage(format!("bad value for `{name}`: {error}")))?;
+        Ok(extraction.set_live(&mut self.backend, path, name, value)?)
     }
 
     /// Looks through a perspective camera. `world_from_view` is in columns, with the camera facing its -Z, and the

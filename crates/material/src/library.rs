@@ -40,6 +40,11 @@ impl Library {
         Self { shaders, resolver: resolver.clone(), texture_aliases: Arc::new(texture_aliases) }
     }
 
+    /// A library with the same settings that reads every shader afresh.
+    pub fn over(&self, resolver: &Arc<Resolver>) -> Self {
+        Self::new(resolver, self.shaders.options().clone(), (*self.texture_aliases).clone())
+    }
+
     pub fn shaders(&self) -> &Arc<ShaderLibrary> {
         &self.shaders
     }

@@ -65,16 +65,7 @@ fn frames(criterion: &mut Criterion) {
     let one_color =
         shaders.load_text("/red.wesl", "@fragment fn main() -> @location(0) vec4f { return vec4f(1, 0, 0, 1); }");
     let mut renderer = Renderer::new(Gpu::new().unwrap(), Arc::new(Disk)).unwrap();
-    let target = renderer.gpu().device().create_texture(&wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d { width: SIZE[0], height: SIZE[1], depth_or_array_layers: 1 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8Unorm,
-        usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-        view_formats: &[],
-    });
+    let target = renderer.gpu().target(SIZE, wgpu::TextureFormat::Rgba8Unorm).unwrap();
     let mut group = criterion.benchmark_group("frame");
     group.sample_size(10);
     for (name, look, side) in [

@@ -56,6 +56,12 @@ impl Camera {
         (on_aperture * if self.lens == Lens::Perspective { depth } else { 1.0 }).extend(-depth)
     }
 
+    /// Where a point of the world shows (-1..1, y up); `None` behind the camera.
+    pub fn project(&self, point: Vec3, aspect: f32) -> Option<Vec2> {
+        let clip = self.clip_from_view(aspect) * self.transform.inverse().transform_point3(point).extend(1.0);
+        (clip.w > 0.0).then(|| Vec2::new(clip.x, clip.y) / clip.w)
+    }
+
     fn fitted(&self, aspect: f32) -> Vec2 {
         self.half_size.max(Vec2::new(self.half_size.y * aspect, self.half_size.x / aspect))
     }

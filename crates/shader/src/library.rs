@@ -41,6 +41,10 @@ impl ShaderLibrary {
         Self { options, reader, loaded: Mutex::default() }
     }
 
+    pub fn options(&self) -> &ShaderOptions {
+        &self.options
+    }
+
     pub fn reader(&self) -> &Arc<dyn FileReader> {
         &self.reader
     }

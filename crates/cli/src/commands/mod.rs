@@ -13,6 +13,8 @@ mod reflect;
 mod render;
 mod rule;
 mod run;
+#[cfg(feature = "inspector")]
+mod view;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -62,6 +64,9 @@ enum Command {
     Run(run::Args),
     /// Show what changed in the resolved materials, in words and pictures
     Diff(diff::Args),
+    /// Open a scene in a window, to tune its materials and watch its files
+    #[cfg(feature = "inspector")]
+    View(view::Args),
     /// Print a layer as USDA: text byte for byte, binary converted
     Cat(cat::Args),
     /// Print the composed stage as JSON lines, one for each prim
@@ -103,6 +108,8 @@ fn run(CommandLine { command, options }: CommandLine) -> Result<Outcome, Error> 
         Command::Apply(args) => edit::apply(args, &options),
         Command::Run(args) => run::run(args, &options),
         Command::Diff(args) => diff::run(args, &options),
+        #[cfg(feature = "inspector")]
+        Command::View(args) => view::run(args, &options),
         Command::Cat(args) => cat::run(args, &options),
         Command::Dump(args) => dump::run(args, &options),
         Command::Completions { shell } => {

@@ -57,6 +57,18 @@ impl Gpu {
         format!("{} ({:?})", info.name, info.backend)
     }
 
+    /// A texture that a renderer can draw into, and that can then be sampled or copied.
+    pub fn target(&self, [width, height]: [u32; 2], format: wgpu::TextureFormat) -> Result<wgpu::Texture, RenderError> {
+        let limit = self.most_pixels_a_side();
+        if width.min(height) == 0 || width.max(height) > limit {
+            return Err(RenderError::Size { width, height, limit });
+        }
+        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT
+            | wgpu::TextureUsages::TEXTURE_BINDING
+            | wgpu::TextureUsages::COPY_SRC;
+        self.guarded(|| self.device.create_texture(&texture_descriptor([width, height, 1], format, usage)))
+    }
+
     /// Blocks until all that was submitted is done.
     pub fn wait(&self) -> Result<(), RenderError> {
         let polled = self.guarded(|| self.device.poll(wgpu::PollType::wait_indefinitely()))?;

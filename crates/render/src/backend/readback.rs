@@ -1,6 +1,4 @@
-use wgpu::TextureUsages;
-
-use super::{Frame, Renderer, gpu};
+use super::{Frame, Renderer};
 use crate::{Picture, PictureFormat, RenderError};
 
 impl Renderer {
@@ -12,26 +10,14 @@ impl Renderer {
         format: PictureFormat,
     ) -> Result<Picture, RenderError> {
         let gpu = self.gpu.clone();
-        let limit = gpu.most_pixels_a_side();
-        if width.min(height) == 0 || width.max(height) > limit {
-            return Err(RenderError::Size { width, height, limit });
-        }
         let (texture_format, pixel_bytes) = match format {
             PictureFormat::Png => (wgpu::TextureFormat::Rgba8Unorm, 4),
             PictureFormat::Exr => (wgpu::TextureFormat::Rgba16Float, 8),
         };
+        let target = gpu.target([width, height], texture_format)?;
         let row_bytes = (width * pixel_bytes).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let descriptor = gpu::texture_descriptor(
-            [width, height, 1],
-            texture_format,
-            TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
-        );
-        let (target, buffer) = gpu.guarded(|| {
-            (
-                gpu.device.create_texture(&descriptor),
-                gpu.buffer(wgpu::BufferUsages::MAP_READ, u64::from(row_bytes) * u64::from(height)),
-            )
-        })?;
+        let buffer =
+            gpu.guarded(|| gpu.buffer(wgpu::BufferUsages::MAP_READ, u64::from(row_bytes) * u64::from(height)))?;
         self.draw(frame, &target)?;
         gpu.guarded(|| {
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
@@ -40,7 +26,7 @@ impl Renderer {
             encoder.copy_texture_to_buffer(
                 target.as_image_copy(),
                 wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-                descriptor.size,
+                target.size(),
             );
             gpu.queue.submit([encoder.finish()]);
             // A failure to map shows below, as a buffer that cannot be read.

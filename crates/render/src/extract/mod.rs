@@ -19,10 +19,10 @@ use looks::Looks;
 use usdlook_diagnostic::{Diagnostic, Location, Severity};
 use usdlook_material::Library;
 use usdlook_sdf::{Path, Token, token};
-use usdlook_shader::{Look, ParamValue};
+use usdlook_shader::{Field, Look, ParamValue};
 use usdlook_stage::{Prim, Stage, Time};
 
-use crate::{Camera, Instance, InstanceData, LookError, Object, Scene, SceneFault, Shape};
+use crate::{Camera, Instance, InstanceData, LookError, Object, RenderError, Renderer, Scene, SceneFault, Shape};
 
 #[derive(Clone, Debug)]
 pub struct ExtractOptions {
@@ -166,6 +166,34 @@ impl Extraction {
             self.scene.looks.push(self.scene.looks[shared].clone().with_value(name, value));
             self.looks.push(self.looks[shared].clone());
         }
+    }
+
+    /// An authorable field of the WESL shader that a Material is drawn with.
+    pub fn field(&self, material: Path, name: &str) -> Option<&Field> {
+        let (look, _) = self.scene.looks.iter().zip(&self.looks).find(|(_, source)| source.prim == material)?;
+        look.fields().iter().find(|field| field.name == name && !field.engine)
+    }
+
+    /// Changes a parameter for all who have the Material, on the renderer that holds this scene. The first call makes
+    /// the parameter live, and later ones write it in place.
+    pub fn set_live(
+        &mut self,
+        renderer: &mut Renderer,
+        material: Path,
+        name: &str,
+        value: ParamValue,
+    ) -> Result<(), RenderError> {
+        let mut in_place = true;
+        for (index, (look, source)) in self.scene.looks.iter_mut().zip(&self.looks).enumerate() {
+            if source.prim == material {
+                look.values.insert(name.into(), value);
+                in_place &= !look.live.insert(name.into()) && renderer.set_live(index, name, value);
+            } else {
+                // Two live Materials that differ in nothing else would become one.
+                look.live.clear();
+            }
+        }
+        if in_place { Ok(()) } else { renderer.set_scene(&self.scene).map(drop) }
     }
 
     /// What the renderer found wrong with this scene, at the place to mend it.

@@ -1,0 +1,165 @@
+//! The picture, and the camera that the pointer moves.
+
+use eframe::egui_wgpu::RenderState;
+use eframe::{egui, wgpu};
+use usdlook_render::glam::{Affine3A, Quat, Vec2, Vec3};
+use usdlook_render::{Aabb, Camera, Frame, Lens};
+use usdlook_sdf::Path;
+
+use crate::Document;
+
+const RADIANS_PER_POINT: f32 = 0.006;
+
+pub(crate) struct Viewport {
+    camera: Camera,
+    /// From the camera to the point that it orbits.
+    distance: f32,
+    /// Absent where no window shows the picture.
+    screen: Option<RenderState>,
+    target: Option<(wgpu::Texture, egui::TextureId)>,
+    drawn: Option<(u64, Camera, [u32; 2])>,
+    aspect: f32,
+    /// The bounds of the selection, with the revision and the prim that they are for.
+    outline: Option<(u64, Path, Aabb)>,
+}
+
+impl Viewport {
+    pub(crate) fn new(document: &Document, screen: Option<RenderState>) -> Self {
+        let camera = document.home.camera;
+        let mut viewport =
+            Self { camera, distance: 1.0, screen, target: None, drawn: None, aspect: 1.4, outline: None };
+        viewport.look_through(camera, document.extraction.scene.bounds());
+        viewport
+    }
+
+    fn look_through(&mut self, camera: Camera, subject: Aabb) {
+        let ahead = -camera.transform.inverse().transform_point3(subject.center()).z;
+        self.distance = if ahead > camera.near { ahead } else { subject.radius().max(1.0) };
+        self.camera = camera;
+    }
+
+    /// Fills the view with a prim, without turning the camera.
+    pub(crate) fn frame(&mut self, document: &Document, prim: Path) {
+        let bounds = bounds_of(document, prim);
+        if bounds.radius() > 0.0 {
+            let half_size = Vec2::splat(0.25);
+            let distance = bounds.radius() / half_size.x;
+            let translation = (bounds.center() + Vec3::from(self.camera.transform.z_axis) * distance).into();
+            let transform = Affine3A { translation, ..self.camera.transform };
+            let (near, far) = (distance * 1e-3, distance * 1e4);
+            self.look_through(
+                Camera { transform, lens: Lens::Perspective, half_size, offset: Vec2::ZERO, near, far },
+                bounds,
+            );
+        }
+    }
+
+    fn navigate(&mut self, ui: &egui::Ui, response: &egui::Response, up: Vec3) {
+        let Affine3A { matrix3: axes, translation: eye } = self.camera.transform;
+        let (drag, back) = (response.drag_delta(), Vec3::from(axes.z_axis));
+        if response.dragged_by(egui::PointerButton::Primary) && !ui.input(|input| input.modifiers.shift) {
+            let pivot = Affine3A::from_translation(Vec3::from(eye) - back * self.distance);
+            let turn = Quat::from_axis_angle(up, -drag.x * RADIANS_PER_POINT)
+                * Quat::from_axis_angle(axes.x_axis.normalize().into(), -drag.y * RADIANS_PER_POINT);
+            self.camera.transform = pivot * Affine3A::from_quat(turn) * pivot.inverse() * self.camera.transform;
+        } else if response.dragged() {
+            let depth = if self.camera.lens == Lens::Perspective { self.distance } else { 1.0 };
+            let half_height = self.camera.half_size.y.max(self.camera.half_size.x / self.aspect) * depth;
+            self.camera.transform.translation +=
+                (axes.y_axis * drag.y - axes.x_axis * drag.x) * 2.0 * half_height / response.rect.height();
+        }
+        let zoom = ui.input(|input| (-0.003 * input.smooth_scroll_delta.y).exp() / input.zoom_delta());
+        if response.hovered() && zoom != 1.0 {
+            if self.camera.lens == Lens::Orthographic {
+                self.camera.half_size *= zoom;
+                return;
+            }
+            self.camera.transform.translation += axes.z_axis * self.distance * (zoom - 1.0);
+            self.distance *= zoom;
+            (self.camera.near, self.camera.far) = (self.distance * 1e-3, self.camera.far.max(self.distance * 1e3));
+        }
+    }
+
+    /// On a click, gives the prim under the pointer, or `Some(None)` if there is none.
+    pub(crate) fn show(
+        &mut self,
+        ui: &mut egui::Ui,
+        document: &mut Document,
+        selected: Option<Path>,
+    ) -> Option<Option<Path>> {
+        let (rect, response) =
+            ui.allocate_exact_size(ui.available_size().max(egui::Vec2::splat(1.0)), egui::Sense::click_and_drag());
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Viewport"));
+        self.aspect = rect.aspect_ratio();
+        self.navigate(ui, &response, document.extraction.scene.up);
+        let size = [rect.width(), rect.height()].map(|side| (side * ui.pixels_per_point()).round().max(1.0) as u32);
+        let wanted = Some((document.picture_revision, self.camera, size));
+        if self.drawn != wanted {
+            self.drawn = wanted;
+            let drawn = self.draw(document, size);
+            document.report(drawn);
+        }
+        if let Some((_, texture)) = &self.target {
+            ui.painter().image(
+                *texture,
+                rect,
+                egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0)),
+                egui::Color32::WHITE,
+            );
+        }
+        if let Some(prim) = selected {
+            self.mark(ui, rect, document, prim);
+        }
+        let at = (response.interact_pointer_pos().filter(|_| response.clicked())? - rect.center()) / rect.size();
+        let hit = document.extraction.scene.pick(&self.camera, self.aspect, Vec2::new(at.x, -at.y) * 2.0);
+        Some(hit.map(|(object, _)| document.extraction.objects[object].prim))
+    }
+
+    fn draw(&mut self, document: &mut Document, size: [u32; 2]) -> Result<(), usdlook_render::RenderError> {
+        let Some(screen) = &self.screen else { return Ok(()) };
+        let target = match &self.target {
+            Some((target, _)) if [target.width(), target.height()] == size => target.clone(),
+            _ => {
+                let target = document.renderer.gpu().target(size, wgpu::TextureFormat::Rgba8Unorm)?;
+                let mut painter = screen.renderer.write();
+                self.target.iter().for_each(|(_, old)| painter.free_texture(old));
+                let id = painter.register_native_texture(
+                    &screen.device,
+                    &target.create_view(&Default::default()),
+                    wgpu::FilterMode::Nearest,
+                );
+                self.target.insert((target, id)).0.clone()
+            }
+        };
+        document
+            .renderer
+            .draw(&Frame { camera: self.camera, seconds: document.extraction.seconds, ..document.home }, &target)
+    }
+
+    /// Draws the corners of the selection's box, which leave its material unobscured.
+    fn mark(&mut self, ui: &egui::Ui, rect: egui::Rect, document: &Document, prim: Path) {
+        let known = self.outline.filter(|&(revision, of, _)| (revision, of) == (document.revision, prim));
+        let (_, _, bounds) =
+            *self.outline.insert(known.unwrap_or_else(|| (document.revision, prim, bounds_of(document, prim))));
+        let corners = bounds.corners();
+        let on_screen = |point| {
+            self.camera
+                .project(point, self.aspect)
+                .map(|ndc| rect.center() + egui::vec2(ndc.x, -ndc.y) * rect.size() / 2.0)
+        };
+        for (corner, axis) in
+            (0..8).flat_map(|corner| [1, 2, 4].map(|axis| (corner, axis))).filter(|_| !bounds.is_empty())
+        {
+            if let [Some(from), Some(to)] =
+                [0.0, 0.15].map(|along| on_screen(corners[corner].lerp(corners[corner ^ axis], along)))
+            {
+                ui.painter_at(rect).line_segment([from, to], (1.5, egui::Color32::WHITE));
+            }
+        }
+    }
+}
+
+fn bounds_of(document: &Document, prim: Path) -> Aabb {
+    let extraction = &document.extraction;
+    extraction.objects_below(prim).map(|object| extraction.scene.objects[object].bounds()).collect()
+}
