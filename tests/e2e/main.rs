@@ -2,4 +2,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod cat;
+mod diff;
+mod edit;
+mod props;
+mod run;
 mod sandbox;

@@ -12,6 +12,9 @@ mod lights;
 mod looks;
 mod offsets;
 mod preview;
+#[path = "../e2e/props.rs"]
+mod props;
+mod review;
 mod rig;
 #[path = "../e2e/sandbox.rs"]
 #[allow(dead_code)]
@@ -45,6 +48,7 @@ fn main() -> std::process::ExitCode {
         lights::TESTS,
         looks::TESTS,
         offsets::TESTS,
+        review::TESTS,
     ]
     .concat();
     let trials = all.into_iter().map(|(name, test)| {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use rayon::prelude::*;
 use usdlook_material::{Binding, Purpose};
 use usdlook_sdf::{Path, Token};
-use usdlook_stage::{Asset, Prim, SharedMap};
+use usdlook_stage::{Asset, Prim, SharedMap, Time};
 
 use super::settings::{Identity, Setting, Settings, value_of};
 use super::snapshot::{Drawn, Side};
@@ -68,13 +68,22 @@ pub(crate) fn compare(old: &Side, new: &Side) -> Diff {
             gathered.add(difference, subjects, Some(path), users.get(&path).map_or(&[], Vec::as_slice));
         }
     }
-    for (prim, pair) in drawn {
+    for &(prim, pair) in &drawn {
         gathered.bindings(prim, pair.map(Option::unwrap_or_default));
         if let [Some(then), Some(now)] = pair {
             let [then, now] = [then, now]
                 .map(|drawn| drawn.instance_data.map(|data| Setting { kind: Kind::InstanceData, ..value_of(data) }));
             if !comparer.same(&then, &now) {
                 gathered.add(("instanceData".into(), [then, now]), [Some(Subject::Prim(prim)); 2], None, &[prim]);
+            }
+        }
+    }
+    let instance_data: HashMap<Path, _> =
+        drawn.iter().filter_map(|&(prim, [then, now])| Some((prim, now.or(then)?.instance_data?))).collect();
+    for (change, reached) in gathered.changes.iter_mut().zip(&gathered.reached) {
+        for lanes in reached.iter().filter_map(|prim| instance_data.get(prim)?.value(Time::EARLIEST)) {
+            for (greatest, number) in change.instance_data.as_flattened_mut().iter_mut().zip(lanes.floats().iter()) {
+                *greatest = greatest.max(*number);
             }
         }
     }
@@ -195,6 +204,7 @@ impl Gathered {
                 prims: 0,
                 examples,
                 subjects,
+                instance_data: Default::default(),
             });
             self.reached.push(HashSet::new());
             self.changes.len() - 1

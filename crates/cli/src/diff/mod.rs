@@ -54,6 +54,9 @@ pub(crate) struct Change {
     /// What shows the change, before and after.
     #[serde(skip)]
     subjects: [Option<Subject>; 2],
+    /// The greatest that the reached prims have, so that a ball shows what instance data brings out.
+    #[serde(skip)]
+    instance_data: [[f32; 4]; 4],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]

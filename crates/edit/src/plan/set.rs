@@ -54,21 +54,21 @@ impl<'s> Planner<'s> {
         let ty = ty.ok_or_else(|| {
             RefusalKind::Conflict.because(format!("`{}` has a type that USD does not know", input.name))
         })?;
-        if let Some((unfit, holder)) =
-            input.parameters().find(|parameter| parameter.fit(ty) == TypeFit::Wrong).zip(holder)
-        {
-            return Err(RefusalKind::Conflict
-                .because(format!(
-                    "`{}` is authored as `{ty}`, but the shader takes {}",
-                    holder.name(),
-                    unfit.expected()
-                ))
-                .at(holder.location())
-                .help("correct the type, or `unset` the input first"));
-        }
         let (owner, name) = holder.map_or((input.owner, input.name), |holder| (holder.prim, holder.name()));
         let slot = Slot { owner, name, ty, uniform: false };
         let mut plan = Plan::new(owner.path().property(name));
+        if let Some((unfit, holder)) =
+            input.parameters().find(|parameter| parameter.fit(ty) == TypeFit::Wrong).zip(holder)
+        {
+            let message =
+                format!("`{}` is authored as `{ty}`, but the shader takes {}", holder.name(), unfit.expected());
+            // Renderers read a value of another role all the same.
+            if ty.without_role() != unfit.usd_type().without_role() {
+                let refusal = RefusalKind::Conflict.because(message).at(holder.location());
+                return Err(refusal.help("correct the type, or `unset` the input first"));
+            }
+            plan.warnings.push(message);
+        }
         if let Some(interface) = interface {
             plan.notes.push(format!(
                 "`{}` takes its value from the interface input `{}`, so that is what changed",

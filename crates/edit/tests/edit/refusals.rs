@@ -124,3 +124,15 @@ fn an_undo_survives_other_changes_but_not_one_to_its_own_text() {
     folder.write("asset.usda", nested);
     refused(folder.open("asset.usda").apply(&undo), Changed, "has changed since the edit");
 }
+
+#[test]
+fn an_authored_type_is_kept_unless_the_shader_cannot_read_it() {
+    let folder = Folder::new();
+    let retyped = "float3 inputs:emissiveColor = (0, 0, 0)\nint inputs:metallic = 1";
+    folder.write("asset.usda", folder.text("asset.usda").replacen("float inputs:metallic = 0.50", retyped, 1));
+    let scene = folder.open("asset.usda");
+    refused(set(&scene, "/Asset/Ball", "metallic=0", &EditOptions::default()), Conflict, "authored as `int`");
+    let edit = set(&scene, "/Asset/Ball", "emissiveColor=1,1,1", &EditOptions::default()).unwrap();
+    assert_eq!(crate::changed_lines(&edit.scene)[1], "+float3 inputs:emissiveColor = (1, 1, 1)");
+    assert!(edit.outcomes[0].warnings[0].contains("`color3f`"));
+}

@@ -1,0 +1,146 @@
+#!/usr/bin/env python3
+"""Make random edits with `usdlook set` on a copy of a folder of assets, with OpenUSD as the judge.
+
+    edits_vs_pixar.py USDLOOK FOLDER [EDITS_PER_SCENE]
+
+Each scene with a standard shader is edited as it is, as one binary layer, and as a package.
+OpenUSD must see the new value and no other change, and the undo must restore every byte.
+"""
+
+import collections
+import json
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from pxr import Sdf, Usd, UsdShade, UsdUtils  # type: ignore[import-untyped, import-not-found, unused-ignore]
+
+INPUTS = {
+    "UsdPreviewSurface": {"roughness": 1, "metallic": 1, "opacity": 1, "diffuseColor": 3},
+    "UsdUVTexture": {"scale": 4, "fallback": 4},
+    "UsdTransform2d": {"rotation": 1, "translation": 2},
+}
+LAYERS = {".usd", ".usda", ".usdc", ".usdz"}
+MAGIC = b"PXR-USDC"
+TIME = 3.0
+
+
+def prims(stage: Any) -> list[Any]:
+    return list(stage.Traverse(Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)))
+
+
+def shaders(scene: Path) -> list[tuple[str, str, bool]]:
+    """The path and id of each standard shader, and whether it is inside an instance."""
+    stage = Usd.Stage.Open(str(scene))
+    found = [(prim, UsdShade.Shader(prim).GetShaderId()) for prim in prims(stage) if prim.IsA(UsdShade.Shader)]
+    return [(str(prim.GetPath()), node, prim.IsInstanceProxy()) for prim, node in found if node in INPUTS]
+
+
+def composed(scene: Path) -> dict[str, Any]:
+    """All that OpenUSD composes, by path."""
+    stage = Usd.Stage.Open(str(scene))
+    settings = stage.GetPseudoRoot().GetAllAuthoredMetadata()
+    said: dict[str, Any] = {"/": {key: settings[key] for key in settings.keys() - {"documentation", "comment"}}}
+    for prim in prims(stage):
+        said[str(prim.GetPath())] = (prim.GetAllAuthoredMetadata(), prim.GetAllChildrenNames())
+        for attribute in prim.GetAuthoredAttributes():
+            samples = [(time, attribute.Get(time)) for time in attribute.GetTimeSamples()]
+            metadata = attribute.GetAllAuthoredMetadata()
+            said[str(attribute.GetPath())] = (attribute.Get(), samples, attribute.GetConnections(), metadata)
+        for relationship in prim.GetAuthoredRelationships():
+            said[str(relationship.GetPath())] = (relationship.GetTargets(), relationship.GetAllAuthoredMetadata())
+    return said
+
+
+def check_effect(scene: Path, target: str, numbers: list[float], specs: set[str], changed: set[str]) -> None:
+    stage = Usd.Stage.Open(str(scene))
+    (holder,) = UsdShade.Input(stage.GetAttributeAtPath(target)).GetValueProducingAttributes()
+    value = holder.Get(TIME)
+    assert (list(value) if len(numbers) > 1 else [value]) == numbers, f"OpenUSD sees {value}"
+    for path in changed:
+        # An edited spec shows wherever it is composed.
+        attribute = stage.GetAttributeAtPath(path)
+        assert attribute and specs & {str(spec.path) for spec in attribute.GetPropertyStack()}, f"{path} changed too"
+
+
+def version(data: bytes) -> bytes:
+    start = data.find(MAGIC)
+    return data[start : start + 11] if start >= 0 else b""
+
+
+def edit_once(usdlook: str, scene: Path, rng: random.Random) -> tuple[str, str]:
+    """The kind of file that was to be edited, and what came of it."""
+    prim, node, in_instance = rng.choice(shaders(scene))
+    name, width = rng.choice(sorted(INPUTS[node].items()))
+    numbers = [rng.randrange(1, 128) / 128 for _ in range(width)]
+    overlay = scene.with_name("edit-overlay.usda")
+    options = ["--layer", "source"] if in_instance or rng.random() < 0.4 else []
+    options = options or rng.choice([[], [], [], ["--overlay", str(overlay)]])
+    command = [usdlook, "set", str(scene), prim, f"{name}={','.join(map(str, numbers))}", "--format", "json", *options]
+
+    def attempt(*more: str) -> Any:
+        return json.loads(subprocess.run([*command, *more], capture_output=True, check=False).stdout)
+
+    planned = attempt("--dry-run")
+    for kind, flag in (("connected", "--disconnect"), ("animated", f"--time={TIME}")):
+        if planned.get("error", {}).get("kind") == kind:
+            command.append(flag)
+            planned = attempt("--dry-run")
+    if "error" in planned:
+        binary = version(scene.read_bytes()) or planned["error"]["kind"] == "binary"
+        return "binary" if binary else "text", f"refused ({planned['error']['kind']}): {planned['error']['message']}"
+
+    files = {(scene.parent / op["layer"].split("[")[0]).resolve() for op in planned["ops"]}
+    original = {file: file.read_bytes() if file.exists() else None for file in files}
+    before = composed(scene)
+    done = attempt()
+    result = overlay if "--overlay" in options else scene
+    after = composed(result)
+    paths = before.keys() | after.keys()
+    changed = {p for p in paths if before.get(p) != after.get(p) and repr(before.get(p)) != repr(after.get(p))}
+    check_effect(result, f"{prim}.inputs:{name}", numbers, {op["path"] for op in done["ops"] if "path" in op}, changed)
+    assert all(version(file.read_bytes()) == version(old or b"") for file, old in original.items()), "another version"
+    undo = json.dumps(done["undo"]).encode()
+    subprocess.run([usdlook, "apply", str(scene), "-"], input=undo, stdout=subprocess.DEVNULL, check=True)
+    assert all((file.read_bytes() if file.exists() else None) == old for file, old in original.items()), "not undone"
+    return "binary" if any(version(old or b"") for old in original.values()) else "text", "agreed"
+
+
+def forms(scene: Path) -> list[Path]:
+    """The scene, the same flattened into a binary layer, and that in a package."""
+    binary, package = scene.with_name(f"{scene.stem}-flat.usdc"), scene.with_name(f"{scene.stem}-flat.usdz")
+    Usd.Stage.Open(str(scene)).Export(str(binary))
+    with Sdf.ZipFileWriter.CreateNew(str(package)) as writer:
+        writer.AddFile(str(binary), binary.name)
+        writer.AddFile(__file__, "other.txt")
+    return [scene, binary, package]
+
+
+def main() -> int:
+    usdlook, folder, edits = sys.argv[1], sys.argv[2], int(sys.argv[3]) if len(sys.argv) > 3 else 2
+    quiet = UsdUtils.CoalescingDiagnosticDelegate()
+    rng = random.Random(1)
+    outcomes: collections.Counter[tuple[str, str]] = collections.Counter()
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(shutil.copytree(folder, Path(scratch) / "assets", copy_function=shutil.copyfile))
+        for path in [copy, *copy.rglob("*")]:
+            path.chmod(0o755)
+        for scene in [path for path in sorted(copy.rglob("*")) if path.suffix in LAYERS and shaders(path)]:
+            for form in forms(scene) * edits:
+                try:
+                    outcomes[edit_once(usdlook, form, rng)] += 1
+                except AssertionError as error:
+                    outcomes["FAILED", f"{form.relative_to(copy)}: {error}"] += 1
+    quiet.TakeUncoalescedDiagnostics()
+    for (kind, outcome), count in sorted(outcomes.items()):
+        print(f"{count:5} {kind}: {outcome}")
+    passed = outcomes["text", "agreed"] and outcomes["binary", "agreed"]
+    return 0 if passed and all(kind != "FAILED" for kind, _ in outcomes) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,66 @@
+//! The pictures of `usdlook run` and `usdlook diff`.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+
+use crate::props::{SHADER, commit, props};
+
+#[cfg(feature = "script")]
+crate::tests![
+    runtime_values_show_in_the_picture,
+    the_example_script_rusts_two_barrels,
+    the_page_shows_before_after_and_difference
+];
+#[cfg(not(feature = "script"))]
+crate::tests![runtime_values_show_in_the_picture, the_page_shows_before_after_and_difference];
+
+fn runtime_values_show_in_the_picture() {
+    let sandbox = props();
+    let render = |name| json!({"command": "Render", "output": name, "size": [16, 16], "frame": "/Props/Ball"});
+    let hold = |prim| json!({"command": "HoldPort", "prim": prim, "key": "dust", "value": 0});
+    let commands = [
+        render("authored.png"),
+        hold("/Props/Crate"),
+        render("other.png"),
+        hold("/Props/Ball"),
+        render("held.png"),
+        json!({"command": "SetEngineValue", "name": "wind", "value": 0.5}),
+        render("windy.png"),
+    ];
+    sandbox.write("commands.jsonl", commands.map(|command| command.to_string()).join("\n"));
+    sandbox.run(&["run", "scene.usda", "commands.jsonl"]).exits(0);
+    let center = |name: &str| image::open(sandbox.path(&format!("{name}.png"))).unwrap().into_rgb8()[(8, 8)].0;
+    let [authored, other, held, windy] = ["authored", "other", "held", "windy"].map(center);
+    assert!(authored[0] > authored[2] + 50 && other == authored, "{authored:?} {other:?}");
+    assert!(held == [0; 3] && windy[2] > 150, "{held:?} {windy:?}");
+}
+
+#[cfg(feature = "script")]
+fn the_example_script_rusts_two_barrels() {
+    use crate::sandbox::{Sandbox, repository};
+    let sandbox = Sandbox::new(&[("plain.rhai", r#"render("plain.png", #{ size: [960, 540] });"#)]);
+    let [scene, script] =
+        ["showcase.usda", "two_barrels.rhai"].map(|name| repository().join("fixtures/showcase").join(name));
+    for script in [script, sandbox.path("plain.rhai")] {
+        sandbox.run(&["run", scene.to_str().unwrap(), script.to_str().unwrap()]).exits(0);
+    }
+    let [plain, rusted] = ["plain.png", "barrels.png"].map(|name| image::open(sandbox.path(name)).unwrap().into_rgb8());
+    let columns: Vec<u32> =
+        plain.enumerate_pixels().filter(|&(x, y, pixel)| rusted[(x, y)] != *pixel).map(|pixel| pixel.0).collect();
+    assert!(columns.len() > 5000 && columns.iter().all(|column| (300..660).contains(column)), "{}", columns.len());
+}
+
+fn the_page_shows_before_after_and_difference() {
+    let sandbox = props();
+    commit(&sandbox);
+    sandbox.write("dust.wesl", SHADER.replace("dust 0.5", "dust 0"));
+    sandbox.run(&["diff", "--git", "HEAD", "scene.usda", "-o", "page.html"]).exits(1);
+    let page = sandbox.read("page.html");
+    let pictures = page.split("base64,").skip(1).map(|rest| {
+        let png = BASE64_STANDARD.decode(rest.split('"').next().unwrap()).unwrap();
+        let picture = image::load_from_memory(&png).unwrap().into_rgb8();
+        (picture[(160, 160)][0] > 100, picture[(0, 0)].0 == [0; 3])
+    });
+    // Whether the ball is bright, and whether the background is black.
+    assert_eq!(pictures.collect::<Vec<_>>(), [(true, false), (false, false), (true, true)]);
+}
