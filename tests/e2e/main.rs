@@ -5,5 +5,6 @@ mod cat;
 mod diff;
 mod edit;
 mod props;
+mod reflect;
 mod run;
 mod sandbox;

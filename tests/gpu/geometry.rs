@@ -41,6 +41,7 @@ fn sidedness_orientation_visibility_and_purpose_decide_what_shows() {
         format!("float3 xformOp:{op} = ({value})\n uniform token[] xformOpOrder = [\"xformOp:{op}\"]")
     };
     let (turned, left) = (op("rotateXYZ", "0, 180, 0"), "uniform token orientation = \"leftHanded\"");
+    let look = tinted("Look", "1, 0, 0");
     for (parent, mesh, shows) in [
         ("", "", true),
         (turned.as_str(), "", false),
@@ -54,9 +55,15 @@ fn sidedness_orientation_visibility_and_purpose_decide_what_shows() {
         ("uniform token purpose = \"proxy\"", "", false),
         ("uniform token purpose = \"render\"", "", true),
     ] {
-        let pixels =
-            studio.draw(&format!("def Xform \"Parent\" {{\n {parent}\n def Mesh \"Quad\" {{ {QUAD} {mesh}\n }}\n }}"));
+        let pixels = studio.draw(&format!(
+            "{look} def Xform \"Parent\" {{\n {parent}\n def Mesh \"Quad\" {BOUND} {QUAD} {mesh}\n }}\n }}"
+        ));
         assert_eq!(pixels.at(0.0, 0.0).w, f32::from(shows), "{parent} {mesh}");
+    }
+    for (double_sided, is_lit) in [(0, false), (1, true)] {
+        let mesh = format!("def Mesh \"Quad\" {{ {QUAD} {left}\n uniform bool doubleSided = {double_sided}\n }}");
+        let pixel = studio.draw(&format!("def DistantLight \"Sun\" {{}}\n {mesh}")).at(0.0, 0.0);
+        assert_eq!((pixel.w, pixel.x > 0.0), (1.0, is_lit));
     }
 }
 

@@ -88,13 +88,13 @@ fn every_image_format_and_udim_tiles_are_read() {
     let plain = |color: [u8; 3]| DynamicImage::from(RgbImage::from_pixel(8, 8, color.into()));
     let grey = plain([128; 3]);
     let floats = DynamicImage::from(grey.to_rgb32f());
-    // Only 8-bit colour is taken for sRGB.
+    // Only colour that is not floating-point is taken for sRGB.
     for (name, image, linear) in [
         ("a.jpg", &grey, 0.216),
         ("a.tga", &grey, 0.216),
         ("a.exr", &floats, 0.5),
         ("a.hdr", &floats, 0.5),
-        ("deep.png", &grey.to_rgb16().into(), 0.5),
+        ("deep.png", &grey.to_rgb16().into(), 0.216),
         ("grey.png", &grey.to_luma8().into(), 0.5),
     ] {
         image.save(studio.sandbox.path(name)).unwrap();

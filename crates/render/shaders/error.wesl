@@ -3,6 +3,8 @@
 import usdlook::vertex::VertexOutput;
 import usdlook::view::view_direction;
 
+//!@capability back_faces
+
 @fragment
 fn fragment(in: VertexOutput) -> @location(0) vec4f {
     let cell = vec2i(in.position.xy / 8.0);

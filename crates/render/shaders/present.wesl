@@ -52,7 +52,7 @@ fn fragment(in: Corner) -> @location(0) vec4f {
     let is_sky = any(settings.backdrop_tint > vec3f());
     // A plain background is laid in after tone mapping, so that it comes out as it was asked for.
     let coverage = select(1.0 - front.a, 1.0, is_sky);
-    var color = max(front.rgb + front.a * sky, vec3f()) * settings.exposure;
+    var color = clamp((front.rgb + front.a * sky) * settings.exposure, vec3f(), vec3f(65504.0));
     if settings.tone_map != 0u {
         let weight = select(1.0, coverage, coverage > 0.0);
         color = neutral(color / weight) * weight;

@@ -2,6 +2,9 @@ use std::path::PathBuf;
 
 use usdlook_shader::Problem;
 
+/// A pixel takes about 60 bytes while it is drawn, so this many take 4 GB.
+pub(crate) const MOST_PIXELS: u64 = 8192 * 8192;
+
 /// Why no picture could be made at all.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -11,7 +14,9 @@ pub enum RenderError {
          libvulkan1` on Debian and Ubuntu, `dnf install mesa-vulkan-drivers` on Fedora"
     )]
     NoAdapter,
-    #[error("cannot draw a picture of {width}×{height}: each side must be between 1 and {limit} on this device")]
+    #[error(
+        "cannot draw a picture of {width}×{height}: each side must be between 1 and {limit} on this device, with at most {MOST_PIXELS} pixels in all"
+    )]
     Size { width: u32, height: u32, limit: u32 },
     #[error("the GPU device was lost: {0}")]
     DeviceLost(String),

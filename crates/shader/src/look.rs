@@ -42,7 +42,7 @@ pub enum TextureSource {
 pub enum ColorSpace {
     Srgb,
     Raw,
-    /// sRGB for 8-bit images of three or four channels, as UsdUVTexture has it.
+    /// sRGB for images of three or four channels, unless they hold floats.
     Auto,
 }
 

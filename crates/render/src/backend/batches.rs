@@ -139,9 +139,13 @@ impl Batches {
             let mesh = *first_with_mesh.entry(Arc::as_ptr(&object.mesh)).or_insert(index);
             let blended = self.materials[material].effect.interface.blends.then_some(index);
             for instance in &object.instances {
-                let pass = Pass::Color { double_sided: object.double_sided, mirrored: instance.is_mirrored() };
+                let pass =
+                    self.materials[material].effect.interface.color_pass(object.double_sided, instance.is_mirrored());
                 let block = self.materials[material].block_for(instance, sun_direction);
-                batches.entry(BatchKey { material, pass, block, mesh, blended }).or_default().push(instance.into());
+                batches
+                    .entry(BatchKey { material, pass, block, mesh, blended })
+                    .or_default()
+                    .push(InstanceRecord::new(instance, object.double_sided));
             }
         }
         for material in &mut self.materials {
@@ -192,7 +196,7 @@ impl Batches {
             return Ok(index);
         }
         // Making one pipeline now finds the shaders that the device refuses, while their prims can still fall back.
-        self.pipelines.pipeline(&effect, Pass::Color { double_sided, mirrored: false })?;
+        self.pipelines.pipeline(&effect, effect.interface.color_pass(double_sided, false))?;
         let mut material = match gathering.earlier.remove(&key) {
             Some(material) => material,
             None => {

@@ -6,10 +6,14 @@ use std::sync::Arc;
 use naga::{AddressSpace, Binding, ImageClass, ImageDimension, ScalarKind, ShaderStage, Statement, TypeInner};
 use usdlook_shader::{Look, MATERIAL_GROUP, Program, Shader, TextureKind};
 
+use super::pipelines::Pass;
 use crate::LookError;
 
 /// The `//!@capability` of a shader that returns premultiplied alpha to be blended.
 const ALPHA_BLEND: &str = "alpha_blend";
+
+/// The `//!@capability` of a shader that is drawn from behind even on a prim that is not double-sided.
+const BACK_FACES: &str = "back_faces";
 
 /// Locations below this are the mesh's; a vertex stage reads zero from any other.
 pub(super) const MESH_LOCATIONS: u32 = 6;
@@ -46,6 +50,7 @@ pub(super) struct Interface {
     pub block_size: u32,
     pub blends: bool,
     pub discards: bool,
+    pub keeps_back_faces: bool,
 }
 
 impl Stage {
@@ -167,10 +172,12 @@ impl Interface {
         {
             return Err(LookError::VertexAbi { fragment: look.shader.name(), vertex: vertex.name() });
         }
+        let can = |capability| schema.is_some_and(|schema| schema.capabilities.iter().any(|name| name == capability));
         let mut interface = Self {
             resources: BTreeMap::new(),
             block_size: usdlook_shader::BLOCK_SIZE as u32,
-            blends: schema.is_some_and(|schema| schema.capabilities.iter().any(|name| name == ALPHA_BLEND)),
+            blends: can(ALPHA_BLEND),
+            keeps_back_faces: can(BACK_FACES),
             discards: fragment.discards(),
             fragment: fragment.clone(),
             vertex: vertex.clone(),
@@ -185,6 +192,10 @@ impl Interface {
 
     pub(super) fn has_block(&self) -> bool {
         self.resources.get(&0) == Some(&Resource::Block)
+    }
+
+    pub(super) fn color_pass(&self, double_sided: bool, mirrored: bool) -> Pass {
+        Pass::Color { double_sided: double_sided || self.keeps_back_faces, mirrored }
     }
 
     /// Whether the shadow pass must run the look's own shaders.

@@ -155,8 +155,13 @@ impl Renderer {
 
     /// Writes a parameter in place, for all who share the look. Returns false unless the look lists it as live.
     pub fn set_live(&mut self, look: usize, name: &str, value: ParamValue) -> bool {
-        let material =
-            self.batches.material_of.get(look).copied().flatten().map(|index| &mut self.batches.materials[index]);
+        let material = self
+            .batches
+            .material_of
+            .get(look)
+            .copied()
+            .flatten()
+            .and_then(|index| self.batches.materials.get_mut(index));
         let Some(material) = material.filter(|material| material.look.live.contains(name)) else { return false };
         material.look.values.insert(name.into(), value);
         material.stale = true;

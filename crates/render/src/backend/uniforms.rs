@@ -125,10 +125,10 @@ impl LightUniform {
     }
 }
 
-impl From<&Instance> for InstanceRecord {
-    fn from(instance: &Instance) -> Self {
-        // The bits that Bevy's shaders know: a shadow receiver, and a transform that does not mirror.
-        let flags = 1 << 29 | u32::from(!instance.is_mirrored()) << 31;
+impl InstanceRecord {
+    pub(super) fn new(instance: &Instance, double_sided: bool) -> Self {
+        // The high bits are those that Bevy's shaders know: a shadow receiver, and a transform that does not mirror.
+        let flags = u32::from(double_sided) | 1 << 29 | u32::from(!instance.is_mirrored()) << 31;
         let transform = Mat4::from(instance.transform);
         Self { rows: [0, 1, 2].map(|row| transform.row(row)), data: instance.data, color: instance.color, flags }
     }

@@ -2,6 +2,9 @@ use glam::Vec4;
 
 use super::{Mesh, Vertex, Welder};
 
+/// MikkTSpace assumes that its arithmetic stays finite.
+const MOST_MAGNITUDE: f32 = 1e15;
+
 struct Corners<'a> {
     mesh: &'a Mesh,
     tangents: Vec<Option<[f32; 4]>>,
@@ -31,7 +34,7 @@ impl bevy_mikktspace::Geometry for Corners<'_> {
     }
 
     fn tex_coord(&self, triangle: usize, corner: usize) -> [f32; 2] {
-        self.vertex(triangle, corner).uv
+        self.vertex(triangle, corner).uv.map(|along| if along.abs() < MOST_MAGNITUDE { along } else { 0.0 })
     }
 
     fn set_tangent_encoded(&mut self, tangent: [f32; 4], triangle: usize, corner: usize) {
@@ -44,7 +47,8 @@ impl Mesh {
     /// The mesh with MikkTSpace tangents along its first uv set, which is what normal maps are baked against.
     pub fn with_tangents(self) -> Self {
         let mut corners = Corners { mesh: &self, tangents: vec![None; 3 * self.triangles.len()] };
-        if self.triangles.is_empty() || !bevy_mikktspace::generate_tangents(&mut corners) {
+        let reach = self.bounds.min.abs().max(self.bounds.max.abs()).max_element();
+        if self.triangles.is_empty() || reach > MOST_MAGNITUDE || !bevy_mikktspace::generate_tangents(&mut corners) {
             return self;
         }
         let mut welder = Welder::new(self.vertices.len());

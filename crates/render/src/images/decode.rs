@@ -78,7 +78,8 @@ pub(super) fn is_srgb(stored: ColorType, color_space: ColorSpace) -> bool {
     match color_space {
         ColorSpace::Raw => false,
         ColorSpace::Srgb => !matches!(stored, ColorType::Rgb32F | ColorType::Rgba32F),
-        ColorSpace::Auto => matches!(stored, ColorType::Rgb8 | ColorType::Rgba8),
+        // The specification speaks of 8 bits only, but Storm takes 16-bit colour for sRGB too.
+        ColorSpace::Auto => stored.has_color() && is_srgb(stored, ColorSpace::Srgb),
     }
 }
 

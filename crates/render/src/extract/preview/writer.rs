@@ -164,6 +164,7 @@ impl Writer {
             let shares = if presence { "1.0, alpha" } else { "alpha, 1.0" };
             let text = format!(
                 "{capability}
+                //!@capability back_faces
                 import usdlook::internal::preview::{{Preview, bumped, inside, shade_preview}};
                 struct Material {{ {fields} }}
                 @group(2) @binding(0) var<uniform> material: Material;

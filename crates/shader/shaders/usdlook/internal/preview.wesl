@@ -1,5 +1,6 @@
 // The parts of UsdPreviewSurface and its nodes. The renderer writes a small shader over these for each network.
 
+import package::instance::instances;
 import package::lighting::{shade, surface_at};
 import package::vertex::VertexOutput;
 
@@ -45,8 +46,10 @@ fn bumped(in: VertexOutput, uv: vec2f, tangent_normal: vec3f) -> vec3f {
 fn shade_preview(in: VertexOutput, front_facing: bool, preview: Preview) -> vec3f {
     let ratio = (1.0 - preview.ior) / (1.0 + max(preview.ior, 0.0));
     let is_specular = preview.use_specular_workflow == 1.0;
-    var surface = surface_at(in, front_facing);
-    surface.normal = preview.normal * select(-1.0, 1.0, front_facing);
+    // As in Storm, the back of a single-sided surface is lit as its front is.
+    let keeps_normal = front_facing || (instances[in.instance_index].flags & 1u) == 0u;
+    var surface = surface_at(in, keeps_normal);
+    surface.normal = preview.normal * select(-1.0, 1.0, keeps_normal);
     // A part metal is one layer with a reflectance between the two, not a mix of two materials.
     let color = preview.diffuse_color * preview.diffuse_share;
     let metallic = select(saturate(preview.metallic), 0.0, is_specular);
