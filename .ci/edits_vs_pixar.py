@@ -120,12 +120,46 @@ def forms(scene: Path) -> list[Path]:
     return [scene, binary, package]
 
 
+def every_op(usdlook: str, folder: Path) -> bool:
+    """Whether OpenUSD reads one layer after each kind of op, on each type, in text and in binary."""
+    values: dict[str, Any] = {"bool": True, "string": 'a "b"\n', "token": "t", "asset": "./a@b.png"}
+    values |= dict.fromkeys(["uchar", "int", "uint", "int64", "uint64", "half", "float", "double"], 7)
+    values |= {"half2": [1, 0.5], "int3": [1, -2, 3], "color3f": [0.1, 2, 3], "matrix2d": [[1, 2], [3, 4]]}
+    values |= {kind: [1, 2, 3, 4] for kind in ["quath", "quatf", "quatd", "double4"]}
+    ops: list[dict[str, Any]] = [{"op": "AddPrim", "path": "/A{v=a}B/C", "type": "Scope"}]
+    for kind, value in values.items():
+        ops.append({"op": "SetAttribute", "path": f"/A.{kind}_one", "type": kind, "value": value})
+        for time, array in ((2, [value] * 20), (1, []), (3, None)):
+            ops.append(
+                {"op": "SetTimeSample", "path": f"/A.{kind}_all", "type": f"{kind}[]", "time": time, "value": array}
+            )
+    ops += [
+        {"op": "RemoveTimeSample", "path": "/A.int_all", "time": 1},
+        {"op": "DeclareAttribute", "path": "/A.kept", "type": "int"},
+        {"op": "SetConnection", "path": "/A.kept", "type": "int", "sources": ["/Else/Where.x", "/A.int_one"]},
+        {"op": "SetRelationship", "path": "/A.link", "targets": []},
+        {"op": "SetVariantSelection", "path": "/A", "set": "v", "choice": "a"},
+        {"op": "ApplyApiSchema", "path": "/A", "schema": "MaterialBindingAPI"},
+        {"op": "RemoveAttribute", "path": "/A.gone"},
+        {"op": "RemovePrim", "path": "/Gone"},
+    ]
+    text, binary = folder / "ops.usda", folder / "ops.usdc"
+    text.write_text('#usda 1.0\ndef "A" (variantSets = "v") { int kept = 1; int gone; }\ndef "Gone" { int x; }\n')
+    Sdf.Layer.OpenAsAnonymous(str(text)).Export(str(binary))
+    for file in text, binary:
+        named = json.dumps([op | {"layer": file.name} for op in ops]).encode()
+        subprocess.run([usdlook, "apply", str(file), "-"], input=named, stdout=subprocess.DEVNULL, check=True)
+    from_text, from_binary = (Sdf.Layer.OpenAsAnonymous(str(file)).ExportToString() for file in (text, binary))
+    return bool(from_text == from_binary and "quath_one = (1, 2, 3, 4)" in from_text)
+
+
 def main() -> int:
     usdlook, folder, edits = sys.argv[1], sys.argv[2], int(sys.argv[3]) if len(sys.argv) > 3 else 2
     quiet = UsdUtils.CoalescingDiagnosticDelegate()
     rng = random.Random(1)
     outcomes: collections.Counter[tuple[str, str]] = collections.Counter()
     with tempfile.TemporaryDirectory() as scratch:
+        outcomes["ops" if every_op(usdlook, Path(scratch)) else "FAILED", "every kind, in text and binary"] += 1
         copy = Path(shutil.copytree(folder, Path(scratch) / "assets", copy_function=shutil.copyfile))
         for path in [copy, *copy.rglob("*")]:
             path.chmod(0o755)

@@ -41,6 +41,17 @@ fn one_refused_value_leaves_the_file_untouched() {
 }
 
 #[test]
+fn what_is_left_out_of_the_scene_is_named() {
+    let sandbox = props();
+    sandbox.write("bad.usda", "#usda 1.0\nover \"Props\" { int x = 1 }\n");
+    sandbox.write("shot.usda", "#usda 1.0\n(subLayers = [@bad.usda@, @scene.usda@, @studio://set.usda@])\n");
+    assert!(
+        sandbox.run(&["set", "shot.usda", "/Props/Crate", "dust=1"]).exits(0).stderr.contains("cannot read bad.usda")
+    );
+    assert!(sandbox.run(&["set", "shot.usda", "/Set/Wall", "dust=1"]).exits(1).stderr.contains("--map studio=DIR"));
+}
+
+#[test]
 fn a_dry_run_prints_a_patch_that_git_applies() {
     let sandbox = props();
     sandbox.write("edit.patch", sandbox.run(&[&SET[..], &["--dry-run"]].concat()).exits(0).stdout);

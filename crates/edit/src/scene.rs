@@ -94,9 +94,6 @@ impl Scene {
         let stage = &self.stage;
         stage.prim(path).filter(|_| !path.is_root()).ok_or_else(|| {
             let refusal = RefusalKind::NotFound.because(format!("the scene has no prim `{path}`"));
-            if let Some(unread) = stage.cache().loaded().iter().find_map(|layer| rejected(layer)) {
-                return refusal.help(format!("it may be in a layer that is left out: {unread}"));
-            }
             let mut line = path.ancestors().zip(path.ancestors().skip(1));
             let lost = line.find_map(|(lost, parent)| Some((lost, stage.prim(parent)?)));
             refusal.suggest(lost.and_then(|(lost, parent)| {

@@ -1,9 +1,10 @@
 //! Replaces files atomically, all or none, and only if nobody else has changed them.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use tempfile::{Builder, TempPath};
 
@@ -56,7 +57,7 @@ pub fn write_files(writes: &[FileWrite]) -> Result<()> {
     if let Some(twice) = staged.iter().find(|file| !targets.insert(&file.target)) {
         return Err(RefusalKind::Conflict.because(format!("`{}` is edited under two names", twice.target.display())));
     }
-    let folders = lock_folders(staged.iter().filter_map(|file| file.target.parent()).collect());
+    let folders = lock_folders(staged.iter().filter_map(|file| file.target.parent()).collect())?;
     let several = staged.len() > 1;
     for file in &mut staged {
         let present = match fs::read(&file.target) {
@@ -105,8 +106,20 @@ fn commit(mut staged: Vec<Staged>) -> Result<()> {
 
 /// Makes other writers of this kind wait, where the system can lock a folder. A file's own lock would not do, as the
 /// file is replaced. The order is fixed, so two writers cannot wait for each other.
-fn lock_folders(folders: BTreeSet<&Path>) -> Vec<File> {
-    folders.into_iter().filter_map(|folder| File::open(folder).ok()).inspect(|folder| drop(folder.lock())).collect()
+fn lock_folders(folders: BTreeSet<&Path>) -> Result<Vec<File>> {
+    const PATIENCE: Duration = Duration::from_secs(30);
+    let start = Instant::now();
+    let opened = folders.into_iter().filter_map(|path| Some((path, File::open(path).ok()?)));
+    let locked = opened.map(|(path, folder)| {
+        while let Err(TryLockError::WouldBlock) = folder.try_lock() {
+            if start.elapsed() > PATIENCE {
+                return Err(RefusalKind::Write.because(format!("another program keeps `{}` locked", path.display())));
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Ok(folder)
+    });
+    locked.collect()
 }
 
 fn beside<T>(target: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<tempfile::NamedTempFile<T>> {

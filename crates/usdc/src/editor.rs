@@ -17,6 +17,8 @@ pub struct Editor {
     specs: FxHashMap<Path, usize>,
     /// Lists of children that have changed, by owner and field. They are encoded once, at the end.
     children: BTreeMap<(Path, Token), Vec<Token>>,
+    /// Likewise, the time samples of attributes.
+    samples: BTreeMap<Path, Vec<(f64, Rep)>>,
 }
 
 /// The spec that lists `path`, the field that does, and the name in it.
@@ -40,7 +42,13 @@ impl Editor {
         let values_end = file.sections.iter().map(|section| section.range.start).min();
         file.bytes.truncate(values_end.unwrap_or(usize::MAX));
         let specs = file.specs_by_path()?;
-        Ok(Self { encoder: Encoder::new(file), foreign_sections, specs, children: BTreeMap::new() })
+        Ok(Self {
+            encoder: Encoder::new(file),
+            foreign_sections,
+            specs,
+            children: BTreeMap::new(),
+            samples: BTreeMap::new(),
+        })
     }
 
     pub fn has_spec(&self, path: Path) -> bool {
@@ -151,6 +159,7 @@ impl Editor {
             .filter(|_| self.has_spec(path))
             .ok_or_else(|| Error::CannotEdit(format!("the layer has no `{path}`")))?;
         self.children_mut(owner, field)?.retain(|&child| child != name);
+        self.samples.retain(|attribute, _| !attribute.starts_with(path));
         if path.is_property() {
             self.specs.remove(&path);
         } else {
@@ -168,14 +177,16 @@ impl Editor {
 
     /// Sets a time sample, or without a value removes it. Tells whether there was one at that time.
     pub fn set_time_sample(&mut self, attribute: Path, time: f64, value: Option<&Value>) -> Result<bool> {
-        let samples = self.field(attribute, token!("timeSamples")).map(|rep| self.reader().time_samples(rep));
-        let mut samples = samples.transpose()?.unwrap_or_default();
+        if !self.samples.contains_key(&attribute) {
+            let stored = self.field(attribute, token!("timeSamples")).map(|rep| self.reader().time_samples(rep));
+            self.samples.insert(attribute, stored.transpose()?.unwrap_or_default());
+        }
+        let value = value.map(|value| self.encoder.value(value)).transpose()?;
+        let samples = self.samples.entry(attribute).or_default();
         let at = samples.partition_point(|sample| sample.0 < time);
         let existed = samples.get(at).is_some_and(|sample| sample.0 == time);
-        let value = value.map(|value| self.encoder.value(value)).transpose()?;
         samples.splice(at..at + usize::from(existed), value.map(|value| (time, value)));
-        let samples = (!samples.is_empty()).then(|| self.encoder.time_samples(&samples));
-        self.set_field(attribute, token!("timeSamples"), samples).map(|()| existed)
+        Ok(existed)
     }
 
     /// Sets the connections of an attribute or the targets of a relationship.
@@ -220,6 +231,10 @@ impl Editor {
             let value =
                 (!indexes.is_empty()).then(|| self.encoder.indexes(kind::TOKEN_VECTOR, indexes.len(), &indexes));
             self.set_field(owner, field, value)?;
+        }
+        for (attribute, samples) in std::mem::take(&mut self.samples) {
+            let value = (!samples.is_empty()).then(|| self.encoder.time_samples(&samples));
+            self.set_field(attribute, token!("timeSamples"), value)?;
         }
         let mut kept: Vec<usize> = self.specs.into_values().collect();
         kept.sort_unstable();

@@ -3,14 +3,15 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use usdlook_edit::{Applied, Destination, EditOptions, Request, Scene, UsdOp};
+use usdlook_edit::{Applied, Destination, EditOptions, RefusalKind, Request, Scene, UsdOp};
 
 use super::options::parse_time;
 use super::{GlobalOptions, Outcome};
 use crate::editing::{EDIT_VERSION, RefusedOutput, bind_request, destination, prim_path};
+use crate::project::composition_findings;
 use crate::report::relative_name;
 use crate::terminal::{self, printable};
-use crate::{Change, Edited, Error, Ops, Refusal};
+use crate::{Change, Edited, Error, Level, Ops, Refusal};
 
 #[derive(clap::Args)]
 pub(crate) struct SetArgs {
@@ -193,6 +194,7 @@ fn request(
 }
 
 fn finish(scene: &Scene, edit: Refusable<(Scene, Applied)>, output: &OutputOptions) -> Result<Outcome, Error> {
+    warn_of_absent_layers(scene, edit.as_ref().is_err_and(|refusal| refusal.kind == RefusalKind::NotFound));
     let saved = edit.and_then(|(edited, mut applied)| {
         if output.format == Format::Json {
             applied.undo = edited.undo_to(scene)?;
@@ -224,6 +226,23 @@ fn finish(scene: &Scene, edit: Refusable<(Scene, Applied)>, output: &OutputOptio
     }
     out.flush()?;
     Ok(outcome)
+}
+
+/// Names the layers on the way to the edit that USD cannot read. Where something was not found, a failed arc anywhere
+/// in the scene may be why.
+fn warn_of_absent_layers(scene: &Scene, everywhere: bool) {
+    const MOST_SHOWN: usize = 3;
+    let stage = scene.stage();
+    let mut findings = if everywhere { composition_findings(stage) } else { Vec::new() };
+    findings.retain(|finding| finding.severity == Level::Error && finding.rule != "syntax-error");
+    for finding in findings.iter().take(MOST_SHOWN) {
+        let help = finding.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
+        terminal::note(format_args!("warning: {}: {}{help}", finding.place(), finding.message));
+    }
+    for layer in stage.cache().loaded().iter().filter(|layer| !layer.errors.is_empty()) {
+        let name = relative_name(&layer.asset.to_path());
+        terminal::note(format_args!("warning: USD cannot read {name}, so it is left out; `usdlook check` says why"));
+    }
 }
 
 pub(super) fn show_refusal(refusal: &Refusal) {

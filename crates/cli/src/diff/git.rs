@@ -44,6 +44,8 @@ fn git(folder: &Path, arguments: &[&OsStr]) -> io::Result<Vec<u8>> {
     let mut command = Command::new("git");
     // A partial clone would otherwise fetch what it lacks.
     command.arg("-C").arg(folder).args(arguments).env("GIT_NO_LAZY_FETCH", "1").stdin(Stdio::null());
+    // In a hook these name the hook's repository, and would make `folder` its top.
+    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
     let output =
         command.output().map_err(|error| io::Error::new(error.kind(), format!("git cannot be run: {error}")))?;
     match output.status.success() {

@@ -109,6 +109,7 @@ impl Plan {
 fn shown(property: Property, time: Time) -> Option<String> {
     let targets: Vec<String> = property.targets().iter().map(|target| format!("<{}>", target.path)).collect();
     let value = property.value(time).map(|value| usdlook_usda::format_value(&usdlook_sdf::Value::Typed(value)));
+    let value = value.or_else(|| property.resolve(time).filter(|resolved| resolved.is_block()).map(|_| "None".into()));
     let is_fed = usdlook_material::value_sources(property).first().is_some_and(|source| source.attribute() != property);
     value.filter(|_| !is_fed).or_else(|| (!targets.is_empty()).then(|| targets.join(", ")))
 }

@@ -67,7 +67,8 @@ impl Spec<'_> {
         Ok(found)
     }
 
-    /// Adds a statement beside those of the same property, else of the same namespace, else after the last property.
+    /// Adds a statement beside those of the same property, else of the same namespace, else after the last property
+    /// that is not an output.
     fn add_statement(&mut self, declaration: Declaration, tail: &str) {
         if let Some(last) = self.statements_of(declaration.name).pop() {
             return self.insert_after(last.range, &[&self.text[last.head], tail].concat());
@@ -81,7 +82,9 @@ impl Spec<'_> {
             })
         };
         let own = namespace(&declaration.name);
-        let previous = properties().rfind(|other| own.is_some() && other.0 == own).or_else(|| properties().next_back());
+        let is_output = |namespace: Option<Token>| namespace.is_some_and(|namespace| namespace == "outputs");
+        let previous = properties().rfind(|other| own.is_some() && other.0 == own);
+        let previous = previous.or_else(|| properties().rfind(|other| is_output(own) || !is_output(other.0)));
         let (body, next) =
             (outline.body.clone().unwrap_or_default(), outline.statements.first().map(|first| first.range.start));
         let uniform = if declaration.uniform { "uniform " } else { "" };

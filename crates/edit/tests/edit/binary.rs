@@ -49,3 +49,13 @@ fn a_change_that_no_op_asked_for_is_noticed() {
         [(path("/Asset/Ball.radius"), "spline")]
     );
 }
+
+#[test]
+fn many_samples_grow_the_file_by_their_own_size() {
+    let sample = |time| json!({"op": "SetTimeSample", "layer": "asset.usdc", "path": "/Asset.x", "type": "float", "time": time, "value": time});
+    let folder = Folder::new();
+    let edited = folder.open("asset.usdc").apply(&ops((0..1000).map(sample).collect())).unwrap();
+    edited.draft().save().unwrap();
+    assert_eq!(value(&folder.open("asset.usdc"), "/Asset.x", Some(500.5)).unwrap(), "500.5");
+    assert!(folder.bytes("asset.usdc").len() < 20_000);
+}
