@@ -23,6 +23,7 @@ pub struct LayerData {
 }
 
 impl LayerData {
+    #[inline]
     pub fn prim(&self, id: PrimId) -> &PrimSpec {
         self.specs.prim(id)
     }
@@ -98,16 +99,31 @@ impl LayerBuilder {
         }
     }
 
+    #[inline]
     pub fn prim(&self, id: PrimId) -> &PrimSpec {
         &self.prims[id.0 as usize]
     }
 
+    #[inline]
     pub fn prim_mut(&mut self, id: PrimId) -> &mut PrimSpec {
         &mut self.prims[id.0 as usize]
     }
 
     pub fn prim_at(&self, path: Path) -> Option<PrimId> {
         self.by_path.get(&path).copied()
+    }
+
+    /// Makes room for the whole layer, of which `share` has been read. Growing by doubling would copy the arenas
+    /// again and again, and touch twice the memory.
+    pub fn reserve_for_whole(&mut self, share: f64) {
+        const MOST_GROWTH: f64 = 32.0;
+        let more = |length: usize, capacity: usize| {
+            let whole = length as f64 * share.recip().min(MOST_GROWTH);
+            if whole > capacity as f64 { ((whole * 1.25) as usize).saturating_sub(length) } else { 0 }
+        };
+        // Without the room, they still grow as they are filled.
+        let _ = self.prims.try_reserve_exact(more(self.prims.len(), self.prims.capacity()));
+        let _ = self.properties.try_reserve_exact(more(self.properties.len(), self.properties.capacity()));
     }
 
     /// Gives a spec all its properties, whose names must differ.

@@ -55,10 +55,12 @@ impl Path {
         })
     }
 
+    #[inline]
     pub fn child(self, name: Token) -> Path {
         self.append(Element::Prim(name))
     }
 
+    #[inline]
     pub fn property(self, name: Token) -> Path {
         self.append(Element::Property(name))
     }
@@ -68,10 +70,12 @@ impl Path {
     }
 
     /// The path without its last element, which may be a variant selection.
+    #[inline]
     pub fn parent(self) -> Option<Path> {
         self.0.parent
     }
 
+    #[inline]
     pub fn element(self) -> Element {
         self.0.element
     }
@@ -85,23 +89,28 @@ impl Path {
         }
     }
 
+    #[inline]
     pub fn is_root(self) -> bool {
         self.0.parent.is_none()
     }
 
+    #[inline]
     pub fn is_prim(self) -> bool {
         matches!(self.0.element, Element::Prim(_))
     }
 
+    #[inline]
     pub fn is_property(self) -> bool {
         matches!(self.0.element, Element::Property(_))
     }
 
+    #[inline]
     pub fn has_variant(self) -> bool {
         self.0.has_variant
     }
 
     /// How many elements follow the root.
+    #[inline]
     pub fn element_count(self) -> usize {
         self.0.elements as usize
     }
@@ -112,6 +121,7 @@ impl Path {
     }
 
     /// The owner of a property; any other path as it is.
+    #[inline]
     pub fn prim_path(self) -> Path {
         self.0.parent.filter(|_| self.is_property()).unwrap_or(self)
     }
@@ -154,6 +164,7 @@ impl Path {
 }
 
 impl PartialEq for Path {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.0, other.0)
     }

@@ -61,6 +61,7 @@ pub struct PrimSyntax {
 }
 
 impl PrimSpec {
+    #[inline]
     pub fn new(path: Path, specifier: Specifier) -> Self {
         Self {
             path,
@@ -207,6 +208,7 @@ pub struct PropertySpec {
 
 impl PropertySpec {
     /// An attribute that says nothing but its type.
+    #[inline]
     pub fn attribute(name: Token, type_name: Token, ty: Option<ValueType>) -> Self {
         Self {
             name,
@@ -226,6 +228,7 @@ impl PropertySpec {
     }
 
     /// A relationship without targets. It is uniform unless authored `varying`.
+    #[inline]
     pub fn relationship(name: Token) -> Self {
         Self { kind: PropertyKind::Relationship, uniform: true, ..Self::attribute(name, Token::default(), None) }
     }
@@ -261,6 +264,7 @@ pub enum ValueForm {
 }
 
 impl ValueRef {
+    #[inline]
     pub fn in_text(form: ValueForm, len: u32, span: Span) -> Self {
         Self { form, len, handle: u64::from(span.start) << 32 | u64::from(span.end) }
     }

@@ -21,6 +21,7 @@ impl Token {
         Self(Ustr::from(text))
     }
 
+    #[inline]
     pub fn as_str(self) -> &'static str {
         self.0.as_str()
     }
@@ -41,18 +42,21 @@ impl From<&str> for Token {
 impl std::ops::Deref for Token {
     type Target = str;
 
+    #[inline]
     fn deref(&self) -> &str {
         self.as_str()
     }
 }
 
 impl AsRef<str> for Token {
+    #[inline]
     fn as_ref(&self) -> &str {
         self.as_str()
     }
 }
 
 impl PartialEq<&str> for Token {
+    #[inline]
     fn eq(&self, other: &&str) -> bool {
         self.as_str() == *other
     }

@@ -2,6 +2,7 @@ use smallvec::smallvec;
 use usdlook_diagnostic::Span;
 use usdlook_sdf::{Components, Field, ListOp, ListOpKind, PrimId, Scalar, Token, TypedValue, Value, ValueType, token};
 
+use crate::arcs::{Items, repeated};
 use crate::fault::{Fault, Scan};
 use crate::fields::{FieldType, Owner, field_type, is_display_unit};
 use crate::keywords::{self, is_keyword};
@@ -168,8 +169,8 @@ impl Parser<'_> {
         &mut self,
         op: ListOpKind,
         mut item: impl FnMut(&mut Self) -> Scan<T>,
-    ) -> Scan<Vec<(T, Span)>> {
-        let mut items = Vec::new();
+    ) -> Scan<Items<T>> {
+        let mut items = Items::new();
         if self.scanner.eat_word("None") || op == ListOpKind::Explicit && self.scanner.eat_empty_list() {
             return Ok(items);
         }
@@ -199,7 +200,7 @@ impl Parser<'_> {
         let items = self.field_items(op, |parser| parser.scanner.typed_value(ValueType::single(scalar)))?;
         let mut list = earlier_list(fields, name);
         // Pixar drops a list that repeats an item, without rejecting the layer.
-        if crate::arcs::repeated(&items, |item| (item.as_text(), item.as_int())).is_none() {
+        if repeated(&items, |item| (item.as_text(), item.as_int())).is_none() {
             list.set(op, items);
         }
         Ok(list)

@@ -20,6 +20,8 @@ use crate::metadata::set_field;
 use crate::scanner::Scanner;
 use crate::{Parsed, SyntaxError};
 
+const PRIMS_BETWEEN_ESTIMATES: u32 = 4096;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Body {
     Layer,
@@ -192,6 +194,9 @@ impl<'a> Parser<'a> {
                 .help("merge the two, or rename one")
         })?;
         self.builder.prim_mut(self.frame.prim).children.push(prim);
+        if prim.0 % PRIMS_BETWEEN_ESTIMATES == 0 {
+            self.builder.reserve_for_whole(start as f64 / self.scanner.text.len() as f64);
+        }
         self.open_spec(Body::Prim, prim, header);
         Ok(())
     }
