@@ -50,6 +50,13 @@ impl Parser<'_> {
             let gap = gap_before(&inside);
             self.line_breaks.0.push(Break { gap, base, levels, culprit: None });
         }
+        // The first of several `}` on a line is usually indented as the last should be.
+        let text = self.scanner.text;
+        if let Some(own) = text[..end].ends_with('}').then(|| indentation_before(text, end - 1)).flatten() {
+            let line_end =
+                text[..own.start as usize].strip_suffix('\n').unwrap_or_default().trim_end_matches('\r').len();
+            self.line_breaks.0.push(Break { gap: Span::new(line_end, end - 1), base, levels, culprit: None });
+        }
         let (gap, culprit) = (gap_before(&self.scanner), Some(self.scanner.token()));
         self.line_breaks.0.push(Break { gap, base, levels: levels - usize::from(closes), culprit });
         Ok(())

@@ -51,7 +51,8 @@ impl Runner {
 
     /// Carries out one line of JSON.
     pub(crate) fn reply(&mut self, line: &[u8]) -> Reply {
-        let json = serde_json::from_slice::<serde_json::Value>(line).map_err(bad_command);
+        let json = serde_json::from_slice::<serde_json::Value>(line);
+        let json = json.map_err(|error| bad_command(format!("each line must be one JSON object: {error}")));
         let id = json.as_ref().ok().and_then(|json| json.get("id").cloned());
         let (result, error) = match json.and_then(|json| self.answer(json)) {
             Ok(answer) => (Some(answer), None),

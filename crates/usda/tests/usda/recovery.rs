@@ -56,6 +56,7 @@ fn a_crowded_line_is_one_error_whose_fix_follows_the_file() {
             "def \"B\" { def \"C\" { int x; int y } } # c",
             "def \"B\" {\n\t\tdef \"C\" {\n\t\t\tint x; int y\n\t\t}\n\t} # c",
         ),
+        ("def \"B\" {\n\t\tdef \"C\" {\n\t} }", "def \"B\" {\n\t\tdef \"C\" {\n\t\t}\n\t}"),
         ("int x = 1 int y", "int x = 1\n\tint y"),
         ("int x (\n\t\thidden = 1 doc = \"a\"\n\t)", "int x (\n\t\thidden = 1\n\t\tdoc = \"a\"\n\t)"),
         (
