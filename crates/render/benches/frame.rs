@@ -9,20 +9,21 @@ use std::sync::Arc;
 use criterion::{Criterion, criterion_group, criterion_main};
 use usdlook_render::glam::{Affine3A, Vec2, Vec3};
 use usdlook_render::{
-    Camera, Frame, Gpu, Instance, Interpolation, Mesh, Object, PictureFormat, Polygons, Primvar, Renderer, Scene, wgpu,
+    Camera, Frame, Gpu, Instance, Interpolation, LightShape, Mesh, Object, PictureFormat, Polygons, Primvar, Renderer,
+    Scene, wgpu,
 };
 use usdlook_shader::{Disk, Look, ParamValue, ShaderLibrary, Texture};
 
 const SIZE: [u32; 2] = [1280, 720];
 
-/// 130 triangles.
+/// 130 triangles. It is open at the poles, where they would have no area.
 fn ball() -> Mesh {
     let (columns, rows) = (13, 5);
     let uvs: Vec<[f32; 2]> = (0..=rows)
         .flat_map(|row| (0..=columns).map(move |column| [column as f32 / columns as f32, row as f32 / rows as f32]))
         .collect();
     let point = |&[u, v]: &[f32; 2]| {
-        let (around, up) = (Vec2::from_angle(-u * TAU), Vec2::from_angle((v - 0.5) * PI));
+        let (around, up) = (Vec2::from_angle(-u * TAU), Vec2::from_angle((v - 0.5) * 0.95 * PI));
         [around.x * up.x / 2.0, up.y / 2.0, around.y * up.x / 2.0]
     };
     let corners = (0..rows).flat_map(|row| (0..columns).map(move |column| row * (columns + 1) + column));
@@ -69,6 +70,7 @@ fn frames(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("frame");
     group.sample_size(10);
     for (name, look, side) in [
+        ("pbr_layered_unshadowed", layered(&shaders), 100),
         ("one_color", Look::new(one_color), 100),
         ("pbr_layered", layered(&shaders), 100),
         ("pbr_layered", layered(&shaders), 1000),
@@ -85,6 +87,9 @@ fn frames(criterion: &mut Criterion) {
             let mut scene = Scene { looks: vec![look.clone()], objects, ..Scene::default() };
             let camera = Camera::framing(scene.bounds(), scene.up, SIZE[0] as f32 / SIZE[1] as f32);
             scene.light_if_dark(&camera);
+            if let LightShape::Distant { shadows, .. } = &mut scene.lights[0].shape {
+                *shadows = !name.ends_with("unshadowed");
+            }
             assert!(renderer.set_scene(&scene).unwrap().is_empty());
             renderer.picture(&Frame::new(camera), SIZE, PictureFormat::Png).unwrap();
             assert_eq!((renderer.stats().draws, renderer.stats().triangles), (1, 130 * (side * side) as usize));

@@ -11,7 +11,7 @@ use super::SceneFault;
 use super::gpu::{self, Gpu};
 use super::interface::Resource;
 use super::material::Material;
-use super::pipelines::{Pass, Pipelines, internal_shader};
+use super::pipelines::{LightKinds, Pass, Pipelines, internal_shader};
 use super::textures::{Textures, texture_key};
 use super::uniforms::InstanceRecord;
 use crate::{LookError, Mesh, RenderError, Scene};
@@ -30,6 +30,8 @@ pub(super) struct Draw {
     pub shadow: Option<wgpu::RenderPipeline>,
     material: (wgpu::BindGroup, Option<u32>),
     page: wgpu::BindGroup,
+    /// Where its instances start among those of all pages.
+    first_record: usize,
     pub instances: Range<u32>,
     /// For a blended draw, the point by which it is sorted.
     pub center: Option<Vec3>,
@@ -59,6 +61,10 @@ pub(super) struct Batches {
     /// Keys of materials that must not be reused, as a file of theirs has changed.
     pub outdated: FxHashSet<LookKey>,
     pub draws: Vec<Draw>,
+    records: Vec<InstanceRecord>,
+    pages: Vec<wgpu::Buffer>,
+    /// The direction of view that the instances are in order for; `None` until they are uploaded.
+    sorted_for: Option<Vec3>,
     pub materials_created: usize,
     pub groups_created: usize,
 }
@@ -101,6 +107,9 @@ impl Batches {
             material_of: Vec::new(),
             outdated: FxHashSet::default(),
             draws: Vec::new(),
+            records: Vec::new(),
+            pages: Vec::new(),
+            sorted_for: None,
             materials_created: 0,
             groups_created: 0,
         })
@@ -110,10 +119,11 @@ impl Batches {
         &mut self,
         scene: &Scene,
         sun_direction: Vec3,
-        shadows: bool,
+        lights: LightKinds,
     ) -> Result<Vec<SceneFault>, RenderError> {
         let internal = |error: LookError| RenderError::Refused(error.to_string());
         self.draws.clear();
+        self.pipelines.lights = lights;
         let earlier = self.materials.drain(..).map(|material| (material.look.key(), material));
         let earlier = earlier.filter(|(key, _)| !self.outdated.contains(key)).collect();
         self.outdated.clear();
@@ -153,7 +163,7 @@ impl Batches {
         }
         let mut batches: Vec<_> = batches.into_iter().collect();
         batches.sort_unstable_by_key(|(key, _)| *key);
-        self.make_draws(scene, &batches, shadows).map_err(internal)?;
+        self.make_draws(scene, &batches, lights.shadows).map_err(internal)?;
         drop(gathering);
         self.meshes.retain(|_, mesh| Arc::strong_count(mesh) > 1);
         self.pipelines.evict_unused();
@@ -171,14 +181,18 @@ impl Batches {
                 .for_each(|used| *used = Some(object.double_sided));
         }
         let mut wanted = FxHashSet::default();
-        for (look, _) in scene.looks.iter().zip(&used).filter(|(_, used)| used.is_some()) {
-            for resource in self.pipelines.effect(look).iter().flat_map(|effect| effect.interface.resources.values()) {
+        let mut passes = Vec::new();
+        for (look, double_sided) in scene.looks.iter().zip(&used).filter_map(|(look, used)| Some((look, (*used)?))) {
+            let Ok(effect) = self.pipelines.effect(look) else { continue };
+            for resource in effect.interface.resources.values() {
                 if let Resource::Texture { name, kind } = resource {
                     wanted.extend(look.textures.get(name).map(|texture| texture_key(texture, *kind)));
                 }
             }
+            let pass = effect.interface.color_pass(double_sided, false);
+            passes.push((effect, pass));
         }
-        self.textures.keep_only(wanted);
+        rayon::join(|| self.textures.keep_only(wanted), || self.pipelines.prepare(passes));
         let mut faults = Vec::new();
         self.material_of.clear();
         for (index, (look, used)) in scene.looks.iter().zip(used).enumerate() {
@@ -218,12 +232,12 @@ impl Batches {
         let limits = self.gpu.device.limits();
         let page_length = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 30) as usize
             / size_of::<InstanceRecord>();
-        let records: Vec<InstanceRecord> = batches.iter().flat_map(|(_, records)| records).copied().collect();
-        let upload = |page| {
-            let buffer = self.gpu.buffer_with(wgpu::BufferUsages::STORAGE, bytemuck::cast_slice(page));
-            self.gpu.bind_group(&self.instance_layout, [(0, buffer.as_entire_binding())])
-        };
-        let pages: Vec<wgpu::BindGroup> = records.chunks(page_length).map(upload).collect();
+        self.records = batches.iter().flat_map(|(_, records)| records).copied().collect();
+        let allocate = |page: &[InstanceRecord]| self.gpu.buffer(wgpu::BufferUsages::STORAGE, size_of_val(page) as u64);
+        (self.pages, self.sorted_for) = (self.records.chunks(page_length).map(allocate).collect(), None);
+        let bind =
+            |buffer: &wgpu::Buffer| self.gpu.bind_group(&self.instance_layout, [(0, buffer.as_entire_binding())]);
+        let pages: Vec<wgpu::BindGroup> = self.pages.iter().map(bind).collect();
         self.groups_created += pages.len();
 
         let mut start = 0;
@@ -245,6 +259,7 @@ impl Batches {
                     shadow,
                     material,
                     page,
+                    first_record: start,
                     instances: first as u32..(first + count) as u32,
                     center,
                 });
@@ -252,6 +267,29 @@ impl Batches {
             }
         }
         Ok(())
+    }
+
+    /// Puts each draw's instances in order of depth, once the view has turned far enough to matter: opaque ones from the
+    /// front, so that hidden pixels are not shaded, and blended ones from the back.
+    pub(super) fn sort_instances(&mut self, forward: Vec3) {
+        const ALIKE: f32 = 0.9;
+        if self.sorted_for.is_some_and(|sorted_for| sorted_for.dot(forward) > ALIKE) {
+            return;
+        }
+        for draw in &self.draws {
+            let along = if draw.center.is_some() { -forward } else { forward };
+            let records = &mut self.records[draw.first_record..][..draw.instances.len()];
+            records.sort_by_cached_key(|record| {
+                // The bits of a float, turned so that they sort as it does.
+                let bits = record.position().dot(along).to_bits();
+                if bits >> 31 == 1 { !bits } else { bits | 1 << 31 }
+            });
+        }
+        let mut bytes: &[u8] = bytemuck::cast_slice(&self.records);
+        for page in &self.pages {
+            self.gpu.queue.write_buffer(page, 0, bytes.split_off(..page.size() as usize).unwrap_or_default());
+        }
+        self.sorted_for = Some(forward);
     }
 
     fn mesh(&mut self, mesh: &Arc<Mesh>) -> Arc<GpuMesh> {

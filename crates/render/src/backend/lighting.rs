@@ -6,7 +6,7 @@ use usdlook_shader::{FileReader, Wrap};
 use wgpu::BindingResource::{Sampler, TextureView};
 
 use super::gpu::{self, Gpu};
-use super::pipelines::DEPTH_FORMAT;
+use super::pipelines::{DEPTH_FORMAT, LightKinds};
 use super::shadows::{self, MAP_SIZE};
 use super::textures::trilinear_sampler;
 use super::uniforms::{LightUniform, LightsUniform, MOST_CASCADES, MOST_LIGHTS, ViewUniform};
@@ -133,8 +133,13 @@ impl Lighting {
     }
 
     /// The brightest distant light that has shadows on, by its place in the list.
-    pub(super) fn caster(&self) -> Option<usize> {
+    fn caster(&self) -> Option<usize> {
         self.lights.iter().position(|light| matches!(light.shape, LightShape::Distant { shadows: true, .. }))
+    }
+
+    pub(super) fn kinds(&self) -> LightKinds {
+        let local = self.lights.iter().any(|light| !matches!(light.shape, LightShape::Distant { .. }));
+        LightKinds { dome: self.environment.is_some(), shadows: self.caster().is_some(), local }
     }
 
     pub(super) fn prepare(&mut self, camera: &Camera, size: [u32; 2], seconds: f32) -> Passes {

@@ -14,6 +14,7 @@ mod uniforms;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use batches::{Batches, Draw};
 pub use gpu::Gpu;
@@ -144,8 +145,7 @@ impl Renderer {
         self.gpu.clone().guarded(|| {
             let unlit = self.lighting.set_scene(scene, &*self.batches.textures.reader).err();
             (self.engine.sun_direction, self.engine.sun_tan_radius) = self.lighting.sun().unwrap_or_default();
-            let mut faults =
-                self.batches.set_scene(scene, self.engine.sun_direction, self.lighting.caster().is_some())?;
+            let mut faults = self.batches.set_scene(scene, self.engine.sun_direction, self.lighting.kinds())?;
             faults.extend(unlit.map(SceneFault::Environment));
             let limit = uniforms::MOST_LIGHTS;
             faults.extend((scene.lights.len() > limit).then_some(SceneFault::TooManyLights { limit }));
@@ -202,7 +202,7 @@ impl Renderer {
             shadow_draws: self.shadow_passes * draws.iter().filter(|draw| draw.shadow.is_some()).count(),
             materials_created: *materials_created,
             bind_groups_created: groups_created + self.lighting.groups_created + self.presenter.groups_created,
-            pipelines_created: pipelines.created + self.presenter.pipeline_count(),
+            pipelines_created: pipelines.created.load(Ordering::Relaxed) + self.presenter.pipeline_count(),
         }
     }
 
@@ -219,6 +219,8 @@ impl Renderer {
             self.engine_changed();
         }
         self.batches.materials.iter_mut().for_each(|material| material.refresh(&self.gpu, &self.engine));
+
+        self.batches.sort_instances((-frame.camera.transform.z_axis).into());
 
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         for (map, group) in &passes.shadows {

@@ -1,10 +1,12 @@
 //! Compiled shaders, shared by all the looks that differ only in values and textures.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use naga::{ScalarKind, ShaderStage};
 use parking_lot::Mutex;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use usdlook_shader::{BUILTIN_PREFIX, Look, Shader, ShaderLibrary};
 
@@ -38,13 +40,30 @@ pub(super) enum Pass {
     Shadow,
 }
 
+/// The kinds of light that a scene has, in the order of the overrides in `usdlook::internal::lights`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct LightKinds {
+    pub dome: bool,
+    pub shadows: bool,
+    pub local: bool,
+}
+
+impl LightKinds {
+    fn constants(self, stage: &Stage) -> Vec<(&'static str, f64)> {
+        let is_declared =
+            |id: &str| stage.program().module.overrides.iter().any(|(_, known)| known.id == id.parse().ok());
+        let all = [("61000", self.dome), ("61001", self.shadows), ("61002", self.local)];
+        all.into_iter().filter(|(id, _)| is_declared(id)).map(|(id, on)| (id, f64::from(on))).collect()
+    }
+}
+
 /// The shaders of a look on the GPU.
 pub(super) struct Effect {
     pub interface: Interface,
     pub layout: wgpu::BindGroupLayout,
     fragment: wgpu::ShaderModule,
     vertex: Option<wgpu::ShaderModule>,
-    pipelines: Mutex<FxHashMap<Pass, wgpu::RenderPipeline>>,
+    pipelines: Mutex<FxHashMap<(Pass, LightKinds), wgpu::RenderPipeline>>,
 }
 
 pub(super) struct Pipelines {
@@ -52,9 +71,17 @@ pub(super) struct Pipelines {
     /// Of the view and of the instances.
     shared_layouts: [wgpu::BindGroupLayout; 2],
     default_vertex: (Stage, wgpu::ShaderModule),
-    plain_shadow: Option<wgpu::RenderPipeline>,
+    plain_shadow: Mutex<FxHashMap<(Pass, LightKinds), wgpu::RenderPipeline>>,
+    /// What the pipelines of the current scene are made for.
+    pub lights: LightKinds,
     effects: FxHashMap<(u64, Option<u64>), Arc<Effect>>,
-    pub created: usize,
+    pub created: AtomicUsize,
+}
+
+fn vertex_stage(gpu: &Gpu, name: &str, text: &str) -> Result<(Stage, wgpu::ShaderModule), LookError> {
+    let stage = Stage::new(&internal_shader(name, text), ShaderStage::Vertex)?;
+    let module = shader_module(gpu, &stage);
+    Ok((stage, module))
 }
 
 fn unsupported(shader: &Shader, error: RenderError) -> LookError {
@@ -64,19 +91,16 @@ fn unsupported(shader: &Shader, error: RenderError) -> LookError {
 
 impl Pipelines {
     pub(super) fn new(gpu: &Gpu, shared_layouts: [wgpu::BindGroupLayout; 2]) -> Result<Self, LookError> {
-        let stage = Stage::new(
-            &internal_shader("vertex.wesl", include_str!("../../shaders/vertex.wesl")),
-            ShaderStage::Vertex,
-        )?;
-        let module = shader_module(gpu, &stage);
+        let default_vertex = vertex_stage(gpu, "vertex.wesl", include_str!("../../shaders/vertex.wesl"))?;
         let effects = FxHashMap::default();
         Ok(Self {
             gpu: gpu.clone(),
             shared_layouts,
-            default_vertex: (stage, module),
-            plain_shadow: None,
+            default_vertex,
+            plain_shadow: Mutex::default(),
+            lights: LightKinds::default(),
             effects,
-            created: 0,
+            created: AtomicUsize::new(0),
         })
     }
 
@@ -107,35 +131,51 @@ impl Pipelines {
         Ok(effect)
     }
 
-    pub(super) fn pipeline(&mut self, effect: &Effect, pass: Pass) -> Result<wgpu::RenderPipeline, LookError> {
+    pub(super) fn pipeline(&self, effect: &Effect, pass: Pass) -> Result<wgpu::RenderPipeline, LookError> {
         let is_plain = pass == Pass::Shadow && !effect.interface.shapes_its_shadow();
-        let mut own = effect.pipelines.lock();
-        if let Some(pipeline) = if is_plain { self.plain_shadow.as_ref() } else { own.get(&pass) } {
+        let mut made = if is_plain { self.plain_shadow.lock() } else { effect.pipelines.lock() };
+        let key = (pass, if is_plain { LightKinds::default() } else { self.lights });
+        if let Some(pipeline) = made.get(&key) {
             return Ok(pipeline.clone());
         }
         let created = self.gpu.guarded(|| self.create((!is_plain).then_some(effect), pass));
-        let pipeline = created.map_err(|error| unsupported(&effect.interface.fragment.shader, error))?;
-        self.created += 1;
-        if is_plain {
-            self.plain_shadow = Some(pipeline.clone());
-        } else {
-            own.insert(pass, pipeline.clone());
-        }
-        Ok(pipeline)
+        let pipeline = created
+            .and_then(|created| created)
+            .map_err(|error| unsupported(&effect.interface.fragment.shader, error))?;
+        self.created.fetch_add(1, Ordering::Relaxed);
+        Ok(made.entry(key).or_insert(pipeline).clone())
+    }
+
+    /// Compiles on all threads. What fails is reported when it is asked for again.
+    pub(super) fn prepare(&self, mut wanted: Vec<(Arc<Effect>, Pass)>) {
+        wanted.sort_by_key(|(effect, pass)| (Arc::as_ptr(effect), *pass));
+        wanted.dedup_by_key(|(effect, pass)| (Arc::as_ptr(effect), *pass));
+        wanted.par_iter().for_each(|(effect, pass)| drop(self.pipeline(effect, *pass)));
     }
 
     pub(super) fn evict_unused(&mut self) {
+        self.effects
+            .values()
+            .for_each(|effect| effect.pipelines.lock().retain(|(_, lights), _| *lights == self.lights));
         self.effects.retain(|_, effect| Arc::strong_count(effect) > 1);
     }
 
     pub(super) fn count(&self) -> usize {
         self.effects.values().map(|effect| effect.pipelines.lock().len()).sum::<usize>()
-            + usize::from(self.plain_shadow.is_some())
+            + self.plain_shadow.lock().len()
     }
 
-    fn create(&self, effect: Option<&Effect>, pass: Pass) -> wgpu::RenderPipeline {
+    fn create(&self, effect: Option<&Effect>, pass: Pass) -> Result<wgpu::RenderPipeline, RenderError> {
         let custom = effect.and_then(|effect| effect.interface.vertex.as_ref().zip(effect.vertex.as_ref()));
-        let (stage, module) = custom.unwrap_or((&self.default_vertex.0, &self.default_vertex.1));
+        let depth_only =
+            effect.is_none().then(|| vertex_stage(&self.gpu, "depth.wesl", include_str!("../../shaders/depth.wesl")));
+        let depth_only = depth_only.transpose().map_err(|error| RenderError::Refused(error.to_string()))?;
+        let (default_stage, default_module) = depth_only.as_ref().unwrap_or(&self.default_vertex);
+        let (stage, module) = custom.unwrap_or((default_stage, default_module));
+        let vertex_constants = self.lights.constants(stage);
+        let fragment_constants =
+            effect.map(|effect| self.lights.constants(&effect.interface.fragment)).unwrap_or_default();
+        let with = |constants| wgpu::PipelineCompilationOptions { constants, ..Default::default() };
         let from_mesh = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Float32x2, 4 => Float32x4, 5 => Float32x4];
         let zeroed = zeroed_attributes(stage);
         let buffers = [(size_of::<Vertex>() as u64, &from_mesh[..]), (0, &zeroed)].map(|(array_stride, attributes)| {
@@ -158,19 +198,19 @@ impl Pipelines {
         };
         let shaded = effect.filter(|effect| pass != Pass::Shadow || effect.interface.discards);
         let [view, instances] = self.shared_layouts.each_ref().map(Some);
-        self.gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        Ok(self.gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
             layout: Some(&pipeline_layout(&self.gpu, &[view, instances, effect.map(|effect| &effect.layout)])),
             vertex: wgpu::VertexState {
                 module,
                 entry_point: Some(&stage.entry_point().name),
-                compilation_options: Default::default(),
+                compilation_options: with(&vertex_constants),
                 buffers: &buffers[..1 + usize::from(!zeroed.is_empty())],
             },
             fragment: shaded.map(|effect| wgpu::FragmentState {
                 module: &effect.fragment,
                 entry_point: Some(&effect.interface.fragment.entry_point().name),
-                compilation_options: Default::default(),
+                compilation_options: with(&fragment_constants),
                 targets,
             }),
             primitive: wgpu::PrimitiveState { cull_mode, front_face, ..Default::default() },
@@ -184,7 +224,7 @@ impl Pipelines {
             multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
             multiview_mask: None,
             cache: None,
-        })
+        }))
     }
 }
 

@@ -126,6 +126,10 @@ impl LightUniform {
 }
 
 impl InstanceRecord {
+    pub(super) fn position(&self) -> Vec3 {
+        Vec3::from(self.rows.map(|row| row.w))
+    }
+
     pub(super) fn new(instance: &Instance, double_sided: bool) -> Self {
         // The high bits are those that Bevy's shaders know: a shadow receiver, and a transform that does not mirror.
         let flags = u32::from(double_sided) | 1 << 29 | u32::from(!instance.is_mirrored()) << 31;

@@ -2,6 +2,7 @@ use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use image::buffer::ConvertBuffer;
 use image::imageops::{self, FilterType};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use rayon::prelude::*;
@@ -63,7 +64,11 @@ pub(crate) fn load_texture(
     let (width, height) = (image.width(), image.height());
     let srgb = is_srgb(stored, color_space);
     if stored.bytes_per_pixel() == stored.channel_count() {
-        let base = image.into_rgba8().into_raw();
+        let base = match image {
+            // The general conversion takes grey through floats, which is many times slower.
+            DynamicImage::ImageLuma8(grey) => ConvertBuffer::<image::RgbaImage>::convert(&grey).into_raw(),
+            image => image.into_rgba8().into_raw(),
+        };
         let levels =
             if srgb { mip_chain(base, width, height, mean_srgb) } else { mip_chain(base, width, height, mean_bytes) };
         let format = if srgb { wgpu::TextureFormat::Rgba8UnormSrgb } else { wgpu::TextureFormat::Rgba8Unorm };

@@ -1,5 +1,5 @@
 import package::internal::brdf::{PI, fresnel, specular_lobe};
-import package::internal::lights::{environment_radiance, incident, lights, lobe_reflectance, sun_shadow};
+import package::internal::lights::{HAS_DOME, environment_radiance, incident, lights, lobe_reflectance, sun_shadow};
 import package::vertex::VertexOutput;
 import package::view::view_direction;
 
@@ -57,19 +57,23 @@ fn shade(surface: Surface) -> vec3f {
     let albedo = surface.base_color * (1.0 - metallic);
 
     // Each layer gets only the light that the one above has not reflected.
-    let reflected = lobe_reflectance(f0, n_v, roughness);
-    let diffuse = albedo * (1.0 - lobe_reflectance(surface.reflectance, n_v, roughness));
-    let dominant = mix(mirror_ray, normal, roughness * roughness * roughness);
-    var radiance = diffuse * environment_radiance(normal, 1.0) * lights.environment_diffuse
-        + reflected * environment_radiance(dominant, roughness) * lights.environment_specular;
-    var under_coat = vec3f(1.0);
+    var coat_reflected = vec3f();
     if coat > 0.0 {
-        let coat_reflected = coat * lobe_reflectance(coat_f0, n_v, coat_roughness);
-        under_coat -= coat_reflected;
-        radiance = radiance * under_coat
-            + coat_reflected * environment_radiance(mirror_ray, coat_roughness) * lights.environment_specular;
+        coat_reflected = coat * lobe_reflectance(coat_f0, n_v, coat_roughness);
     }
-    radiance *= surface.occlusion;
+    let under_coat = 1.0 - coat_reflected;
+    var radiance = vec3f();
+    if HAS_DOME {
+        let reflected = lobe_reflectance(f0, n_v, roughness);
+        let diffuse = albedo * (1.0 - lobe_reflectance(surface.reflectance, n_v, roughness));
+        let dominant = mix(mirror_ray, normal, roughness * roughness * roughness);
+        radiance = under_coat * (diffuse * environment_radiance(normal, 1.0) * lights.environment_diffuse
+            + reflected * environment_radiance(dominant, roughness) * lights.environment_specular);
+        if coat > 0.0 {
+            radiance += coat_reflected * environment_radiance(mirror_ray, coat_roughness) * lights.environment_specular;
+        }
+        radiance *= surface.occlusion;
+    }
 
     let sunlit = sun_visibility(surface);
     for (var index = 0u; index < lights.count; index++) {

@@ -73,16 +73,18 @@ pub(super) fn convert(
     let surface = Node { prim, definition };
     let (writer, results, coordinates) = Default::default();
     let mut converter = Converter { library, time, writer, results, coordinates, dropped };
+    let is_mapped = |name| matches!(surface.source(name), Some((_, Source::Output(_))));
     let mut inputs = String::new();
     let colors = ["diffuseColor", "emissiveColor", "specularColor"];
     let numbers =
         ["useSpecularWorkflow", "metallic", "roughness", "clearcoat", "clearcoatRoughness", "ior", "occlusion"];
     for name in colors.into_iter().chain(numbers) {
-        let _ = write!(inputs, "{}, ", converter.input(surface, name)?);
+        // A literal lets the driver drop the code of a coat that is not there.
+        let has_no_coat = name == "clearcoat" && !is_mapped(name) && converter.numbers(surface, name) == [0.0];
+        let _ = write!(inputs, "{}, ", if has_no_coat { "0.0".into() } else { converter.input(surface, name)? });
     }
     inputs += &converter.normal(surface)?;
 
-    let is_mapped = |name| matches!(surface.source(name), Some((_, Source::Output(_))));
     let passes: &[Coverage] =
         if is_mapped("opacityThreshold") || converter.numbers(surface, "opacityThreshold")[0] > 0.0 {
             &[Coverage::Masked]

@@ -7,6 +7,11 @@ const DISTANT: u32 = 0;
 const SPHERE: u32 = 1;
 const SHADOW_TAPS: i32 = 12;
 
+// What the scene has. A pipeline leaves out the code for the rest, which makes it quicker to compile and to run.
+@id(61000) override HAS_DOME: bool = true;
+@id(61001) override HAS_SHADOWS: bool = true;
+@id(61002) override HAS_LOCAL_LIGHTS: bool = true;
+
 struct Light {
     // For a distant light, the direction towards it.
     position: vec3f,
@@ -90,7 +95,7 @@ fn rect_incident(light: Light, to_center: vec3f, mirror_ray: vec3f) -> Incident 
 }
 
 fn incident(light: Light, position: vec3f, mirror_ray: vec3f) -> Incident {
-    if light.kind == DISTANT {
+    if !HAS_LOCAL_LIGHTS || light.kind == DISTANT {
         return Incident(light.position, light.position, light.color, light.radius);
     }
     let to_center = light.position - position;
@@ -105,7 +110,14 @@ fn incident(light: Light, position: vec3f, mirror_ray: vec3f) -> Incident {
     return result;
 }
 
+fn shadow_tap(center: vec3f, offset: vec2f, cascade: u32) -> f32 {
+    return textureSampleCompareLevel(shadow_map, shadow_sampler, center.xy + offset, cascade, center.z);
+}
+
 fn sun_shadow(position: vec3f, normal: vec3f) -> f32 {
+    if !HAS_SHADOWS {
+        return 1.0;
+    }
     let depth = -(view.view_from_world * vec4f(position, 1.0)).z;
     var index = 0u;
     while index < lights.cascade_count && depth > lights.cascades[index].far {
@@ -120,11 +132,18 @@ fn sun_shadow(position: vec3f, normal: vec3f) -> f32 {
     let lift = cascade.texel_size * (normal * (slope * (lights.softness + 1.5)) + lights.sun_direction);
     let center = (cascade.map_from_world * vec4f(position + lift, 1.0)).xyz;
     let reach = lights.softness / f32(textureDimensions(shadow_map).x);
+    // Most points are far from a shadow's edge, which four taps on the rim of the filter can tell.
+    let rim = vec4f(reach, -reach, 0.0, 0.0);
+    let outer = shadow_tap(center, rim.xz, index) + shadow_tap(center, rim.yz, index)
+        + shadow_tap(center, rim.zx, index) + shadow_tap(center, rim.zy, index);
+    if lights.softness < 2.0 || outer == 0.0 || outer == 4.0 {
+        return (outer + shadow_tap(center, rim.zz, index)) / 5.0;
+    }
     var arm = vec2f(1.0, 0.0);
     var lit = 0.0;
     for (var tap = 0; tap < SHADOW_TAPS; tap++) {
         let offset = arm * (reach * sqrt((f32(tap) + 0.5) / f32(SHADOW_TAPS)));
-        lit += textureSampleCompareLevel(shadow_map, shadow_sampler, center.xy + offset, index, center.z);
+        lit += shadow_tap(center, offset, index);
         // A turn by the golden angle spreads the taps evenly over the disc.
         arm = mat2x2f(-0.737369, 0.675490, -0.675490, -0.737369) * arm;
     }
