@@ -49,10 +49,8 @@ fn srgb(linear: vec3f) -> vec3f {
 fn fragment(in: Corner) -> @location(0) vec4f {
     let front = textureLoad(picture, vec2i(in.position.xy), 0);
     let is_sky = any(settings.backdrop_tint > vec3f());
-    var sky = vec3f();
-    if is_sky && front.a > 0.0 {
-        sky = textureSampleLevel(backdrop, linear_sampler, environment_uv(in.ray), 0.0).rgb * settings.backdrop_tint;
-    }
+    // Sampled even where it does not show: Mesa 22's software Vulkan crashes on this pass with the sample in a branch.
+    let sky = textureSampleLevel(backdrop, linear_sampler, environment_uv(in.ray), 0.0).rgb * settings.backdrop_tint;
     // A plain background is laid in after tone mapping, so that it comes out as it was asked for.
     let coverage = select(1.0 - front.a, 1.0, is_sky);
     var color = clamp((front.rgb + front.a * sky) * settings.exposure, vec3f(), vec3f(65504.0));
