@@ -17,7 +17,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from pxr import Sdf, Usd, UsdShade, UsdUtils  # type: ignore[import-untyped, import-not-found, unused-ignore]
+from pxr import Sdf, Tf, Usd, UsdShade, UsdUtils  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
 INPUTS = {
     "UsdPreviewSurface": {"roughness": 1, "metallic": 1, "opacity": 1, "diffuseColor": 3},
@@ -35,7 +35,10 @@ def prims(stage: Any) -> list[Any]:
 
 def shaders(scene: Path) -> list[tuple[str, str, bool]]:
     """The path and id of each standard shader, and whether it is inside an instance."""
-    stage = Usd.Stage.Open(str(scene))
+    try:
+        stage = Usd.Stage.Open(str(scene))
+    except Tf.ErrorException:
+        return []
     found = [(prim, UsdShade.Shader(prim).GetShaderId()) for prim in prims(stage) if prim.IsA(UsdShade.Shader)]
     return [(str(prim.GetPath()), node, prim.IsInstanceProxy()) for prim, node in found if node in INPUTS]
 
