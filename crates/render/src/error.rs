@@ -11,7 +11,7 @@ pub(crate) const MOST_PIXELS: u64 = 8192 * 8192;
 pub enum RenderError {
     #[error(
         "no GPU or software renderer was found; install a GPU driver, or Mesa: `apt install mesa-vulkan-drivers \
-         libvulkan1` on Debian and Ubuntu, `dnf install mesa-vulkan-drivers` on Fedora"
+         libvulkan1 libegl1 libgl1-mesa-dri` on Debian and Ubuntu, `dnf install mesa-vulkan-drivers` on Fedora"
     )]
     NoAdapter,
     #[error(

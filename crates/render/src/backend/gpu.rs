@@ -24,10 +24,15 @@ impl Gpu {
 
     /// As [`Gpu::new`], holding the device to the limits that `limits` gives.
     pub fn with_limits(limits: impl FnOnce(&wgpu::Adapter) -> wgpu::Limits) -> Result<Self, RenderError> {
-        // Starting OpenGL is slow, so it is tried only when the native back ends have nothing.
-        let backends =
-            wgpu::Backends::from_env().map_or(vec![wgpu::Backends::PRIMARY, wgpu::Backends::GL], |b| vec![b]);
-        let adapter = backends.into_iter().find_map(best_adapter).ok_or(RenderError::NoAdapter)?;
+        let adapter = match wgpu::Backends::from_env() {
+            Some(backends) => best_adapter(backends),
+            // Starting OpenGL is slow, so it is tried only when the native back ends have nothing sound.
+            None => match best_adapter(wgpu::Backends::PRIMARY) {
+                Some(native) if !is_unsound(&native.get_info()) => Some(native),
+                native => best_adapter(wgpu::Backends::GL).or(native),
+            },
+        };
+        let adapter = adapter.ok_or(RenderError::NoAdapter)?;
         let descriptor = wgpu::DeviceDescriptor { required_limits: limits(&adapter), ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| RenderError::Refused(error.to_string()))?;
@@ -130,6 +135,12 @@ impl Gpu {
             resources.into_iter().map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
+}
+
+/// The software Vulkan of Mesa 22 crashes on some valid shaders, while it specialises them on their uniforms. Its
+/// OpenGL draws them correctly.
+fn is_unsound(adapter: &wgpu::AdapterInfo) -> bool {
+    adapter.driver == "llvmpipe" && adapter.driver_info.starts_with("Mesa 22.")
 }
 
 fn best_adapter(backends: wgpu::Backends) -> Option<wgpu::Adapter> {

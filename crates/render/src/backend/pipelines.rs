@@ -148,6 +148,10 @@ impl Pipelines {
 
     /// Compiles on all threads. What fails is reported when it is asked for again.
     pub(super) fn prepare(&self, mut wanted: Vec<(Arc<Effect>, Pass)>) {
+        // OpenGL has one context, and wgpu takes a long wait for it to be a deadlock.
+        if self.gpu.device.adapter_info().backend == wgpu::Backend::Gl {
+            return;
+        }
         wanted.sort_by_key(|(effect, pass)| (Arc::as_ptr(effect), *pass));
         wanted.dedup_by_key(|(effect, pass)| (Arc::as_ptr(effect), *pass));
         wanted.par_iter().for_each(|(effect, pass)| drop(self.pipeline(effect, *pass)));
