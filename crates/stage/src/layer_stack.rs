@@ -154,7 +154,14 @@ impl Stacks {
         }
     }
 
-    pub(crate) fn rooted_at(&self, root: Arc<Layer>, overrides: &Variables) -> StackId {
+    /// The stage's own stack is not the one that a reference to its root layer leads to, as in USD, where it also
+    /// holds the session layer.
+    pub(crate) fn of_stage(&self, root: Arc<Layer>) -> StackId {
+        let variables = Variables::default().over(&root);
+        StackId(self.stacks.push(self.build(root, variables)) as u32)
+    }
+
+    fn rooted_at(&self, root: Arc<Layer>, overrides: &Variables) -> StackId {
         let key = (root.asset.clone(), overrides.over(&root));
         if let Some(known) = self.by_root.get(&key) {
             return *known;
@@ -168,6 +175,7 @@ impl Stacks {
         let mut layers = Vec::new();
         let mut sublayers_of: FxHashMap<*const Layer, Vec<(StackLayer, Span)>> = FxHashMap::default();
         let mut open: FxHashSet<*const Layer> = FxHashSet::default();
+        let mut cycles = FxHashSet::default();
         // Depth first without recursion: `Err` marks the end of a layer's sublayers.
         let mut pending = vec![Ok(StackLayer { layer: root, offset: LayerOffset::IDENTITY })];
         while let Some(next) = pending.pop() {
@@ -189,16 +197,15 @@ impl Stacks {
                 pending.push(Err(key));
                 let sublayers =
                     sublayers_of.entry(key).or_insert_with(|| self.sublayers(&entry.layer, &variables, &mut errors));
-                sublayers.retain(|(sublayer, span)| {
-                    let cycle = open.contains(&Arc::as_ptr(&sublayer.layer));
-                    errors.extend(cycle.then(|| {
-                        CompositionError::invalid(entry.layer.location(*span), "this sublayer leads back to itself")
-                    }));
-                    !cycle
-                });
-                pending.extend(sublayers.iter().rev().map(|(sublayer, _)| {
-                    Ok(StackLayer { layer: sublayer.layer.clone(), offset: entry.offset.after(sublayer.offset) })
-                }));
+                for (sublayer, span) in sublayers.iter().rev() {
+                    if !open.contains(&Arc::as_ptr(&sublayer.layer)) {
+                        let offset = entry.offset.after(sublayer.offset);
+                        pending.push(Ok(StackLayer { layer: sublayer.layer.clone(), offset }));
+                    } else if cycles.insert((key, *span)) {
+                        let location = entry.layer.location(*span);
+                        errors.push(CompositionError::invalid(location, "this sublayer leads back to itself"));
+                    }
+                }
             }
             layers.push(entry);
         }

@@ -88,7 +88,12 @@ impl Mapping {
             _ => {
                 let pushed = inner.pairs().map(|(source, target)| (source, target.and_then(|path| self.forward(path))));
                 let pulled = self.pairs().filter_map(|(source, target)| Some((inner.backward(source)?, target)));
-                Self::new(pushed.chain(pulled), self.offset().after(inner.offset()))
+                // What `inner` refuses because it would not map back stays refused.
+                let claimed = inner.pairs().filter_map(|pair| pair.1).filter(|&path| inner.forward(path).is_none());
+                Self::new(
+                    pushed.chain(pulled).chain(claimed.map(|path| (path, None))),
+                    self.offset().after(inner.offset()),
+                )
             }
         }
     }

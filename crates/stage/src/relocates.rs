@@ -80,6 +80,10 @@ impl Relocates {
         for parent in source.parent().into_iter().chain(target_parent) {
             self.by_parent.entry(parent).or_default().push((source, target));
         }
+        // A path into a prim that is removed still maps, to nothing.
+        if target.is_none() {
+            return;
+        }
         // A source below another relocate's target is named, where it came from, by that relocate's source.
         let mut original = source;
         for _ in 0..self.by_target.len() {

@@ -5,14 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use usdlook_sdf::{Element, Path, Specifier, Token};
+use usdlook_sdf::{Element, Path, Specifier, Token, token};
 
 use crate::compose::{Composer, PrimIndex};
 use crate::layer_stack::{StackId, Stacks};
 use crate::limits::{COMPOSED_ARCS, COMPOSED_DEPTH, COMPOSED_PRIMS};
 use crate::{
     ArcKind, Asset, CompositionError, Layer, LayerCache, LimitExceeded, LoadError, Prim, Property, RejectedLayers,
-    Resolver, Selection, Selections, SharedMap, Variables,
+    Resolver, Selection, Selections, SharedMap,
 };
 
 /// Fewer siblings than this are not worth spreading over threads.
@@ -73,7 +73,7 @@ impl Stage {
         if stacks.omits(&layer) {
             return Err(OpenError::Rejected(layer));
         }
-        let root_stack = stacks.rooted_at(layer, &Variables::default());
+        let root_stack = stacks.of_stage(layer);
         let stage = Self::new(Arc::new(stacks), root_stack, options.selections);
         stage.exceeded().map_or(Ok(stage), |limit| Err(limit.into()))
     }
@@ -233,7 +233,8 @@ impl Stage {
         let (mut type_name, mut active, mut specifier, mut inherited_class) = (None, None, None, false);
         for id in graph.ids().filter(|&id| graph[id].contributes()) {
             for spec in graph[id].specs.iter().map(|&spec| self.stacks[graph[id].site.stack].spec(spec)) {
-                type_name = type_name.or(Some(spec.type_name).filter(|name| !name.is_empty()));
+                type_name = type_name
+                    .or(Some(spec.type_name).filter(|&name| !name.is_empty() && name != token!("__AnyType__")));
                 active = active.or(spec.active);
                 // Inheriting from a class does not make a prim one, unless nothing else defines it.
                 let inherits = || graph.chain(id).any(|id| graph[id].arc == ArcKind::Inherit && !graph[id].ancestral);

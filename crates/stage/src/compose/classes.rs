@@ -1,15 +1,13 @@
 //! Inherits and specializes. A class stays live across references: each layer stack above the one that authors the
 //! arc gets an implied arc to its own copy of the class.
 
-use std::cmp::Reverse;
-
 use smallvec::SmallVec;
 use usdlook_sdf::{Element, LayerOffset, Path};
 
 use super::graph::Site;
 use super::indexer::{Indexer, NewArc, compose_list};
 use super::tasks::Task;
-use super::{ArcKind, NodeId};
+use super::{ArcKind, Node, NodeId};
 use crate::CompositionError;
 use crate::mapping::Mapping;
 
@@ -41,18 +39,26 @@ impl<'a> Indexer<'a> {
     fn add_class(&mut self, arc: NewArc<'a>) -> Option<NodeId> {
         let here = self.graph[arc.parent].site;
         let site = Site { path: class_path(here.path, &arc.to_parent)?, ..here };
+        let is_at_top = arc.parent == NodeId::ROOT && self.frame.is_none();
         if let Some(existing) = self.find_child(arc.parent, site, arc.kind, &arc.to_parent, arc.origin) {
-            return Some(existing);
-        }
-        if arc.kind == ArcKind::Specialize && (arc.parent != NodeId::ROOT || self.frame.is_some()) {
-            let placeholder = self.add(NewArc { site, speaks: false, ..arc })?;
-            if self.frame.is_none() && !self.passes_through_relocation(placeholder) {
-                self.hoist(placeholder);
+            // Of two arcs that imply one specialized class, the stronger decides its place.
+            let Node { arc: kind, origin, .. } = self.graph[existing];
+            let both_implied = arc.origin != arc.parent && origin != arc.parent && !self.graph.is_hoisted(existing);
+            let competes = is_at_top && both_implied && kind == ArcKind::Specialize && arc.kind == kind;
+            if !competes || self.graph.compare(arc.origin, origin).is_ge() {
+                return Some(existing);
             }
-            return Some(placeholder);
+            for id in self.graph.subtree(existing).collect::<Nodes>() {
+                self.graph[id].make_inert();
+            }
         }
         // An implied class that lands where it already is stays in the graph, silent, only to be implied further.
         let speaks = site != here && site != arc.site;
+        if arc.kind == ArcKind::Specialize && !is_at_top {
+            let placeholder = self.add(NewArc { site, speaks: false, ..arc })?;
+            let hoists = self.frame.is_none() && !self.passes_through_relocation(placeholder);
+            return hoists.then(|| self.hoist(placeholder)).flatten().or(Some(placeholder));
+        }
         let with_ancestors = speaks && site.path.prim_depth() > 1;
         self.add(NewArc { site, speaks, with_ancestors, skips_duplicates: speaks, ..arc })
     }
@@ -82,10 +88,16 @@ impl<'a> Indexer<'a> {
     }
 
     pub(super) fn schedule_implied(&mut self, id: NodeId) {
+        let node = &self.graph[id];
+        // A placeholder is implied further only once it is hoisted.
+        let is_placeholder = node.arc == ArcKind::Specialize && node.parent != NodeId::ROOT && self.frame.is_none();
+        if is_placeholder && !self.passes_through_relocation(id) {
+            return;
+        }
         if self.graph[id].arc.is_class() {
-            self.tasks.push(Task::ImpliedClasses(Reverse(self.implied_start(id))));
+            self.tasks.push(Task::ImpliedClasses(self.implied_start(id)));
         } else if !self.class_children(id).is_empty() {
-            self.tasks.push(Task::ImpliedClasses(Reverse(id)));
+            self.tasks.push(Task::ImpliedClasses(id));
         }
         let brings_specializes =
             self.graph.subtree(id).skip(1).any(|below| self.graph[below].arc == ArcKind::Specialize);
@@ -121,7 +133,7 @@ impl<'a> Indexer<'a> {
         }
         let steps_for = |indexer: &mut Self, source, mut destination: NodeId, mut transfer: Mapping| {
             while indexer.graph[destination].arc == ArcKind::Relocate {
-                indexer.tasks.push(Task::ImpliedClasses(Reverse(destination)));
+                indexer.tasks.push(Task::ImpliedClasses(destination));
                 transfer = indexer.graph[destination].to_parent.with_root_identity().after(&transfer);
                 destination = indexer.graph[destination].parent;
             }
@@ -132,7 +144,7 @@ impl<'a> Indexer<'a> {
         let depth = self.graph[start].arc.is_class().then(|| self.graph.depth_below_arc(start));
         let first = steps_for(self, start, destination, transfer);
         let mut steps: Vec<Step> = first.filter(|step| Some(self.graph.depth_below_arc(step.class)) != depth).collect();
-        while let Some(Step { class, destination, transfer }) = steps.pop() {
+        while let Some(Step { class, destination, transfer }) = steps.pop().filter(|_| self.composer.spend(1)) {
             let node = self.graph[class].clone();
             let mapping = transfer.after(&node.to_parent.after(&transfer.inverse())).with_root_identity();
             let destination = self.graph.hoisted(destination);
@@ -162,13 +174,15 @@ impl<'a> Indexer<'a> {
         }
     }
 
-    fn hoist(&mut self, placeholder: NodeId) {
+    fn hoist(&mut self, placeholder: NodeId) -> Option<NodeId> {
         let node = self.graph[placeholder].clone();
-        if self.find_child(NodeId::ROOT, node.site, node.arc, &node.to_root, placeholder).is_none() {
-            let arc = NewArc::new(node.arc, NodeId::ROOT, node.site, node.to_root, node.order);
-            let with_ancestors = node.site.path.prim_depth() > 1;
-            self.add(NewArc { origin: placeholder, with_ancestors, skips_duplicates: true, ..arc });
+        if let Some(existing) = self.find_child(NodeId::ROOT, node.site, node.arc, &node.to_root, placeholder) {
+            self.tasks.push(Task::ImpliedClasses(self.implied_start(placeholder)));
+            return Some(existing);
         }
+        let arc = NewArc::new(node.arc, NodeId::ROOT, node.site, node.to_root, node.order);
+        let with_ancestors = node.site.path.prim_depth() > 1;
+        self.add(NewArc { origin: placeholder, with_ancestors, skips_duplicates: true, ..arc })
     }
 }
 

@@ -241,7 +241,10 @@ impl Graph {
         let parent = self[top].parent;
         let stays_before = |sibling: &NodeId| self.compare_siblings(top, *sibling).is_ge();
         let last = self[parent].last_child.linked();
-        let before = last.filter(stays_before).or_else(|| self.children(parent).take_while(stays_before).last());
+        // The order of specializes is not transitive, so it matters that the first sibling is asked first.
+        let first = self[parent].first_child.linked().filter(stays_before);
+        let before =
+            first.and(last).filter(stays_before).or_else(|| self.children(parent).take_while(stays_before).last());
         self.link(top, before);
         top
     }

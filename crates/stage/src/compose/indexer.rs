@@ -1,7 +1,6 @@
 //! Runs the tasks of one graph, and adds the arcs that they find.
 
 use std::cell::{Cell, RefCell};
-use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 use usdlook_diagnostic::Span;
@@ -17,6 +16,9 @@ use crate::limits::{ARCS_OF_PRIM, SUBROOT_ARC_NESTING};
 use crate::mapping::Mapping;
 use crate::{CompositionError, Layer, LimitExceeded, Selections};
 
+/// What an arc costs, where one task or one implied class costs 1.
+const STEPS_OF_ARC: usize = 8;
+
 /// A finished graph.
 pub(crate) struct PrimIndex {
     pub(crate) graph: Graph,
@@ -29,12 +31,12 @@ pub(crate) struct Composer<'a> {
     pub(super) root_stack: StackId,
     pub(super) selections: &'a Selections,
     pub(super) errors: RefCell<Vec<CompositionError>>,
-    arcs_added: Cell<usize>,
+    work: Cell<usize>,
 }
 
 impl<'a> Composer<'a> {
     pub(crate) fn new(stacks: &'a Stacks, root_stack: StackId, selections: &'a Selections) -> Self {
-        Self { stacks, root_stack, selections, errors: RefCell::default(), arcs_added: Cell::new(0) }
+        Self { stacks, root_stack, selections, errors: RefCell::default(), work: Cell::new(0) }
     }
 
     pub(crate) fn pseudo_root(&self) -> PrimIndex {
@@ -48,6 +50,15 @@ impl<'a> Composer<'a> {
         let mut graph = Indexer::run(&self, parent.graph.descend(name, parent.instanceable, self.stacks), None);
         graph.finish();
         (PrimIndex { instanceable: self.is_instanceable(&graph), graph }, self.errors.into_inner())
+    }
+
+    /// Counts steps against the limit, since some tangles of classes imply one another without end. False past any limit.
+    pub(super) fn spend(&self, steps: usize) -> bool {
+        self.work.set(self.work.get() + steps);
+        if self.work.get() > ARCS_OF_PRIM * STEPS_OF_ARC {
+            self.stacks.exceed(LimitExceeded::ArcsOfPrim);
+        }
+        self.stacks.exceeded.get().is_none()
     }
 
     fn is_instanceable(&self, graph: &Graph) -> bool {
@@ -148,8 +159,8 @@ impl<'a> Indexer<'a> {
             indexer.schedule_authored(id);
             indexer.schedule_variants(id, false);
         }
-        while composer.stacks.exceeded.get().is_none() {
-            match indexer.tasks.pop() {
+        while composer.spend(1) {
+            match indexer.tasks.pop(&indexer.graph) {
                 Some(Task::Relocation(id)) => indexer.add_relocation(id),
                 Some(Task::ImpliedRelocation(id)) => indexer.imply_relocation(id),
                 Some(Task::References(id)) => indexer.add_references(id, ArcKind::Reference),
@@ -157,7 +168,7 @@ impl<'a> Indexer<'a> {
                 Some(Task::Inherits(id)) => indexer.add_classes(id, ArcKind::Inherit),
                 Some(Task::Specializes(id)) => indexer.add_classes(id, ArcKind::Specialize),
                 Some(Task::HoistSpecializes(id)) => indexer.hoist_specializes(id),
-                Some(Task::ImpliedClasses(Reverse(id))) => indexer.imply_classes(id),
+                Some(Task::ImpliedClasses(id)) => indexer.imply_classes(id),
                 None if indexer.add_next_variant() => {}
                 None => break,
             }
@@ -197,13 +208,12 @@ impl<'a> Indexer<'a> {
     pub(super) fn add(&mut self, arc: NewArc<'a>) -> Option<NodeId> {
         let composer = self.composer;
         let depth = self.frame.map_or(0, |frame| frame.depth + 1);
-        composer.arcs_added.set(composer.arcs_added.get() + 1);
-        if composer.arcs_added.get() + self.graph.nodes.len() / 2 > ARCS_OF_PRIM {
-            composer.stacks.exceed(LimitExceeded::ArcsOfPrim);
-        } else if depth > SUBROOT_ARC_NESTING {
+        if depth > SUBROOT_ARC_NESTING {
             composer.stacks.exceed(LimitExceeded::ArcNesting);
+        } else if self.graph.nodes.len() > ARCS_OF_PRIM {
+            composer.stacks.exceed(LimitExceeded::ArcsOfPrim);
         }
-        if composer.stacks.exceeded.get().is_some() {
+        if !composer.spend(STEPS_OF_ARC / 2) {
             return None;
         }
         let complain = |problem: &str| {

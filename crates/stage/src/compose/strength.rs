@@ -56,29 +56,20 @@ impl Graph {
             return implied_first();
         }
         if a_source != b_source {
-            return self.compare_as_authored(a_source, b_source);
+            return self.compare(a_source, b_source);
         }
         let hierarchy_depth = |id: NodeId| if authored(id) { 0 } else { self.hierarchy_depth(self[id].origin) };
         let local = |id: NodeId| self[id].site.stack == self[NodeId::ROOT].site.stack;
         (hierarchy_depth(a).cmp(&hierarchy_depth(b)))
             .then(b_steps.cmp(&a_steps))
             .then_with(|| if local(a) && local(b) { implied_first() } else { Ordering::Equal })
-            .then_with(|| self.compare_as_authored(self[a].origin, self[b].origin))
+            .then_with(|| self.compare(self[a].origin, self[b].origin))
     }
 
     /// Up to the root by way of placeholders, as if no node had been hoisted.
     fn authored_chain(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
         let up = |&id: &NodeId| if self.is_hoisted(id) { Some(self[id].origin) } else { self.parent(id) };
         std::iter::successors(Some(id), up)
-    }
-
-    fn compare_as_authored(&self, a: NodeId, b: NodeId) -> Ordering {
-        let down = |id| self.authored_chain(id).filter(|&id| !self.is_hoisted(id)).collect::<SmallVec<[NodeId; 8]>>();
-        let (to_a, to_b) = (down(a), down(b));
-        match to_a.iter().rev().zip(to_b.iter().rev()).find(|(a, b)| a != b) {
-            Some((&a, &b)) => self.compare(a, b),
-            None => to_a.len().cmp(&to_b.len()),
-        }
     }
 
     /// How deep the arc is authored that brings in the prim at the foot of a class hierarchy.

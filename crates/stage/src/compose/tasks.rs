@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::NodeId;
+use super::{Graph, NodeId};
 
 /// Variants come after all of these, because any other arc may bring in a selection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,23 +15,37 @@ pub(super) enum Task {
     Inherits(NodeId),
     Specializes(NodeId),
     HoistSpecializes(NodeId),
-    /// Newest first, so that a class has reached a node before that node's classes move on.
-    ImpliedClasses(Reverse<NodeId>),
+    ImpliedClasses(NodeId),
 }
 
 #[derive(Default)]
-pub(super) struct Tasks(BinaryHeap<Reverse<Task>>);
+pub(super) struct Tasks {
+    by_age: BinaryHeap<Reverse<Task>>,
+    implied: Vec<NodeId>,
+}
 
 impl Tasks {
     pub(super) fn push(&mut self, task: Task) {
-        self.0.push(Reverse(task));
+        match task {
+            Task::ImpliedClasses(id) => self.implied.push(id),
+            _ => self.by_age.push(Reverse(task)),
+        }
     }
 
-    pub(super) fn pop(&mut self) -> Option<Task> {
-        let task = self.0.pop()?;
-        while self.0.peek() == Some(&task) {
-            self.0.pop();
+    pub(super) fn pop(&mut self, graph: &Graph) -> Option<Task> {
+        if let Some(Reverse(task)) = self.by_age.pop() {
+            while self.by_age.peek() == Some(&Reverse(task)) {
+                self.by_age.pop();
+            }
+            return Some(task);
         }
-        Some(task.0)
+        // Strongest first, except that a class must have reached a node before that node's classes move on.
+        let order = |&a: &NodeId, &b: &NodeId| match graph.compare(a, b) {
+            order if graph.chain(a).any(|id| id == b) || graph.chain(b).any(|id| id == a) => order.reverse(),
+            order => order,
+        };
+        let next = self.implied.iter().copied().min_by(order)?;
+        self.implied.retain(|&id| id != next);
+        Some(Task::ImpliedClasses(next))
     }
 }
