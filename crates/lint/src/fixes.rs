@@ -2,7 +2,7 @@
 
 use usdlook_diagnostic::{Span, TextEdit};
 use usdlook_edit::{Literal, UsdOp, edit_text};
-use usdlook_sdf::{ListOpKind, Path, Token, Value, ValueType};
+use usdlook_sdf::{ListOpKind, Path, Scalar, Token, Value, ValueType};
 use usdlook_stage::{Opinion, PropertyOpinion};
 use usdlook_usda::outline::{self, PropertyStatement, StatementKind};
 use usdlook_usda::parse_literal;
@@ -42,12 +42,16 @@ pub(crate) fn apply_api(owner: Opinion, schema: Token) -> Option<Fix> {
     Some(Fix { message: format!("apply `{schema}`"), safe: true, edits })
 }
 
+/// Not if a comment inside the statement would go with it.
 pub(crate) fn remove(opinion: PropertyOpinion) -> Option<Fix> {
     let name = opinion.spec.name;
     let edits = edit_spec(opinion.owner, |path| {
         Some(vec![UsdOp::RemoveAttribute { layer: Default::default(), path: path.property(name) }])
     })?;
-    Some(Fix { message: format!("remove `{name}`"), safe: true, edits })
+    let drops_comment = |edit: &TextEdit| {
+        opinion.owner.layer.source.slice(edit.span).matches('#').count() > edit.text.matches('#').count()
+    };
+    (!edits.iter().any(drops_comment)).then(|| Fix { message: format!("remove `{name}`"), safe: true, edits })
 }
 
 pub(crate) fn describe_inputs(values: &[(&str, &str)]) -> String {
@@ -104,7 +108,11 @@ pub(crate) fn retype(opinion: PropertyOpinion, ty: ValueType) -> Option<Fix> {
         layer.data.value(literal),
         parse_literal(layer.source.slice(literal.span()), ty),
     ) {
-        (Ok(Value::Typed(old)), Ok(Value::Typed(new))) => old.floats() == new.floats() && old.texts() == new.texts(),
+        (Ok(Value::Typed(old)), Ok(Value::Typed(new))) => {
+            old.floats() == new.floats()
+                && old.texts() == new.texts()
+                && (old.ty.scalar == Scalar::Asset) == (ty.scalar == Scalar::Asset)
+        }
         (old, new) => matches!((old, new), (Ok(Value::Block), Ok(Value::Block))),
     };
     let has_spline = spec.animation.as_ref().is_some_and(|animation| animation.spline.is_some());

@@ -1,4 +1,4 @@
-use usdlook_material::is_shader;
+use usdlook_material::{Definition, Source, is_shader};
 use usdlook_sdf::{Scalar, ValueType};
 
 use super::prelude::*;
@@ -10,9 +10,12 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 A connection converts nothing, so both ends need the same number of components, the same array shape and the same
 kind: real, integer, text or asset. Role and precision may differ: `float3` into `color3f` is fine. To feed a
-`float` from a texture, read one channel such as `outputs:r`.",
+`float` from a texture, read one channel such as `outputs:r`.
+
+A WESL parameter is one value for the whole material, so it cannot read a texture node or a primvar reader at all. Give
+the shader a texture of its own.",
     fix: None,
-    checks: &[Check::Connection(check)],
+    checks: &[Check::Connection(check), Check::Input(uniform)],
 };
 
 #[derive(PartialEq)]
@@ -46,5 +49,25 @@ fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
     if let Some(given) = given.filter(|&given| judged && form(given) != form(wanted)) {
         let message = format!("`{}` takes `{wanted}`, but `{}` gives `{given}`", sink.name(), source.name());
         context.report(RULE.at_target(sink.prim, connection.target, message).related(source.location(), "the source"));
+    }
+}
+
+fn uniform<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
+    let (Definition::Wesl { .. }, Some(parameter), Some(&Source::Output(output))) =
+        (input.definition, input.parameter, input.sources.first())
+    else {
+        return;
+    };
+    // A connection of the wrong shape has its own finding.
+    let fits = |node: &Standard| {
+        node.node
+            .output(output.name().trim_start_matches("outputs:"))
+            .is_some_and(|given| form(given) == form(parameter.usd_type()))
+    };
+    if let Some((node, &target)) = Standard::of(output.prim).filter(fits).zip(input.connections.first()) {
+        let message =
+            format!("`{}` is a WESL parameter, which cannot read a `{}`", input.attribute.name(), node.node.id);
+        context
+            .report(RULE.at_target(input.attribute.prim, target, message).label("dropped when the material is packed"));
     }
 }

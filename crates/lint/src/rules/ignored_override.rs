@@ -1,4 +1,5 @@
 use usdlook_diagnostic::Diagnostic;
+use usdlook_material::{Port, standard_nodes};
 use usdlook_sdf::Specifier;
 
 use super::prelude::*;
@@ -17,10 +18,20 @@ An `over` whose prim nothing defines is never drawn. It is usually left behind b
     checks: &[Check::Prim(under_instance), Check::Prim(over_of_nothing)],
 };
 
-fn is_material_opinion(name: Token, owner_type: Token) -> bool {
-    let on_shading_prim = matches!(owner_type.as_str(), "" | "Shader" | "Material" | "NodeGraph");
-    name.starts_with("material:binding")
-        || on_shading_prim && ["inputs:", "outputs:", "info:"].iter().any(|prefix| name.starts_with(prefix))
+/// Ports on a prim of unknown type may be anyone's, such as a simulation's, unless its path tells of materials.
+fn is_material_opinion(name: Token, owner_type: Token, owner: Path) -> bool {
+    let tells = |path: Path| {
+        let name = path.name().to_lowercase();
+        ["look", "mat", "mtl", "shad", "surf"].iter().any(|stem| name.contains(stem))
+    };
+    let is_standard = || {
+        standard_nodes().iter().any(|node| name.strip_prefix("inputs:").is_some_and(|name| node.input(name).is_some()))
+    };
+    let on_shading_prim = || match owner_type.as_str() {
+        "" => name.starts_with("info:") || owner.ancestors().any(tells) || is_standard(),
+        other => matches!(other, "Shader" | "Material" | "NodeGraph"),
+    };
+    name.starts_with("material:binding") || (name.starts_with("info:") || Port::of(name).is_some()) && on_shading_prim()
 }
 
 fn under_instance<'s>(context: &Context<'s>, instance: Prim<'s>) {
@@ -36,7 +47,7 @@ fn under_instance<'s>(context: &Context<'s>, instance: Prim<'s>) {
             let composed = context.stage.prim(path);
             let type_name = composed.map_or(spec.type_name, Prim::type_name);
             let Some(property) =
-                data.properties(id).iter().find(|property| is_material_opinion(property.name, type_name))
+                data.properties(id).iter().find(|property| is_material_opinion(property.name, type_name, path))
             else {
                 continue;
             };
@@ -63,14 +74,18 @@ fn over_of_nothing<'s>(context: &Context<'s>, top: Prim<'s>) {
     if !is_topmost || context.may_be_supplied(top) || context.absence_is_explained(top.path()) {
         return;
     }
+    // An override may be meant for a prim that only some choices of a variant set define.
+    if is_defined_by_a_choice(top) {
+        return;
+    }
     // Defined prims are kept under an `over` on purpose, to be referenced or instanced without being drawn.
     let is_override = |prim: &Prim| {
         prim.ancestors().take_while(|above| !above.is_defined()).all(|above| above.specifier() == Specifier::Over)
     };
     let overrides =
         top.descendants().filter(|prim| is_override(prim) && prim.is_active() && !context.may_be_supplied(*prim));
-    let mut properties =
-        overrides.flat_map(|prim| prim.properties_where(move |name| is_material_opinion(name, prim.type_name())));
+    let mut properties = overrides
+        .flat_map(|prim| prim.properties_where(move |name| is_material_opinion(name, prim.type_name(), prim.path())));
     let Some(property) =
         properties.find(|property| !context.is_arc_target(property.prim) && !holds_definitions(property.prim))
     else {
@@ -92,4 +107,19 @@ fn over_of_nothing<'s>(context: &Context<'s>, top: Prim<'s>) {
 
 fn holds_definitions(prim: Prim) -> bool {
     prim.descendants().any(|below| below.specifier() != Specifier::Over)
+}
+
+fn is_defined_by_a_choice(over: Prim) -> bool {
+    let is_in_variant = over.opinions().all(|opinion| opinion.spec.path.has_variant());
+    over.ancestors().skip(1).flat_map(Prim::opinions).any(|holder| {
+        let (data, above) = (&holder.layer.data, holder.to_stage(holder.spec.path.without_variants()));
+        let variants = holder.spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets).flat_map(|set| &set.variants);
+        variants.take(MOST_CANDIDATES).map(|&variant| data.prim(variant)).any(|variant| {
+            let inside = above.and_then(|above| data.prim_at(over.path().replace_prefix(above, variant.path)?));
+            let brings_prims =
+                variant.arcs.as_ref().is_some_and(|arcs| arcs.references.is_authored() || arcs.payloads.is_authored());
+            inside.is_some_and(|inside| data.prim(inside).specifier != Specifier::Over)
+                || brings_prims && !is_in_variant
+        })
+    })
 }

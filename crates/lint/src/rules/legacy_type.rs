@@ -1,4 +1,4 @@
-use usdlook_material::TypeFit;
+use usdlook_material::{TypeFit, is_container};
 use usdlook_stage::PropertyOpinion;
 
 use super::prelude::*;
@@ -17,10 +17,19 @@ Renderers take both, but Pixar's validators reject the old type.",
 fn check<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
     let Some(parameter) = input.parameter else { return };
     let is_legacy = |opinion: &PropertyOpinion| opinion.spec.ty.is_some_and(|ty| parameter.fit(ty) == TypeFit::Legacy);
-    if !is_legacy(&input.attribute.strongest) || !input.attribute.opinions().all(|opinion| is_legacy(&opinion)) {
-        return;
-    }
-    for opinion in input.attribute.opinions() {
+    // The interface input that supplies the value changes with it.
+    let holders = input
+        .sources
+        .iter()
+        .map(|source| source.attribute())
+        .filter(|&holder| holder != input.attribute && is_container(holder.prim));
+    let wholly_legacy = [input.attribute]
+        .into_iter()
+        .chain(holders)
+        .filter(|attribute| attribute.opinions().all(|opinion| is_legacy(&opinion)));
+    for (prim, opinion) in
+        wholly_legacy.flat_map(|attribute| attribute.opinions().map(move |opinion| (attribute.prim, opinion)))
+    {
         let message = format!(
             "`{}` is `{}`, the older spelling of {}",
             opinion.spec.name,
@@ -28,7 +37,7 @@ fn check<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
             parameter.expected()
         );
         context.report(
-            RULE.at_span(input.attribute.prim, opinion, opinion.spec.type_span, message)
+            RULE.at_span(prim, opinion, opinion.spec.type_span, message)
                 .fix(fixes::retype(opinion, parameter.usd_type())),
         );
     }

@@ -11,6 +11,7 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 A missing texture renders as its fallback colour and a missing layer as nothing. A relative path starts at the layer
 that authors it. A path with `<UDIM>` needs at least one tile from 1001 to 1100.
+A path is reported once in each layer, at its first use.
 
 A `scheme://` path needs a folder, given by `--map SCHEME=DIR` or under `[map]` in `usdlook.toml`. Each unmapped
 scheme is reported once. Source in other shading languages that is named without `./`, such as `OmniPBR.mdl`, is
@@ -30,10 +31,9 @@ fn nearest_file(context: &Context, path: &str, asset: &Asset) -> Option<String> 
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let names = context.names_beside(asset);
     let stems = names.iter().take(MOST_CANDIDATES).filter_map(|other| other.rsplit_once('.'));
-    let other_format = stems.clone().find(|other| other.0 == stem);
-    let (stem, extension) = other_format.or_else(|| {
-        Some((nearest(stem, stems.filter(|other| other.1 == extension).map(|other| other.0))?, extension))
-    })?;
+    let is_typo =
+        |other: &(&str, &str)| other.1 == extension && strsim::osa_distance(other.0, stem) <= 2 && stem.len() > 3;
+    let (stem, extension) = stems.clone().find(|other| other.0 == stem).or_else(|| stems.clone().find(is_typo))?;
     Some(format!("{}{stem}.{extension}", &path[..path.len() - name.len()]))
 }
 
@@ -47,7 +47,7 @@ fn layer(context: &Context, error: &CompositionError, prim: Option<Prim>) {
         CompositionErrorKind::UnmappedScheme(scheme) => context.report(unmapped(finding, scheme)),
         CompositionErrorKind::MissingLayer { authored, anchor, asset } => {
             if !matches!(context.search(anchor, authored), Whereabouts::Respelt(_)) {
-                context.report(finding.suggest(nearest_file(context, authored, asset)));
+                context.report(finding.suggest(nearest_file(context, authored, asset)).once_in_file_for(authored));
             }
         }
         _ => {}
@@ -78,7 +78,8 @@ fn asset(context: &Context, used: &AssetUse) {
         Whereabouts::Missing(asset) => {
             context.report(
                 used.finding(&RULE, format!("the {kind} `{path}` does not exist"))
-                    .suggest(nearest_file(context, &path, asset)),
+                    .suggest(nearest_file(context, &path, asset))
+                    .once_in_file_for(path),
             );
         }
         Whereabouts::Found(_) | Whereabouts::Respelt(_) => {}

@@ -24,8 +24,14 @@ fn check<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
             (format!("`{}` has no parameter `{}`", fragment.name(), input.name), "dropped when the material is packed")
         }
     };
+    // A name of another shape is no likely slip, and taking it would only trade this fault for another.
+    let has_shape = |name: &&str| {
+        let wanted = input.definition.parameter(name).map(|parameter| parameter.usd_type().shape);
+        wanted == input.attribute.ty().map(|ty| ty.shape) || strsim::osa_distance(name, input.name) <= 2
+    };
+    let meant = input.definition.nearest(input.name).filter(has_shape);
     for opinion in input.attribute.opinions() {
         let finding = RULE.at_name(input.attribute.prim, opinion, &message).label(label);
-        context.report(finding.suggest(input.definition.nearest(input.name).map(|name| format!("inputs:{name}"))));
+        context.report(finding.suggest(meant.map(|name| format!("inputs:{name}"))));
     }
 }
