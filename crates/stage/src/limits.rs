@@ -23,7 +23,9 @@ pub const TEMPLATE_CLIPS: usize = 1_000_000;
 pub enum LimitExceeded {
     #[error("the sublayers multiply to more than {LAYERS_IN_STACK} layers, the limit of one layer stack")]
     Layers,
-    #[error("a prim composes through more than {ARCS_OF_PRIM} arcs, the limit for one prim")]
+    #[error(
+        "a prim composes through more than {ARCS_OF_PRIM} arcs, or about 1000 implied ones, the limit for one prim"
+    )]
     ArcsOfPrim,
     #[error("arcs to nested prims lead through one another more than {SUBROOT_ARC_NESTING} deep, the limit")]
     ArcNesting,

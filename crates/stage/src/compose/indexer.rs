@@ -19,6 +19,9 @@ use crate::{CompositionError, Layer, LimitExceeded, Selections};
 /// What an arc costs, where one task or one implied class costs 1.
 const STEPS_OF_ARC: usize = 8;
 
+/// Classes in a cycle can imply one another without end, and each implied arc searches the whole graph.
+const STEPS_OF_IMPLIED_ARC: usize = 512;
+
 /// A finished graph.
 pub(crate) struct PrimIndex {
     pub(crate) graph: Graph,
@@ -213,7 +216,7 @@ impl<'a> Indexer<'a> {
         } else if self.graph.nodes.len() > ARCS_OF_PRIM {
             composer.stacks.exceed(LimitExceeded::ArcsOfPrim);
         }
-        if !composer.spend(STEPS_OF_ARC / 2) {
+        if !composer.spend(if arc.origin == arc.parent { STEPS_OF_ARC / 2 } else { STEPS_OF_IMPLIED_ARC }) {
             return None;
         }
         let complain = |problem: &str| {
