@@ -2,9 +2,13 @@
 #![allow(clippy::unwrap_used)]
 
 mod cat;
+mod check;
 mod diff;
 mod edit;
+mod generated;
+mod hostile;
 mod props;
 mod reflect;
+mod rules;
 mod run;
 mod sandbox;

@@ -50,6 +50,10 @@ pub(crate) struct ShaderConfig {
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a number or a list of numbers")]
+#[cfg_attr(
+    not(feature = "render"),
+    expect(dead_code, reason = "only rendering reads them, but every build takes the file")
+)]
 pub(crate) enum EngineValue {
     Number(f64),
     Vector(Vec<f64>),
@@ -151,6 +155,7 @@ impl Config {
     }
 }
 
+#[cfg(feature = "render")]
 impl EngineValue {
     pub(crate) fn numbers(&self) -> &[f64] {
         match self {

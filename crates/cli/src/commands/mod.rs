@@ -13,6 +13,7 @@ mod reflect;
 mod render;
 mod rule;
 mod run;
+mod schema;
 #[cfg(feature = "inspector")]
 mod view;
 
@@ -75,6 +76,8 @@ enum Command {
     Rule(rule::Args),
     /// Join the JSON reports of a sharded check
     Merge(merge::Args),
+    /// Print the JSON Schema of a file or an output
+    Schema(schema::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -101,6 +104,7 @@ fn run(CommandLine { command, options }: CommandLine) -> Result<Outcome, Error> 
         Command::Check(args) => check::run(args, &options),
         Command::Inspect(args) => inspect::run(args, &options),
         Command::Rule(args) => rule::run(args),
+        Command::Schema(args) => schema::run(args),
         Command::Merge(args) => merge::run(args),
         Command::Set(args) => edit::set(args, &options),
         Command::Unset(args) => edit::unset(args, &options),

@@ -1,0 +1,66 @@
+use std::io::Write;
+
+use schemars::{Schema, schema_for};
+
+use super::Outcome;
+use crate::scripting::command;
+use crate::{Error, terminal};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[arg(value_enum)]
+    format: Described,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Described {
+    /// usdlook.toml
+    Config,
+    /// The output of `check --format json`
+    Findings,
+    /// The file of `check --baseline`
+    Baseline,
+    /// The output of `inspect --format json`
+    Inspection,
+    /// The output of `reflect --format json`
+    Reflection,
+    /// One line of `dump`
+    Dump,
+    /// The input of `apply`
+    Ops,
+    /// The output of an edit with `--format json`
+    Edited,
+    /// The same, when the edit is refused
+    Refused,
+    /// One line of input to `run`
+    Command,
+    /// One line of output from `run`
+    Reply,
+    /// The output of `diff --format json`
+    Diff,
+}
+
+impl Described {
+    fn schema(self) -> Schema {
+        match self {
+            Self::Config => schema_for!(crate::Config),
+            Self::Findings => schema_for!(crate::Report),
+            Self::Baseline => schema_for!(crate::check::Baseline),
+            Self::Inspection => schema_for!(crate::inspection::Inspection),
+            Self::Reflection => schema_for!(super::reflect::Reflection),
+            Self::Dump => schema_for!(super::dump::DumpedPrim),
+            Self::Ops => schema_for!(crate::Ops),
+            Self::Edited => schema_for!(crate::Edited),
+            Self::Refused => schema_for!(crate::editing::RefusedOutput),
+            Self::Command => schema_for!(command::CommandLine),
+            Self::Reply => schema_for!(command::Reply),
+            Self::Diff => schema_for!(crate::diff::Diff),
+        }
+    }
+}
+
+pub(crate) fn run(args: Args) -> Result<Outcome, Error> {
+    let mut out = terminal::stdout();
+    terminal::write_json(&mut out, &args.format.schema()).and_then(|()| out.flush())?;
+    Ok(Outcome::Success)
+}

@@ -1,0 +1,181 @@
+//! `check` as a gate: folders, settings, baselines, variants and output formats.
+
+use crate::sandbox::Sandbox;
+
+fn material(name: &str, inputs: &str) -> String {
+    format!(
+        "def Material \"{name}\" {{\ntoken outputs:surface.connect = <S.outputs:surface>\ndef Shader \"S\" {{\n\
+         uniform token info:id = \"UsdPreviewSurface\"\n{inputs}\ntoken outputs:surface\n}}\n}}\n"
+    )
+}
+
+fn mesh(material: &str) -> String {
+    format!("def Mesh \"Geo\" (apiSchemas = [\"MaterialBindingAPI\"]) {{\nrel material:binding = <{material}>\n}}\n")
+}
+
+fn asset(body: &str) -> String {
+    format!("#usda 1.0\n(defaultPrim = \"A\")\ndef \"A\" {{\n{body}}}\n")
+}
+
+/// Its fault is on line 8.
+fn misspelt() -> String {
+    asset(&material("M", "float inputs:roughnes = 0.5"))
+}
+
+fn found(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
+    let report = sandbox.run(&[&["check", "--format=json"], arguments].concat()).json();
+    let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
+    let shown = |each: &serde_json::Value| {
+        format!("{} {} {}:{}", text(&each["severity"]), text(&each["rule"]), text(&each["file"]), each["line"])
+    };
+    report["diagnostics"].as_array().unwrap().iter().map(shown).collect()
+}
+
+#[test]
+fn a_fragment_is_judged_in_the_stage_that_uses_it() {
+    let shot = format!("#usda 1.0\n(subLayers = [@./geo.usda@])\ndef \"A\" {{\n{}}}\n", material("M", ""));
+    let sandbox = Sandbox::new(&[("geo.usda", asset(&mesh("/A/M"))), ("shot.usda", shot)]);
+    assert_eq!(found(&sandbox, &["geo.usda"]), ["error dangling-binding geo.usda:5"]);
+    assert_eq!(found(&sandbox, &[]), [""; 0]);
+    sandbox.write(
+        "other.usda",
+        "#usda 1.0\ndef \"B\" (references = @./geo.usda@) {\n}\ndef \"C\" (references = @./geo.usda@) {\n}\n",
+    );
+    assert_eq!(found(&sandbox, &[]), ["error dangling-binding geo.usda:5"]);
+}
+
+#[test]
+fn folders_honour_gitignore_excludes_and_levels() {
+    let config = "exclude = [\"old\"]\n[rules]\nunknown-input = \"warning\"\n[[overrides]]\npaths = [\"wip/\"]\nrules = { unknown-input = \"off\" }\n";
+    let sandbox = Sandbox::new(&[("usdlook.toml", config), (".gitignore", "build/\n")]);
+    ["a.usda", "old/a.usda", "build/a.usda", "wip/a.usda"].iter().for_each(|name| sandbox.write(name, misspelt()));
+    assert_eq!(found(&sandbox, &[]), ["warning unknown-input a.usda:8"]);
+    assert_eq!(found(&sandbox, &["old/a.usda"]), ["warning unknown-input old/a.usda:8"]);
+    assert_eq!(found(&sandbox, &["--ignore", "unknown-input"]), [""; 0]);
+    sandbox.run(&["check"]).exits(0);
+    sandbox.run(&["check", "--strict"]).exits(1);
+}
+
+#[test]
+fn mistakes_in_settings_and_flags_get_suggestions() {
+    let sandbox = Sandbox::new(&[("a.usda", misspelt())]);
+    assert!(
+        sandbox.run(&["check", "--select=unknown-inptu"]).exits(2).stderr.contains("did you mean `unknown-input`?")
+    );
+    assert!(sandbox.run(&["check", "--variant=/A{look=red}"]).exits(2).stderr.contains("no variant set `look`"));
+    sandbox.write("usdlook.toml", "\nexlude = []\n");
+    assert_eq!(
+        sandbox.run(&["check"]).exits(2).stderr,
+        "error: usdlook.toml: line 2: unknown field `exlude`; did you mean `exclude`?\n"
+    );
+    Sandbox::new(&[("notes.txt", "")]).run(&["check"]).exits(2);
+}
+
+#[test]
+fn a_comment_silences_one_rule_on_its_line() {
+    let with = |line: &str| found(&Sandbox::new(&[("a.usda", asset(&material("M", line)))]), &[]).len();
+    assert_eq!(with("float inputs:x = 1 # usdlook: ignore[out-of-range, unknown-input]"), 0);
+    assert_eq!(with("# usdlook: ignore[unknown-input]\nfloat inputs:x = 1"), 0);
+    assert_eq!(with("float inputs:x = 1 # usdlook: ignore[out-of-range]"), 1);
+    assert_eq!(with("string inputs:x = \"# usdlook: ignore[unknown-input]\""), 1);
+}
+
+#[test]
+fn a_baseline_survives_moved_lines_and_lets_new_findings_through() {
+    let sandbox = Sandbox::new(&[("a.usda", misspelt())]);
+    sandbox.run(&["check", "--baseline=known.json", "--update-baseline"]).exits(0);
+    sandbox.write(
+        "a.usda",
+        asset(&(material("New", "float inputs:roughnes = 0.5") + &material("M", "float inputs:roughnes = 1"))),
+    );
+    assert_eq!(found(&sandbox, &["--baseline=known.json"]), ["error unknown-input a.usda:8"]);
+    sandbox.run(&["check", "--baseline=a.usda", "--update-baseline"]).exits(2);
+}
+
+#[test]
+fn a_baseline_of_the_first_format_is_read() {
+    let baseline = r#"{"version":1,"findings":[{"file":"a.usda","rule":"unknown-input","at":"/A/M/S.inputs:roughnes","count":1}]}"#;
+    Sandbox::new(&[("a.usda", misspelt().as_str()), ("known.json", baseline)])
+        .run(&["check", "--baseline=known.json"])
+        .exits(0);
+}
+
+#[test]
+fn nested_choices_are_checked_and_named() {
+    let set = |name: &str, first: &str, second: &str| {
+        format!(
+            "variantSet \"{name}\" = {{\n\"one\" {{\n{first}}}\n\"two\" (variantSets = \"inner\") {{\n{second}}}\n}}\n"
+        )
+    };
+    let body = material("M", "") + &set("outer", &mesh("/A/M"), &set("inner", &mesh("/A/M"), &mesh("/A/Gone")));
+    let layer = format!(
+        "#usda 1.0\ndef \"A\" (\nvariantSets = \"outer\"\nvariants = {{ string outer = \"one\" }}\n) {{\n{body}}}\n"
+    );
+    let sandbox = Sandbox::new(&[("a.usda", layer)]);
+    let report = sandbox.run(&["check", "--format=json"]).exits(1).json();
+    assert_eq!(report["diagnostics"][0]["variants"], serde_json::json!(["/A{outer=two}", "/A{inner=two}"]));
+    sandbox.run(&["check", "--variants=selected"]).exits(0);
+    sandbox.run(&["check", "--variants=selected", "--variant=/A{outer=two}", "--variant=/A{inner=two}"]).exits(1);
+}
+
+#[test]
+fn dependents_of_a_changed_shader_are_checked() {
+    let shader = "//!@default wear 0\nstruct Material { wear: f32 }\n@group(2) @binding(0) var<uniform> m: Material;\n\
+                  @fragment fn main() -> @location(0) vec4f { return vec4f(m.wear); }\n";
+    let node = "def Shader \"S\" {\nuniform token info:implementationSource = \"sourceAsset\"\n\
+                uniform asset info:wesl:sourceAsset = @studio://wear.wesl@\nfloat inputs:rust = 1\n}\n";
+    let config = "[map]\nstudio = \"shaders\"\n".to_owned();
+    let sandbox = Sandbox::new(&[
+        ("usdlook.toml", config),
+        ("shaders/wear.wesl", shader.into()),
+        ("user.usda", asset(node)),
+        ("other.usda", misspelt()),
+    ]);
+    assert_eq!(found(&sandbox, &["shaders/wear.wesl"]), [""; 0]);
+    assert_eq!(found(&sandbox, &["--dependents", "shaders/wear.wesl"]), ["error unknown-input user.usda:7"]);
+}
+
+#[test]
+fn diff_shows_what_fix_writes() {
+    let text = asset(&(material("M", "") + &mesh("/A/M").replace(" (apiSchemas = [\"MaterialBindingAPI\"])", "")))
+        .replace('\n', "\r\n");
+    let sandbox = Sandbox::new(&[("a.usda", &text)]);
+    assert!(
+        sandbox.run(&["check", "--diff"]).exits(1).stdout.contains("prepend apiSchemas = [\"MaterialBindingAPI\"]\r\n")
+    );
+    assert_eq!(sandbox.read("a.usda"), text);
+    sandbox.run(&["check", "--fix"]).exits(0);
+    assert_eq!(sandbox.read("a.usda").matches('\n').count(), sandbox.read("a.usda").matches("\r\n").count());
+}
+
+#[test]
+fn users_text_stays_text_in_every_format() {
+    let node = "def Shader \"T\" {\nuniform token info:id = \"UsdUVTexture\"\ntoken inputs:wrapS = \"\\x1b[31m<b>&\\n::error::%0A\u{9b}\" # \u{1b}[2J\n}\n";
+    let sandbox = Sandbox::new(&[("a,b c.usda", asset(node))]);
+    let print = |format: &str| sandbox.run(&["check", "--format", format]).exits(1);
+    for format in ["text", "concise", "json", "sarif", "github", "junit"] {
+        let printed = print(format).stdout;
+        assert!(!printed.contains(['\u{1b}', '\u{9b}']) && !printed.contains("\n::error::"), "{printed}");
+    }
+    assert!(
+        print("github").stdout.starts_with("::error file=a%2Cb c.usda,line=6,")
+            && print("github").stdout.contains("%250A")
+    );
+    assert!(print("junit").stdout.contains("&lt;b&gt;&amp;"));
+    let location = &print("sarif").json()["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(
+        (&location["artifactLocation"]["uri"], &location["region"]["startLine"]),
+        (&"a%2Cb%20c.usda".into(), &6.into())
+    );
+}
+
+#[test]
+fn inspect_tells_where_a_value_comes_from_and_what_it_beat() {
+    let over = "#usda 1.0\ndef \"B\" (references = @./a.usda@) {\nover \"M\" {\nover \"S\" {\nfloat inputs:roughness = 0.9\n}\n}\n}\n";
+    let sandbox = Sandbox::new(&[
+        ("a.usda", asset(&(material("M", "float inputs:roughness = 0.2") + &mesh("/A/M")))),
+        ("b.usda", over.into()),
+    ]);
+    insta::assert_snapshot!(sandbox.run(&["inspect", "b.usda", "/B/Geo"]).exits(0).stdout);
+    assert!(sandbox.run(&["inspect", "b.usda", "/B/Goe"]).exits(2).stderr.contains("did you mean `/B/Geo`?"));
+}
