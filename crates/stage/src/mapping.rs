@@ -88,14 +88,20 @@ impl Mapping {
             _ => {
                 let pushed = inner.pairs().map(|(source, target)| (source, target.and_then(|path| self.forward(path))));
                 let pulled = self.pairs().filter_map(|(source, target)| Some((inner.backward(source)?, target)));
-                // What `inner` refuses because it would not map back stays refused.
-                let claimed = inner.pairs().filter_map(|pair| pair.1).filter(|&path| inner.forward(path).is_none());
-                Self::new(
-                    pushed.chain(pulled).chain(claimed.map(|path| (path, None))),
-                    self.offset().after(inner.offset()),
-                )
+                Self::new(pushed.chain(pulled), self.offset().after(inner.offset()))
             }
         }
+    }
+
+    /// Like [`Self::after`], but what `inner` refuses because it would not map back stays refused.
+    pub(crate) fn strictly_after(&self, inner: &Self) -> Self {
+        let composed = self.after(inner);
+        let refused = inner.pairs().filter_map(|pair| pair.1).filter(|&path| inner.forward(path).is_none());
+        let mut let_through = refused.filter(|&path| composed.forward(path).is_some()).peekable();
+        if let_through.peek().is_none() {
+            return composed.clone();
+        }
+        Self::new(composed.pairs().chain(let_through.map(|path| (path, None))), composed.offset())
     }
 
     pub(crate) fn inverse(&self) -> Self {

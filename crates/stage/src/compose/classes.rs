@@ -149,7 +149,7 @@ impl<'a> Indexer<'a> {
             let mapping = transfer.after(&node.to_parent.after(&transfer.inverse())).with_root_identity();
             let destination = self.graph.hoisted(destination);
             let same = |child: &NodeId| self.graph[*child].origin == class && self.graph[*child].to_parent == mapping;
-            let known = self.graph.children(destination).find(same);
+            let known = self.graph.children(destination).filter(|&child| !self.graph.is_hoisted(child)).find(same);
             let arc =
                 NewArc { origin: class, ..NewArc::new(node.arc, destination, node.site, mapping.clone(), node.order) };
             if let Some(implied) = known.or_else(|| self.add_class(arc))

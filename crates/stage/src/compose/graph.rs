@@ -235,7 +235,7 @@ impl Graph {
                 link.0 += link.linked().map_or(0, |_| top.0);
             }
             // Parents precede their children.
-            node.to_root = self[node.parent].to_root.after(&node.to_parent);
+            node.to_root = self[node.parent].to_root.strictly_after(&node.to_parent);
             self.nodes.push(node);
         }
         let parent = self[top].parent;

@@ -56,11 +56,17 @@ fn evaluate(spline: &Spline, time: f64) -> Option<f64> {
     let slope = match mode {
         Extrapolation::Block => return None,
         Extrapolation::Sloped(slope) => slope,
-        Extrapolation::Linear if knots.len() > 1 && edge.value_before.is_none() => edge_slope(&knots, before),
+        Extrapolation::Linear if spline.knots.len() > 1 && edge.value_before.is_none() => edge_slope(&knots, before),
         Extrapolation::LoopRepeat | Extrapolation::LoopReset | Extrapolation::LoopOscillate
-            if knots.len() > 1 && time != last.time =>
+            if knots.len() > 1 && (time != last.time || mode == Extrapolation::LoopReset) =>
         {
-            return repeat(spline, mode, first, last, time);
+            let boundary = if before { spline.loop_boundary_before } else { spline.loop_boundary_after };
+            return match knots.iter().find(|knot| Some(knot.time) == boundary) {
+                Some(knot) if knot.time == edge.time => Some(edge_value),
+                Some(knot) if before => repeat(spline, mode, first, knot, time),
+                Some(knot) => repeat(spline, mode, knot, last, time),
+                None => repeat(spline, mode, first, last, time),
+            };
         }
         _ => 0.0,
     };
@@ -90,7 +96,8 @@ fn repeat(spline: &Spline, mode: Extrapolation, first: &Knot, last: &Knot, time:
     } else {
         arriving_value(last)
     };
-    Some(if mode == Extrapolation::LoopRepeat { value + turn * (last.value - first.value) } else { value })
+    let rise = if turn < 0.0 { arriving_value(last) - arriving_value(first) } else { last.value - first.value };
+    Some(if mode == Extrapolation::LoopRepeat { value + turn * rise } else { value })
 }
 
 fn interpolate(knots: &[Knot], hermite: bool, time: f64) -> Option<f64> {
