@@ -86,7 +86,7 @@ fn a_baseline_survives_moved_lines_and_lets_new_findings_through() {
     sandbox.run(&["check", "--baseline=known.json", "--update-baseline"]).exits(0);
     sandbox.write(
         "a.usda",
-        asset(&(material("New", "float inputs:roughnes = 0.5") + &material("M", "float inputs:roughnes = 1"))),
+        asset(&(material("New", "float inputs:roughnes = 0.5") + material("M", "float inputs:roughnes = 1").as_str())),
     );
     assert_eq!(found(&sandbox, &["--baseline=known.json"]), ["error unknown-input a.usda:8"]);
     sandbox.run(&["check", "--baseline=a.usda", "--update-baseline"]).exits(2);
@@ -107,7 +107,7 @@ fn nested_choices_are_checked_and_named() {
             "variantSet \"{name}\" = {{\n\"one\" {{\n{first}}}\n\"two\" (variantSets = \"inner\") {{\n{second}}}\n}}\n"
         )
     };
-    let body = material("M", "") + &set("outer", &mesh("/A/M"), &set("inner", &mesh("/A/M"), &mesh("/A/Gone")));
+    let body = material("M", "") + set("outer", &mesh("/A/M"), &set("inner", &mesh("/A/M"), &mesh("/A/Gone"))).as_str();
     let layer = format!(
         "#usda 1.0\ndef \"A\" (\nvariantSets = \"outer\"\nvariants = {{ string outer = \"one\" }}\n) {{\n{body}}}\n"
     );
@@ -137,8 +137,9 @@ fn dependents_of_a_changed_shader_are_checked() {
 
 #[test]
 fn diff_shows_what_fix_writes() {
-    let text = asset(&(material("M", "") + &mesh("/A/M").replace(" (apiSchemas = [\"MaterialBindingAPI\"])", "")))
-        .replace('\n', "\r\n");
+    let text =
+        asset(&(material("M", "") + mesh("/A/M").replace(" (apiSchemas = [\"MaterialBindingAPI\"])", "").as_str()))
+            .replace('\n', "\r\n");
     let sandbox = Sandbox::new(&[("a.usda", &text)]);
     assert!(
         sandbox.run(&["check", "--diff"]).exits(1).stdout.contains("prepend apiSchemas = [\"MaterialBindingAPI\"]\r\n")
@@ -173,7 +174,7 @@ fn users_text_stays_text_in_every_format() {
 fn inspect_tells_where_a_value_comes_from_and_what_it_beat() {
     let over = "#usda 1.0\ndef \"B\" (references = @./a.usda@) {\nover \"M\" {\nover \"S\" {\nfloat inputs:roughness = 0.9\n}\n}\n}\n";
     let sandbox = Sandbox::new(&[
-        ("a.usda", asset(&(material("M", "float inputs:roughness = 0.2") + &mesh("/A/M")))),
+        ("a.usda", asset(&(material("M", "float inputs:roughness = 0.2") + mesh("/A/M").as_str()))),
         ("b.usda", over.into()),
     ]);
     insta::assert_snapshot!(sandbox.run(&["inspect", "b.usda", "/B/Geo"]).exits(0).stdout);

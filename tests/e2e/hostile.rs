@@ -91,5 +91,5 @@ fn stages_past_a_limit_are_refused() {
         &chain(600, &|next| format!("def \"A\" {{\ndef \"C\" (references = {next}</A>) {{\n}}\n}}\n")),
         "nest more than 512 deep",
     );
-    assert_refused(&chain(1, &|_| "def \"A\" {\n".repeat(100_000) + &"}\n".repeat(100_000)), "512");
+    assert_refused(&chain(1, &|_| "def \"A\" {\n".repeat(100_000) + "}\n".repeat(100_000).as_str()), "512");
 }

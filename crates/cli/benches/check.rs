@@ -29,7 +29,7 @@ fn layer(name: &str, header: &str, metadata: &str, body: &str) -> (String, Strin
 }
 
 fn siblings(count: usize) -> Files {
-    vec![layer("root.usda", "", "", &each(count, |n| material(n) + &mesh(n, n)))]
+    vec![layer("root.usda", "", "", &each(count, |n| [material(n), mesh(n, n)].concat()))]
 }
 
 fn collection(count: usize) -> Files {
@@ -37,18 +37,18 @@ fn collection(count: usize) -> Files {
     let binding = format!(
         "rel collection:c:includes = [{members}]\nrel material:binding:collection:c = [</W.collection:c>, </W/M0>]\n"
     );
-    let body = binding + &material(0) + &each(count, |n| format!("def Mesh \"P{n}\" {{\n}}\n"));
+    let body = [binding, material(0), each(count, |n| format!("def Mesh \"P{n}\" {{\n}}\n"))].concat();
     vec![layer("root.usda", "", "apiSchemas = [\"MaterialBindingAPI\", \"CollectionAPI:c\"]", &body)]
 }
 
 fn sublayers(count: usize) -> Files {
     let root = layer("root.usda", &format!("subLayers = [{}]", each(count, |n| format!("@./{n}.usda@,"))), "", "");
-    (0..count).map(|n| layer(&format!("{n}.usda"), "", "", &(material(n) + &mesh(n, n)))).chain([root]).collect()
+    (0..count).map(|n| layer(&format!("{n}.usda"), "", "", &[material(n), mesh(n, n)].concat())).chain([root]).collect()
 }
 
 fn variants(count: usize) -> Files {
     let choices = each(count, |n| format!("\"v{n}\" {{\n{}}}\n", mesh(0, n)));
-    let body = each(count, material) + &format!("variantSet \"look\" = {{\n{choices}}}\n");
+    let body = [each(count, material), format!("variantSet \"look\" = {{\n{choices}}}\n")].concat();
     vec![layer("root.usda", "", "variantSets = \"look\"\nvariants = { string look = \"v0\" }", &body)]
 }
 

@@ -45,10 +45,10 @@ fn layer(context: &Context, error: &CompositionError, prim: Option<Prim>) {
         _ if context.root.fragment.is_used()
             && location.span.is_some_and(|span| location.file.slice(span).contains('`')) => {}
         CompositionErrorKind::UnmappedScheme(scheme) => context.report(unmapped(finding, scheme)),
-        CompositionErrorKind::MissingLayer { authored, anchor, asset } => {
-            if !matches!(context.search(anchor, authored), Whereabouts::Respelt(_)) {
-                context.report(finding.suggest(nearest_file(context, authored, asset)).once_in_file_for(authored));
-            }
+        CompositionErrorKind::MissingLayer { authored, anchor, asset }
+            if !matches!(context.search(anchor, authored), Whereabouts::Respelt(_)) =>
+        {
+            context.report(finding.suggest(nearest_file(context, authored, asset)).once_in_file_for(authored));
         }
         _ => {}
     }
