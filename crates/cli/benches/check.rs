@@ -6,6 +6,7 @@ use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_m
 use usdlook::{CheckOptions, Config, Project};
 
 type Files = Vec<(String, String)>;
+type Scene = fn(usize) -> Files;
 
 fn each(count: usize, text: impl Fn(usize) -> String) -> String {
     (0..count).map(text).collect()
@@ -53,7 +54,7 @@ fn variants(count: usize) -> Files {
 }
 
 fn check(criterion: &mut Criterion) {
-    let scenes: [(_, fn(usize) -> Files); 4] =
+    let scenes: [(_, Scene); 4] =
         [("siblings", siblings), ("collection", collection), ("sublayers", sublayers), ("variants", variants)];
     for (name, scene) in scenes {
         let mut group = criterion.benchmark_group(name);
