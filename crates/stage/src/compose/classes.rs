@@ -43,7 +43,7 @@ impl<'a> Indexer<'a> {
         if let Some(existing) = self.find_child(arc.parent, site, arc.kind, &arc.to_parent, arc.origin) {
             // Of two arcs that imply one specialized class, the stronger decides its place.
             let Node { arc: kind, origin, .. } = self.graph[existing];
-            let both_implied = arc.origin != arc.parent && origin != arc.parent && !self.graph.is_hoisted(existing);
+            let both_implied = arc.origin != arc.parent && origin != arc.parent;
             let competes = is_at_top && both_implied && kind == ArcKind::Specialize && arc.kind == kind;
             if !competes || self.graph.compare(arc.origin, origin).is_ge() {
                 return Some(existing);
