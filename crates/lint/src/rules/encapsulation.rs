@@ -18,8 +18,9 @@ Renderers differ in what they make of anything else.",
 };
 
 fn nesting<'s>(context: &Context<'s>, prim: Prim<'s>) {
-    let Some(parent) = prim.parent().filter(|&parent| is_shading(prim) && !is_container(parent)) else { return };
+    let Some(parent) = prim.parent().filter(|_| is_shading(prim)) else { return };
     let message = match parent.ancestors().find(|&above| is_shading(above)) {
+        Some(_) if is_container(parent) => return,
         Some(above) if above == parent => format!("`{}` is inside a Shader, which cannot hold nodes", prim.name()),
         Some(_) if context.is_whole(prim) => {
             format!("`{}` is in a network, but its parent is no Material or NodeGraph", prim.name())

@@ -57,7 +57,7 @@ fn subset<'s>(context: &Context<'s>, prim: Prim<'s>) {
 }
 
 fn family<'s>(context: &Context<'s>, mesh: Prim<'s>) {
-    if mesh.children().len() == 0 || !mesh.is_a(token!("Mesh")) {
+    if !mesh.is_a(token!("Mesh")) || mesh.children().len() == 0 {
         return;
     }
     let of_faces = |prim: Prim| text(prim, token!("elementType")).is_none_or(|(_, element)| element == "face");

@@ -279,20 +279,24 @@ impl Graph {
 
     /// The same graph one name down.
     pub(super) fn descend(&self, name: Token, instance: bool, stacks: &Stacks) -> Self {
-        let mut child = self.clone();
-        for (id, node) in self.ids().zip(&mut child.nodes) {
+        let below = |(id, node): (NodeId, &Node)| {
+            let (site, stack) = (Site { path: node.site.path.child(name), ..node.site }, &stacks[node.site.stack]);
+            // The parent's specs are not copied: under many sublayers there are thousands.
+            let specs = if node.specs.is_empty() { Specs::new() } else { stack.specs_at(site.path) };
+            let mut child = Node {
+                has_clips: node.has_clips || has_clips(stack, &specs),
+                specs,
+                to_parent: node.to_parent.clone(),
+                to_root: node.to_root.clone(),
+                ancestral: id != NodeId::ROOT,
+                ..*node
+            };
             if instance && (node.specs.is_empty() || !self.is_direct(id)) {
-                node.make_inert();
+                child.make_inert();
             }
-            node.site.path = node.site.path.child(name);
-            node.ancestral = id != NodeId::ROOT;
-            if !node.specs.is_empty() {
-                let stack = &stacks[node.site.stack];
-                node.specs = stack.specs_at(node.site.path);
-                node.has_clips |= has_clips(stack, &node.specs);
-            }
-        }
-        child
+            Node { site, ..child }
+        };
+        Self { nodes: self.ids().zip(&self.nodes).map(below).collect() }
     }
 
     /// Drops what can never speak again, and puts the rest in order of strength.
