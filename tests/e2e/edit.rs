@@ -146,3 +146,24 @@ fn the_library_edits_in_memory_until_it_saves() {
     editor.save().unwrap();
     assert_eq!(sandbox.read("scene.usda"), SCENE);
 }
+
+const PLAIN_SHADER: &str = "#usda 1.0\ndef Shader \"S\" {\n    uniform token info:id = \"UsdPreviewSurface\"\n}\n";
+
+#[test]
+fn a_sample_that_would_hide_a_spline_is_refused() {
+    let text = PLAIN_SHADER.replace("}\n", "    float inputs:roughness.spline = {\n        0: 0.5,\n    }\n}\n");
+    let sandbox = crate::sandbox::Sandbox::new(&[("a.usda", &text)]);
+    assert!(sandbox.run(&["set", "a.usda", "/S", "roughness=0.2", "--time=3"]).exits(1).stderr.contains("spline"));
+    assert_eq!(sandbox.read("a.usda"), text);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_folder_that_stays_locked_is_given_up() {
+    let sandbox = crate::sandbox::Sandbox::new(&[("a.usda", PLAIN_SHADER)]);
+    let folder = std::fs::File::open(sandbox.path("")).unwrap();
+    folder.lock().unwrap();
+    let run = sandbox.run(&["set", "a.usda", "/S", "roughness=0.2"]);
+    assert!(run.code != 0 && run.stderr.contains("locked"), "{}", run.stderr);
+    assert_eq!(sandbox.read("a.usda"), PLAIN_SHADER);
+}
