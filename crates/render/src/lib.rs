@@ -17,6 +17,6 @@ pub use camera::{Camera, Lens};
 pub use error::{LookError, RenderError, TextureError};
 pub use extract::{ExtractOptions, Extraction, Fault, Source, camera_of};
 pub use geometry::{Aabb, Interpolation, Mesh, MeshError, Polygons, Primvar, Shape, Vertex};
-pub use images::{Picture, PictureFormat, linear_from_srgb};
+pub use images::{Picture, PictureFormat};
 pub use scene::{Environment, EnvironmentMap, Instance, InstanceData, Light, LightShape, Object, Scene};
 pub use {glam, wgpu};

@@ -102,7 +102,18 @@ pub(crate) fn annotate<'a>(
             }
         }
     }
+    for field in schema.iter().flat_map(|schema| &schema.fields).filter(|field| !field.engine) {
+        let written = first_said.get(&("default", field.name.as_str()));
+        problems.extend(written.and_then(|(_, _, line)| default_out_of_range(field, line)));
+    }
     defaulted
+}
+
+fn default_out_of_range(field: &Field, line: &Location) -> Option<Problem> {
+    let (default, range) = field.default.zip(field.range).filter(|(default, range)| !range.contains(default))?;
+    let message =
+        format!("the default {default} is outside {}..{}, the range of `{}`", range.min, range.max, field.name);
+    Some(ProblemKind::DefaultOutOfRange.at(Diagnostic::new(line.clone(), message)))
 }
 
 enum Fault {

@@ -7,6 +7,7 @@ mod annotate;
 mod annotation;
 mod bevy_dialect;
 mod builtin;
+mod color;
 mod compile;
 mod engine;
 mod files;
@@ -26,6 +27,7 @@ mod value;
 mod walk;
 
 pub use builtin::{BUILTIN_PREFIX, RENDERER_TEXTURES, builtin_shaders, is_builtin};
+pub use color::{linear_from_hex, linear_from_srgb};
 pub use engine::{ComputedField, EngineField, engine_field};
 pub use files::{Disk, FileReader};
 pub use library::{ShaderLibrary, ShaderOptions};

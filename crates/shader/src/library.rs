@@ -60,13 +60,18 @@ impl ShaderLibrary {
         self.cached(path.as_ref(), Some(text))
     }
 
-    /// Forgets the shaders that a change to this file may affect, so that they are read again.
-    pub fn invalidate(&self, changed: &Path) {
-        // A shader that failed to link may have been waiting for exactly this file.
-        let unaffected = |shader: &Arc<Shader>| {
-            shader.program.is_some() && !shader.dependencies.iter().any(|dependency| dependency == changed)
+    /// Takes over the shaders of `earlier` that the changed files cannot have affected.
+    pub fn keep_unaffected(&self, earlier: &Self, changed: &[PathBuf]) {
+        // A new manifest changes where imports lead, and a shader that failed may have been waiting for a new file.
+        if changed.iter().any(|file| file.extension().is_some_and(|extension| extension == "toml")) {
+            return;
+        }
+        let is_unaffected = |shader: &Arc<Shader>| {
+            shader.program.is_some() && !shader.dependencies.iter().any(|dependency| changed.contains(dependency))
         };
-        self.loaded.lock().retain(|_, slot| slot.get().is_some_and(unaffected));
+        let mut kept = earlier.loaded.lock().clone();
+        kept.retain(|_, slot| slot.get().is_some_and(is_unaffected));
+        self.loaded.lock().extend(kept);
     }
 
     fn cached(&self, path: &Path, text: Option<&str>) -> Arc<Shader> {

@@ -41,7 +41,8 @@ pub(crate) fn link(modules: &Modules, problems: &mut Vec<Problem>) -> Option<Tra
         }
         let failure = modules.failure.take().unwrap_or_else(|| {
             let location = error.detail.span.and_then(|span| modules.locate(span));
-            Diagnostic::new(location.unwrap_or(Location::whole(&modules.file(0).source)), error.error.to_string())
+            let message = crate::validate::uncapitalized(error.error.to_string());
+            Diagnostic::new(location.unwrap_or(Location::whole(&modules.file(0).source)), message)
         });
         problems.push(ProblemKind::ShaderError.at(failure));
         break;

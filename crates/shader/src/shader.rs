@@ -51,6 +51,7 @@ pub enum ProblemKind {
     UnsupportedField,
     BlockOverflow,
     MissingDefault,
+    DefaultOutOfRange,
     EngineField,
     TextureBudget,
 }
@@ -64,6 +65,7 @@ impl ProblemKind {
             Self::UnsupportedField => "unsupported-field",
             Self::BlockOverflow => "block-overflow",
             Self::MissingDefault => "missing-default",
+            Self::DefaultOutOfRange => "out-of-range",
             Self::EngineField => "engine-field",
             Self::TextureBudget => "texture-budget",
         }

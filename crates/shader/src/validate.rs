@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::ops::Range;
 
-use naga::valid::{Capabilities, ExpressionError, ValidationError, ValidationFlags, Validator};
+use naga::valid::{Capabilities, ExpressionError, FunctionError, ValidationError, ValidationFlags, Validator};
 use usdlook_diagnostic::{Diagnostic, Location, Span};
 use wesl::syntax::{GlobalDeclarationNode, TranslationUnit};
 
@@ -40,7 +40,8 @@ pub(crate) fn validate(unit: &TranslationUnit, modules: &Modules) -> Result<Prog
     let module = naga::front::wgsl::parse_str(&wgsl).map_err(|error| {
         let mut labels = error.labels();
         let first = labels.next();
-        let mut diagnostic = Diagnostic::new(locate(first.map(|(span, _)| span)), modules.unmangle(error.message()));
+        let mut diagnostic =
+            Diagnostic::new(locate(first.map(|(span, _)| span)), uncapitalized(modules.unmangle(error.message())));
         diagnostic.label = first.map(|(_, label)| modules.unmangle(label)).filter(|label| !label.is_empty());
         for (span, label) in labels.filter(|(_, label)| !label.is_empty()) {
             diagnostic = diagnostic.related(locate(Some(span)), modules.unmangle(label));
@@ -53,11 +54,33 @@ pub(crate) fn validate(unit: &TranslationUnit, modules: &Modules) -> Result<Prog
         Err(error) => {
             let mut spans: Vec<Location> = error.spans().map(|(span, _)| locate(Some(*span))).collect();
             spans.retain(|location| !builtin::is_builtin(location.file.path()));
-            let location = spans.pop().unwrap_or_else(|| locate(error.spans().last().map(|(span, _)| *span)));
-            let message = modules.unmangle(&describe(error.as_inner(), &module));
+            let location = spans.pop().or_else(|| function_name(error.as_inner(), unit, modules));
+            let location = location.unwrap_or_else(|| locate(error.spans().last().map(|(span, _)| *span)));
+            let message = uncapitalized(modules.unmangle(&describe(error.as_inner(), &module)));
             Err(ProblemKind::ShaderError.at(Diagnostic::new(location, message)).into())
         }
     }
+}
+
+/// naga and wesl start some messages with a capital, and ours have none. A name such as `WGSL` keeps its own.
+pub(crate) fn uncapitalized(mut message: String) -> String {
+    let word = message.split(' ').next().unwrap_or_default();
+    if !word.chars().skip(1).any(char::is_uppercase) {
+        message.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
+    }
+    message
+}
+
+/// The place for an error that has none of its own, such as a missing `return`.
+fn function_name(error: &ValidationError, unit: &TranslationUnit, modules: &Modules) -> Option<Location> {
+    let (ValidationError::Function { name, .. } | ValidationError::EntryPoint { name, .. }) = error else {
+        return None;
+    };
+    let is_named = |declaration: &&GlobalDeclarationNode| {
+        wgsl_parse::SyntaxNode::ident(*declaration).is_some_and(|ident| ident.to_string() == *name)
+    };
+    let location = modules.locate(unit.global_declarations.iter().find(is_named)?.span())?;
+    Some(narrow(&location, &modules.unmangle(name)).unwrap_or_else(|| first_line(location)))
 }
 
 /// Allows every capability: whether a device has one is for the renderer to say.
@@ -92,6 +115,19 @@ fn describe(error: &ValidationError, module: &naga::Module) -> String {
             _ => module.to_ctx().type_resolution_to_string(&naga::proc::TypeResolution::Value(ty.clone())),
         };
         return format!("the operator {op:?} does not take `{}` and `{}`", name(lhs_type), name(rhs_type));
+    }
+    match cause.downcast_ref() {
+        Some(FunctionError::InvalidStoreTypes { .. }) => {
+            return "the value is of another type than what it is assigned to".into();
+        }
+        Some(FunctionError::InvalidReturnType { expression, expected_ty: Some(ty) }) => {
+            let ty = module.to_ctx().type_to_string(*ty);
+            return match expression {
+                Some(_) => format!("the function must return `{ty}`, and this is of another type"),
+                None => format!("the function can end without returning a `{ty}`"),
+            };
+        }
+        _ => {}
     }
     let text = cause.to_string();
     let is_handle = |word: &&str| word.trim_start_matches("Some(").starts_with('[');

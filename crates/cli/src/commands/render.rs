@@ -77,10 +77,8 @@ fn parse_background(text: &str) -> Result<Background, &'static str> {
         "white" => "ffffff",
         _ => text.trim_start_matches('#'),
     };
-    let color = u32::from_str_radix(hex, 16).ok().filter(|_| hex.len() == 6 && !hex.starts_with('+'));
-    let [_, red, green, blue] =
-        color.ok_or("expected `environment`, `transparent`, `black`, `white` or `#RRGGBB`")?.to_be_bytes();
-    Ok(Background::Color([red, green, blue].map(|byte| usdlook_render::linear_from_srgb(f32::from(byte) / 255.0))))
+    let color = usdlook_shader::linear_from_hex(hex);
+    color.map(Background::Color).ok_or("expected `environment`, `transparent`, `black`, `white` or `#RRGGBB`")
 }
 
 fn parse_engine_value(text: &str) -> Result<(String, Vec<f64>), String> {

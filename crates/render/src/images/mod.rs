@@ -10,6 +10,7 @@ pub(crate) use environment::load_environment;
 use half::f16;
 pub use picture::{Picture, PictureFormat};
 pub(crate) use reflectance::reflectance_table;
+use usdlook_shader::linear_from_srgb;
 
 /// A texture and its mip levels, ready to upload.
 pub(crate) struct Texels {
@@ -34,10 +35,6 @@ fn half_floats(numbers: &[f32]) -> Vec<u8> {
     let limit = f16::MAX.to_f32();
     let half = |&number: &f32| f16::from_f32(if number.is_nan() { 0.0 } else { number.clamp(-limit, limit) });
     numbers.iter().map(half).flat_map(f16::to_le_bytes).collect()
-}
-
-pub fn linear_from_srgb(encoded: f32) -> f32 {
-    if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
 }
 
 /// The `index`th of `count` evenly spread half vectors, distributed as GGX microfacets about +Z.

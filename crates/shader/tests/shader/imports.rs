@@ -121,8 +121,12 @@ fn the_library_caches_until_a_dependency_changes() {
     let library = ShaderLibrary::default();
     let first = library.load(&root);
     std::fs::write(&module, "const B = 2;").unwrap();
-    library.invalidate(&folder.path().join("other.wesl"));
-    assert!(Arc::ptr_eq(&first, &library.load(&root)));
-    library.invalidate(&module);
-    assert_ne!(first.fingerprint, library.load(&root).fingerprint);
+    let after = |changed: &str| {
+        let next = ShaderLibrary::default();
+        next.keep_unaffected(&library, &[folder.path().join(changed)]);
+        next.load(&root)
+    };
+    assert!(Arc::ptr_eq(&first, &after("other.wesl")));
+    assert_ne!(first.fingerprint, after("b.wesl").fingerprint);
+    assert_ne!(first.fingerprint, after("wesl.toml").fingerprint);
 }

@@ -120,6 +120,26 @@ fn errors_in_unused_code_are_found_at_their_line_and_leave_the_schema() {
 }
 
 #[test]
+fn a_default_is_held_to_its_own_range() {
+    assert_eq!(found(&material("//!@default a 1.5\n//!@ui a 0 1", "a: f32")), ["out-of-range test.wesl:1"]);
+    assert_eq!(found(&material("//!@ui n int 0 3\n//!@default n -1", "n: i32")), ["out-of-range test.wesl:2"]);
+    assert_eq!(found(&material("//!@ui a 0 0.1\n//!@default a 0.1\n//!@default b 9", "a: f32, b: f32")), [""; 0]);
+}
+
+#[test]
+fn the_errors_of_naga_read_like_ours() {
+    for (body, line, message) in [
+        ("let x = 1;", 2, "the function can end without returning a `f32`"),
+        ("return vec2f();", 3, "the function must return `f32`, and this is of another type"),
+        ("if 1f { } return 1f;", 3, "the `if` condition is not a boolean scalar"),
+    ] {
+        let shader = load(&format!("\nfn f() -> f32 {{\n{body}\n}}"));
+        assert_eq!(shader.problems[0].diagnostic.message, message);
+        assert_eq!(found(&shader), [format!("shader-error test.wesl:{line}")]);
+    }
+}
+
+#[test]
 fn what_wesl_miscompiles_is_mended_or_named() {
     let shader = load("const_assert 0x1p-3 == 0.125; const_assert 0x1.8p1f == 3f; const_assert - -2 == 2;");
     assert_eq!(found(&shader), [""; 0]);
