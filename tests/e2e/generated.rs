@@ -24,3 +24,10 @@ fn the_schemas_are_current() {
         );
     }
 }
+
+#[test]
+fn what_only_the_renderer_reports_is_explained_too() {
+    for name in ["broken-material", "dropped-input", "invalid-geometry", "not-drawn"] {
+        assert!(Sandbox::new::<&str>(&[]).run(&["rule", name]).exits(0).stdout.starts_with(&format!("## {name}\n")));
+    }
+}

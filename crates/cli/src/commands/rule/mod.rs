@@ -1,7 +1,10 @@
+mod drawing;
+
 use std::io::Write;
 
 use usdlook_lint::{RULES, Rule};
 
+use self::drawing::{DRAWING_FINDINGS, DrawingFinding};
 use super::Outcome;
 use crate::check::known_rule;
 use crate::{Error, Level, terminal};
@@ -19,7 +22,7 @@ const INTRODUCTION: &str = "\
 # Rules
 
 `usdlook rule NAME` prints one of these sections, and `usdlook rule --all` this page. [Checking](checking.md) tells how
-to change a rule's level or leave out a finding.
+to change a rule's level or leave out a finding. The last sections explain what only `render`, `view` and `run` report.
 ";
 
 fn level(rule: &Rule) -> &'static str {
@@ -29,6 +32,11 @@ fn level(rule: &Rule) -> &'static str {
 fn section(rule: &Rule) -> String {
     let fix = rule.fix.map(|fix| format!("\n**Fix:** {fix}\n")).unwrap_or_default();
     format!("## {}\n\n{}. Level: {}.\n\n{}\n{fix}", rule.name, rule.summary, level(rule), rule.explanation)
+}
+
+fn drawing_section(finding: &DrawingFinding) -> String {
+    let DrawingFinding { name, summary, explanation } = finding;
+    format!("## {name}\n\n{summary}. Reported when a scene is drawn, not by `check`.\n\n{explanation}\n")
 }
 
 fn reference() -> String {
@@ -41,7 +49,8 @@ fn reference() -> String {
             rule.summary
         )
     };
-    let sections: String = RULES.iter().map(|rule| format!("\n{}", section(rule))).collect();
+    let sections = RULES.iter().map(|rule| section(rule)).chain(DRAWING_FINDINGS.iter().map(drawing_section));
+    let sections: String = sections.map(|section| format!("\n{section}")).collect();
     format!(
         "{INTRODUCTION}\n| Rule | Level | Fix | Finds |\n|---|---|---|---|\n{}{sections}",
         RULES.iter().map(row).collect::<String>()
@@ -50,7 +59,10 @@ fn reference() -> String {
 
 pub(crate) fn run(args: Args) -> Result<Outcome, Error> {
     let text = match args.name {
-        Some(name) => section(known_rule(&name).map_err(Error::Usage)?),
+        Some(name) => match DRAWING_FINDINGS.iter().find(|finding| finding.name == name) {
+            Some(finding) => drawing_section(finding),
+            None => section(known_rule(&name).map_err(Error::Usage)?),
+        },
         None if args.all => reference(),
         None => RULES.iter().map(|rule| format!("{:<30} {:<8} {}\n", rule.name, level(rule), rule.summary)).collect(),
     };
