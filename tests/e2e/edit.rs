@@ -167,3 +167,24 @@ fn a_folder_that_stays_locked_is_given_up() {
     assert!(run.code != 0 && run.stderr.contains("locked"), "{}", run.stderr);
     assert_eq!(sandbox.read("a.usda"), PLAIN_SHADER);
 }
+
+#[test]
+fn a_colour_may_be_written_as_a_picker_shows_it() {
+    let sandbox = props();
+    sandbox.run(&["set", "scene.usda", "/Props/Crate", "tint=#ff8"]).exits(1);
+    sandbox.run(&["set", "scene.usda", "/Props/Crate", "tint=#FF8000"]).exits(0);
+    assert_eq!(sandbox.read("scene.usda"), SCENE.replace("(1.0, 0.50, 0.25)", "(1, 0.2159, 0)"));
+}
+
+#[test]
+fn a_first_attempt_to_bind_is_shown_the_way() {
+    let sandbox = props();
+    for ([prim, material], help) in [
+        (["/Props/Ball", "dust.wesl"], "/Props/Ball shader=dust.wesl"),
+        (["/Props/Ball", "/Looks/Gold"], "`/Props/Dusty`, `/Props/Plain`"),
+        (["Ball", "/Props/Plain"], "did you mean `/Props/Ball`?"),
+    ] {
+        let said = sandbox.run(&["bind", "scene.usda", prim, material]).exits(1).stderr;
+        assert!(said.contains(help), "{said}");
+    }
+}

@@ -11,8 +11,8 @@ use usdlook_stage::{Asset, Files, Layer, LayerCache};
 
 use crate::binary::{cannot_edit, edit_binary, side_effects};
 use crate::refusal::Result;
-use crate::restore::{DIFF_PATIENCE, ParsedText, pieces_to, restore_bytes, sha256};
-use crate::{FileWrite, Refusal, RefusalKind, UsdOp, edit_text, package, write_files};
+use crate::restore::{ParsedText, pieces_to, restore_bytes, sha256};
+use crate::{FileWrite, Refusal, RefusalKind, UsdOp, edit_text, package, unified_diff, write_files};
 
 #[derive(Clone)]
 enum Content {
@@ -297,13 +297,8 @@ impl Draft {
             let (old, new) = (layer_texts(path, &change.before), layer_texts(path, &change.after));
             for asset in old.keys().chain(new.keys().filter(|asset| !old.contains_key(*asset))) {
                 let name = layer_name(folder, asset).display().to_string();
-                let side = |texts: &BTreeMap<Asset, String>, prefix: &str| match texts.contains_key(asset) {
-                    true => format!("{prefix}/{name}"),
-                    false => "/dev/null".into(),
-                };
-                let [from, to] = [&old, &new].map(|texts| texts.get(asset).map_or("", String::as_str));
-                let lines = similar::TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(from, to);
-                diff += &lines.unified_diff().header(&side(&old, "a"), &side(&new, "b")).to_string();
+                let [from, to] = [&old, &new].map(|texts| texts.get(asset).map(String::as_str));
+                diff += &unified_diff(&name, from, to);
             }
         }
         diff

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use usdlook_sdf::{Components, Scalar, Shape, TypedValue, Value, ValueType};
+use usdlook_sdf::{Components, Role, Scalar, Shape, TypedValue, Value, ValueType};
 use usdlook_usda::{format_number, format_value, parse_literal, quote, quote_asset};
 
 use crate::refusal::Result;
@@ -10,7 +10,7 @@ use crate::{Refusal, RefusalKind::BadValue};
 
 /// A value without its type. A tuple, a matrix row and an array are lists; `null` blocks weaker opinions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "a value is a number, a list, text, `true`, `false` or `null`")]
 pub enum Literal {
     Block,
     Bool(bool),
@@ -148,6 +148,14 @@ fn read(text: &str, ty: ValueType) -> Result<Value> {
     }
 }
 
+/// `#RRGGBB` is sRGB, as a colour picker shows it, and USD's colours are linear.
+fn hex_color(text: &str, ty: ValueType) -> Result<Value> {
+    let color = usdlook_shader::linear_from_hex(&text[1..]);
+    let color = color.ok_or_else(|| BadValue.because(format!("`{text}` is not `#RRGGBB`")))?;
+    let rounded = color.into_iter().chain([1.0]).map(|number| (f64::from(number) * 1e4).round() / 1e4);
+    rounded.take(ty.shape.components()).collect::<Literal>().to_value(ty)
+}
+
 /// A USDA literal, or the same without its parentheses, quotes or `@`.
 fn typed_in(text: &str, ty: ValueType) -> Result<Value> {
     let trimmed = text.trim();
@@ -160,6 +168,9 @@ fn typed_in(text: &str, ty: ValueType) -> Result<Value> {
             true => read(trimmed, ty),
             false => Literal::from(if ty.scalar == Scalar::String { text } else { trimmed }).to_value(ty),
         };
+    }
+    if ty.role == Role::Color && !ty.array && trimmed.starts_with('#') {
+        return hex_color(trimmed, ty);
     }
     let bare =
         [('(', ')'), ('[', ']')].iter().find_map(|&(open, close)| trimmed.strip_prefix(open)?.strip_suffix(close));

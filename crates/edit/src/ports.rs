@@ -9,7 +9,7 @@ use usdlook_diagnostic::nearest;
 use usdlook_material::{Implementation, implementation, is_material, is_shader};
 use usdlook_sdf::{Path, Role, Scalar, Token, ValueType};
 use usdlook_shader::{Field, FieldType, Look, ParamValue, engine_field, to_snake_case};
-use usdlook_stage::{Prim, Time};
+use usdlook_stage::{Prim, Property, Time};
 
 use crate::plan::surface_of;
 use crate::refusal::Result;
@@ -65,37 +65,44 @@ fn literal_of(value: ParamValue) -> Literal {
     }
 }
 
-/// One to four finite numbers.
+/// Finite numbers: one, a list of them, or `count` as a person types them.
 fn numbers_of(value: &Literal, count: usize) -> Result<Vec<f64>> {
-    let ty = if count == 1 {
-        ValueType::single(Scalar::Double)
-    } else {
-        ValueType::vector(Scalar::Double, count.clamp(2, 4) as u8, Role::None)
+    let number = |item: &Literal| if let Literal::Number(number) = item { number.as_f64() } else { None };
+    let numbers = match value {
+        Literal::List(items) => items.iter().map(number).collect(),
+        Literal::Text(_) => {
+            let ty = match count {
+                1 => ValueType::single(Scalar::Double),
+                _ => ValueType::vector(Scalar::Double, count as u8, Role::None),
+            };
+            value.to_typed_in_value(ty)?.typed().map(|typed| typed.doubles().to_vec())
+        }
+        _ => number(value).map(|number| vec![number]),
     };
-    let value = value.to_typed_in_value(ty)?;
-    value
-        .typed()
-        .map(|value| value.doubles().to_vec())
-        .ok_or_else(|| RefusalKind::BadValue.because("a value is needed"))
+    numbers.ok_or_else(|| RefusalKind::BadValue.because("expected a number or a list of numbers"))
 }
 
 fn value_of(ty: FieldType, value: &Literal) -> Result<ParamValue> {
     ty.value(&numbers_of(value, ty.components())?).map_err(|error| RefusalKind::BadValue.because(error))
 }
 
-fn width(value: &Literal) -> usize {
-    if let Literal::List(items) = value { items.len() } else { 1 }
-}
-
-/// The value that `inputs:<key>.connect` on a gprim leads to.
-fn driven(prim: Prim, field: &Field, time: Time) -> Option<ParamValue> {
+/// The attribute whose value `inputs:<key>.connect` on a gprim leads to.
+pub fn port_driver<'s>(prim: Prim<'s>, key: &str, time: Time) -> Option<Property<'s>> {
     const LONGEST_CHAIN: usize = 256;
-    let is_port = |name: Token| name.strip_prefix("inputs:") == Some(&field.name);
+    let is_port = |name: Token| name.strip_prefix("inputs:") == Some(key);
     let input =
         *prim.properties_where(is_port).first().filter(|input| prim.is_gprim() && !input.targets().is_empty())?;
     let chain = std::iter::successors(Some(input), |from| prim.stage().property(from.targets().first()?.path));
-    let value = chain.take(LONGEST_CHAIN).filter_map(|source| source.value(time)).last()?;
-    field.ty.value(&value.doubles()).ok()
+    chain.take(LONGEST_CHAIN).filter(|source| source.value(time).is_some()).last()
+}
+
+/// A subset has the ports of its gprim too.
+fn gprim_of(prim: Prim) -> Prim {
+    prim.parent().filter(|_| prim.type_name() == "GeomSubset").unwrap_or(prim)
+}
+
+fn driven(prim: Prim, field: &Field, time: Time) -> Option<ParamValue> {
+    field.ty.value(&port_driver(gprim_of(prim), &field.name, time)?.value(time)?.doubles()).ok()
 }
 
 /// A Material's ports are those of its surface.
@@ -141,8 +148,7 @@ fn port_field<'l>(look: &'l Look, key: &str) -> Result<&'l Field> {
 impl Runtime {
     /// What wins over the authored value of a field.
     fn value(&self, prim: Prim, shader: Path, field: &Field, time: Time) -> Option<(ParamValue, PortSource)> {
-        // A subset has the ports of its gprim too.
-        let gprim = prim.parent().filter(|_| prim.type_name() == "GeomSubset").unwrap_or(prim);
+        let gprim = gprim_of(prim);
         let given = |values: &PortValues| {
             let found =
                 [prim.path(), gprim.path(), shader].into_iter().find_map(|owner| values.get(&owner)?.get(&field.name));
@@ -233,10 +239,10 @@ impl Runtime {
         value: &Literal,
     ) -> Result<()> {
         scene.prim(prim)?;
-        if lane >= INSTANCE_LANES || component.saturating_add(width(value)) > 4 {
+        let numbers: Vec<f32> = numbers_of(value, 1)?.into_iter().map(|number| number as f32).collect();
+        if lane >= INSTANCE_LANES || numbers.is_empty() || component.saturating_add(numbers.len()) > 4 {
             return Err(RefusalKind::BadValue.because("instance data is lanes 0 to 3, each of components 0 to 3"));
         }
-        let numbers: Vec<f32> = numbers_of(value, width(value))?.into_iter().map(|number| number as f32).collect();
         if numbers.iter().any(|number| number.is_infinite()) {
             return Err(RefusalKind::BadValue.because("the number is too large for an `f32`"));
         }

@@ -11,6 +11,9 @@ use crate::draft::rejected;
 use crate::refusal::Result;
 use crate::{Draft, RefusalKind, UsdOp, layer_name};
 
+/// Prims looked at for a suggestion.
+const MOST_SEARCHED: usize = 10_000;
+
 /// A scene with its unsaved edits. Like a [`Draft`] it never changes, and is cheap to clone.
 #[derive(Clone)]
 pub struct Scene {
@@ -96,10 +99,12 @@ impl Scene {
             let refusal = RefusalKind::NotFound.because(format!("the scene has no prim `{path}`"));
             let mut line = path.ancestors().zip(path.ancestors().skip(1));
             let lost = line.find_map(|(lost, parent)| Some((lost, stage.prim(parent)?)));
-            refusal.suggest(lost.and_then(|(lost, parent)| {
+            let respelled = lost.and_then(|(lost, parent)| {
                 let sibling = nearest(&lost.name(), parent.children().map(Prim::name))?;
                 path.replace_prefix(lost, parent.path().child(sibling)).filter(|&meant| meant != path)
-            }))
+            });
+            let namesake = || stage.traverse().take(MOST_SEARCHED).find(|prim| prim.name() == path.name());
+            refusal.suggest(respelled.or_else(|| namesake().map(Prim::path)))
         })
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use usdlook_diagnostic::{SourceFile, TextEdit, apply_edits};
-use usdlook_edit::{FileWrite, write_files};
+use usdlook_edit::{FileWrite, unified_diff, write_files};
 use usdlook_stage::{Asset, Layer};
 
 use super::Check;
@@ -76,11 +76,7 @@ impl Fixes {
 
     pub(crate) fn diff(&self) -> String {
         let diff = |(path, (before, after)): (&PathBuf, &(Arc<SourceFile>, Arc<Layer>))| {
-            let name = relative_name(path);
-            similar::TextDiff::from_lines(before.text(), after.source.text())
-                .unified_diff()
-                .header(&format!("a/{name}"), &format!("b/{name}"))
-                .to_string()
+            unified_diff(&relative_name(path), Some(before.text()), Some(after.source.text()))
         };
         self.files.iter().map(diff).collect()
     }

@@ -1,6 +1,6 @@
 //! `set`, `unset`, `bind` and `apply`, which share how an edit is written and reported.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use usdlook_edit::{Applied, Destination, EditOptions, RefusalKind, Request, Scene, UsdOp};
@@ -18,7 +18,7 @@ pub(crate) struct SetArgs {
     scene: PathBuf,
     /// A gprim, a subset, a Material or a Shader
     prim: String,
-    /// Such as `roughness=0.4`, `tint=0.8,0.2,0.1`, `shader=rust.wesl` or `instanceData[0]=0.9,0,0,0`
+    /// Such as `roughness=0.4`, `tint=0.8,0.2,0.1`, `tint=#e07030`, `shader=rust.wesl` or `instanceData[0]=0.9,0,0,0`
     #[arg(required = true, value_name = "NAME=VALUE", value_parser = parse_assignment)]
     assignments: Vec<(String, String)>,
     #[command(flatten)]
@@ -213,7 +213,7 @@ fn finish(scene: &Scene, edit: Refusable<(Scene, Applied)>, output: &OutputOptio
         (Ok((edited, applied)), Format::Text) => {
             let report = Edited::new(&edited, applied);
             if output.dry_run {
-                write_diff(&mut out, &edited.draft().diff(&std::env::current_dir()?))?;
+                terminal::write_diff(&mut out, &edited.draft().diff(&std::env::current_dir()?))?;
                 describe(&mut io::stderr(), &edited, &report, "would write")?;
             } else {
                 describe(&mut out, &edited, &report, "wrote")?;
@@ -251,14 +251,6 @@ pub(super) fn show_refusal(refusal: &Refusal) {
     }
     terminal::note(format_args!("error[{}]: {}", refusal.kind, refusal.message));
     refusal.help.iter().for_each(|help| terminal::note(format_args!("  = help: {help}")));
-}
-
-/// A pipe gets the diff as it is, so that it can be applied.
-fn write_diff(out: &mut impl Write, diff: &str) -> io::Result<()> {
-    if !io::stdout().is_terminal() {
-        return out.write_all(diff.as_bytes());
-    }
-    diff.lines().try_for_each(|line| writeln!(out, "{}", printable(&line.replace('\t', "    "))))
 }
 
 fn describe(out: &mut impl Write, scene: &Scene, report: &Edited, verb: &str) -> io::Result<()> {

@@ -22,6 +22,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+pub(crate) use self::reflect::is_shader_file;
 use crate::{Error, terminal};
 pub(crate) use options::GlobalOptions;
 

@@ -58,6 +58,13 @@ pub(crate) fn bind_request(
     material: &str,
     purpose: Option<&str>,
 ) -> Result<Request, usdlook_edit::Refusal> {
+    if crate::commands::is_shader_file(Path::new(material)) {
+        let refusal =
+            RefusalKind::NotFound.because(format!("`{material}` is a shader, and a prim is bound to a Material"));
+        return Err(
+            refusal.help(format!("`usdlook set SCENE {prim} shader={material}` makes the Material and binds it"))
+        );
+    }
     let purpose = Token::new(purpose.filter(|&purpose| purpose != "all").unwrap_or_default());
     Ok(Request::Bind { prim: prim_path(prim)?, material: prim_path(material)?, purpose })
 }

@@ -8,7 +8,7 @@ use super::destination::Site;
 use super::{Plan, Planner};
 use crate::refusal::Result;
 use crate::verify::hidden_by;
-use crate::{RefusalKind, UsdOp};
+use crate::{Refusal, RefusalKind, UsdOp};
 
 fn binding_name(purpose: Token) -> Token {
     if purpose.is_empty() { token!("material:binding") } else { Token::new(&format!("material:binding:{purpose}")) }
@@ -16,7 +16,7 @@ fn binding_name(purpose: Token) -> Token {
 
 impl<'s> Planner<'s> {
     pub(super) fn bind(&self, prim: Prim<'s>, material: Path, purpose: Token) -> Result<Plan> {
-        let target = self.scene.prim(material)?;
+        let target = self.scene.prim(material).map_err(|refusal| self.list_materials(refusal))?;
         if !is_material(target) {
             let around = target.ancestors().find(|&ancestor| is_material(ancestor)).map(Prim::path);
             return Err(RefusalKind::BadValue.because(format!("`{material}` is not a Material")).suggest(around));
@@ -32,6 +32,20 @@ impl<'s> Planner<'s> {
         let site = self.binding_site(prim, material, purpose)?;
         plan.ops = binding_ops(&site, prim, material, purpose)?;
         Ok(plan)
+    }
+
+    fn list_materials(&self, refusal: Refusal) -> Refusal {
+        const MOST_LISTED: usize = 8;
+        if refusal.help.is_some() {
+            return refusal;
+        }
+        let materials = self.scene.stage().traverse().filter(|&prim| is_material(prim) && prim.is_concrete());
+        let names: Vec<String> = materials.take(MOST_LISTED).map(|material| format!("`{}`", material.path())).collect();
+        refusal.help(match names.len() {
+            0 => "the scene has no Material; `set` with `shader=PATH` makes one".into(),
+            MOST_LISTED => format!("its first Materials are {}", names.join(", ")),
+            _ => format!("its Materials are {}", names.join(", ")),
+        })
     }
 
     /// In place, unless the spec that binds now cannot reach the material.
