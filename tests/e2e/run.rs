@@ -27,6 +27,9 @@ fn each_line_gets_its_reply_before_the_next_is_sent() {
     for (bad, kind) in [
         (json!("{not json"), "bad-command"),
         (json!({"command": "Explode"}), "bad-command"),
+        (json!(["Save"]), "bad-command"),
+        (json!({"command": "SetPort", "prim": prim, "key": "tint", "value": [1, 2]}), "bad-value"),
+        (json!({"command": "SetInstanceData", "prim": prim, "value": []}), "bad-value"),
         (json!({"command": "Save", "force": true}), "bad-command"),
         (json!({"command": "Save", "version": 2}), "bad-command"),
         (json!({"command": "SetPort", "prim": prim, "key": "Dust", "value": 1}), "unknown-name"),
@@ -37,6 +40,7 @@ fn each_line_gets_its_reply_before_the_next_is_sent() {
     ] {
         assert_eq!(send(bad)["error"]["kind"], kind);
     }
+    assert_eq!(send(json!({"command": "HoldProt"}))["error"]["help"], "did you mean `HoldPort`?");
     let held = send(json!({"command": "HoldPort", "prim": prim, "key": "dust", "value": 1}));
     assert_eq!(held["result"]["source"], "held");
     send(json!({"command": "SetObjectProperty", "prim": prim, "name": "dust", "value": 0.25}));
@@ -55,11 +59,53 @@ fn each_line_gets_its_reply_before_the_next_is_sent() {
     assert_eq!(child.wait().unwrap().code(), Some(1));
 }
 
+#[test]
+fn the_schema_and_the_runner_know_the_same_commands() {
+    let sandbox = props();
+    let schema = sandbox.run(&["schema", "command"]).json();
+    let names =
+        schema["oneOf"].as_array().unwrap().iter().map(|one| one["properties"]["command"]["const"].as_str().unwrap());
+    sandbox.write("commands.jsonl", r#"{"command": "-"}"#);
+    let help = &sandbox.run(&["run", "scene.usda", "commands.jsonl"]).json()["error"]["help"];
+    assert_eq!(*help, format!("there are {}", names.collect::<Vec<_>>().join(", ")));
+}
+
+#[test]
+fn a_connection_drives_one_prims_port_and_a_hold_wins_over_it() {
+    let sandbox = props();
+    let driven = "\"Crate\"\n    {
+        float inputs:dust.connect = </Props/Crate.outputs:wear>
+        float inputs:Tint.connect = </Props/Crate.outputs:wear>
+        float outputs:wear.timeSamples = { 0: 0.25, 10: 0.75 }";
+    sandbox.write("scene.usda", SCENE.replace("\"Crate\"\n    {", driven));
+    let port = |command, prim| json!({"command": command, "prim": prim, "key": "dust", "value": 1});
+    let commands = [
+        json!({"command": "ListPorts", "prim": "/Props/Crate", "time": 10}),
+        json!({"command": "ListPorts", "prim": "/Props/Ball"}),
+        port("SetPort", "/Props/Crate"),
+        port("HoldPort", "/Props/Crate"),
+        json!({"command": "ReleasePort", "prim": "/Props/Crate", "key": "dust"}),
+    ];
+    sandbox.write("commands.jsonl", commands.map(|command| command.to_string()).join("\n"));
+    let output = sandbox.run(&["run", "scene.usda", "commands.jsonl"]).exits(1).stdout;
+    let replies: Vec<Value> = output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let state = |port: &Value| format!("{} {}", port["source"].as_str().unwrap(), port["value"]);
+    let (own, other) = (&replies[0]["result"]["ports"], &replies[1]["result"]["ports"]);
+    assert_eq!(
+        [&own[0], &own[1], &other[1], &replies[3]["result"], &replies[4]["result"]].map(state),
+        ["authored [1.0,0.5,0.25]", "driven 0.75", "default 0.5", "held 1.0", "driven 0.25"]
+    );
+    assert_eq!(replies[2]["error"]["kind"], "connected");
+}
+
 #[cfg(feature = "script")]
 fn script(text: &str) -> (crate::sandbox::Run, String) {
     let sandbox = props();
     sandbox.write("script.rhai", text);
-    (sandbox.run(&["run", "scene.usda", "script.rhai", "--max-operations", "100000"]), sandbox.read("scene.usda"))
+    (
+        sandbox.run(&["run", "scene.usda", "script.rhai", "--max-operations", "100000", "--max-memory", "200"]),
+        sandbox.read("scene.usda"),
+    )
 }
 
 #[cfg(feature = "script")]
@@ -89,6 +135,12 @@ fn a_script_that_fails_or_runs_away_is_stopped_with_its_place() {
         ("set_object_property(\"/Props/Crate\", \"dust\", 1); loop {}", "--max-operations"),
         ("let text = \"a\"; loop { text += text; }", "too large"),
         ("let items = [0]; loop { items += items; }", "too large"),
+        (
+            "let text = \"a\"; for _i in 0..20 { text += text; } let held = [];
+            for i in 0..1000 { let copy = text + i; held.push(|| copy); }",
+            "--max-memory",
+        ),
+        ("set_port(find_prims()[0], 1);", "did you mean `set_port(prim, key, value)`?"),
         ("fn deeper() { deeper() } deeper()", "Stack overflow"),
         ("import \"script\";", "Module not found"),
         ("let = 1;", "script.rhai:1:5"),

@@ -15,6 +15,9 @@ pub(crate) struct Args {
     /// Stop a Rhai script after this many operations
     #[arg(long, value_name = "N", default_value_t = 10_000_000, value_parser = clap::value_parser!(u64).range(1..))]
     max_operations: u64,
+    /// Stop a Rhai script whose values take more than this many MiB
+    #[arg(long, value_name = "MIB", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
+    max_memory: u32,
 }
 
 pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
@@ -22,7 +25,7 @@ pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error>
     options.check_variants(runner.session.scene().stage())?;
     let outcome = match args.script.as_deref().filter(|&script| script != "-") {
         Some(script) if script.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rhai")) => {
-            return run_script(runner, script, args.max_operations);
+            return run_script(runner, script, &args);
         }
         Some(file) => answer_lines(&mut runner, BufReader::new(std::fs::File::open(file).map_err(Error::file(file))?))?,
         None => answer_lines(&mut runner, io::stdin().lock())?,
@@ -61,10 +64,12 @@ fn warn_of_unsaved(runner: &Runner) {
 }
 
 #[cfg(feature = "script")]
-fn run_script(runner: Runner, file: &Path, most_operations: u64) -> Result<Outcome, Error> {
+fn run_script(runner: Runner, file: &Path, args: &Args) -> Result<Outcome, Error> {
+    use crate::scripting::rhai::{self, Limits};
+    let limits = Limits { operations: args.max_operations, memory_bytes: u64::from(args.max_memory) << 20 };
     let script = std::fs::read_to_string(file).map_err(Error::file(file))?;
     let runner = std::rc::Rc::new(std::cell::RefCell::new(runner));
-    let result = crate::scripting::rhai::run(&runner, script.trim_start_matches('\u{feff}'), most_operations);
+    let result = rhai::run(&runner, script.trim_start_matches('\u{feff}'), limits);
     if let Err(error) = &result {
         let place: String =
             [error.line, error.column].into_iter().flatten().map(|number| format!(":{number}")).collect();
@@ -75,6 +80,6 @@ fn run_script(runner: Runner, file: &Path, most_operations: u64) -> Result<Outco
 }
 
 #[cfg(not(feature = "script"))]
-fn run_script(_: Runner, _: &Path, _: u64) -> Result<Outcome, Error> {
+fn run_script(_: Runner, _: &Path, _: &Args) -> Result<Outcome, Error> {
     Err(Error::Usage("this build lacks the feature `script`; it takes commands as JSON lines".into()))
 }

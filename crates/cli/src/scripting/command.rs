@@ -125,6 +125,33 @@ pub(crate) enum Command {
     Save {},
 }
 
+/// A command, with the fields that a script gives it in order.
+pub(crate) struct Signature {
+    pub command: &'static str,
+    #[cfg_attr(not(feature = "script"), allow(dead_code))]
+    pub fields: &'static [&'static str],
+}
+
+pub(crate) const SIGNATURES: &[Signature] = &[
+    Signature { command: "FindPrims", fields: &["name"] },
+    Signature { command: "ListPorts", fields: &["prim"] },
+    Signature { command: "SetPort", fields: &["prim", "key", "value"] },
+    Signature { command: "HoldPort", fields: &["prim", "key", "value"] },
+    Signature { command: "ReleasePort", fields: &["prim", "key"] },
+    Signature { command: "SetObjectProperty", fields: &["prim", "name", "value"] },
+    Signature { command: "UnsetObjectProperty", fields: &["prim", "name"] },
+    Signature { command: "BindMaterial", fields: &["prim", "material"] },
+    Signature { command: "ApplyOps", fields: &["ops"] },
+    Signature { command: "SetInstanceData", fields: &["prim", "value"] },
+    Signature { command: "SetEngineValue", fields: &["name", "value"] },
+    Signature { command: "Inspect", fields: &["prim"] },
+    Signature { command: "Check", fields: &[] },
+    Signature { command: "Render", fields: &["output"] },
+    Signature { command: "Undo", fields: &[] },
+    Signature { command: "Redo", fields: &[] },
+    Signature { command: "Save", fields: &[] },
+];
+
 /// At most one of `camera`, `frame` and `material` may be given.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

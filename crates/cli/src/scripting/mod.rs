@@ -1,6 +1,8 @@
 //! One set of commands on a scene that stays open, for JSON lines and for Rhai alike.
 
 pub(crate) mod command;
+#[cfg(feature = "script")]
+mod memory;
 #[cfg(feature = "render")]
 mod picture;
 #[cfg(feature = "script")]
@@ -8,11 +10,12 @@ pub(crate) mod rhai;
 
 use std::path::Path;
 
+use usdlook_diagnostic::nearest;
 use usdlook_edit::{EditOptions, Literal, RefusalKind, Request, Session};
 use usdlook_sdf::Token;
 use usdlook_stage::{Prim, Time};
 
-use self::command::{Answer, COMMAND_VERSION, Command, CommandLine, Reply};
+use self::command::{Answer, COMMAND_VERSION, Command, CommandLine, Reply, SIGNATURES};
 use crate::editing::{bind_request, destination, prim_path};
 use crate::inspection::Inspection;
 use crate::report::relative_name;
@@ -28,6 +31,19 @@ pub(crate) struct Runner {
 
 fn bad_command(message: impl ToString) -> Refusal {
     RefusalKind::BadCommand.because(message).into()
+}
+
+fn read_command(json: serde_json::Value) -> Result<CommandLine, Refusal> {
+    let Some(name) = json.get("command").and_then(|name| name.as_str()).map(str::to_owned) else {
+        return Err(bad_command(r#"expected an object that names its command, such as `{"command": "Check"}`"#));
+    };
+    let names = || SIGNATURES.iter().map(|signature| signature.command);
+    if !names().any(|known| known == name) {
+        let refusal = RefusalKind::BadCommand.because(format!("there is no command `{name}`"));
+        let listed = refusal.help(format!("there are {}", names().collect::<Vec<_>>().join(", ")));
+        return Err(listed.suggest(nearest(&name, names())).into());
+    }
+    serde_json::from_value(json).map_err(|error| bad_command(format!("`{name}`: {error}")))
 }
 
 /// Whether `name` matches a pattern of `*` and `?`.
@@ -63,7 +79,7 @@ impl Runner {
 
     /// A command that fails has changed nothing.
     fn answer(&mut self, json: serde_json::Value) -> Result<Answer, Refusal> {
-        let CommandLine { version, command, id: _id } = serde_json::from_value(json).map_err(bad_command)?;
+        let CommandLine { version, command, id: _id } = read_command(json)?;
         if let Some(version) = version.filter(|&version| version != COMMAND_VERSION) {
             return Err(bad_command(format!(
                 "the command is of version {version}, and this is version {COMMAND_VERSION}"

@@ -9,9 +9,12 @@ use rhai::module_resolvers::DummyModuleResolver;
 use rhai::serde::{from_dynamic, to_dynamic};
 use rhai::{Dynamic, Engine, EvalAltResult, NativeCallContext};
 use serde_json::{Map, Value};
+use usdlook_diagnostic::nearest;
+use usdlook_shader::to_snake_case;
 
 use super::Runner;
-use super::command::Answer;
+use super::command::{Answer, SIGNATURES, Signature};
+use super::memory::MemoryMeter;
 use crate::terminal;
 
 const MOST_TEXT_BYTES: usize = 16 << 20;
@@ -19,26 +22,10 @@ const MOST_ITEMS: usize = 1 << 20;
 const MOST_VARIABLES: usize = 256;
 const MOST_CALL_DEPTH: usize = 48;
 
-/// Each function with its command, and the fields that its arguments are. A map after them gives any other field.
-const FUNCTIONS: &[(&str, &str, &[&str])] = &[
-    ("find_prims", "FindPrims", &["name"]),
-    ("list_ports", "ListPorts", &["prim"]),
-    ("set_port", "SetPort", &["prim", "key", "value"]),
-    ("hold_port", "HoldPort", &["prim", "key", "value"]),
-    ("release_port", "ReleasePort", &["prim", "key"]),
-    ("set_object_property", "SetObjectProperty", &["prim", "name", "value"]),
-    ("unset_object_property", "UnsetObjectProperty", &["prim", "name"]),
-    ("bind_material", "BindMaterial", &["prim", "material"]),
-    ("apply_ops", "ApplyOps", &["ops"]),
-    ("set_instance_data", "SetInstanceData", &["prim", "value"]),
-    ("set_engine_value", "SetEngineValue", &["name", "value"]),
-    ("inspect", "Inspect", &["prim"]),
-    ("check", "Check", &[]),
-    ("render", "Render", &["output"]),
-    ("undo", "Undo", &[]),
-    ("redo", "Redo", &[]),
-    ("save", "Save", &[]),
-];
+pub(crate) struct Limits {
+    pub operations: u64,
+    pub memory_bytes: u64,
+}
 
 type Thrown = Box<EvalAltResult>;
 
@@ -49,11 +36,13 @@ pub(crate) struct ScriptError {
     pub column: Option<usize>,
 }
 
-pub(crate) fn run(runner: &Rc<RefCell<Runner>>, script: &str, most_operations: u64) -> Result<(), ScriptError> {
+pub(crate) fn run(runner: &Rc<RefCell<Runner>>, script: &str, limits: Limits) -> Result<(), ScriptError> {
+    let memory = Rc::new(MemoryMeter::new(limits.memory_bytes));
+    let watched = memory.clone();
     let mut engine = Engine::new();
     engine
         .set_module_resolver(DummyModuleResolver::new())
-        .set_max_operations(most_operations)
+        .set_max_operations(limits.operations)
         .set_max_string_size(MOST_TEXT_BYTES)
         .set_max_array_size(MOST_ITEMS)
         .set_max_map_size(MOST_ITEMS)
@@ -61,15 +50,18 @@ pub(crate) fn run(runner: &Rc<RefCell<Runner>>, script: &str, most_operations: u
         .set_max_call_levels(MOST_CALL_DEPTH)
         .set_max_expr_depths(64, 64)
         .disable_symbol("eval")
+        .on_progress(move |operations| watched.is_exceeded(operations).then_some(Dynamic::UNIT))
         .on_print(print)
         .on_debug(|text, _, _| terminal::note(text));
-    for &(function, command, fields) in FUNCTIONS {
-        for count in [fields.len(), fields.len() + 1] {
-            let runner = runner.clone();
+    for &Signature { command, fields } in SIGNATURES {
+        // A map after the fields gives the optional ones. These two commands need no field at all.
+        let fewest = if matches!(command, "FindPrims" | "Inspect") { 0 } else { fields.len() };
+        for count in fewest..=fields.len() + 1 {
+            let (runner, memory) = (runner.clone(), memory.clone());
             let body = move |context: NativeCallContext, arguments: &mut [&mut Dynamic]| {
-                call(&mut runner.borrow_mut(), &context, command, fields, arguments)
+                call(&mut runner.borrow_mut(), &memory, &context, command, fields, arguments)
             };
-            engine.register_raw_fn(function, vec![TypeId::of::<Dynamic>(); count], body);
+            engine.register_raw_fn(to_snake_case(command), vec![TypeId::of::<Dynamic>(); count], body);
         }
     }
     engine.run(script).map_err(|error| {
@@ -90,6 +82,7 @@ fn print(text: &str) {
 
 fn call(
     runner: &mut Runner,
+    memory: &MemoryMeter,
     context: &NativeCallContext,
     command: &str,
     fields: &[&str],
@@ -105,7 +98,7 @@ fn call(
     if arguments.iter().any(|argument| holds_non_finite(argument)) {
         return Err(EvalAltResult::ErrorRuntime("a number is NaN or infinite".into(), context.call_position()).into());
     }
-    match runner.answer(json.into()) {
+    match memory.uncounted(|| runner.answer(json.into())) {
         Ok(Answer::Prims { prims }) => to_dynamic(prims),
         Ok(Answer::Ports { ports }) => to_dynamic(ports),
         Ok(answer) => to_dynamic(answer),
@@ -117,6 +110,14 @@ fn holds_non_finite(value: &Dynamic) -> bool {
     value.as_float().is_ok_and(|number| !number.is_finite())
         || value.as_array_ref().is_ok_and(|items| items.iter().any(holds_non_finite))
         || value.as_map_ref().is_ok_and(|entries| entries.values().any(holds_non_finite))
+}
+
+/// How to call the command whose function has this name, or nearly.
+fn usage(name: &str) -> Option<String> {
+    let function = |signature: &Signature| to_snake_case(signature.command);
+    let named = |name: &str| SIGNATURES.iter().find(|signature| function(signature) == name);
+    let meant = named(&to_snake_case(name)).or_else(|| named(&nearest(name, SIGNATURES.iter().map(function))?))?;
+    Some(format!("{}({})", function(meant), meant.fields.join(", ")))
 }
 
 fn describe(error: &EvalAltResult) -> String {
@@ -131,6 +132,13 @@ fn describe(error: &EvalAltResult) -> String {
         EvalAltResult::ErrorTooManyOperations(_) => {
             "the script ran past its limit of operations; `--max-operations` raises it".into()
         }
+        EvalAltResult::ErrorTerminated(..) => {
+            "the script ran past its limit of memory; `--max-memory` raises it".into()
+        }
+        EvalAltResult::ErrorFunctionNotFound(call, _) => match usage(call.split(' ').next().unwrap_or_default()) {
+            Some(usage) => format!("{error}; did you mean `{usage}`?"),
+            None => error.to_string(),
+        },
         _ => error.to_string(),
     }
 }
