@@ -123,3 +123,79 @@ fn a_scene_that_cannot_be_read_is_not_a_change() {
     sandbox.run(&["diff", "scene.usda", "bad.usda"]).exits(2);
     sandbox.run(&["diff", "none.usda", "scene.usda"]).exits(2);
 }
+
+/// `worn` binds another material, and has a set of its own.
+const LOOKS: &str = r#"#usda 1.0
+def "Shot" (
+    references = @./scene.usda@</Props>
+    variantSets = "look"
+    variants = { string look = "clean" }
+) {
+    variantSet "look" = {
+        "clean" {}
+        "dusty" {
+            over "Dusty" {
+                over "Surface" { float inputs:dust = 0.9; }
+            }
+        }
+        "worn" (variantSets = "age") {
+            over "Ball" { rel material:binding = </Shot/Plain>; }
+            variantSet "age" = {
+                "old" {
+                    over "Plain" {
+                        over "Surface" { float inputs:roughness = 0.8; }
+                    }
+                }
+            }
+        }
+    }
+}
+"#;
+
+#[test]
+fn a_change_to_a_look_that_is_not_selected_is_found() {
+    let sandbox = props();
+    sandbox.write("shot.usda", LOOKS);
+    commit(&sandbox);
+    let command = ["diff", "--git", "HEAD", "shot.usda"];
+    assert_eq!(changes(&sandbox, &command), [""; 0]);
+
+    sandbox.write("shot.usda", LOOKS.replace("0.9", "0.7").replace("0.8", "1"));
+    assert_eq!(
+        sandbox.run(&command).exits(1).stdout,
+        "/Shot/Dusty, on 2 prims with /Shot{look=dusty}\n  value         Surface.dust: 0.9 -> 0.7  [shot.usda:11]\n\n\
+         /Shot/Plain, on 1 prim with /Shot{look=worn} and /Shot{age=old}\n  \
+         value         Surface.roughness: 0.8 -> 1  [shot.usda:19]\n\n2 changes, reaching 2 prims\n"
+    );
+    for narrowed in [["--variants", "selected"], ["--variant", "/Shot{look=clean}"]] {
+        assert_eq!(changes(&sandbox, &[&command[..], &narrowed].concat()), [""; 0]);
+    }
+
+    // A choice that changes no look is no change.
+    sandbox.write("shot.usda", LOOKS.replace("\"dusty\"", "\"empty\" {}\n\"grimy\""));
+    assert_eq!(changes(&sandbox, &command), ["variant look 2"; 2]);
+}
+
+#[test]
+fn a_change_that_many_choices_show_is_told_once_with_those_that_use_it() {
+    let sandbox = props();
+    sandbox.write("shot.usda", LOOKS);
+    commit(&sandbox);
+    sandbox.run(&["set", "scene.usda", "/Props/Dusty", "tint=0,0,1"]).exits(0);
+    sandbox.run(&["set", "scene.usda", "/Props/Plain", "ior=2"]).exits(0);
+    let diff = sandbox.run(&["diff", "--git", "HEAD", "shot.usda", "--format", "json"]).json();
+    let told = diff["changes"].as_array().unwrap().iter().map(|change| json!([change["prims"], change["variants"]]));
+    assert_eq!(told.collect::<Vec<_>>(), [json!([2, null]), json!([1, ["/Shot{look=worn}"]])]);
+}
+
+#[test]
+fn a_port_that_a_gprim_drives_is_an_effective_value() {
+    let sandbox = props();
+    let driven = |key: &str| {
+        let lines = format!("float outputs:wear = 1\nfloat inputs:{key}.connect = </Props/Crate.outputs:wear>");
+        sandbox.write("new.usda", SCENE.replace("\"Crate\"\n    {", &format!("\"Crate\" {{\n{lines}")));
+        changes(&sandbox, &["diff", "scene.usda", "new.usda"])
+    };
+    assert_eq!(driven("dust"), ["value inputs:dust 1"]);
+    assert_eq!(driven("mass"), [""; 0]);
+}

@@ -5,13 +5,17 @@ use std::sync::Arc;
 use usdlook_stage::{Asset, Disk, Files};
 
 use super::{GlobalOptions, Outcome};
+use crate::config::VariantMode;
 use crate::diff::git::Revision;
 use crate::diff::{self, Diff, Pictures, Side};
 use crate::project::composition_findings;
 use crate::{Error, Level, Project, terminal};
 
 #[derive(clap::Args)]
-#[command(after_help = "Exit codes: 0 no change, 1 some, 2 could not compare.")]
+#[command(
+    override_usage = "usdlook diff [OPTIONS] <A> <B>\n       usdlook diff [OPTIONS] --git <REV> <SCENE>",
+    after_help = "Exit codes: 0 no change, 1 some, 2 could not compare."
+)]
 pub(crate) struct Args {
     /// The old scene; with `--git`, the scene
     #[arg(value_name = "A")]
@@ -22,6 +26,9 @@ pub(crate) struct Args {
     /// Compare the scene with itself at this git revision
     #[arg(long, value_name = "REV")]
     git: Option<String>,
+    /// Which variants to compare
+    #[arg(long, value_enum, default_value = "all")]
+    variants: VariantMode,
     /// [default: by the name of `--output`, else text]
     #[arg(long, value_enum)]
     format: Option<Format>,
@@ -80,7 +87,7 @@ pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error>
         }
         None => open(name, &args.old, disk, false, options)?,
     };
-    let diff = diff::compare(&old, &new);
+    let diff = diff::compare(&old, &new, args.variants);
     let extension = args.output.as_ref().and_then(|file| file.extension()?.to_str());
     let named = extension.and_then(|extension| clap::ValueEnum::from_str(extension, true).ok());
     let mut text = Vec::new();

@@ -1,97 +1,148 @@
-//! Finds the differences between two sides, and gathers those that have one cause.
+//! Finds the differences between two snapshots.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use rayon::prelude::*;
 use usdlook_material::{Binding, Purpose};
-use usdlook_sdf::{Path, Token};
+use usdlook_sdf::Path;
 use usdlook_stage::{Asset, Prim, SharedMap, Time};
 
 use super::settings::{Identity, Setting, Settings, value_of};
-use super::snapshot::{Drawn, Side};
-use super::{Change, DIFF_VERSION, Diff, Kind, Subject};
-use crate::report::relative_name;
-
-const EXAMPLES: usize = 5;
+use super::snapshot::{Drawn, Side, Snapshot};
+use super::{InstanceData, Kind, Subject};
 
 /// A name with its old and its new setting.
-type Difference = (String, [Option<Setting>; 2]);
+pub(super) type Difference = (String, [Option<Setting>; 2]);
 
-struct Comparer<'a> {
+/// A prim that a difference reaches.
+#[derive(Clone, Copy)]
+pub(super) struct User {
+    pub prim: Path,
+    pub instance_data: InstanceData,
+}
+
+/// What differs on one Material, or else on one prim.
+#[derive(Clone)]
+pub(super) struct Found {
+    pub differences: Vec<Difference>,
+    pub subjects: [Option<Subject>; 2],
+    pub material: Option<Path>,
+    pub users: Vec<User>,
+}
+
+pub(super) struct Comparison {
+    pub found: Vec<Found>,
+    /// For each Material that is bound, also one outside the snapshots.
+    pub users: HashMap<Path, Vec<User>>,
+}
+
+pub(super) struct Comparer<'a> {
     sides: [&'a Side; 2],
     same_files: SharedMap<(Asset, Asset), bool>,
 }
 
-/// What makes changes one: all that they say, and where they have no line, the name of their material.
-type Cause = (Kind, String, [Option<String>; 3], Option<u32>, Token);
-
-#[derive(Default)]
-struct Gathered {
-    changes: Vec<Change>,
-    by_cause: HashMap<Cause, usize>,
-    /// For each change, the prims that it reaches.
-    reached: Vec<HashSet<Path>>,
+impl User {
+    fn of(drawn: Drawn) -> Self {
+        let mut instance_data = InstanceData::default();
+        if let Some(lanes) = drawn.instance_data.and_then(|lanes| lanes.value(Time::EARLIEST)) {
+            instance_data
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(lanes.floats().iter())
+                .for_each(|(slot, number)| *slot = *number);
+        }
+        Self { prim: drawn.prim.path(), instance_data }
+    }
 }
 
-pub(crate) fn compare(old: &Side, new: &Side) -> Diff {
-    let comparer = Comparer { sides: [old, new], same_files: SharedMap::default() };
-    let (before, after) = rayon::join(|| old.snapshot(), || new.snapshot());
-    let mut unmatched: HashMap<Path, Drawn> = before.drawn.iter().copied().collect();
-    let mut drawn: Vec<_> =
-        after.drawn.iter().map(|&(path, now)| (path, [unmatched.remove(&path), Some(now)])).collect();
-    drawn.extend(
-        before
-            .drawn
-            .iter()
-            .filter(|(path, _)| unmatched.contains_key(path))
-            .map(|&(path, then)| (path, [Some(then), None])),
-    );
-
-    let mut users: HashMap<Path, Vec<Path>> = HashMap::new();
-    for &(prim, [then, now]) in &drawn {
-        let bound = now.or(then).into_iter().flat_map(|drawn| drawn.bindings).flatten();
-        for material in bound.map(|binding| binding.material.path).collect::<BTreeSet<_>>() {
-            users.entry(material).or_default().push(prim);
-        }
-    }
-    let names: Vec<&String> =
-        before.materials.keys().chain(after.materials.keys()).collect::<BTreeSet<_>>().into_iter().collect();
-    let materials: Vec<_> =
-        names.into_iter().map(|name| [&before, &after].map(|side| side.materials.get(name).copied())).collect();
-    let differences: Vec<_> = materials.par_iter().map(|&pair| comparer.materials(pair)).collect();
-
-    let mut gathered = Gathered::default();
-    for (pair, differences) in materials.into_iter().zip(differences) {
-        let subjects = pair.map(|material| material.map(|material| Subject::Material(material.path())));
-        let Some(path) = pair[1].or(pair[0]).map(Prim::path) else { continue };
-        for difference in differences {
-            gathered.add(difference, subjects, Some(path), users.get(&path).map_or(&[], Vec::as_slice));
-        }
-    }
-    for &(prim, pair) in &drawn {
-        gathered.bindings(prim, pair.map(Option::unwrap_or_default));
-        if let [Some(then), Some(now)] = pair {
-            let [then, now] = [then, now]
-                .map(|drawn| drawn.instance_data.map(|data| Setting { kind: Kind::InstanceData, ..value_of(data) }));
-            if !comparer.same(&then, &now) {
-                gathered.add(("instanceData".into(), [then, now]), [Some(Subject::Prim(prim)); 2], None, &[prim]);
-            }
-        }
-    }
-    let instance_data: HashMap<Path, _> =
-        drawn.iter().filter_map(|&(prim, [then, now])| Some((prim, now.or(then)?.instance_data?))).collect();
-    for (change, reached) in gathered.changes.iter_mut().zip(&gathered.reached) {
-        for lanes in reached.iter().filter_map(|prim| instance_data.get(prim)?.value(Time::EARLIEST)) {
-            for (greatest, number) in change.instance_data.as_flattened_mut().iter_mut().zip(lanes.floats().iter()) {
-                *greatest = greatest.max(*number);
-            }
-        }
-    }
-    let prims = gathered.reached.iter().flatten().collect::<HashSet<_>>().len();
-    Diff { version: DIFF_VERSION, old: old.name.clone(), new: new.name.clone(), changes: gathered.changes, prims }
+/// Each prim of either side, before and after.
+fn paired<'s>([before, after]: [&Snapshot<'s>; 2]) -> Vec<[Option<Drawn<'s>>; 2]> {
+    let mut unmatched: HashMap<Path, Drawn> = before.drawn.iter().map(|&then| (then.prim.path(), then)).collect();
+    let mut pairs: Vec<_> = after.drawn.iter().map(|&now| [unmatched.remove(&now.prim.path()), Some(now)]).collect();
+    let gone = before.drawn.iter().filter(|then| unmatched.contains_key(&then.prim.path()));
+    pairs.extend(gone.map(|&then| [Some(then), None]));
+    pairs
 }
 
-impl Comparer<'_> {
+fn bindings(pair: [Option<Drawn>; 2], user: User) -> impl Iterator<Item = Found> {
+    let bound = move |purpose: usize| pair.map(|drawn| drawn?.bindings[purpose]);
+    let targets = move |purpose| bound(purpose).map(|binding| binding.map(|binding| binding.material.path));
+    Purpose::VISUAL.into_iter().enumerate().filter_map(move |(index, purpose)| {
+        let [then, now] = targets(index);
+        // A purpose that only follows the general binding is not a change of its own.
+        if then == now || purpose != Purpose::ALL && targets(index) == targets(0) {
+            return None;
+        }
+        let setting = |binding: Binding| {
+            Setting::new(Kind::Binding, format!("<{}>", binding.material.path), Some(binding.material.location()))
+        };
+        let name = ["material:binding", if purpose == Purpose::ALL { "" } else { ":" }, purpose.0].concat();
+        Some(Found {
+            differences: vec![(name, bound(index).map(|binding| binding.map(setting)))],
+            subjects: bound(index)
+                .map(|binding| binding?.material().map(|material| Subject::Material(material.path()))),
+            material: None,
+            users: vec![user],
+        })
+    })
+}
+
+impl<'a> Comparer<'a> {
+    pub(super) fn new(sides: [&'a Side; 2]) -> Self {
+        Self { sides, same_files: SharedMap::default() }
+    }
+
+    pub(super) fn compare(&self, snapshots: [&Snapshot; 2]) -> Comparison {
+        let (mut users, mut on_prims) = (HashMap::<Path, Vec<User>>::new(), Vec::new());
+        for pair in paired(snapshots) {
+            let Some(latest) = pair[1].or(pair[0]) else { continue };
+            let user = User::of(latest);
+            for material in
+                latest.bindings.iter().flatten().map(|binding| binding.material.path).collect::<BTreeSet<_>>()
+            {
+                users.entry(material).or_default().push(user);
+            }
+            on_prims.extend(bindings(pair, user));
+            if let [Some(then), Some(now)] = pair {
+                on_prims.extend(self.own_values([then, now], user));
+            }
+        }
+        let names: BTreeSet<&String> = snapshots.iter().flat_map(|snapshot| snapshot.materials.keys()).collect();
+        let on_materials = Vec::from_iter(names).into_par_iter().filter_map(|name| {
+            let pair = snapshots.map(|snapshot| snapshot.materials.get(name).copied());
+            let differences = Some(self.materials(pair)).filter(|differences| !differences.is_empty())?;
+            let path = pair[1].or(pair[0])?.path();
+            let subjects = pair.map(|material| material.map(|_| Subject::Material(path)));
+            Some(Found {
+                differences,
+                subjects,
+                material: Some(path),
+                users: users.get(&path).cloned().unwrap_or_default(),
+            })
+        });
+        Comparison { found: on_materials.chain(on_prims).collect(), users }
+    }
+
+    /// Instance data and driven ports, which belong to the prim and not to its material.
+    fn own_values(&self, pair: [Drawn; 2], user: User) -> Option<Found> {
+        let mut settings = BTreeMap::<String, [Option<Setting>; 2]>::new();
+        for (index, drawn) in pair.into_iter().enumerate() {
+            let data = drawn.instance_data.map(|data| Setting { kind: Kind::InstanceData, ..value_of(data) });
+            let ports = self.sides[index].driven_ports(drawn);
+            for (name, setting) in data.map(|data| ("instanceData".into(), data)).into_iter().chain(ports) {
+                settings.entry(name).or_default()[index] = Some(setting);
+            }
+        }
+        settings.retain(|_, [then, now]| !self.same(then, now));
+        let subjects = [Some(Subject::Prim(user.prim)); 2];
+        (!settings.is_empty()).then(|| Found {
+            differences: settings.into_iter().collect(),
+            subjects,
+            material: None,
+            users: vec![user],
+        })
+    }
+
     fn materials(&self, pair: [Option<Prim>; 2]) -> Vec<Difference> {
         let [Some(old), Some(new)] = pair else {
             let present = |material: Prim| {
@@ -147,73 +198,5 @@ impl Comparer<'_> {
             return true;
         }
         *self.same_files.entry((old.clone(), new.clone())).or_insert_with(|| from.read(old) == to.read(new))
-    }
-}
-
-impl Gathered {
-    fn bindings(&mut self, prim: Path, pair: [Drawn; 2]) {
-        let targets = |purpose: usize| pair.map(|drawn| drawn.bindings[purpose].map(|binding| binding.material.path));
-        for (index, purpose) in Purpose::VISUAL.into_iter().enumerate() {
-            let [then, now] = targets(index);
-            // A purpose that only follows the general binding is not a change of its own.
-            if then == now || purpose != Purpose::ALL && targets(index) == targets(0) {
-                continue;
-            }
-            let setting = |binding: Binding| {
-                Setting::new(Kind::Binding, format!("<{}>", binding.material.path), Some(binding.material.location()))
-            };
-            let name = ["material:binding", if purpose == Purpose::ALL { "" } else { ":" }, purpose.0].concat();
-            let bindings = pair.map(|drawn| drawn.bindings[index]);
-            let subjects =
-                bindings.map(|binding| binding?.material().map(|material| Subject::Material(material.path())));
-            self.add((name, bindings.map(|binding| binding.map(setting))), subjects, None, &[prim]);
-        }
-    }
-
-    fn add(
-        &mut self,
-        (name, settings): Difference,
-        subjects: [Option<Subject>; 2],
-        material: Option<Path>,
-        prims: &[Path],
-    ) {
-        let [then, now] = &settings;
-        let Some(kind) = now.as_ref().or(then.as_ref()).map(|setting| setting.kind) else { return };
-        let location = now.as_ref().and_then(|now| now.location.as_ref());
-        let file = location.map(|location| relative_name(location.file.path()));
-        let line = location.and_then(|location| location.start()).map(|start| start.line);
-        let [old_is_default, new_is_default] =
-            [then, now].map(|setting| setting.as_ref().is_some_and(|setting| setting.is_default));
-        let [old, new] = settings.map(|setting| setting.map(|setting| setting.shown));
-        let has_place = line.is_some() || kind == Kind::Shader && file.is_some();
-        let owner = material.filter(|_| !has_place).map(Path::name).unwrap_or_default();
-        let place = if kind == Kind::Binding { (None, None) } else { (file.clone(), line) };
-        let cause = (kind, name.clone(), [old.clone(), new.clone(), place.0], place.1, owner);
-        let index = *self.by_cause.entry(cause).or_insert_with(|| {
-            let (materials, examples) = (Vec::new(), Vec::new());
-            self.changes.push(Change {
-                kind,
-                name,
-                old,
-                new,
-                old_is_default,
-                new_is_default,
-                file,
-                line,
-                materials,
-                prims: 0,
-                examples,
-                subjects,
-                instance_data: Default::default(),
-            });
-            self.reached.push(HashSet::new());
-            self.changes.len() - 1
-        });
-        let change = &mut self.changes[index];
-        change.materials.extend(material);
-        for &prim in prims.iter().filter(|&&prim| self.reached[index].insert(prim)) {
-            change.prims += 1;
-            change.examples.extend((change.prims <= EXAMPLES).then_some(prim));
-        }
     }
 }

@@ -33,7 +33,8 @@ pub(crate) fn write(out: &mut dyn Write, diff: &Diff, pictures: &[Pictures], rem
 fn section(out: &mut dyn Write, changes: &[Change], pictures: Option<&Pictures>) -> io::Result<()> {
     let lead = &changes[0];
     let (first, more) = lead.heading();
-    writeln!(out, "<section>\n<h2><code>{}</code>{more}</h2>", escape(&first))?;
+    let condition = lead.condition(|selection| format!("<code>{}</code>", escape(selection)));
+    writeln!(out, "<section>\n<h2><code>{}</code>{more}{condition}</h2>", escape(&first))?;
     let examples: Vec<String> =
         lead.examples.iter().map(|prim| format!("<code>{}</code>", escape(&prim.to_string()))).collect();
     let (colon, rest) =

@@ -33,8 +33,9 @@ pub(crate) fn write(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
         let ((first, more), [old, new]) = (change.heading(), change.values().map(|value| code(&value)));
         let what = format!("{} {}", change.kind.word(), code(&change.name));
         let row = format!(
-            "| {}{more} | {what} | {old} | {new} | {} | {} |",
+            "| {}{more}{} | {what} | {old} | {new} | {} | {} |",
             code(&first),
+            change.condition(code),
             change.prims,
             code(&change.place())
         );

@@ -1,6 +1,7 @@
 //! What changed in the resolved materials of a scene.
 
 mod compare;
+mod gather;
 pub(crate) mod git;
 pub(crate) mod html;
 pub(crate) mod markdown;
@@ -9,13 +10,18 @@ pub(crate) mod pictures;
 mod settings;
 mod snapshot;
 pub(crate) mod text;
+mod variants;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use usdlook_sdf::Path;
+use usdlook_stage::Selection;
 
-pub(crate) use self::compare::compare;
+use self::compare::Comparer;
+use self::gather::Gathered;
 pub(crate) use self::snapshot::Side;
+use self::snapshot::Snapshot;
+use crate::config::VariantMode;
 
 const DIFF_VERSION: u32 = 1;
 
@@ -45,6 +51,10 @@ pub(crate) struct Change {
     /// Where the new value comes from, relative to the working directory.
     file: Option<String>,
     line: Option<u32>,
+    /// Selections that show the change, each as `/Prim{set=choice}`. Absent if it shows as the scene is selected.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "spell_selections")]
+    #[schemars(with = "Vec<String>")]
+    variants: Vec<Selection>,
     /// The Materials that have the change. None for a binding or instance data.
     materials: Vec<Path>,
     /// How many gprims and subsets it reaches.
@@ -56,7 +66,13 @@ pub(crate) struct Change {
     subjects: [Option<Subject>; 2],
     /// The greatest that the reached prims have, so that a ball shows what instance data brings out.
     #[serde(skip)]
-    instance_data: [[f32; 4]; 4],
+    instance_data: InstanceData,
+}
+
+type InstanceData = [[f32; 4]; usdlook_edit::INSTANCE_LANES];
+
+fn spell_selections<S: serde::Serializer>(selections: &[Selection], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(selections.iter().map(Selection::to_string))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
@@ -72,6 +88,8 @@ enum Kind {
     /// Another file, or other bytes in it.
     Texture,
     InstanceData,
+    /// A choice with a look of its own was added or removed.
+    Variant,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -82,6 +100,21 @@ enum Subject {
 
 /// PNG files, in the order before, after, difference. A side that lacks the subject has none.
 pub(crate) type Pictures = [Option<Vec<u8>>; 3];
+
+pub(crate) fn compare(old: &Side, new: &Side, mode: VariantMode) -> Diff {
+    let comparer = Comparer::new([old, new]);
+    let (before, after) = rayon::join(
+        || Snapshot::of(old.stage.as_ref(), Path::root()),
+        || Snapshot::of(new.stage.as_ref(), Path::root()),
+    );
+    let (selected, mut gathered) = (comparer.compare([&before, &after]), Gathered::default());
+    selected.found.iter().for_each(|found| gathered.add(found, &[]));
+    if mode == VariantMode::All {
+        variants::compare_unselected(&comparer, [old, new], [&before, &after], &selected, &mut gathered);
+    }
+    let (old, new, prims) = (old.name.clone(), new.name.clone(), gathered.prims());
+    Diff { version: DIFF_VERSION, old, new, changes: gathered.changes, prims }
+}
 
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -97,6 +130,7 @@ impl Kind {
             Self::Value => "value",
             Self::Texture => "texture",
             Self::InstanceData => "instance data",
+            Self::Variant => "variant",
         }
     }
 }
@@ -111,7 +145,9 @@ impl Diff {
 
     /// The runs of changes that are about the same materials or prims.
     pub(crate) fn sections(&self) -> impl Iterator<Item = &[Change]> {
-        self.changes.chunk_by(|a, b| a.subjects == b.subjects && a.materials == b.materials && a.prims == b.prims)
+        self.changes.chunk_by(|a, b| {
+            (a.subjects, &a.materials, a.prims, &a.variants) == (b.subjects, &b.materials, b.prims, &b.variants)
+        })
     }
 }
 
@@ -124,6 +160,12 @@ impl Change {
         };
         let more = if count > 1 { format!(" and {}", counted(count - 1, noun)) } else { String::new() };
         (first.map(Path::to_string).unwrap_or_default(), more)
+    }
+
+    /// ` with ` and the selections that show the change, as `quote` writes them; nothing if it needs none.
+    fn condition(&self, quote: impl Fn(&str) -> String) -> String {
+        let selections: Vec<String> = self.variants.iter().map(|selection| quote(&selection.to_string())).collect();
+        if selections.is_empty() { String::new() } else { format!(" with {}", selections.join(" and ")) }
     }
 
     /// The old and the new value, short enough to read.

@@ -1,5 +1,6 @@
 //! Before, after and difference pictures.
 
+use super::variants::with_selections;
 use super::{Change, Diff, Pictures, Side, Subject};
 use crate::Error;
 use crate::render::{self, Options, Picture, PictureFormat, Renderer, Shot};
@@ -28,6 +29,8 @@ pub(crate) fn draw(diff: &Diff, sides: [&Side; 2]) -> Result<Vec<Pictures>, Erro
 /// `None` where the side lacks the subject, or hides it.
 fn picture(renderer: &mut Renderer, side: &Side, change: &Change, index: usize) -> Result<Option<Picture>, Error> {
     let Some((subject, stage)) = change.subjects[index].zip(side.stage.as_ref()) else { return Ok(None) };
+    let chosen = with_selections(stage, &change.variants);
+    let stage = chosen.as_ref().unwrap_or(stage);
     let options = Options {
         subject: match subject {
             Subject::Material(path) => render::Subject::Material(path.to_string()),

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use usdlook_diagnostic::Location;
+use usdlook_edit::port_driver;
 use usdlook_material::{
-    Definition, Implementation, Parameter, Source, TypeFit, implementation, input_name, inputs, udim_tiles,
+    Definition, Implementation, Parameter, Source, TypeFit, implementation, input_name, inputs, surface, udim_tiles,
     value_sources,
 };
 use usdlook_sdf::{Components, Path, Scalar, TypedValue, Value, token};
@@ -13,6 +14,7 @@ use usdlook_shader::Shader;
 use usdlook_stage::{Asset, Prim, Property, Time, ValueSource};
 use usdlook_usda::{format_number, format_value, parse_literal};
 
+use super::snapshot::Drawn;
 use super::{Kind, Side};
 
 #[derive(Clone)]
@@ -155,6 +157,21 @@ impl Side {
             }
         }
         settings
+    }
+
+    /// What the connections on a gprim give the fields of its shader, by the names of its inputs.
+    pub(super) fn driven_ports(&self, drawn: Drawn) -> Vec<(String, Setting)> {
+        let driven = inputs(drawn.prim).filter_map(|input| {
+            let driver = port_driver(drawn.prim, input_name(input), Time::EARLIEST)?;
+            let shaders = drawn.bindings.iter().flatten().filter_map(|binding| surface(binding.material()?));
+            let is_port = |parameter: Parameter| {
+                matches!(parameter, Parameter::Field(field) if field.name == input_name(input) && !field.engine)
+            };
+            let mut definitions = shaders.filter_map(|terminal| self.project.library.definition(terminal.shader));
+            let is_read = definitions.any(|definition| definition.parameters().into_iter().any(is_port));
+            is_read.then(|| (input.name().to_string(), value_of(driver)))
+        });
+        driven.collect()
     }
 
     /// What an input or output gets. A node that feeds it is added to `nodes`.

@@ -16,8 +16,9 @@ pub(crate) struct Side {
     pub stage: Option<Stage>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Drawn<'s> {
+    pub prim: Prim<'s>,
     /// For each of [`Purpose::VISUAL`].
     pub bindings: [Option<Binding<'s>>; 3],
     pub instance_data: Option<Property<'s>>,
@@ -27,30 +28,43 @@ pub(super) struct Drawn<'s> {
 pub(super) struct Snapshot<'s> {
     pub materials: BTreeMap<String, Prim<'s>>,
     /// In the order of the stage.
-    pub drawn: Vec<(Path, Drawn<'s>)>,
+    pub drawn: Vec<Drawn<'s>>,
+    pub with_variants: Vec<Prim<'s>>,
 }
 
-impl Side {
-    pub(super) fn snapshot(&self) -> Snapshot<'_> {
-        let mut snapshot = Snapshot::default();
-        let mut pending: Vec<(Prim, Bindings)> =
-            self.stage.iter().map(|stage| (stage.pseudo_root(), Bindings::default())).collect();
+impl<'s> Snapshot<'s> {
+    /// Of the prim at `root` and all below it.
+    pub(super) fn of(stage: Option<&'s Stage>, root: Path) -> Self {
+        let mut snapshot = Self::default();
+        let root = stage.and_then(|stage| stage.prim(root));
+        let mut pending: Vec<(Prim, Bindings)> = root.map(|root| (root, Bindings::at(root))).into_iter().collect();
         while let Some((prim, bindings)) = pending.pop() {
+            snapshot.note_variants(prim);
             if is_material(prim) {
                 snapshot.materials.insert(prim.path().to_string(), prim);
             } else if can_be_bound(prim) {
                 let bindings =
                     Purpose::VISUAL.map(|purpose| bindings.resolve(prim, purpose).map(|bound| bound.binding));
                 // A bound Material is drawn even from below a class or an `over`.
-                let hidden =
-                    bindings.iter().flatten().filter_map(Binding::material).filter(|bound| !bound.is_concrete());
-                snapshot.materials.extend(hidden.map(|material| (material.path().to_string(), material)));
+                for hidden in
+                    bindings.iter().flatten().filter_map(Binding::material).filter(|bound| !bound.is_concrete())
+                {
+                    if snapshot.materials.insert(hidden.path().to_string(), hidden).is_none() {
+                        hidden.descendants().for_each(|node| snapshot.note_variants(node));
+                    }
+                }
                 let instance_data = Primvar::find(prim, token!("primvars:instanceData")).map(|found| found.attribute);
-                snapshot.drawn.push((prim.path(), Drawn { bindings, instance_data }));
+                snapshot.drawn.push(Drawn { prim, bindings, instance_data });
             }
             let children = prim.children().rev().filter(|child| child.is_concrete());
             pending.extend(children.map(|child| (child, bindings.enter(child))));
         }
         snapshot
+    }
+
+    fn note_variants(&mut self, prim: Prim<'s>) {
+        if prim.opinions().any(|opinion| opinion.spec.arcs.iter().any(|arcs| !arcs.variant_sets.is_empty())) {
+            self.with_variants.push(prim);
+        }
     }
 }

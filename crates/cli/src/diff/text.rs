@@ -13,7 +13,8 @@ pub(crate) fn write(out: &mut dyn Write, diff: &Diff) -> io::Result<()> {
         } else {
             format!(", on {}", counted(section[0].prims, "prim"))
         };
-        writeln!(out, "{}{more}{reach}", printable(&first))?;
+        let condition = section[0].condition(str::to_owned);
+        writeln!(out, "{}", printable(&format!("{first}{more}{reach}{condition}")))?;
         for change in section {
             let [old, new] = change.values();
             let place = Some(change.place()).filter(|place| !place.is_empty()).map(|place| format!("  [{place}]"));
