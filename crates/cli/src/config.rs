@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use usdlook_diagnostic::{SourceFile, nearest};
-use usdlook_stage::{BUILT_IN_SCHEME, Selection, normalize};
+use usdlook_stage::{BUILT_IN_SCHEME, Selection, absolute, normalize};
 
 use crate::Error;
 
@@ -163,10 +163,6 @@ impl EngineValue {
             Self::Vector(numbers) => numbers,
         }
     }
-}
-
-pub(crate) fn absolute(path: &Path) -> PathBuf {
-    normalize(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
 }
 
 pub(crate) fn check_scheme(scheme: &str) -> Result<(), String> {

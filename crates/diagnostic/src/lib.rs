@@ -9,3 +9,6 @@ pub use diagnostic::{Diagnostic, Related, Severity};
 pub use source::{LineColumn, Location, SourceFile, Span};
 pub use suggest::nearest;
 pub use text_edit::{TextEdit, TextEditError, apply_edits};
+
+/// How the stub starts that Git leaves in place of a file whose LFS content has not been pulled.
+pub const LFS_POINTER: &[u8] = b"version https://git-lfs";

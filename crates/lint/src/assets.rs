@@ -74,12 +74,12 @@ impl<'s> Context<'s> {
     }
 
     pub(crate) fn whereabouts(&self, layer: &usdlook_stage::Layer, path: Token) -> Arc<Whereabouts> {
-        let key = (std::ptr::from_ref(layer).addr(), path);
-        if let Some(known) = self.root.whereabouts.get(&key) {
+        let key = (layer.folder, path);
+        if let Some(known) = self.root.linter.whereabouts.get(&key) {
             return known.clone();
         }
         let whereabouts = Arc::new(self.search(&layer.anchor, &path));
-        self.root.whereabouts.insert(key, whereabouts.clone());
+        self.root.linter.whereabouts.insert(key, whereabouts.clone());
         whereabouts
     }
 
@@ -90,7 +90,7 @@ impl<'s> Context<'s> {
             names.sort();
             names.into()
         };
-        self.root.folders.entry(asset.sibling(".")).or_insert_with(list).clone()
+        self.root.linter.folders.entry(asset.sibling(".")).or_insert_with(list).clone()
     }
 
     pub(crate) fn search(&self, anchor: &Asset, path: &str) -> Whereabouts {

@@ -7,11 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_diagnostic::{Span, nearest};
 use usdlook_material::{Library, is_material};
 use usdlook_sdf::{ListOp, Path, Token};
-use usdlook_stage::{Asset, Prim, Selection, SharedMap, Stage};
+use usdlook_stage::{Prim, Selection, SharedMap, Stage};
 
-use crate::assets::Whereabouts;
 use crate::dependents::Dependents;
-use crate::needs::Needs;
+use crate::materials::Materials;
 use crate::{Finding, Fragment, Linter};
 
 /// Suggestions are sought among this many names, so that a stage full of faults is still checked in linear time.
@@ -22,9 +21,6 @@ pub(crate) struct Root<'s> {
     pub(crate) linter: &'s Linter,
     pub(crate) fragment: &'s Fragment,
     pub(crate) default_prim: Option<Path>,
-    pub(crate) folders: SharedMap<Asset, Arc<[String]>>,
-    /// By layer and authored path.
-    pub(crate) whereabouts: SharedMap<(usize, Token), Arc<Whereabouts>>,
 }
 
 type FindingKey = (&'static str, usize, Option<Span>, Option<Path>, String);
@@ -34,7 +30,7 @@ pub(crate) struct Context<'s> {
     pub(crate) stage: &'s Stage,
     /// The prims that are being checked, unless all are.
     scope: Option<&'s [Path]>,
-    pub(crate) needs: SharedMap<Path, Arc<Needs<'s>>>,
+    pub(crate) materials: Materials<'s>,
     pub(crate) with_variants: Mutex<Vec<Prim<'s>>>,
     findings: Mutex<FxHashMap<FindingKey, Finding>>,
     dependents: OnceLock<Dependents>,
@@ -44,8 +40,8 @@ pub(crate) struct Context<'s> {
 
 impl<'s> Context<'s> {
     pub(crate) fn new(root: &'s Root<'s>, stage: &'s Stage, scope: Option<&'s [Path]>) -> Self {
-        let (needs, with_variants, findings, dependents, arc_targets, suggestions) = Default::default();
-        Self { root, stage, scope, needs, with_variants, findings, dependents, arc_targets, suggestions }
+        let (materials, with_variants, findings, dependents, arc_targets, suggestions) = Default::default();
+        Self { root, stage, scope, materials, with_variants, findings, dependents, arc_targets, suggestions }
     }
 
     pub(crate) fn library(&self) -> &'s Library {

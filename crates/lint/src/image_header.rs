@@ -3,7 +3,8 @@
 use std::io::Cursor;
 
 use image::{ImageDecoder, ImageFormat, ImageReader};
-use usdlook_stage::{Asset, LFS_POINTER, ReadError, Resolver, Time};
+use usdlook_diagnostic::LFS_POINTER;
+use usdlook_stage::{Asset, ReadError, Resolver, Time};
 
 use crate::assets::Whereabouts;
 use crate::context::Context;

@@ -10,6 +10,7 @@ mod finding;
 mod fixes;
 mod image_header;
 mod linter;
+mod materials;
 mod needs;
 mod rule;
 mod rules;

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use usdlook_diagnostic::{Diagnostic, Location};
 use usdlook_material::{Bindings, Library};
+use usdlook_sdf::Token;
 use usdlook_shader::{ProblemKind, Shader};
 use usdlook_stage::{
     Asset, CompositionError, Layer, LayerCache, LimitExceeded, LoadError, OpenError, Prim, RejectedLayers, Selections,
     SharedMap, Stage, StageOptions,
 };
 
-use crate::assets::AssetUse;
+use crate::assets::{AssetUse, Whereabouts};
 use crate::context::{Context, Root};
 use crate::image_header::ImageHeader;
 use crate::rule::Check;
@@ -47,6 +48,9 @@ pub struct Linter {
     pub(crate) library: Arc<Library>,
     pub(crate) checks: Checks,
     pub(crate) images: SharedMap<Asset, ImageHeader>,
+    pub(crate) folders: SharedMap<Asset, Arc<[String]>>,
+    /// By the layer's folder and the authored path.
+    pub(crate) whereabouts: SharedMap<(Token, Token), Arc<Whereabouts>>,
     options: Options,
 }
 
@@ -71,7 +75,8 @@ impl Linter {
                 }
             }
         }
-        Self { cache, library, checks, images: SharedMap::default(), options }
+        let (images, folders, whereabouts) = Default::default();
+        Self { cache, library, checks, images, folders, whereabouts, options }
     }
 
     /// The stage as the rules see it, with every statement that could be read.
@@ -85,7 +90,13 @@ impl Linter {
     pub fn check_stage(&self, asset: &Asset, fragment: &Fragment) -> Result<Vec<Finding>, LoadError> {
         let layer = self.cache.load(asset)?;
         let checked = match self.open(asset) {
-            Ok(stage) => self.check_opened(Arc::new(stage), fragment),
+            Ok(stage) => {
+                let stage = Arc::new(stage);
+                let checked = self.check_opened(&stage, fragment);
+                // Freeing a big stage takes long, and nothing waits for it.
+                rayon::spawn(|| drop(stage));
+                checked
+            }
             Err(OpenError::Limit(limit)) => Err(limit),
             Err(_) => Ok(Vec::new()),
         };
@@ -95,17 +106,16 @@ impl Linter {
         }))
     }
 
-    fn check_opened(&self, stage: Arc<Stage>, fragment: &Fragment) -> Result<Vec<Finding>, LimitExceeded> {
+    fn check_opened(&self, stage: &Arc<Stage>, fragment: &Fragment) -> Result<Vec<Finding>, LimitExceeded> {
         stage.populate()?;
-        let (default_prim, (folders, whereabouts)) = (stage.default_prim().map(Prim::path), Default::default());
-        let root = Root { linter: self, fragment, default_prim, folders, whereabouts };
-        let context = Context::new(&root, &stage, None);
+        let root = Root { linter: self, fragment, default_prim: stage.default_prim().map(Prim::path) };
+        let context = Context::new(&root, stage, None);
         context.walk_below(stage.pseudo_root(), &Bindings::default());
         let mut findings = context.take_findings(&[]);
         if self.options.all_variants {
-            findings.extend(variants::check_unselected(&root, &stage, context));
+            findings.extend(variants::check_unselected(&root, stage, context));
         }
-        let context = Context::new(&root, &stage, Some(&[]));
+        let context = Context::new(&root, stage, Some(&[]));
         stage.layers().iter().for_each(|layer| self.checks.layer.iter().for_each(|check| check(&context, layer)));
         stage
             .layer_stack_errors()

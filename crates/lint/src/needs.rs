@@ -1,6 +1,6 @@
 //! Reads standard networks: what a material needs of the meshes that it is bound to, and how it samples textures.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 use usdlook_material::{
@@ -117,10 +117,11 @@ fn primvar_attribute(name: Token) -> Token {
 }
 
 impl<'s> Context<'s> {
-    pub(crate) fn needs_of(&self, material: Prim<'s>) -> Arc<Needs<'s>> {
-        if let Some(known) = self.needs.get(&material.path()) {
-            return known.clone();
-        }
+    pub(crate) fn needs_of(&self, material: Prim<'s>) -> &Needs<'s> {
+        self.materials.of(material).needs.get_or_init(|| Box::new(self.gather_needs(material)))
+    }
+
+    fn gather_needs(&self, material: Prim<'s>) -> Needs<'s> {
         let mut needs = Needs::default();
         let mut seen = FxHashSet::default();
         let mut pending: Vec<Prim> =
@@ -136,7 +137,7 @@ impl<'s> Context<'s> {
             needs.reads.extend(standard.node.is_primvar_reader().then(|| read(standard)).flatten());
             needs.unwrapped.extend(standard.is_texture().then(|| self.unwrapped(standard)).flatten());
         }
-        self.needs.entry(material.path()).or_insert(Arc::new(needs)).clone()
+        needs
     }
 
     fn unwrapped(&self, texture: Standard<'s>) -> Option<Unwrapped<'s>> {

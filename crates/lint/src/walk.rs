@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 use usdlook_material::{
-    Binding, BindingName, Bindings, Definition, Implementation, Port, Source, TypeFit, connection_source,
-    implementation, is_container, is_shader, value_sources,
+    BindingName, Bindings, Definition, Implementation, Port, Source, TypeFit, implementation, is_container, is_shader,
+    source_on, value_sources,
 };
 use usdlook_sdf::{PropertyKind, Scalar, token};
 use usdlook_stage::{Prim, Property, Targets};
@@ -43,8 +43,10 @@ impl<'s> Context<'s> {
     /// Checks an outermost shading prim and all in it.
     pub(crate) fn check_network(&self, network: Prim<'s>, bindings: &Bindings<'s>) {
         let mut connections = Vec::new();
-        for prim in network.descendants() {
-            self.check_prim(prim, &if prim.is_gprim() { Bindings::at(prim) } else { bindings.clone() });
+        let mut pending = vec![(network, bindings.clone())];
+        while let Some((prim, bindings)) = pending.pop() {
+            pending.extend(prim.children().rev().map(|child| (child, bindings.enter(child))));
+            self.check_prim(prim, &bindings);
             if prim.is_active() && is_shading(prim) {
                 self.check_ports(prim, &mut connections);
             }
@@ -65,11 +67,11 @@ impl<'s> Context<'s> {
         }
         prim.errors().iter().for_each(|error| checks.arc.iter().for_each(|check| check(self, error, Some(prim))));
         checks.prim.iter().for_each(|check| check(self, prim));
-        for property in prim.properties_in("material:binding") {
+        for (property, binding) in bindings.own(prim) {
             let Some(name) = BindingName::parse(property.name()) else { continue };
-            let binding = Binding::read(property);
-            let target = binding.and_then(|binding| self.stage.prim(binding.material.path));
-            checks.binding.iter().for_each(|check| check(self, &BindingUse { property, name, binding, target }));
+            let target = binding.and_then(|binding| binding.target);
+            let used = BindingUse { property, name, binding: binding.copied(), target };
+            checks.binding.iter().for_each(|check| check(self, &used));
         }
         if prim.is_light() {
             prim.properties_in("inputs:").into_iter().for_each(|input| self.check_assets(input, AssetRole::Other));
@@ -78,8 +80,8 @@ impl<'s> Context<'s> {
         if let Some(gprim) = gprim.filter(|gprim| prim.is_concrete() && gprim.is_gprim() && !checks.surface.is_empty())
         {
             for material in visual_materials(prim, bindings) {
-                let needs = self.needs_of(material);
-                checks.surface.iter().for_each(|check| check(self, &Surface { gprim, material, needs: &needs }));
+                let surface = Surface { gprim, material, needs: self.needs_of(material) };
+                checks.surface.iter().for_each(|check| check(self, &surface));
             }
         }
     }
@@ -112,7 +114,7 @@ impl<'s> Context<'s> {
                         };
                     let (wanted, defined) =
                         (parameter.map(|parameter| parameter.usd_type()).or(attribute.ty()), parameter.is_some());
-                    let source = connection_source(self.stage, target.path);
+                    let source = source_prim.and_then(|prim| source_on(prim, target.path));
                     Connection { sink: attribute, wanted, defined, target, source_prim, source_node, source }
                 }));
             }

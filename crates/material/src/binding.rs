@@ -52,6 +52,8 @@ pub struct Binding<'s> {
     pub material: Target<'s>,
     pub collection: Option<Target<'s>>,
     pub stronger_than_descendants: bool,
+    /// The prim that it names as its material, of whatever type.
+    pub target: Option<Prim<'s>>,
 }
 
 impl<'s> Binding<'s> {
@@ -69,18 +71,19 @@ impl<'s> Binding<'s> {
         };
         let stronger_than_descendants =
             relationship.text_metadata(token!("bindMaterialAs")) == Some(token!("strongerThanDescendants"));
-        material.path.is_prim().then_some(Self {
+        material.path.is_prim().then(|| Self {
             relationship,
             purpose: name.purpose,
             material,
             collection,
             stronger_than_descendants,
+            target: relationship.prim.stage().prim(material.path),
         })
     }
 
     /// The target, if it is a Material. A binding to anything else still wins, and leaves its prims without one.
     pub fn material(&self) -> Option<Prim<'s>> {
-        self.relationship.prim.stage().prim(self.material.path).filter(|prim| is_material(*prim))
+        self.target.filter(|prim| is_material(*prim))
     }
 }
 
@@ -116,9 +119,12 @@ pub struct Bound<'s> {
 pub struct Bindings<'s>(Option<Arc<Level<'s>>>);
 
 struct Level<'s> {
+    prim: Prim<'s>,
     direct: SmallVec<[Binding<'s>; 1]>,
     /// Strongest first.
     by_collection: Vec<Binding<'s>>,
+    /// Named as bindings, but binding nothing.
+    void: Vec<Property<'s>>,
     collections: OnceLock<Box<Collections>>,
     above: Bindings<'s>,
 }
@@ -149,16 +155,33 @@ impl<'s> Bindings<'s> {
 
     /// The bindings at `child`, given those at its parent.
     pub fn enter(&self, child: Prim<'s>) -> Self {
-        let (mut direct, mut by_collection) = (SmallVec::new(), Vec::new());
-        for binding in child.properties_in("material:binding").into_iter().filter_map(Binding::read) {
-            if binding.collection.is_some() { by_collection.push(binding) } else { direct.push(binding) }
-        }
-        if by_collection.len() > 1 {
-            sort_as_listed(child, &mut by_collection);
-        } else if direct.is_empty() && by_collection.is_empty() {
+        let named = child.properties_in("material:binding");
+        if named.is_empty() {
             return self.clone();
         }
-        Self(Some(Arc::new(Level { direct, by_collection, collections: OnceLock::new(), above: self.clone() })))
+        let (direct, by_collection, void, collections) = Default::default();
+        let mut level = Level { prim: child, direct, by_collection, void, collections, above: self.clone() };
+        for &property in &named {
+            match Binding::read(property) {
+                Some(binding) if binding.collection.is_some() => level.by_collection.push(binding),
+                Some(binding) => level.direct.push(binding),
+                None => level.void.push(property),
+            }
+        }
+        if level.by_collection.len() > 1 {
+            sort_as_listed(child, &mut level.by_collection);
+        }
+        Self(Some(Arc::new(level)))
+    }
+
+    /// The properties of `prim`, whose bindings these are, that are named as bindings, each with what it binds.
+    pub fn own(&self, prim: Prim<'s>) -> impl Iterator<Item = (Property<'s>, Option<&Binding<'s>>)> {
+        self.0.iter().filter(move |level| level.prim == prim).flat_map(|level| {
+            let bound = level.direct.iter().chain(&level.by_collection);
+            bound
+                .map(|binding| (binding.relationship, Some(binding)))
+                .chain(level.void.iter().map(|&void| (void, None)))
+        })
     }
 
     fn levels(&self) -> impl Iterator<Item = &Level<'s>> {
@@ -173,50 +196,51 @@ impl<'s> Bindings<'s> {
 
     /// The binding that wins for `prim`, whose bindings these are.
     pub fn resolve(&self, prim: Prim<'s>, purpose: Purpose) -> Option<Bound<'s>> {
-        self.winner(prim, purpose)
-            .or_else(|| (purpose != Purpose::ALL).then(|| self.winner(prim, Purpose::ALL)).flatten())
+        let (&binding, nearer) = self.winner(prim, purpose)?;
+        let rule = match binding.collection {
+            _ if nearer.is_some() => BindingRule::StrongerThanDescendants,
+            Some(_) => BindingRule::Collection,
+            None if binding.relationship.prim == prim => BindingRule::Own,
+            None => BindingRule::Inherited,
+        };
+        Some(Bound { binding, rule, overridden: nearer.copied() })
     }
 
     pub fn material(&self, prim: Prim<'s>, purpose: Purpose) -> Option<Prim<'s>> {
-        self.resolve(prim, purpose)?.binding.material()
+        self.winner(prim, purpose)?.0.material()
     }
 
-    fn winner(&self, prim: Prim<'s>, purpose: Purpose) -> Option<Bound<'s>> {
-        let mut winner: Option<Bound> = None;
+    /// The winner, and the nearer binding that it beat.
+    fn winner(&self, prim: Prim<'s>, purpose: Purpose) -> Option<(&Binding<'s>, Option<&Binding<'s>>)> {
+        let (mut winner, mut beaten) = (None, None);
         for level in self.levels() {
-            let nearer = winner.map(|bound| bound.binding);
             let wins = |binding: &Binding| {
-                binding.purpose == purpose && (nearer.is_none() || binding.stronger_than_descendants)
+                binding.purpose == purpose && (winner.is_none() || binding.stronger_than_descendants)
             };
             let direct = level.direct.iter().find(|binding| wins(binding));
             // On one prim a collection binding beats the direct one, whatever its strength.
-            let collected =
-                level.holding(prim).find(|binding| wins(binding) || direct.is_some() && binding.purpose == purpose);
-            let Some(&binding) = collected.or(direct) else { continue };
-            let rule = match binding.collection {
-                _ if nearer.is_some() => BindingRule::StrongerThanDescendants,
-                Some(_) => BindingRule::Collection,
-                None if binding.relationship.prim == prim => BindingRule::Own,
-                None => BindingRule::Inherited,
-            };
-            winner = Some(Bound { binding, rule, overridden: nearer });
+            let collected = (!level.by_collection.is_empty()).then(|| {
+                level.holding(prim).find(|binding| wins(binding) || direct.is_some() && binding.purpose == purpose)
+            });
+            if let Some(binding) = collected.flatten().or(direct) {
+                beaten = winner.replace(binding);
+            }
         }
-        winner
+        match winner {
+            None if purpose != Purpose::ALL => self.winner(prim, Purpose::ALL),
+            _ => winner.map(|winner| (winner, beaten)),
+        }
     }
 }
 
 impl<'s> Level<'s> {
     /// The collection bindings whose collections hold `prim`, strongest first.
     fn holding(&self, prim: Prim<'s>) -> impl Iterator<Item = &Binding<'s>> {
-        let collections = (!self.by_collection.is_empty()).then(|| self.collections.get_or_init(|| self.index(prim)));
-        let near = collections
-            .into_iter()
-            .flat_map(|index| prim.path().ancestors().filter_map(|path| index.by_root.get(&path)));
+        let index = self.collections.get_or_init(|| self.index(prim));
+        let near = prim.path().ancestors().filter_map(|path| index.by_root.get(&path));
         let mut candidates: SmallVec<[usize; 4]> = near.flatten().copied().collect();
         candidates.sort_unstable();
-        let holds = move |&place: &usize| {
-            collections.and_then(|index| index.each[place].as_ref()).is_some_and(|set| set.contains(prim))
-        };
+        let holds = move |&place: &usize| index.each[place].as_ref().is_some_and(|set| set.contains(prim));
         candidates.into_iter().filter(holds).map(|place| &self.by_collection[place])
     }
 

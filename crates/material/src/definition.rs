@@ -36,9 +36,6 @@ pub enum TypeFit {
     Wrong,
 }
 
-/// The types that a parameter takes, in words.
-pub type Expected = String;
-
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum ValueFault {
     #[error("is not a finite `f32`")]
@@ -148,7 +145,8 @@ impl<'d> Parameter<'d> {
         }
     }
 
-    pub fn expected(self) -> Expected {
+    /// The types that it takes, in words.
+    pub fn expected(self) -> String {
         match self {
             Self::Field(field) => format!("`{}` (`{}` in the shader)", self.usd_type(), field.ty),
             _ => format!("`{}`", self.usd_type()),

@@ -12,12 +12,12 @@ mod standard;
 mod texture;
 
 pub use binding::{Binding, BindingName, BindingRule, Bindings, Bound, Purpose, can_be_bound, is_material};
-pub use definition::{Definition, Expected, Parameter, TypeFit, ValueFault};
+pub use definition::{Definition, Parameter, TypeFit, ValueFault};
 pub use implementation::{Implementation, WeslSource, implementation};
 pub use library::Library;
 pub use network::{
-    Port, Source, Sources, Terminal, connection_source, input_name, inputs, is_container, is_shader, surface,
-    surface_outputs, value_sources,
+    Port, Source, Sources, Terminal, connection_source, input_name, inputs, is_container, is_shader, source_on,
+    surface, surface_outputs, value_sources,
 };
 pub use primvar::Primvar;
 pub use project::{Projection, ProjectionError};

@@ -17,6 +17,7 @@ pub enum Port {
 
 impl Port {
     /// The side and the name without its prefix.
+    #[inline]
     pub fn of(name: Token) -> Option<(Port, &'static str)> {
         let input = name.as_str().strip_prefix("inputs:").map(|name| (Self::Input, name));
         input.or_else(|| name.as_str().strip_prefix("outputs:").map(|name| (Self::Output, name)))
@@ -48,9 +49,12 @@ pub fn is_container(prim: Prim) -> bool {
 
 /// The attribute that a connection reads, if USD takes it as a source.
 pub fn connection_source(stage: &Stage, target: Path) -> Option<Property<'_>> {
-    stage
-        .property(target)
-        .filter(|source| source.kind() == PropertyKind::Attribute && Port::of(source.name()).is_some())
+    source_on(stage.prim(target.prim_path())?, target)
+}
+
+/// Like [`connection_source`], where the prim that `target` leads to is known.
+pub fn source_on(prim: Prim<'_>, target: Path) -> Option<Property<'_>> {
+    prim.attribute(target.name()).filter(|source| target.is_property() && Port::of(source.name()).is_some())
 }
 
 /// What supplies an input's value.

@@ -28,6 +28,7 @@ impl LayerData {
         self.specs.prim(id)
     }
 
+    #[inline]
     pub fn prim_at(&self, path: Path) -> Option<PrimId> {
         self.specs.prim_at(path)
     }
@@ -38,17 +39,24 @@ impl LayerData {
     }
 
     /// In authored order.
+    #[inline]
     pub fn properties(&self, id: PrimId) -> &[PropertySpec] {
         let range = &self.prim(id).properties;
         &self.specs.properties[range.start as usize..range.end as usize]
     }
 
+    #[inline]
     pub fn property(&self, id: PrimId, name: Token) -> Option<&PropertySpec> {
         let properties = self.properties(id);
         if properties.len() <= SCANNED_PROPERTIES {
             return properties.iter().find(|property| property.name == name);
         }
-        self.specs.property_index.get(&(id, name)).map(|&index| &properties[index as usize])
+        self.indexed_property(id, name)
+    }
+
+    #[cold]
+    fn indexed_property(&self, id: PrimId, name: Token) -> Option<&PropertySpec> {
+        self.specs.property_index.get(&(id, name)).map(|&index| &self.properties(id)[index as usize])
     }
 
     pub fn sublayers(&self) -> &[SubLayer] {
@@ -109,6 +117,7 @@ impl LayerBuilder {
         &mut self.prims[id.0 as usize]
     }
 
+    #[inline]
     pub fn prim_at(&self, path: Path) -> Option<PrimId> {
         self.by_path.get(&path).copied()
     }
@@ -123,6 +132,7 @@ impl LayerBuilder {
         };
         // Without the room, they still grow as they are filled.
         let _ = self.prims.try_reserve_exact(more(self.prims.len(), self.prims.capacity()));
+        let _ = self.by_path.try_reserve(self.prims.capacity() - self.prims.len());
         let _ = self.properties.try_reserve_exact(more(self.properties.len(), self.properties.capacity()));
     }
 

@@ -2,8 +2,8 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use once_cell::race::OnceRef;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::Token;
@@ -21,38 +21,65 @@ pub enum Element {
 #[derive(Clone, Copy)]
 pub struct Path(&'static Node);
 
+const FORKS: usize = 4;
+
+/// The children of a node form a trie on the hashes of their elements. So finding a path takes no lock, and touches
+/// only memory that was allocated beside its parent.
 struct Node {
     parent: Option<Path>,
     element: Element,
     elements: u32,
     prim_depth: u16,
     has_variant: bool,
+    first_child: OnceRef<'static, Node>,
+    siblings: [OnceRef<'static, Node>; FORKS],
 }
 
-static ROOT: Node = Node { parent: None, element: Element::Root, elements: 0, prim_depth: 0, has_variant: false };
+static ROOT: Node = Node::root();
 
-const SHARDS: usize = 64;
-type Shard = Mutex<FxHashMap<(Path, Element), Path>>;
-static INTERNED: [Shard; SHARDS] = [const { Mutex::new(FxHashMap::with_hasher(FxBuildHasher)) }; SHARDS];
+impl Node {
+    const fn root() -> Self {
+        let (first_child, siblings) = (OnceRef::new(), [const { OnceRef::new() }; FORKS]);
+        Self {
+            parent: None,
+            element: Element::Root,
+            elements: 0,
+            prim_depth: 0,
+            has_variant: false,
+            first_child,
+            siblings,
+        }
+    }
+
+    #[inline(never)]
+    fn below(parent: Path, element: Element) -> &'static Self {
+        Box::leak(Box::new(Self {
+            parent: Some(parent),
+            element,
+            elements: parent.0.elements + 1,
+            prim_depth: parent.0.prim_depth.saturating_add(matches!(element, Element::Prim(_)).into()),
+            has_variant: parent.0.has_variant || matches!(element, Element::Variant { .. }),
+            ..Self::root()
+        }))
+    }
+}
 
 impl Path {
+    #[inline]
     pub fn root() -> Path {
         Path(&ROOT)
     }
 
+    #[inline]
     pub fn append(self, element: Element) -> Path {
-        let key = (self, element);
-        // The middle bits, because the table inside a shard uses both ends of the hash.
-        let shard = (FxBuildHasher.hash_one(key) >> 32) as usize % SHARDS;
-        *INTERNED[shard].lock().entry(key).or_insert_with(|| {
-            Path(Box::leak(Box::new(Node {
-                parent: Some(self),
-                element,
-                elements: self.0.elements + 1,
-                prim_depth: self.0.prim_depth.saturating_add(matches!(element, Element::Prim(_)).into()),
-                has_variant: self.0.has_variant || matches!(element, Element::Variant { .. }),
-            })))
-        })
+        let (mut link, mut hash) = (&self.0.first_child, FxBuildHasher.hash_one(element) as usize);
+        loop {
+            let node = link.get_or_init(|| Node::below(self, element));
+            if node.element == element {
+                return Path(node);
+            }
+            (link, hash) = (&node.siblings[hash % FORKS], hash / FORKS);
+        }
     }
 
     #[inline]
@@ -81,6 +108,7 @@ impl Path {
     }
 
     /// The name of the prim or property; empty for the root.
+    #[inline]
     pub fn name(self) -> Token {
         match (self.0.element, self.0.parent) {
             (Element::Prim(name) | Element::Property(name), _) => name,
@@ -116,6 +144,7 @@ impl Path {
     }
 
     /// How many prim names the path holds.
+    #[inline]
     pub fn prim_depth(self) -> usize {
         self.0.prim_depth.into()
     }
@@ -131,6 +160,7 @@ impl Path {
         std::iter::successors(Some(self), |path| path.parent())
     }
 
+    #[inline]
     pub fn starts_with(self, prefix: Path) -> bool {
         let extra = self.0.elements.checked_sub(prefix.0.elements);
         extra.and_then(|extra| self.ancestors().nth(extra as usize)) == Some(prefix)
@@ -150,14 +180,16 @@ impl Path {
 
     /// `None` unless the path starts with `old`.
     pub fn replace_prefix(self, old: Path, new: Path) -> Option<Path> {
-        self.starts_with(old).then(|| match old == new {
-            true => self,
-            false => self.tail(self.element_count() - old.element_count()).into_iter().fold(new, Path::append),
-        })
+        fn moved(path: Path, old: Path, new: Path) -> Path {
+            path.parent().filter(|_| path != old).map_or(new, |parent| moved(parent, old, new).append(path.element()))
+        }
+        self.starts_with(old).then(|| if old == new { self } else { moved(self, old, new) })
     }
 
     pub fn without_variants(self) -> Path {
-        let Some(clean) = self.ancestors().find(|path| !path.has_variant()) else { return self };
+        let Some(clean) = self.ancestors().find(|path| !path.has_variant()).filter(|&clean| clean != self) else {
+            return self;
+        };
         let tail = self.tail(self.element_count() - clean.element_count());
         tail.into_iter().filter(|element| !matches!(element, Element::Variant { .. })).fold(clean, Path::append)
     }

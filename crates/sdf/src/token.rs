@@ -1,5 +1,8 @@
+use std::cell::Cell;
 use std::fmt;
+use std::hash::BuildHasher;
 
+use rustc_hash::FxBuildHasher;
 use ustr::Ustr;
 
 /// An interned string: copied, hashed and compared for equality in constant time, ordered as text.
@@ -16,9 +19,21 @@ macro_rules! token {
     }};
 }
 
+const RECENT_SLOTS: usize = 1024;
+
+thread_local! {
+    /// Spares the interner's lock. Direct-mapped, so that a million names that occur once do not grow it.
+    static RECENT: [Cell<Option<Token>>; RECENT_SLOTS] = const { [const { Cell::new(None) }; RECENT_SLOTS] };
+}
+
 impl Token {
     pub fn new(text: &str) -> Self {
-        Self(Ustr::from(text))
+        RECENT.with(|recent| {
+            let slot = &recent[FxBuildHasher.hash_one(text) as usize % RECENT_SLOTS];
+            let token = slot.get().filter(|&token| token == text).unwrap_or_else(|| Self(Ustr::from(text)));
+            slot.set(Some(token));
+            token
+        })
     }
 
     #[inline]
@@ -28,6 +43,7 @@ impl Token {
 }
 
 impl Default for Token {
+    #[inline]
     fn default() -> Self {
         token!("")
     }

@@ -49,7 +49,7 @@ pub(crate) fn read_text(reader: &dyn FileReader, path: &Path) -> Result<String, 
         return Err(TextError::TooLarge);
     }
     let text = String::from_utf8(bytes).map_err(|_| TextError::Encoding)?;
-    match text.starts_with("version https://git-lfs") {
+    match text.as_bytes().starts_with(usdlook_diagnostic::LFS_POINTER) {
         true => Err(TextError::LfsPointer),
         false => Ok(text),
     }

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use usdlook_diagnostic::{Diagnostic, Location, SourceFile, Span};
+use usdlook_diagnostic::{Diagnostic, LFS_POINTER, Location, SourceFile, Span};
 use usdlook_sdf::{LayerBuilder, LayerData, Path, Token, token};
-use usdlook_usda::SyntaxError;
+use usdlook_usda::{Parsed, SyntaxError};
 
 use crate::limits::{FILE_BYTES, TEXT_LAYER_BYTES};
 use crate::{Asset, ReadError, Resolver};
 
-pub const LFS_POINTER: &[u8] = b"version https://git-lfs";
 pub const LAYER_EXTENSIONS: [&str; 4] = ["usd", "usda", "usdc", "usdz"];
 
 /// Why there is no layer at all. A file that is there but unreadable is a layer with errors.
@@ -27,6 +26,8 @@ pub struct Layer {
     pub asset: Asset,
     /// What holds its bytes, and anchors its relative paths.
     pub anchor: Asset,
+    /// Equal for layers whose relative paths lead to the same files.
+    pub folder: Token,
     pub source: Arc<SourceFile>,
     pub data: LayerData,
     /// Why Pixar's library would reject the layer. `data` holds whatever could still be read.
@@ -35,6 +36,17 @@ pub struct Layer {
 }
 
 impl Layer {
+    fn new(
+        asset: Asset,
+        anchor: Asset,
+        source: Arc<SourceFile>,
+        Parsed { data, errors }: Parsed,
+        bytes: usize,
+    ) -> Self {
+        let folder = Token::new(&format!("{:?}", anchor.sibling(".")));
+        Self { asset, anchor, folder, source, data, errors, bytes }
+    }
+
     pub(crate) fn load(resolver: &Resolver, asset: &Asset) -> Result<Self, LoadError> {
         let read = resolver.layer_in(asset).and_then(|anchor| {
             let limit = if anchor.extension() == "usda" { TEXT_LAYER_BYTES } else { FILE_BYTES };
@@ -77,7 +89,7 @@ impl Layer {
             return match usdlook_usdc::read(bytes) {
                 Ok(data) => {
                     let source = SourceFile::binary(asset.to_path());
-                    Self { asset, anchor, source, data, errors: Vec::new(), bytes: size }
+                    Self::new(asset, anchor, source, Parsed { data, errors: Vec::new() }, size)
                 }
                 Err(error) => Self::unreadable(asset, format!("this binary layer cannot be read: {error}")),
             };
@@ -86,7 +98,7 @@ impl Layer {
             Ok(text) => {
                 let source = SourceFile::new(anchor.to_path(), text);
                 let parsed = usdlook_usda::parse(&source);
-                Self { asset, anchor, source, data: parsed.data, errors: parsed.errors, bytes: size }
+                Self::new(asset, anchor, source, parsed, size)
             }
             Err(error) => Self::not_utf8(asset, anchor, &error),
         }
@@ -110,7 +122,7 @@ impl Layer {
 
     fn empty(asset: Asset, anchor: Asset, diagnostic: Diagnostic) -> Self {
         let (source, data) = (diagnostic.location.file.clone(), LayerBuilder::default().finish_without_values());
-        Self { asset, anchor, source, data, errors: vec![SyntaxError { diagnostic, fix: None }], bytes: 0 }
+        Self::new(asset, anchor, source, Parsed { data, errors: vec![SyntaxError { diagnostic, fix: None }] }, 0)
     }
 
     pub fn location(&self, span: Span) -> Location {

@@ -51,6 +51,7 @@ impl LayerStack {
         &self.layers[0].layer
     }
 
+    #[inline]
     pub(crate) fn layer(&self, spec: SpecRef) -> &StackLayer {
         &self.layers[spec.layer as usize]
     }
@@ -92,6 +93,7 @@ pub(crate) struct Stacks {
 impl std::ops::Index<StackId> for Stacks {
     type Output = LayerStack;
 
+    #[inline]
     fn index(&self, id: StackId) -> &LayerStack {
         &self.stacks[id.0 as usize]
     }

@@ -25,12 +25,13 @@ mod value;
 mod variables;
 
 pub use assets::{
-    Asset, BUILT_IN_SCHEME, Disk, Files, MemoryFiles, ReadError, ResolveError, Resolver, normalize, split_scheme,
+    Asset, BUILT_IN_SCHEME, Disk, Files, MemoryFiles, ReadError, ResolveError, Resolver, absolute, normalize,
+    split_scheme,
 };
 pub use collection::Collection;
 pub use compose::ArcKind;
 pub use error::{CompositionError, CompositionErrorKind};
-pub use layer::{LAYER_EXTENSIONS, LFS_POINTER, Layer, LoadError};
+pub use layer::{LAYER_EXTENSIONS, Layer, LoadError};
 pub use layer_cache::LayerCache;
 pub use layer_stack::RejectedLayers;
 pub use limits::LimitExceeded;

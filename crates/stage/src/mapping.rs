@@ -70,9 +70,21 @@ impl Mapping {
         self.0.as_ref().map_or(LayerOffset::IDENTITY, |table| table.offset)
     }
 
+    #[inline]
     pub(crate) fn forward(&self, path: Path) -> Option<Path> {
-        let Some(table) = &self.0 else { return Some(path) };
-        translate(table.pairs.iter().map(|pair| (Some(pair.0), pair.1)), path)
+        match self.0.as_ref().map(|table| table.pairs.as_slice()) {
+            None => Some(path),
+            Some(&[(source, target)]) => path.replace_prefix(source, target?),
+            Some(pairs) => translate(pairs.iter().map(|pair| (Some(pair.0), pair.1)), path),
+        }
+    }
+
+    /// Whether [`Self::forward`] gives a path, mostly without making that path.
+    pub(crate) fn carries(&self, path: Path) -> bool {
+        match self.0.as_ref().map(|table| table.pairs.as_slice()) {
+            Some(&[(source, Some(_))]) => path.starts_with(source),
+            _ => self.forward(path).is_some(),
+        }
     }
 
     pub(crate) fn backward(&self, path: Path) -> Option<Path> {
@@ -96,8 +108,11 @@ impl Mapping {
     /// Like [`Self::after`], but what `inner` refuses because it would not map back stays refused.
     pub(crate) fn strictly_after(&self, inner: &Self) -> Self {
         let composed = self.after(inner);
-        let refused = inner.pairs().filter_map(|pair| pair.1).filter(|&path| inner.forward(path).is_none());
-        let mut let_through = refused.filter(|&path| composed.forward(path).is_some()).peekable();
+        if self.0.is_none() {
+            return composed;
+        }
+        let refused = inner.pairs().filter_map(|pair| pair.1).filter(|&path| !inner.carries(path));
+        let mut let_through = refused.filter(|&path| composed.carries(path)).peekable();
         if let_through.peek().is_none() {
             return composed.clone();
         }

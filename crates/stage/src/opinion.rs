@@ -21,6 +21,7 @@ pub struct Opinion<'s> {
 }
 
 impl<'s> Opinion<'s> {
+    #[inline]
     pub(crate) fn new(graph: &'s Graph, node: NodeId, stack: &'s LayerStack, place: SpecRef) -> Self {
         let layer = &stack.layer(place).layer;
         Self { layer, spec: layer.data.prim(place.id), place, stack, graph, node }
@@ -30,6 +31,7 @@ impl<'s> Opinion<'s> {
         self.place.id
     }
 
+    #[inline]
     fn node(self) -> &'s Node {
         &self.graph[self.node]
     }
@@ -67,8 +69,14 @@ impl<'s> Opinion<'s> {
     }
 
     /// What a path authored beside this spec means on the stage; `None` if the arcs do not carry it there.
+    #[inline]
     pub fn to_stage(self, path: Path) -> Option<Path> {
         self.node().to_root.forward(path)
+    }
+
+    /// Whether the arcs carry a path authored beside this spec to the stage.
+    pub fn carries(self, path: Path) -> bool {
+        self.node().to_root.carries(path)
     }
 
     /// How a path of the stage is written beside this spec.
@@ -90,10 +98,12 @@ impl<'s> Opinion<'s> {
         self.layer.location(self.spec.syntax.header)
     }
 
+    #[inline]
     pub fn property(self, name: Token) -> Option<PropertyOpinion<'s>> {
         Some(PropertyOpinion { owner: self, spec: self.layer.data.property(self.place.id, name)? })
     }
 
+    #[inline]
     pub fn properties(self) -> impl ExactSizeIterator<Item = PropertyOpinion<'s>> + use<'s> {
         self.layer.data.properties(self.place.id).iter().map(move |spec| PropertyOpinion { owner: self, spec })
     }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use usdlook_sdf::{Element, Field, ListOpKind, Path, PropertyKind, Specifier, Token, field};
 
 use crate::compose::{Graph, NodeId, variant_set_names};
+use crate::layer_stack::SpecRef;
 use crate::stage::PrimData;
 use crate::{CompositionError, Opinion, Property, Stage};
 
@@ -37,10 +38,12 @@ impl<'s> Prim<'s> {
         self.stage
     }
 
+    #[inline]
     pub(crate) fn graph(self) -> &'s Graph {
         &self.data.index.graph
     }
 
+    #[inline]
     pub fn path(self) -> Path {
         self.graph()[NodeId::ROOT].site.path
     }
@@ -59,6 +62,7 @@ impl<'s> Prim<'s> {
     }
 
     /// An inactive prim has no children.
+    #[inline]
     pub fn is_active(self) -> bool {
         self.data.active
     }
@@ -74,6 +78,7 @@ impl<'s> Prim<'s> {
     }
 
     /// Active, defined and not abstract: what a renderer would visit.
+    #[inline]
     pub fn is_concrete(self) -> bool {
         self.is_active() && self.is_defined() && !self.is_abstract()
     }
@@ -88,6 +93,7 @@ impl<'s> Prim<'s> {
     }
 
     /// `None` for the pseudo-root.
+    #[inline]
     pub fn parent(self) -> Option<Self> {
         (self.id != 0).then(|| self.stage.handle(self.data.parent))
     }
@@ -122,9 +128,23 @@ impl<'s> Prim<'s> {
         graph[node].specs.iter().map(move |&place| Opinion::new(graph, node, stack, place))
     }
 
+    #[inline]
+    fn opinions_at(self, places: &'s [(NodeId, SpecRef)]) -> impl DoubleEndedIterator<Item = Opinion<'s>> + use<'s> {
+        let (graph, stacks) = (self.graph(), &*self.stage.stacks);
+        places.iter().map(move |&(node, place)| Opinion::new(graph, node, &stacks[graph[node].site.stack], place))
+    }
+
     /// The prim stack, strongest first.
+    #[inline]
     pub fn opinions(self) -> impl DoubleEndedIterator<Item = Opinion<'s>> {
-        self.graph().ids().filter(move |&id| self.graph()[id].contributes()).flat_map(move |id| self.opinions_of(id))
+        self.opinions_at(&self.data.opinions)
+    }
+
+    /// The part of the prim stack that is weaker than `opinion`.
+    #[inline]
+    pub(crate) fn opinions_after(self, opinion: Opinion) -> impl DoubleEndedIterator<Item = Opinion<'s>> + use<'s> {
+        let (places, own) = (&self.data.opinions, (opinion.node, opinion.place.layer));
+        self.opinions_at(&places[places.partition_point(|&(node, place)| (node, place.layer) <= own)..])
     }
 
     /// Of an instance, the specs whose children are ignored, because no arc of the instance brings them.
@@ -182,6 +202,7 @@ impl<'s> Prim<'s> {
     }
 
     /// The authored properties whose names start with `prefix`.
+    #[inline]
     pub fn properties_in(self, prefix: &str) -> SmallVec<[Property<'s>; 4]> {
         self.properties_where(|name| name.starts_with(prefix))
     }

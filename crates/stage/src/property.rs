@@ -30,6 +30,7 @@ impl Target<'_> {
 pub type Targets<'s> = SmallVec<[Target<'s>; 1]>;
 
 impl<'s> Property<'s> {
+    #[inline]
     pub fn name(self) -> Token {
         self.strongest.spec.name
     }
@@ -38,6 +39,7 @@ impl<'s> Property<'s> {
         self.prim.path().property(self.name())
     }
 
+    #[inline]
     pub fn kind(self) -> PropertyKind {
         self.strongest.spec.kind
     }
@@ -46,6 +48,7 @@ impl<'s> Property<'s> {
         self.strongest.spec.type_name
     }
 
+    #[inline]
     pub fn ty(self) -> Option<ValueType> {
         self.strongest.spec.ty
     }
@@ -56,8 +59,10 @@ impl<'s> Property<'s> {
     }
 
     /// The property stack, strongest first, of either kind.
+    #[inline]
     pub fn opinions(self) -> impl DoubleEndedIterator<Item = PropertyOpinion<'s>> {
-        self.prim.opinions().filter_map(move |opinion| opinion.property(self.name()))
+        let (strongest, weaker) = (self.strongest, self.prim.opinions_after(self.strongest.owner));
+        std::iter::once(strongest).chain(weaker.filter_map(move |opinion| opinion.property(strongest.spec.name)))
     }
 
     /// Whether a statement of it was rejected, so that nothing is to be concluded from what it lacks.
@@ -104,7 +109,7 @@ impl<'s> Property<'s> {
                 .items
                 .iter()
                 .filter(|item| !matches!(item.kind, ListOpKind::Delete | ListOpKind::Reorder));
-            let lost = added.filter(|item| opinion.owner.to_stage(item.value).is_none());
+            let lost = added.filter(|item| !opinion.owner.carries(item.value));
             dropped.extend(lost.map(|item| Target { path: item.value, opinion, span: item.span }));
             if opinion.spec.targets.explicit {
                 break;

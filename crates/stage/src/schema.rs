@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use usdlook_sdf::{PrimId, Token, token};
+use usdlook_sdf::{Token, token};
 
-use crate::Prim;
+use crate::{Layer, Prim};
 
 /// A base and the types that derive from it. No prim can have an abstract type, which is marked `*`.
 const DERIVED: &[(&str, &str)] = &[
@@ -39,25 +39,25 @@ static LINEAGES: LazyLock<FxHashMap<Token, Vec<Token>>> = LazyLock::new(|| {
     pairs().filter(|(name, _)| !name.starts_with('*')).map(|(name, _)| (Token::new(name), lineage(name))).collect()
 });
 
-impl Prim<'_> {
-    /// A type that USD does not know counts as the first known one of the stage's `fallbackPrimTypes` for it.
-    fn lineage(self) -> &'static [Token] {
-        let fallback = || {
-            let root = self.stage.root_layer().data.prim(PrimId::ROOT);
-            let fallbacks = usdlook_sdf::field(&root.metadata, token!("fallbackPrimTypes"))?.value.dictionary()?;
-            fallbacks.get(&self.type_name())?.typed()?.texts().iter().find_map(|name| LINEAGES.get(name))
-        };
-        LINEAGES.get(&self.type_name()).or_else(fallback).map_or(&[], Vec::as_slice)
-    }
+/// A type that USD does not know counts as the first known one of the root layer's `fallbackPrimTypes` for it.
+pub(crate) fn lineage(type_name: Token, root: &Layer) -> &'static [Token] {
+    let fallback = || {
+        let fallbacks = root.data.field(token!("fallbackPrimTypes"))?.value.dictionary()?;
+        fallbacks.get(&type_name)?.typed()?.texts().iter().find_map(|name| LINEAGES.get(name))
+    };
+    LINEAGES.get(&type_name).or_else(fallback).map_or(&[], Vec::as_slice)
+}
 
+impl Prim<'_> {
     /// Whether the prim's type is `schema` or derives from it.
+    #[inline]
     pub fn is_a(self, schema: Token) -> bool {
-        self.lineage().contains(&schema)
+        self.data.lineage.contains(&schema)
     }
 
     /// False for a typeless prim and for a plugin's type.
     pub fn has_known_type(self) -> bool {
-        !self.lineage().is_empty()
+        !self.data.lineage.is_empty()
     }
 
     pub fn is_gprim(self) -> bool {

@@ -5,10 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 use usdlook_sdf::{Element, Path, Specifier, Token, token};
 
-use crate::compose::{Composer, PrimIndex};
-use crate::layer_stack::{StackId, Stacks};
+use crate::compose::{Composer, NodeId, PrimIndex};
+use crate::layer_stack::{SpecRef, StackId, Stacks};
 use crate::limits::{COMPOSED_ARCS, COMPOSED_DEPTH, COMPOSED_PRIMS};
 use crate::{
     ArcKind, Asset, CompositionError, Layer, LayerCache, LimitExceeded, LoadError, Prim, Property, RejectedLayers,
@@ -37,8 +38,12 @@ pub enum OpenError {
 
 pub(crate) struct PrimData {
     pub(crate) index: PrimIndex,
+    /// The specs of the nodes that speak, strongest first.
+    pub(crate) opinions: SmallVec<[(NodeId, SpecRef); 1]>,
     pub(crate) parent: u32,
     pub(crate) type_name: Token,
+    /// The type and all its bases; empty unless USD knows it.
+    pub(crate) lineage: &'static [Token],
     pub(crate) specifier: Specifier,
     pub(crate) active: bool,
     pub(crate) defined: bool,
@@ -86,8 +91,11 @@ impl Stage {
     }
 
     fn new(stacks: Arc<Stacks>, root_stack: StackId, selections: Selections) -> Self {
+        let index = Composer::new(&stacks, root_stack, &selections).pseudo_root();
         let root = PrimData {
-            index: Composer::new(&stacks, root_stack, &selections).pseudo_root(),
+            opinions: index.graph.opinions().collect(),
+            index,
+            lineage: &[],
             parent: 0,
             type_name: Token::default(),
             specifier: Specifier::Def,
@@ -159,6 +167,7 @@ impl Stage {
         self.handle(0)
     }
 
+    #[inline]
     pub(crate) fn handle(&self, id: u32) -> Prim<'_> {
         Prim { stage: self, id, data: &self.prims[id as usize] }
     }
@@ -231,24 +240,26 @@ impl Stage {
     fn describe(&self, parent: Prim, index: PrimIndex, errors: Vec<CompositionError>) -> PrimData {
         let graph = &index.graph;
         let (mut type_name, mut active, mut specifier, mut inherited_class) = (None, None, None, false);
-        for id in graph.ids().filter(|&id| graph[id].contributes()) {
-            for spec in graph[id].specs.iter().map(|&spec| self.stacks[graph[id].site.stack].spec(spec)) {
-                type_name = type_name
-                    .or(Some(spec.type_name).filter(|&name| !name.is_empty() && name != token!("__AnyType__")));
-                active = active.or(spec.active);
-                // Inheriting from a class does not make a prim one, unless nothing else defines it.
-                let inherits = || graph.chain(id).any(|id| graph[id].arc == ArcKind::Inherit && !graph[id].ancestral);
-                match spec.specifier {
-                    Specifier::Over => {}
-                    Specifier::Class if inherits() => inherited_class = true,
-                    defining => specifier = specifier.or(Some(defining)),
-                }
+        let opinions: SmallVec<_> = graph.opinions().collect();
+        for &(id, place) in &opinions {
+            let spec = self.stacks[graph[id].site.stack].spec(place);
+            type_name =
+                type_name.or(Some(spec.type_name).filter(|&name| !name.is_empty() && name != token!("__AnyType__")));
+            active = active.or(spec.active);
+            // Inheriting from a class does not make a prim one, unless nothing else defines it.
+            let inherits = || graph.chain(id).any(|id| graph[id].arc == ArcKind::Inherit && !graph[id].ancestral);
+            match spec.specifier {
+                Specifier::Over => {}
+                Specifier::Class if inherits() => inherited_class = true,
+                defining => specifier = specifier.or(Some(defining)),
             }
         }
         let specifier = specifier.unwrap_or(if inherited_class { Specifier::Class } else { Specifier::Over });
         PrimData {
             parent: parent.id,
+            opinions,
             type_name: type_name.unwrap_or_default(),
+            lineage: type_name.map_or(&[], |name| crate::schema::lineage(name, self.root_layer())),
             specifier,
             active: active.unwrap_or(true),
             defined: parent.data.defined && specifier != Specifier::Over,

@@ -124,14 +124,14 @@ impl Parser<'_> {
 
     pub(crate) fn quoted_token(&mut self) -> Scan<Token> {
         let text = self.scanner.string()?;
-        Ok(self.interner.token(&text))
+        Ok(Token::new(&text))
     }
 
     fn reference(&mut self, takes_custom_data: bool) -> Scan<Reference> {
         let start = self.scanner.at;
         let mut asset = Token::default();
         if self.scanner.peek() != b'<' {
-            asset = self.interner.token(&self.scanner.asset()?);
+            asset = Token::new(&self.scanner.asset()?);
             if asset.is_empty() {
                 return Err(Fault::new(self.scanner.since(start), "the asset path is empty")
                     .help("leave out `@@` to refer to a prim of this layer"));

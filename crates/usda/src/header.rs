@@ -24,7 +24,7 @@ impl Scanner<'_> {
         }
         let Some(after) = line.strip_prefix("#usda ") else {
             let start = &self.text[..self.text.floor_char_boundary(1024)];
-            return Err(if start.starts_with("version https://git-lfs") {
+            return Err(if start.as_bytes().starts_with(usdlook_diagnostic::LFS_POINTER) {
                 fault("this is a Git LFS pointer, not the layer itself").help("run `git lfs pull`").fatal()
             } else if start.trim().is_empty() {
                 fault("the file is empty").help("the smallest layer is the line `#usda 1.0`")

@@ -13,6 +13,9 @@ use crate::number::{self, NumberForm};
 use crate::quoted::check_asset;
 use crate::scanner::Scanner;
 
+/// Most arrays end sooner, and a skim would cost them more than it saves.
+const ELEMENTS_BEFORE_SKIMMING: u32 = 8;
+
 /// Where components go; nowhere when a literal is only checked.
 pub(crate) type Sink<'s> = Option<&'s mut Components>;
 
@@ -46,6 +49,13 @@ fn decode(text: &str, value: ValueRef) -> Scan<Value> {
     let Some(literal) = text.get(value.span().range()) else {
         return Err(Fault::new(Span::default(), "the value belongs to another layer"));
     };
+    // Ids and other plain tokens are what is decoded most, and they have been checked.
+    if let ValueForm::Typed(ty @ ValueType { scalar: Scalar::Token | Scalar::String, array: false, .. }) = value.form
+        && let Some(inside) = literal.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'))
+        && !inside.bytes().any(|byte| matches!(byte, b'"' | b'\\' | 0))
+    {
+        return Ok(Value::text(ty.scalar, Token::new(inside)));
+    }
     let mut scanner = Scanner::new(text, value.span().start as usize);
     Ok(match value.form {
         ValueForm::Block => Value::Block,
@@ -124,6 +134,11 @@ impl Scanner<'_> {
             self.element(ty, sink)?;
             count += 1;
             if !self.next_item(b']')? {
+                return Ok(count);
+            }
+            let skimmed = if count >= ELEMENTS_BEFORE_SKIMMING && sink.is_none() { self.skim(ty) } else { 0 };
+            count += skimmed;
+            if skimmed > 0 && !self.next_item(b']')? {
                 return Ok(count);
             }
         }

@@ -89,7 +89,7 @@ impl Parser<'_> {
             return Ok(());
         }
         let value_start = self.scanner.at;
-        let name = if key == "doc" { token!("documentation") } else { self.interner.token(key) };
+        let name = if key == "doc" { token!("documentation") } else { Token::new(key) };
         let ty = field_type(owner, &name);
         let value = match ty {
             _ if is_keyword(key) && op != ListOpKind::Explicit => {

@@ -11,7 +11,7 @@ pub(crate) enum NumberForm {
 }
 
 impl Scanner<'_> {
-    /// The end of the run of digits at `at`. Eight bytes at a time, as arrays of numbers are most of a big layer.
+    /// The end of the run of digits at `at`. Eight bytes at a time, so that its length costs no branch.
     #[inline(always)]
     fn digits_end(&self, mut at: usize) -> usize {
         const EACH: u64 = 0x0101_0101_0101_0101;

@@ -5,14 +5,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use usdlook_diagnostic::{SourceFile, Span};
 use usdlook_sdf::{
-    Field, LayerBuilder, MAX_DEPTH, PrimId, PrimSpec, PropertySpec, Scalar, Specifier, Token, Value, VariantSetSpec,
-    is_identifier, token,
+    Field, LayerBuilder, MAX_DEPTH, Path, PrimId, PrimSpec, PropertySpec, Scalar, Specifier, Token, Value,
+    VariantSetSpec, is_identifier, token,
 };
 
 use crate::arcs::check_variant_name;
 use crate::fault::{Fault, Scan, excerpt};
 use crate::fields::Owner;
-use crate::interner::Interner;
 use crate::keywords::{self, is_keyword};
 use crate::line_breaks::LineBreaks;
 use crate::literal::TextDecoder;
@@ -47,7 +46,8 @@ pub(crate) struct Parser<'a> {
     pub file: &'a Arc<SourceFile>,
     pub scanner: Scanner<'a>,
     pub builder: LayerBuilder,
-    pub interner: Interner<'a>,
+    /// The parent of the last absolute path, which the next one is likely to share.
+    pub last_parent: (&'a str, Path),
     pub frame: Frame,
     pub outer_frames: Vec<Frame>,
     /// The properties of all open bodies, outermost first.
@@ -70,7 +70,7 @@ impl<'a> Parser<'a> {
             file,
             scanner: Scanner::new(file.text(), 0),
             builder: LayerBuilder::default(),
-            interner: Interner::new(),
+            last_parent: ("", Path::root()),
             frame: Frame {
                 body: Body::Layer,
                 prim: PrimId::ROOT,
@@ -185,8 +185,7 @@ impl<'a> Parser<'a> {
         }
         let header = self.scanner.since(start);
         self.check_depth(header)?;
-        let mut spec =
-            PrimSpec::new(self.builder.prim(self.frame.prim).path.child(self.interner.token(&name)), specifier);
+        let mut spec = PrimSpec::new(self.builder.prim(self.frame.prim).path.child(Token::new(&name)), specifier);
         (spec.type_name, spec.syntax.header) = (type_name, header);
         let prim = self.builder.add_prim(spec).map_err(|earlier| {
             Fault::new(name_span, format!("this layer already has a prim `{}` here", excerpt(&name)))
@@ -203,7 +202,7 @@ impl<'a> Parser<'a> {
 
     fn prim_type(&mut self) -> Scan<Token> {
         let first = self.type_word()?;
-        let mut name = self.interner.token(first);
+        let mut name = Token::new(first);
         if self.scanner.pad_to(b'.') {
             let mut dotted = first.to_owned();
             while self.scanner.eat_padded(b'.') {

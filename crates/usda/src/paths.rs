@@ -48,33 +48,25 @@ impl<'a> Parser<'a> {
         if !text.starts_with('/') {
             return parse(anchor_of(spec), text).map_err(failed);
         }
-        if let Some(path) = self.interner.absolute_paths.get(text) {
-            return Ok(*path);
-        }
-        let path = self.extend_known_path(text).map_or_else(|| parse(Path::root(), text), Ok).map_err(failed)?;
-        self.interner.absolute_paths.insert(text, path);
-        Ok(path)
+        self.extend_last_parent(text).map_or_else(|| parse(Path::root(), text), Ok).map_err(failed)
     }
 
     /// Builds a plain path on its parent, which its neighbours share.
-    fn extend_known_path(&mut self, text: &'a str) -> Option<Path> {
-        let (parent_text, last) = text.rsplit_once('/').filter(|(parent, _)| !parent.contains(['.', '{']))?;
-        let (prim, property) = last.split_once('.').map_or((last, None), |(prim, property)| (prim, Some(property)));
-        if !is_identifier(prim) || !property.is_none_or(is_property_name) {
-            return None;
+    fn extend_last_parent(&mut self, text: &'a str) -> Option<Path> {
+        let slash = text.bytes().rposition(|byte| byte == b'/')?;
+        let (parent_text, last) = (&text[..slash], &text[slash + 1..]);
+        if self.last_parent.0 != parent_text {
+            let parent = parent_text.parse().ok().filter(|parent: &Path| parent.is_prim())?;
+            self.last_parent = (parent_text, parent);
         }
-        let parent = match self.interner.absolute_paths.get(parent_text) {
-            Some(parent) => *parent,
-            None => {
-                let parent = parent_text.parse().ok()?;
-                *self.interner.absolute_paths.entry(parent_text).or_insert(parent)
-            }
-        };
-        if parent.is_root() || parent.element_count() + 2 > usdlook_sdf::MAX_DEPTH {
-            return None;
-        }
-        let prim = parent.child(self.interner.token(prim));
-        Some(property.map_or(prim, |property| prim.property(self.interner.token(property))))
+        let parent = self.last_parent.1;
+        let dot = last.bytes().position(|byte| byte == b'.');
+        let (prim, property) = dot.map_or((last, None), |dot| (&last[..dot], Some(&last[dot + 1..])));
+        let fits = parent.element_count() + 2 <= usdlook_sdf::MAX_DEPTH;
+        (fits && is_identifier(prim) && property.is_none_or(is_property_name)).then(|| {
+            let prim = parent.child(Token::new(prim));
+            property.map_or(prim, |property| prim.property(Token::new(property)))
+        })
     }
 
     /// A connection or a relationship target, authored in the spec at `spec`.

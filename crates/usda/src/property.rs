@@ -1,5 +1,8 @@
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
 use usdlook_diagnostic::Span;
-use usdlook_sdf::{ListOpKind, PropertyKind, PropertySpec, Shape, ValueForm, ValueRef, ValueType};
+use usdlook_sdf::{ListOpKind, PropertyKind, PropertySpec, Shape, Token, ValueForm, ValueRef, ValueType};
 
 use crate::fault::{Fault, Scan, excerpt};
 use crate::fields::Owner;
@@ -9,6 +12,19 @@ use crate::parser::Parser;
 
 /// Above this many properties a body gets an index; below it a scan is quicker.
 const SCANNED_PROPERTIES: usize = 32;
+
+/// The `typeName` of an attribute, and the type that it stands for.
+fn attribute_type(element: &str, array: bool) -> (Token, Option<ValueType>) {
+    type Types = [(Token, Option<ValueType>); 2];
+    thread_local!(static KNOWN: RefCell<FxHashMap<&'static str, Types>> = RefCell::default());
+    KNOWN.with_borrow_mut(|known| {
+        let types = known.get(element).copied().unwrap_or_else(|| {
+            let names = [Token::new(element), Token::new(&format!("{element}[]"))];
+            *known.entry(names[0].as_str()).or_insert(names.map(|name| (name, ValueType::from_name(&name))))
+        });
+        types[usize::from(array)]
+    })
+}
 
 impl<'a> Parser<'a> {
     /// A statement about a property, whose first word has been read.
@@ -29,7 +45,7 @@ impl<'a> Parser<'a> {
         let is_relationship = word == "rel";
         let array = !is_relationship && self.scanner.eat_array_suffix()?;
         let type_span = self.scanner.since(type_start);
-        let (type_name, ty) = self.interner.value_type(word, array);
+        let (type_name, ty) = attribute_type(word, array);
         if ty.is_none() && !is_relationship && (word.is_empty() || is_keyword(word)) {
             self.scanner.at = type_start;
             return Err(self.scanner.expected("a property, a prim or `}`"));
@@ -40,7 +56,7 @@ impl<'a> Parser<'a> {
         self.scanner.spaces("the property's name")?;
         let name_start = self.scanner.at;
         let name = self.scanner.namespaced_word("the property's name")?;
-        let name = self.interner.token(name);
+        let name = Token::new(name);
         let mut declared = match is_relationship {
             true => PropertySpec::relationship(name),
             false => PropertySpec::attribute(name, type_name, ty),

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use usdlook_stage::absolute;
 
-use crate::config::absolute;
 use crate::{Error, Finding, Report};
 
 const VERSION: u32 = 1;

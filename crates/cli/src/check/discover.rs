@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 use ignore::gitignore::Gitignore;
-use usdlook_stage::{Asset, LAYER_EXTENSIONS};
+use usdlook_stage::{Asset, LAYER_EXTENSIONS, absolute};
 
 use super::policy::{is_match, patterns};
-use crate::config::absolute;
 use crate::{Config, Error, Project};
 
 const SHADER_EXTENSIONS: [&str; 2] = ["wesl", "wgsl"];

@@ -8,7 +8,8 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
-use usdlook_stage::{Disk, Files, LFS_POINTER, normalize};
+use usdlook_diagnostic::LFS_POINTER;
+use usdlook_stage::{Disk, Files, normalize};
 
 use crate::Error;
 

@@ -35,9 +35,8 @@ fn arc(context: &Context, error: &CompositionError, prim: Option<Prim>) {
 
 fn dropped_targets<'s>(context: &Context<'s>, prim: Prim<'s>) {
     for opinion in prim.opinions().filter(|opinion| opinion.arc() != ArcKind::Root && prim.is_concrete()) {
-        let loses = |property: &PropertyOpinion| {
-            property.spec.targets.items.iter().any(|item| opinion.to_stage(item.value).is_none())
-        };
+        let loses =
+            |property: &PropertyOpinion| property.spec.targets.items.iter().any(|item| !opinion.carries(item.value));
         let names = opinion.properties().filter(loses).map(|property| property.spec.name);
         for property in names.filter(|&name| BindingName::parse(name).is_none()).filter_map(|name| prim.property(name))
         {

@@ -40,8 +40,10 @@ fn is_accounted_for(output: Property) -> bool {
 fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     let Some(material) = used.target.filter(|_| Purpose::VISUAL.contains(&used.name.purpose)) else { return };
     let draws = |name: Token| name.starts_with("outputs:") && (name.ends_with(":surface") || name.ends_with(":volume"));
-    let outputs = material.properties_where(draws);
-    if outputs.iter().any(|&output| is_accounted_for(output)) || !is_material(material) || !material.is_active() {
+    let outputs = || material.properties_where(draws);
+    let has_surface =
+        context.materials.of(material).has_surface.get_or_init(|| outputs().into_iter().any(is_accounted_for));
+    if has_surface || !is_material(material) || !material.is_active() {
         return;
     }
     let shader = material.children().find(|&child| is_shader(child));
@@ -49,7 +51,7 @@ fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     if physics_only || !context.is_whole(used.property.prim) || context.may_be_supplied(material) {
         return;
     }
-    let finding = match outputs.first() {
+    let finding = match outputs().first() {
         Some(&output) => RULE.at_property(output, format!("`{}` is not connected to a shader", output.name())),
         None => RULE.at_prim(material, "this Material is bound, but has no `outputs:surface`"),
     };

@@ -22,7 +22,7 @@ pub(super) fn read_image(
 ) -> Result<DynamicImage, TextureError> {
     let fail = |reason: String| TextureError { path: path.into(), reason };
     let bytes = reader.read(path, MOST_BYTES).map_err(|error| fail(error.to_string()))?;
-    if bytes.starts_with(b"version https://git-lfs") {
+    if bytes.starts_with(usdlook_diagnostic::LFS_POINTER) {
         return Err(fail("it is a Git LFS pointer; run `git lfs pull`".into()));
     }
     // TGA is the one format without a signature.

@@ -27,6 +27,11 @@ pub fn normalize(path: &Path) -> PathBuf {
     clean
 }
 
+/// From the working directory, and normalised.
+pub fn absolute(path: &Path) -> PathBuf {
+    normalize(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
+}
+
 /// Splits `a.usdz[b.usdz[c]]` into `a.usdz` and `b.usdz[c]`.
 pub(super) fn split_package(text: &str) -> Option<(&str, &str)> {
     let open = text.to_ascii_lowercase().find(".usdz[")? + ".usdz".len();
@@ -38,7 +43,7 @@ impl Asset {
     pub fn from_path(path: &Path) -> Self {
         match path.to_str().and_then(split_package) {
             Some((package, entry)) => Self::from_path(Path::new(package)).entry(entry),
-            None => Self::File(normalize(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))),
+            None => Self::File(absolute(path)),
         }
     }
 

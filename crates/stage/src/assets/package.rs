@@ -26,7 +26,7 @@ fn damaged(error: impl std::fmt::Display) -> ReadError {
 
 impl Package {
     pub(super) fn open(bytes: Vec<u8>) -> Result<Self, ReadError> {
-        if bytes.starts_with(crate::layer::LFS_POINTER) {
+        if bytes.starts_with(usdlook_diagnostic::LFS_POINTER) {
             return Err(ReadError::LfsPointer);
         }
         let most = bytes.len() as u128 + u128::from(PACKAGE_GROWTH_BYTES);

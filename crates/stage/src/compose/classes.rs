@@ -7,7 +7,7 @@ use usdlook_sdf::{Element, LayerOffset, Path};
 use super::graph::Site;
 use super::indexer::{Indexer, NewArc, compose_list};
 use super::tasks::Task;
-use super::{ArcKind, Node, NodeId};
+use super::{ArcKind, NodeId};
 use crate::CompositionError;
 use crate::mapping::Mapping;
 
@@ -41,10 +41,10 @@ impl<'a> Indexer<'a> {
         let site = Site { path: class_path(here.path, &arc.to_parent)?, ..here };
         let is_at_top = arc.parent == NodeId::ROOT && self.frame.is_none();
         if let Some(existing) = self.find_child(arc.parent, site, arc.kind, &arc.to_parent, arc.origin) {
-            // Of two arcs that imply one specialized class, the stronger decides its place.
-            let Node { arc: kind, origin, .. } = self.graph[existing];
+            // A specialize displaces the class that a weaker arc has implied at the same site.
+            let origin = self.graph[existing].origin;
             let both_implied = arc.origin != arc.parent && origin != arc.parent;
-            let competes = is_at_top && both_implied && kind == ArcKind::Specialize && arc.kind == kind;
+            let competes = is_at_top && both_implied && arc.kind == ArcKind::Specialize;
             if !competes || self.graph.compare(arc.origin, origin).is_ge() {
                 return Some(existing);
             }

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 use usdlook_sdf::{Element, Path, Token, token};
 
-use crate::layer_stack::{LayerStack, Specs, StackId, Stacks};
+use crate::layer_stack::{LayerStack, SpecRef, Specs, StackId, Stacks};
 use crate::mapping::Mapping;
 
 /// Strongest first.
@@ -79,6 +79,9 @@ pub(crate) struct Node {
     pub(crate) has_clips: bool,
     /// Nothing here or below counts, and the node goes when the graph is finished.
     pub(super) culled: bool,
+    /// Nothing here or below spoke for some ancestor of the prim. Classes can still be implied below it, and USD
+    /// then takes their opinions but does not list their children.
+    pub(super) lapsed: bool,
 }
 
 fn has_clips(stack: &LayerStack, specs: &Specs) -> bool {
@@ -105,6 +108,7 @@ impl Node {
             inert_from: 0,
             ancestral: false,
             culled: false,
+            lapsed: false,
         }
     }
 
@@ -137,6 +141,7 @@ pub(crate) struct Graph {
 impl std::ops::Index<NodeId> for Graph {
     type Output = Node;
 
+    #[inline]
     fn index(&self, id: NodeId) -> &Node {
         &self.nodes[id.0 as usize]
     }
@@ -155,6 +160,12 @@ impl Graph {
 
     pub(crate) fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
         (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    /// The specs of the nodes that speak, in the order of the nodes.
+    pub(crate) fn opinions(&self) -> impl Iterator<Item = (NodeId, SpecRef)> {
+        let speaking = self.ids().zip(&self.nodes).filter(|(_, node)| !node.is_inert());
+        speaking.flat_map(|(id, node)| node.specs.iter().map(move |&spec| (id, spec)))
     }
 
     pub(super) fn parent(&self, id: NodeId) -> Option<NodeId> {
@@ -301,7 +312,7 @@ impl Graph {
 
     /// Drops what can never speak again, and puts the rest in order of strength.
     pub(super) fn finish(&mut self) {
-        if self.nodes.len() == 1 {
+        if self.ids().all(|id| self.matters(id)) && self.subtree(NodeId::ROOT).eq(self.ids()) {
             return;
         }
         let mut needed: SmallVec<[bool; 16]> = smallvec![false; self.nodes.len()];
@@ -320,6 +331,7 @@ impl Graph {
         }
         let order: SmallVec<[NodeId; 16]> = self.subtree(NodeId::ROOT).filter(|id| needed[id.0 as usize]).collect();
         for id in self.ids() {
+            self[id].lapsed |= !live[id.0 as usize];
             self[id].culled = !live[id.0 as usize] && self[self.hoisted(id)].is_inert();
         }
         if order.iter().copied().eq(self.ids()) {

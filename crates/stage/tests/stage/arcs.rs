@@ -102,3 +102,18 @@ fn collections_expand_exclude_and_match() {
         [vec!["A", "Box1", "Ball"], vec!["Box1"], vec!["Ball", "Box2"]]
     );
 }
+
+#[test]
+fn an_implied_specialize_displaces_an_inherit_from_a_weaker_arc() {
+    let root = r#"over "B" (references = @a.usda@</C>) {;def "Part" (references = @a.usda@</C>) {};};class "K" {;over "Part" {};}"#;
+    let asset = r#"def "C" (specializes = </K>) {;def "Part" (inherits = </K>) {};}"#;
+    assert_eq!(stack(&open(&[("root", root), ("a", asset)]), "/B/Part/Part"), "root/K a/C/Part root/K/Part");
+}
+
+#[test]
+fn a_class_implied_under_a_lapsed_one_speaks_but_lists_no_children() {
+    let root = r#"def "A" (payload = @a.usda@</A>) {};def "B" (specializes = </C>) {};def "C" {;over "G" {};}"#;
+    let asset = r#"def "A" (inherits = </B>) {};over "B" {;over "G" {;def "H" (inherits = </C>) {};};}"#;
+    let stage = open(&[("root", root), ("a", asset)]);
+    assert_eq!((stack(&stage, "/A/G/H"), children(&stage, "/A/G/H")), ("root/C a/B/G/H".into(), vec![]));
+}
