@@ -28,8 +28,9 @@ type Test = (&'static str, fn());
 
 /// Lists a module's tests as `TESTS`.
 macro_rules! tests {
-    ($($name:ident),* $(,)?) => {
-        pub(crate) const TESTS: &[crate::Test] = &[$((concat!(module_path!(), "::", stringify!($name)), $name)),*];
+    ($($(#[$condition:meta])* $name:ident),* $(,)?) => {
+        pub(crate) const TESTS: &[crate::Test] =
+            &[$($(#[$condition])* (concat!(module_path!(), "::", stringify!($name)), $name)),*];
     };
 }
 use tests;
@@ -42,7 +43,7 @@ fn main() -> std::process::ExitCode {
         faults::TESTS,
         geometry::TESTS,
         #[cfg(feature = "inspector")]
-        inspector::TESTS,
+        &[inspector::editing::TESTS, inspector::navigation::TESTS, inspector::reloading::TESTS].concat(),
         preview::TESTS,
         layered::TESTS,
         lights::TESTS,

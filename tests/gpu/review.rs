@@ -5,14 +5,13 @@ use serde_json::json;
 
 use crate::props::{SHADER, commit, props};
 
-#[cfg(feature = "script")]
 crate::tests![
     runtime_values_show_in_the_picture,
+    #[cfg(feature = "script")]
     the_example_script_rusts_two_barrels,
-    the_page_shows_before_after_and_difference
+    the_page_shows_before_after_and_difference,
+    the_page_shows_each_changed_look_once_even_in_another_variant,
 ];
-#[cfg(not(feature = "script"))]
-crate::tests![runtime_values_show_in_the_picture, the_page_shows_before_after_and_difference];
 
 fn runtime_values_show_in_the_picture() {
     let sandbox = props();
@@ -63,4 +62,36 @@ fn the_page_shows_before_after_and_difference() {
     });
     // Whether the ball is bright, and whether the background is black.
     assert_eq!(pictures.collect::<Vec<_>>(), [(true, false), (false, false), (true, true)]);
+}
+
+fn the_page_shows_each_changed_look_once_even_in_another_variant() {
+    let sandbox = props();
+    let shot = r#"#usda 1.0
+    def "A" (references = @./scene.usda@</Props>) {}
+    def "Copy" (references = @./scene.usda@</Props>) {}
+    def "Blue" (references = @./scene.usda@</Props>; variantSets = "wear") {
+        over "Dusty" {
+            over "Surface" { color3f inputs:tint = (0, 0, 1); }
+        }
+        variantSet "wear" = {
+            "old" {
+                over "Dusty" {
+                    over "Surface" { float inputs:dust = 0.9; }
+                }
+            }
+        }
+    }
+    "#;
+    sandbox.write("shot.usda", shot);
+    commit(&sandbox);
+    sandbox.write("dust.wesl", SHADER.replace("dust 0.5", "dust 1"));
+    sandbox.write("shot.usda", shot.replace("0.9", "0"));
+    sandbox.run(&["diff", "--git", "HEAD", "shot.usda", "-o", "page.html"]).exits(1);
+    let page = sandbox.read("page.html");
+    let afters = page.split("base64,").skip(2).step_by(3).map(|rest| {
+        let png = BASE64_STANDARD.decode(rest.split('"').next().unwrap()).unwrap();
+        let [red, _, blue] = image::load_from_memory(&png).unwrap().into_rgb8()[(160, 160)].0;
+        (red > 200, blue > 200)
+    });
+    assert_eq!(afters.collect::<Vec<_>>(), [(true, false), (false, true), (false, false)]);
 }

@@ -110,7 +110,7 @@ impl Shot {
         if let Subject::Material(path) = &options.subject {
             let material = Some(find_prim(stage, path)?).filter(|prim| is_material(*prim));
             let material = material.ok_or_else(|| Error::Usage(format!("`{path}` is not a Material")))?;
-            let extraction = Extraction::of_material(material, &project.library, &extract);
+            let extraction = Extraction::of_materials(stage, &[material], &project.library, &extract);
             return Ok(Self::new(extraction, Viewpoint::Fixed(Extraction::ball_camera()), 0.0, options));
         }
         let extraction = Extraction::of_stage(stage, &project.library, &extract);

@@ -234,6 +234,19 @@ impl Draft {
         draft
     }
 
+    /// Whether the file is a text layer that still holds what was read from it or saved to it.
+    pub fn is_current(&self, file: &Path) -> bool {
+        let on_disk = || self.base.read(file, u64::MAX).ok();
+        if let Some(change) = self.changes.get(file) {
+            return on_disk().as_deref() == bytes_of(&change.before);
+        }
+        let layer =
+            self.cache.loaded().into_iter().find(|layer| matches!(&layer.anchor, Asset::File(path) if path == file));
+        layer.is_some_and(|layer| {
+            !layer.source.is_binary() && on_disk().as_deref() == Some(layer.source.text().as_bytes())
+        })
+    }
+
     /// The edited files that no longer hold what they held when they were read.
     pub fn conflicts(&self) -> Vec<&Path> {
         let changes = self.changes.iter();

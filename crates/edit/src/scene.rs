@@ -74,7 +74,7 @@ impl Scene {
         Self { options, ..self.clone() }.with_draft(self.draft.clone())
     }
 
-    pub fn with_library(&self, library: Arc<Library>) -> Self {
+    pub(crate) fn with_library(&self, library: Arc<Library>) -> Self {
         Self { library, ..self.clone() }
     }
 

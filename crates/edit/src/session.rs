@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use usdlook_stage::Asset;
+
 use crate::refusal::Result;
 use crate::{Destination, EditOptions, Outcome, RefusalKind, Request, Runtime, Scene, UsdOp};
 
@@ -93,7 +95,7 @@ impl Session {
         Ok(())
     }
 
-    /// Takes in files that have changed on disk. Unsaved edits are carried over to the new text. If they no longer fit
+    /// Takes in layers and shaders that have changed on disk. Unsaved edits are carried over to the new text. If they no longer fit
     /// it, this is refused and the session stays as it was, until they are [discarded](Self::discard).
     pub fn reload(&mut self, changed: &[PathBuf]) -> Result<()> {
         let (scene, draft) = (&self.scene, self.scene.draft());
@@ -102,11 +104,16 @@ impl Session {
             let unsaved = draft.reverted().undo_to(draft, scene.folder())?;
             reloaded = reloaded.discarded().apply(scene.folder(), &unsaved)?;
         }
-        self.scene = scene.with_draft(reloaded)?;
+        let library = scene.library().over(reloaded.cache().resolver());
+        // A shader inside a package does not go by the package's name.
+        if !changed.iter().any(|file| Asset::from_path(file).extension() == "usdz") {
+            library.shaders().keep_unaffected(scene.library().shaders(), changed);
+        }
+        self.scene = scene.with_draft(reloaded)?.with_library(library.into());
         Ok(())
     }
 
-    /// For other variant selections or newly read shaders. `change` must keep the draft.
+    /// For other variant selections. `change` must keep the draft.
     pub fn change_view(&mut self, change: impl FnOnce(&Scene) -> Result<Scene>) -> Result<()> {
         self.scene = change(&self.scene)?;
         Ok(())

@@ -1,20 +1,26 @@
 //! An edit session kept in step with what is on the GPU.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::thread::JoinHandle;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
-use usdlook_diagnostic::{Location, Severity};
-use usdlook_edit::{EditOptions, Refusal, Request, Scene, Session};
-use usdlook_render::{
-    Camera, EnvironmentMap, ExtractOptions, Extraction, Frame, Gpu, InstanceData, Picture, PictureFormat, RenderError,
-    Renderer, camera_of,
-};
-
-use usdlook_sdf::{Path, token};
+use eframe::egui;
+use usdlook_diagnostic::Severity;
+use usdlook_edit::{Destination, EditOptions, Literal, Refusal, RefusalKind, Request, Scene, Session};
+use usdlook_render::{Camera, EnvironmentMap, Frame, Gpu, InstanceData, RenderError, Renderer, camera_of, wgpu};
+use usdlook_sdf::Path;
 use usdlook_shader::TextureSource;
 use usdlook_stage::{Asset, Selection, Stage, StageOptions};
+
+use crate::controls::Live;
+use crate::notes::{merged, place};
+use crate::prepare::Prepared;
+use crate::worker::{Worker, in_background};
+use crate::{Note, UsedFiles};
+
+/// A scene that is prepared within this time shows in the frame that changed it.
+const PATIENCE: Duration = Duration::from_millis(100);
 
 type Check = Arc<dyn Fn(&Scene) -> Vec<Note> + Send + Sync>;
 
@@ -24,119 +30,175 @@ pub struct Host {
     pub engine: BTreeMap<String, Vec<f64>>,
     /// Runs on another thread after each change.
     pub check: Check,
+    /// What the scene was opened over.
+    pub files: Arc<UsedFiles>,
 }
 
-/// A finding, as the window lists it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Note {
-    pub severity: Severity,
-    pub message: String,
-    pub place: String,
-    pub prim: Option<Path>,
+/// What the panel asks to have done to a parameter.
+pub(crate) struct Action {
+    pub prim: Path,
+    pub name: String,
+    pub change: Change,
+}
+
+pub(crate) enum Change {
+    Set {
+        value: Literal,
+        is_animated: bool,
+    },
+    /// Back to the default. Where another opinion lies below the value, removing it would not do.
+    Reset {
+        hides_another: bool,
+    },
 }
 
 pub struct Document {
     pub(crate) session: Session,
     pub(crate) renderer: Renderer,
-    pub(crate) extraction: Extraction,
-    pub(crate) edit_options: EditOptions,
+    /// What is on screen. On a large scene it follows the session after a while.
+    pub(crate) shown: Prepared,
+    pub(crate) destination: Destination,
     /// What came of the last action.
     pub(crate) status: Option<(Severity, String)>,
-    /// Files that have changed on disk and could not be taken in.
-    pub(crate) unread: Vec<PathBuf>,
-    /// Counts the changes to the stage, and those to the picture.
+    /// Files that have changed on disk and could not be taken in, and why.
+    pub(crate) unread: Option<(Vec<PathBuf>, String)>,
+    pub(crate) notes: Vec<Note>,
+    /// Counts the changes to the session and the time.
     pub(crate) revision: u64,
+    /// Counts the scenes that have been shown, and all changes to the picture.
+    pub(crate) shown_revision: u64,
     pub(crate) picture_revision: u64,
     /// The camera that the scene opened with, by which a scene without lights is lit.
     pub(crate) home: Frame,
+    pub(crate) host: Host,
     time: Option<f64>,
-    check: Check,
-    checking: Option<(u64, JoinHandle<Vec<Note>>)>,
-    checked: (u64, Vec<Note>),
+    preparing: Worker<Prepared>,
+    checking: Worker<Vec<Note>>,
+    /// The stage that a check was last asked for.
+    checked_stage: Weak<Stage>,
+    checked: Vec<Note>,
     undrawn: Vec<Note>,
 }
 
-/// `file:line`, without the folder.
-pub(crate) fn place(location: &Location) -> String {
-    let file = location.file.path().file_name().unwrap_or_default().display();
-    location.start().map_or_else(|| file.to_string(), |start| format!("{file}:{}", start.line))
+/// The help of a refusal may name options of the command line, for which the window has its own ways.
+fn explain(refusal: Refusal) -> String {
+    let help = match (refusal.kind, refusal.help) {
+        (RefusalKind::Instance, _) => Some("write to the source layer to change all instances".into()),
+        (_, Some(help)) if help.contains("--layer source") => Some("write to the source layer instead".into()),
+        (_, help) => help.filter(|help| !help.contains("`--")),
+    };
+    let place = refusal.location.map(|location| format!(" ({})", place(&location))).unwrap_or_default();
+    format!("{}{place}{}", refusal.message, help.map(|help| format!("; {help}")).unwrap_or_default())
 }
 
 impl Document {
     pub fn new(scene: Scene, gpu: Gpu, host: Host) -> Result<Self, RenderError> {
         let mut renderer = Renderer::new(gpu, scene.library().shaders().reader().clone())?;
         host.engine.iter().for_each(|(name, numbers)| renderer.set_engine_value(name, numbers));
-        let first = Extraction::of_stage(scene.stage(), scene.library(), &ExtractOptions::default());
+        let shown = Prepared::new(scene.clone(), None);
+        let first = &shown.extraction;
         let through = first.cameras.iter().find_map(|&camera| camera_of(scene.stage().prim(camera)?, first.time));
         let (camera, exposure) = through.unwrap_or((Camera::framing(first.scene.bounds(), first.scene.up, 1.4), 0.0));
         let mut document = Self {
             session: Session::new(scene),
             renderer,
-            extraction: Extraction::default(),
-            edit_options: EditOptions::default(),
+            shown,
+            destination: Destination::Scene,
             status: None,
-            unread: Vec::new(),
-            revision: 0,
+            unread: None,
+            notes: Vec::new(),
+            revision: 1,
+            shown_revision: 0,
             picture_revision: 0,
             home: Frame { exposure, ..Frame::new(camera) },
+            host,
             time: None,
-            check: host.check,
-            checking: None,
-            checked: (0, Vec::new()),
+            preparing: Worker::default(),
+            checking: Worker::default(),
+            checked_stage: Weak::new(),
+            checked: Vec::new(),
             undrawn: Vec::new(),
         };
-        document.show(first);
+        document.upload();
         Ok(document)
     }
 
-    pub(crate) fn stage(&self) -> &Arc<Stage> {
-        self.session.scene().stage()
+    pub(crate) fn time(&self) -> f64 {
+        self.time.unwrap_or(self.shown.extraction.time)
     }
 
-    /// Draws the scene from the camera that it opened with.
-    pub fn picture(&mut self, size: [u32; 2]) -> Result<Picture, RenderError> {
-        self.renderer.picture(&Frame { seconds: self.extraction.seconds, ..self.home }, size, PictureFormat::Png)
+    /// Whether the picture is still to follow a change.
+    pub fn is_updating(&self) -> bool {
+        self.preparing.is_busy()
+    }
+
+    pub fn is_checking(&self) -> bool {
+        self.checking.is_busy()
+    }
+
+    /// How many scenes have been on screen.
+    pub fn scenes_shown(&self) -> u64 {
+        self.shown_revision
+    }
+
+    /// A software renderer is too slow to follow a drag, so there each change is first drawn at half the size.
+    pub fn draft_size(&self, size: [u32; 2]) -> Option<[u32; 2]> {
+        let is_software = self.renderer.gpu().device().adapter_info().device_type == wgpu::DeviceType::Cpu;
+        is_software.then(|| size.map(|side| side.div_ceil(2)))
+    }
+
+    /// Starts the work that is due, and takes in what is done.
+    pub(crate) fn poll(&mut self, context: &egui::Context) {
+        if let Some(prepared) = self.preparing.take(PATIENCE, context) {
+            self.show(prepared);
+            context.request_repaint();
+        }
+    }
+
+    /// Call this once the picture is drawn, which the check would otherwise slow.
+    pub(crate) fn poll_check(&mut self, context: &egui::Context) {
+        if let Some(checked) = self.checking.take(Duration::ZERO, context) {
+            self.notes = merged(&checked, &self.undrawn);
+            self.checked = checked;
+            context.request_repaint();
+        }
+    }
+
+    /// Waits until the picture has followed every change.
+    pub(crate) fn finish(&mut self) {
+        self.preparing.finish().into_iter().for_each(|prepared| self.show(prepared));
     }
 
     fn refresh(&mut self) {
-        let scene = self.session.scene();
-        if let Err(limit) = scene.stage().populate() {
-            self.status = Some((Severity::Error, limit.to_string()));
-        }
-        let options = ExtractOptions { time: self.time, ..ExtractOptions::default() };
-        self.show(Extraction::of_stage(scene.stage(), scene.library(), &options));
-    }
-
-    fn show(&mut self, mut extraction: Extraction) {
-        extraction.scene.light_if_dark(&self.home.camera);
-        let uploaded = self.renderer.set_scene(&extraction.scene);
-        let refused = self.report(uploaded).unwrap_or_default();
-        let faults =
-            extraction.faults.iter().cloned().chain(refused.iter().filter_map(|fault| extraction.explain(fault)));
-        self.undrawn.clear();
-        for fault in faults {
-            let place = place(&fault.diagnostic.location);
-            self.undrawn.push(Note { severity: fault.severity, message: fault.diagnostic.message, place, prim: None });
-        }
-        self.undrawn.dedup();
-        self.extraction = extraction;
+        let (scene, time) = (self.session.scene().clone(), self.time);
+        self.preparing.request(move || Prepared::new(scene, time));
         self.revision += 1;
-        self.picture_revision += 1;
     }
 
-    /// The findings so far, and whether a check is still running. A place that the check has marked is not listed again
-    /// for failing to draw.
-    pub(crate) fn notes(&mut self) -> (Vec<&Note>, bool) {
-        if let Some((revision, thread)) = self.checking.take_if(|(_, thread)| thread.is_finished()) {
-            self.checked = (revision, thread.join().unwrap_or_default());
+    fn show(&mut self, prepared: Prepared) {
+        let earlier = std::mem::replace(&mut self.shown, prepared);
+        self.upload();
+        // Freeing a large stage takes longer than a frame.
+        in_background(move || drop(earlier));
+    }
+
+    fn upload(&mut self) {
+        self.report(self.shown.limit.map_or(Ok(()), Err));
+        self.shown.extraction.scene.light_if_dark(&self.home.camera);
+        self.renderer.set_reader(self.shown.scene.library().shaders().reader().clone());
+        let uploaded = self.renderer.set_scene(&self.shown.extraction.scene);
+        let refused = self.report(uploaded).unwrap_or_default();
+        let extraction = &self.shown.extraction;
+        let refused = refused.iter().filter_map(|fault| extraction.explain(fault)).map(|fault| Note::from(&fault));
+        self.undrawn = extraction.faults.iter().map(Note::from).chain(refused).collect();
+        self.notes = merged(&self.checked, &self.undrawn);
+        let stage = Arc::downgrade(self.shown.stage());
+        if !std::mem::replace(&mut self.checked_stage, stage).ptr_eq(&self.checked_stage) {
+            let (check, scene) = (self.host.check.clone(), self.shown.scene.clone());
+            self.checking.request(move || check(&scene));
         }
-        if self.checking.is_none() && self.checked.0 != self.revision {
-            let (check, scene) = (self.check.clone(), self.session.scene().clone());
-            self.checking = Some((self.revision, std::thread::spawn(move || check(&scene))));
-        }
-        let checked = &self.checked.1;
-        let is_new = |note: &&Note| !checked.iter().any(|known| known.place.contains(&format!("{}:", note.place)));
-        (checked.iter().chain(self.undrawn.iter().take(100).filter(is_new)).collect(), self.checking.is_some())
+        self.shown_revision += 1;
+        self.picture_revision += 1;
     }
 
     pub(crate) fn report<T>(&mut self, result: Result<T, impl ToString>) -> Option<T> {
@@ -146,57 +208,79 @@ impl Document {
     /// Runs a step of the session and shows what it leaves, which also ends any preview.
     pub(crate) fn step<T>(&mut self, step: impl FnOnce(&mut Session) -> Result<T, Refusal>) -> Option<T> {
         self.status = None;
-        let result = step(&mut self.session).map_err(|refusal| match refusal.help {
-            Some(help) => format!("{}; {help}", refusal.message),
-            None => refusal.message,
-        });
-        let result = self.report(result);
+        let result = step(&mut self.session).map_err(explain);
         self.refresh();
-        result
+        // The step may have taken back the edit that kept a file out.
+        if self.unread.is_some() {
+            self.reload(&[]);
+        }
+        self.report(result)
     }
 
-    pub(crate) fn edit(&mut self, request: Request, is_animated: bool) {
-        let options = EditOptions { time: is_animated.then_some(self.extraction.time), ..self.edit_options.clone() };
-        let Some(applied) = self.step(|session| session.edit(&[request], &options)) else { return };
-        let remarks = applied.outcomes.into_iter().flat_map(|outcome| {
+    pub(crate) fn act(&mut self, Action { prim, name, change }: Action) {
+        let options = EditOptions { destination: self.destination.clone(), ..EditOptions::default() };
+        let time = self.time();
+        let applied = self.step(|session| match change {
+            Change::Set { value, is_animated } => session.edit(
+                &[Request::Set { prim, name, value }],
+                &EditOptions { time: is_animated.then_some(time), ..options },
+            ),
+            Change::Reset { hides_another } => {
+                let block = [Request::Set { prim, name: name.clone(), value: Literal::Block }];
+                match (!hides_another).then(|| session.edit(&[Request::Unset { prim, name }], &options)) {
+                    // The value is in a layer that is not to be written.
+                    Some(Err(refusal)) if refusal.kind == RefusalKind::NoEffect => {
+                        session.edit(&block, &options).map_err(|_| refusal)
+                    }
+                    Some(result) => result,
+                    None => session.edit(&block, &options),
+                }
+            }
+        });
+        let mut remarks = applied.into_iter().flat_map(|applied| applied.outcomes).flat_map(|outcome| {
             let warnings = outcome.warnings.into_iter().map(|warning| (Severity::Warning, warning));
             warnings.chain(outcome.notes.into_iter().map(|note| (Severity::Info, note)))
         });
-        self.status = self.status.take().into_iter().chain(remarks).next();
+        self.status = self.status.take().or_else(|| remarks.next());
     }
 
     /// Says whether all is saved.
     pub(crate) fn save(&mut self) -> bool {
-        let saved = self.step(Session::save);
-        if let Some(files) = &saved {
-            let names: Vec<_> =
-                files.iter().map(|file| file.file_name().unwrap_or_default().to_string_lossy()).collect();
-            self.status = Some((Severity::Info, format!("Saved {}", names.join(", "))));
-        }
-        saved.is_some()
+        let saved = self.session.save().map_err(explain);
+        self.revision += 1;
+        let Some(files) = self.report(saved) else { return false };
+        let names: Vec<_> = files.iter().map(|file| file.file_name().unwrap_or_default().to_string_lossy()).collect();
+        self.status = Some((Severity::Info, format!("Saved {}", names.join(", "))));
+        true
     }
 
-    /// Shows a value without authoring it. Only a WESL field can be shown so.
-    pub(crate) fn preview(&mut self, material: Path, name: &str, numbers: &[f64]) {
-        if let Some(value) = self.extraction.field(material, name).and_then(|field| field.ty.value(numbers).ok()) {
-            let written = self.extraction.set_live(&mut self.renderer, material, name, value);
-            self.report(written);
-            self.picture_revision += 1;
-        }
+    /// Shows a value without authoring it, until the next step.
+    pub(crate) fn preview(&mut self, material: Path, live: &Live, numbers: &[f64]) {
+        self.start_preview();
+        let (scene, extraction) = (self.session.scene(), &mut self.shown.extraction);
+        let written = match live {
+            Live::Field(name) => {
+                let value = extraction.field(material, name).and_then(|field| field.ty.value(numbers).ok());
+                value.map(|value| extraction.set_live(&mut self.renderer, material, name, value))
+            }
+            Live::Input(attribute) => scene.stage().prim(material).map(|material| {
+                extraction.set_live_input(&mut self.renderer, scene.library(), material, *attribute, numbers)
+            }),
+        };
+        self.report(written.transpose());
     }
 
     pub(crate) fn preview_instance_data(&mut self, prim: Path, data: InstanceData) {
-        self.extraction.set_instance_data(prim, data);
-        let uploaded = self.renderer.set_scene(&self.extraction.scene);
+        self.start_preview();
+        self.shown.extraction.set_instance_data(prim, data);
+        let uploaded = self.renderer.set_scene(&self.shown.extraction.scene);
         self.report(uploaded);
-        self.picture_revision += 1;
     }
 
-    /// The stage's first and last time codes, if they differ.
-    pub(crate) fn time_range(&self) -> Option<[f64; 2]> {
-        let [start, end] =
-            [token!("startTimeCode"), token!("endTimeCode")].map(|name| self.stage().root_layer().number_field(name));
-        Some([start?, end?]).filter(|[start, end]| start < end)
+    fn start_preview(&mut self) {
+        // A scene that is on its way lacks the value, and would make the picture jump back.
+        self.preparing.abandon();
+        self.picture_revision += 1;
     }
 
     pub(crate) fn set_time(&mut self, time: f64) {
@@ -206,26 +290,15 @@ impl Document {
 
     /// Changes what is shown, and no file.
     pub(crate) fn select_variant(&mut self, selection: Selection) {
-        let mut selections = self.stage().selections().clone();
+        let mut selections = self.session.scene().stage().selections().clone();
         selections.insert(selection);
         self.step(|session| {
             session.change_view(|scene| scene.with_options(StageOptions { selections, ..StageOptions::default() }))
         });
     }
 
-    /// The files on disk that the picture was made from.
-    pub(crate) fn files(&self) -> BTreeSet<PathBuf> {
-        let layers = self.stage().cache().loaded().into_iter().map(|layer| layer.asset.to_path());
-        let looks = &self.extraction.scene.looks;
-        let shaders = looks.iter().flat_map(|look| look.shaders()).flat_map(|shader| shader.dependencies.clone());
-        let faulty = self.extraction.faults.iter().map(|fault| fault.diagnostic.location.file.path().to_owned());
-        let all =
-            layers.chain(shaders).chain(faulty).chain(self.images()).filter(|path| !usdlook_shader::is_builtin(path));
-        all.filter_map(|path| Asset::from_path(&path).file().map(Into::into)).collect()
-    }
-
     fn images(&self) -> Vec<PathBuf> {
-        let scene = &self.extraction.scene;
+        let scene = &self.shown.extraction.scene;
         let textures =
             scene.looks.iter().flat_map(|look| look.textures.values()).flat_map(|texture| match &texture.source {
                 TextureSource::File(path) => vec![path.clone()],
@@ -238,32 +311,31 @@ impl Document {
         textures.chain(dome).collect()
     }
 
-    /// Takes in files that have changed on disk. If unsaved edits no longer fit them, nothing changes until
-    /// [`Self::discard`] is called.
-    pub fn reload(&mut self, changed: &[PathBuf]) {
-        let mut files = std::mem::take(&mut self.unread);
+    /// Takes in files that have changed on disk. If they cannot be read, or unsaved edits no longer fit them, nothing
+    /// changes and they wait in `unread`.
+    pub(crate) fn reload(&mut self, changed: &[PathBuf]) {
+        let mut files = self.unread.take().map(|(files, _)| files).unwrap_or_default();
         files.extend_from_slice(changed);
-        for image in self.images() {
+        files.sort();
+        files.dedup();
+        files.retain(|file| !self.session.scene().draft().is_current(file));
+        if files.is_empty() {
+            return;
+        }
+        if let Err(refusal) = self.session.reload(&files) {
+            self.unread = Some((files, explain(refusal)));
+            return;
+        }
+        for image in self.images().into_iter().collect::<std::collections::BTreeSet<_>>() {
             if Asset::from_path(&image).file().is_some_and(|file| files.iter().any(|changed| changed == file)) {
                 self.renderer.forget_texture(&image);
             }
         }
-        let library = self.session.scene().library().clone();
-        let reloaded = self.session.reload(&files).and_then(|()| {
-            self.session
-                .change_view(|scene| Ok(scene.with_library(Arc::new(library.over(scene.draft().cache().resolver())))))
-        });
-        self.renderer.set_reader(self.session.scene().library().shaders().reader().clone());
-        let news = self.status.take().filter(|(severity, _)| *severity == Severity::Info);
-        match self.step(|_| reloaded) {
-            Some(()) => self.status = self.status.take().or(news),
-            None => self.unread = files,
-        }
+        self.refresh();
     }
 
     /// Drops the unsaved edits, and takes in the files that they kept out.
-    pub fn discard(&mut self) {
+    pub(crate) fn discard(&mut self) {
         self.step(Session::discard);
-        self.reload(&[]);
     }
 }

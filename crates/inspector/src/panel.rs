@@ -1,7 +1,7 @@
 //! The selected prim: its variants, its instance data and its material's parameters.
 
 use eframe::egui;
-use usdlook_edit::{Literal, Request};
+use usdlook_edit::Literal;
 use usdlook_material::Primvar;
 use usdlook_render::InstanceData;
 use usdlook_sdf::{Path, token};
@@ -9,7 +9,8 @@ use usdlook_shader::{Bounds, Presentation};
 use usdlook_stage::{Prim, Selection, Time};
 
 use crate::Document;
-use crate::controls::{Control, Sheet, Value};
+use crate::controls::{Authored, Control, Sheet, Value};
+use crate::document::{Action, Change};
 
 const LABEL_WIDTH: f32 = 150.0;
 
@@ -18,10 +19,28 @@ pub(crate) struct Panel {
     /// The revision and the prim that the rest was read for.
     read_for: Option<(u64, Path)>,
     sheet: Option<Sheet>,
-    /// The prim that can author the selection's instance data, and that data.
-    instance_data: Option<(Path, InstanceData)>,
-    /// The edit that is being previewed, and whether it is of a time sample. It is made when the pointer is let go.
-    pending: Option<(Request, bool)>,
+    lanes: Option<Lanes>,
+    pending: Pending,
+}
+
+/// The edits that are made when the pointer is let go. A press can end one field's edit and begin another's.
+#[derive(Default)]
+struct Pending(Vec<Action>);
+
+impl Pending {
+    fn add(&mut self, action: Action) {
+        self.0.retain(|earlier| (earlier.prim, &earlier.name) != (action.prim, &action.name));
+        self.0.push(action);
+    }
+}
+
+/// The selection's instance data.
+struct Lanes {
+    /// The prim that can author it.
+    owner: Path,
+    data: InstanceData,
+    authored: Option<Authored>,
+    is_inherited: bool,
 }
 
 /// By way of the shortest decimal of an `f32`, so that a drag does not write seventeen digits.
@@ -34,55 +53,71 @@ fn literal(numbers: &[f64]) -> Literal {
     }
 }
 
-fn instance_data(prim: Prim, time: Time) -> (Path, InstanceData) {
-    let owner =
-        prim.ancestors().find(|prim| !prim.is_instance_proxy() && !prim.is_a(token!("GeomSubset"))).unwrap_or(prim);
-    let value = Primvar::find(owner, token!("primvars:instanceData")).and_then(|primvar| primvar.attribute.value(time));
-    let floats = value.as_ref().map(|value| value.floats()).unwrap_or_default();
-    (
-        owner.path(),
-        std::array::from_fn(|lane| {
-            std::array::from_fn(|index| floats.get(4 * lane + index).copied().unwrap_or_default())
-        }),
-    )
+impl Lanes {
+    fn of(prim: Prim, time: Time) -> Option<Self> {
+        let is_subset = |prim: Prim| prim.is_a(token!("GeomSubset"));
+        if !(prim.is_a(token!("Xformable")) && !prim.is_a(token!("PointInstancer")) || is_subset(prim)) {
+            return None;
+        }
+        let owner = prim.ancestors().find(|&prim| !prim.is_instance_proxy() && !is_subset(prim)).unwrap_or(prim);
+        let attribute = Primvar::find(owner, token!("primvars:instanceData")).map(|primvar| primvar.attribute);
+        let value = attribute.and_then(|attribute| attribute.value(time));
+        let mut data = InstanceData::default();
+        let floats = value.as_ref().map(|value| value.floats()).unwrap_or_default();
+        data.as_flattened_mut().iter_mut().zip(floats.iter()).for_each(|(slot, number)| *slot = *number);
+        Some(Self {
+            owner: owner.path(),
+            data,
+            authored: attribute.and_then(|attribute| Authored::of(attribute, time)),
+            is_inherited: attribute.is_some_and(|attribute| attribute.prim != owner),
+        })
+    }
 }
 
 impl Panel {
-    pub(crate) fn show(&mut self, ui: &mut egui::Ui, document: &mut Document, selected: Option<Path>) {
-        let stage = document.stage().clone();
-        let Some(prim) = selected.and_then(|path| stage.prim(path)) else {
-            ui.add_space(6.0);
-            ui.weak("Select a prim, in the picture or in the tree.");
-            return;
-        };
-        if self.read_for.replace((document.revision, prim.path())) != Some((document.revision, prim.path())) {
-            let time = Time::At(document.extraction.time);
-            self.sheet = Sheet::of(prim, document.session.scene().library(), time);
-            let has_instance_data = prim.is_a(token!("Xformable")) && !prim.is_a(token!("PointInstancer"))
-                || prim.is_a(token!("GeomSubset"));
-            self.instance_data = has_instance_data.then(|| instance_data(prim, time));
-        }
+    /// Gives the node that a link leads to, when one is clicked.
+    pub(crate) fn show(&mut self, ui: &mut egui::Ui, document: &mut Document, selected: Option<Path>) -> Option<Path> {
+        let stage = document.session.scene().stage().clone();
+        // A panel that shrank to its text would make the picture jump with each selection.
+        ui.set_min_width(ui.available_width());
         ui.add_space(6.0);
-        ui.strong(prim.path().to_string());
-        let material = self
-            .sheet
-            .as_ref()
-            .and_then(|sheet| stage.prim(sheet.material))
-            .filter(|material| !prim.path().starts_with(material.path()));
-        prim.ancestors().chain(material).for_each(|owner| variants(ui, document, owner));
-        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            self.show_instance_data(ui, document);
-            ui.separator();
-            self.show_parameters(ui, document);
-        });
-        if let Some((request, is_animated)) = self.pending.take_if(|_| !ui.input(|input| input.pointer.any_down())) {
-            document.edit(request, is_animated);
+        let followed = match selected.and_then(|path| stage.prim(path)) {
+            Some(prim) => self.show_prim(ui, document, prim),
+            None => {
+                ui.weak("Select a prim, in the picture or in the tree.");
+                None
+            }
+        };
+        if !self.pending.0.is_empty() && !ui.input(|input| input.pointer.any_down()) {
+            self.pending.0.drain(..).for_each(|action| document.act(action));
             ui.ctx().request_repaint();
         }
+        followed
+    }
+
+    fn show_prim(&mut self, ui: &mut egui::Ui, document: &mut Document, prim: Prim) -> Option<Path> {
+        if self.read_for.replace((document.revision, prim.path())) != Some((document.revision, prim.path())) {
+            let time = Time::At(document.time());
+            self.sheet = Sheet::of(prim, document.session.scene().library(), time);
+            self.lanes = Lanes::of(prim, time);
+        }
+        ui.strong(prim.path().to_string());
+        let material = self.sheet.as_ref().and_then(|sheet| prim.stage().prim(sheet.material));
+        // A variant set above the Material changes the look as much as one above the prim.
+        let above_material =
+            material.into_iter().flat_map(Prim::ancestors).filter(|above| !prim.path().starts_with(above.path()));
+        let content = egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            prim.ancestors().chain(above_material).for_each(|owner| variants(ui, document, owner));
+            self.show_instance_data(ui, document);
+            ui.separator();
+            self.show_parameters(ui, document, prim.path())
+        });
+        content.inner
     }
 
     fn show_instance_data(&mut self, ui: &mut egui::Ui, document: &mut Document) {
-        let Some((prim, data)) = &mut self.instance_data else { return };
+        let Some(Lanes { owner, data, authored, is_inherited }) = &mut self.lanes else { return };
+        let is_animated = !*is_inherited && authored.as_ref().is_some_and(|authored| authored.is_animated);
         ui.separator();
         for lane in 0..data.len() {
             let mut numbers = data[lane].map(f64::from);
@@ -92,52 +127,69 @@ impl Panel {
             });
             if row.inner {
                 data[lane] = numbers.map(|number| number as f32);
-                document.preview_instance_data(*prim, *data);
-                self.pending = Some((
-                    Request::Set { prim: *prim, name: format!("instanceData[{lane}]"), value: literal(&numbers) },
-                    false,
-                ));
+                document.preview_instance_data(*owner, *data);
+                let (name, value) = (format!("instanceData[{lane}]"), literal(&numbers));
+                self.pending.add(Action { prim: *owner, name, change: Change::Set { value, is_animated } });
             }
         }
+        authored.iter().for_each(|authored| under_control(ui, authored, |_| {}));
     }
 
-    fn show_parameters(&mut self, ui: &mut egui::Ui, document: &mut Document) {
+    fn show_parameters(&mut self, ui: &mut egui::Ui, document: &mut Document, selected: Path) -> Option<Path> {
         let Some(Sheet { material, shader, shader_name, controls }) = &mut self.sheet else {
-            ui.weak("No material with known parameters.");
-            return;
+            ui.weak("No material with a WESL or UsdPreviewSurface surface.");
+            return None;
         };
+        let mut followed = None;
         ui.horizontal_wrapped(|ui| {
-            ui.strong(material.to_string());
-            ui.weak(shader_name.as_str());
+            if selected == *material {
+                ui.strong(material.to_string());
+            } else if ui.link(material.to_string()).clicked() {
+                followed = Some(*material);
+            }
+            ui.weak(shader_name.as_deref().unwrap_or("has a shader whose parameters cannot be read"));
         });
-        for Control { name, label, value, authored, is_animated } in controls {
-            let mut request = None;
-            ui.push_id(&*name, |ui| {
+        for Control { name, label, value, live, authored } in controls {
+            ui.push_id((*shader, &*name), |ui| {
                 ui.horizontal(|ui| {
                     let text = egui::RichText::new(label.as_str());
                     let label = row_label(ui, if authored.is_some() { text.strong() } else { text })
                         .on_hover_text(name.as_str());
-                    let edited = edit(ui, value, &label);
-                    if let (Some(_), Value::Numbers { numbers, .. }) = (&edited, &*value) {
-                        document.preview(*material, name, numbers);
+                    if let Value::Node(node) = value {
+                        followed = ui.link(format!("from {}", node.name())).clicked().then_some(*node).or(followed);
                     }
-                    request = edited.map(|value| Request::Set { prim: *shader, name: name.clone(), value });
+                    let Some(edited) = edit(ui, value, &label) else { return };
+                    if let Value::Numbers { numbers, .. } = value {
+                        document.preview(*material, live, numbers);
+                    }
+                    let is_animated = authored.as_ref().is_some_and(|authored| authored.is_animated);
+                    self.pending.add(Action {
+                        prim: *shader,
+                        name: name.clone(),
+                        change: Change::Set { value: edited, is_animated },
+                    });
                 });
-                let Some(place) = authored else { return };
-                ui.horizontal(|ui| {
-                    ui.add_space(LABEL_WIDTH + ui.spacing().item_spacing.x);
-                    ui.label(egui::RichText::new(place.as_str()).small().weak());
-                    if ui.small_button("Reset").on_hover_text("Remove the authored value").clicked() {
-                        request = Some(Request::Unset { prim: *shader, name: name.clone() });
+                let Some(authored) = authored else { return };
+                under_control(ui, authored, |ui| {
+                    if ui.small_button("Reset").on_hover_text("Go back to the shader's default").clicked() {
+                        let change = Change::Reset { hides_another: authored.hides_another };
+                        self.pending.add(Action { prim: *shader, name: name.clone(), change });
                     }
                 });
             });
-            if let Some(request) = request {
-                let at_time = *is_animated && matches!(request, Request::Set { .. });
-                self.pending = Some((request, at_time));
-            }
         }
+        followed
     }
+}
+
+/// The line that says where a value is authored.
+fn under_control(ui: &mut egui::Ui, authored: &Authored, more: impl FnOnce(&mut egui::Ui)) {
+    ui.horizontal(|ui| {
+        ui.add_space(LABEL_WIDTH + ui.spacing().item_spacing.x);
+        let text = if authored.is_animated { format!("{}, animated", authored.place) } else { authored.place.clone() };
+        ui.label(egui::RichText::new(text).small());
+        more(ui);
+    });
 }
 
 fn row_label(ui: &mut egui::Ui, text: egui::RichText) -> egui::Response {
@@ -158,14 +210,27 @@ fn fields(ui: &mut egui::Ui, numbers: &mut [f64], label: &egui::Response) -> boo
 fn edit(ui: &mut egui::Ui, value: &mut Value, label: &egui::Response) -> Option<Literal> {
     let (numbers, presentation, bounds) = match value {
         Value::Numbers { numbers, presentation, bounds } => (numbers, *presentation, *bounds),
-        Value::Locked(reason) => {
-            ui.weak(reason.as_str());
+        Value::Node(_) => return None,
+        Value::Engine => {
+            ui.weak("set by the engine");
             return None;
         }
-        Value::Text(text) => {
-            let response = ui.add(egui::TextEdit::singleline(text).desired_width(f32::INFINITY)).labelled_by(label.id);
-            let is_entered = response.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
-            return is_entered.then(|| text.as_str().into());
+        Value::Text { typed, original } => {
+            let response = ui.add(egui::TextEdit::singleline(typed).desired_width(f32::INFINITY)).labelled_by(label.id);
+            if response.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+                typed.clone_from(original);
+            }
+            return (response.lost_focus() && typed != original).then(|| typed.as_str().into());
+        }
+        Value::Choice { chosen, tokens } => {
+            let mut picked = chosen.as_str();
+            let menu = egui::ComboBox::from_id_salt("tokens").selected_text(picked).show_ui(ui, |ui| {
+                for token in *tokens {
+                    ui.selectable_value(&mut picked, token, *token);
+                }
+            });
+            menu.response.labelled_by(label.id);
+            return (picked != chosen).then(|| picked.into());
         }
     };
     let changed = match (presentation, bounds, &mut numbers[..]) {
@@ -208,6 +273,7 @@ fn variants(ui: &mut egui::Ui, document: &mut Document, prim: Prim) {
         });
         if let Some(choice) = chosen.filter(|_| chosen != set.selected) {
             document.select_variant(Selection { prim: prim.path(), set: set.name, choice });
+            ui.ctx().request_repaint();
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The prim tree. Its rows are listed when something changes, and only those in view are laid out.
 
+use std::sync::{Arc, Weak};
+
 use eframe::egui;
 use rustc_hash::FxHashSet;
 use usdlook_sdf::Path;
@@ -13,9 +15,32 @@ pub(crate) struct Tree {
     /// Root prims are open unless they are in this set; the others are open if they are.
     toggled: FxHashSet<Path>,
     rows: Vec<Path>,
-    /// The revision of the stage that `rows` is for.
-    listed: Option<u64>,
+    /// The stage that `rows` is for.
+    listed: Weak<Stage>,
     scroll_to: Option<Path>,
+}
+
+/// The prims whose name holds `search`, which is in lower case; or whose path does, if it has a slash.
+fn matches(stage: &Stage, search: &str) -> Vec<Path> {
+    let (mut found, mut path, in_path) = (Vec::new(), String::new(), search.contains('/'));
+    // Each prim comes with the length of its parent's path, so that no path is spelled out anew.
+    let mut pending: Vec<(Prim, usize)> = stage.pseudo_root().children().rev().map(|prim| (prim, 0)).collect();
+    while let Some((prim, parent_length)) = pending.pop() {
+        let name = prim.name().as_str();
+        path.truncate(parent_length);
+        path.push('/');
+        if name.is_ascii() {
+            path.push_str(name);
+            path[parent_length..].make_ascii_lowercase();
+        } else {
+            path.push_str(&name.to_lowercase());
+        }
+        if path[if in_path { 0 } else { parent_length }..].contains(search) {
+            found.push(prim.path());
+        }
+        pending.extend(prim.children().rev().map(|child| (child, path.len())));
+    }
+    found
 }
 
 impl Tree {
@@ -27,7 +52,7 @@ impl Tree {
         if !self.toggled.remove(&path) {
             self.toggled.insert(path);
         }
-        self.listed = None;
+        self.listed = Weak::new();
     }
 
     /// Opens the way to a prim that was selected elsewhere.
@@ -43,13 +68,7 @@ impl Tree {
     fn list(&self, stage: &Stage) -> Vec<Path> {
         let search = self.search.trim().to_lowercase();
         if !search.is_empty() {
-            let text =
-                |prim: &Prim| if search.contains('/') { prim.path().to_string() } else { prim.name().to_string() };
-            return stage
-                .traverse()
-                .filter(|prim| text(prim).to_lowercase().contains(&search))
-                .map(Prim::path)
-                .collect();
+            return matches(stage, &search);
         }
         let (mut rows, mut pending) = (Vec::new(), stage.pseudo_root().children().rev().collect::<Vec<_>>());
         while let Some(prim) = pending.pop() {
@@ -62,18 +81,19 @@ impl Tree {
     }
 
     /// Gives the prim that was clicked.
-    pub(crate) fn show(
-        &mut self,
-        ui: &mut egui::Ui,
-        stage: &Stage,
-        revision: u64,
-        selected: Option<Path>,
-    ) -> Option<Path> {
+    pub(crate) fn show(&mut self, ui: &mut egui::Ui, stage: &Arc<Stage>, selected: Option<Path>) -> Option<Path> {
         ui.add_space(6.0);
         let search =
             egui::TextEdit::singleline(&mut self.search).hint_text("Search prims").desired_width(f32::INFINITY);
-        if ui.add(search).changed() || self.listed != Some(revision) {
-            (self.rows, self.listed) = (self.list(stage), Some(revision));
+        if ui.add(search).changed() {
+            self.listed = Weak::new();
+            selected.into_iter().for_each(|prim| self.reveal(prim));
+        }
+        if self.listed.as_ptr() != Arc::as_ptr(stage) {
+            (self.rows, self.listed) = (self.list(stage), Arc::downgrade(stage));
+        }
+        if !self.search.trim().is_empty() {
+            ui.weak(format!("{} found", self.rows.len()));
         }
         let height = ui.spacing().interact_size.y;
         let mut area = egui::ScrollArea::both().auto_shrink(false);
@@ -97,6 +117,8 @@ impl Tree {
             ui.add_space(INDENT * (path.prim_depth() - 1) as f32);
             let (_, arrow) = ui.allocate_exact_size(egui::Vec2::splat(INDENT), egui::Sense::click());
             if prim.children().len() > 0 {
+                arrow
+                    .widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Children of {path}")));
                 egui::collapsing_header::paint_default_icon(ui, f32::from(self.is_open(path)), &arrow);
                 if arrow.clicked() {
                     self.toggle(path);

@@ -9,6 +9,7 @@ use usdlook_sdf::Path;
 use crate::Document;
 
 const RADIANS_PER_POINT: f32 = 0.006;
+const SECONDS_AS_DRAFT: f64 = 0.4;
 
 pub(crate) struct Viewport {
     camera: Camera,
@@ -18,6 +19,8 @@ pub(crate) struct Viewport {
     screen: Option<RenderState>,
     target: Option<(wgpu::Texture, egui::TextureId)>,
     drawn: Option<(u64, Camera, [u32; 2])>,
+    /// When the picture was drawn, while it is only a draft.
+    drafted_at: Option<f64>,
     aspect: f32,
     /// The bounds of the selection, with the revision and the prim that they are for.
     outline: Option<(u64, Path, Aabb)>,
@@ -26,9 +29,17 @@ pub(crate) struct Viewport {
 impl Viewport {
     pub(crate) fn new(document: &Document, screen: Option<RenderState>) -> Self {
         let camera = document.home.camera;
-        let mut viewport =
-            Self { camera, distance: 1.0, screen, target: None, drawn: None, aspect: 1.4, outline: None };
-        viewport.look_through(camera, document.extraction.scene.bounds());
+        let mut viewport = Self {
+            camera,
+            distance: 1.0,
+            screen,
+            target: None,
+            drawn: None,
+            drafted_at: None,
+            aspect: 1.4,
+            outline: None,
+        };
+        viewport.look_through(camera, document.shown.extraction.scene.bounds());
         viewport
     }
 
@@ -91,13 +102,23 @@ impl Viewport {
             ui.allocate_exact_size(ui.available_size().max(egui::Vec2::splat(1.0)), egui::Sense::click_and_drag());
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Viewport"));
         self.aspect = rect.aspect_ratio();
-        self.navigate(ui, &response, document.extraction.scene.up);
+        self.navigate(ui, &response, document.shown.extraction.scene.up);
         let size = [rect.width(), rect.height()].map(|side| (side * ui.pixels_per_point()).round().max(1.0) as u32);
         let wanted = Some((document.picture_revision, self.camera, size));
-        if self.drawn != wanted {
-            self.drawn = wanted;
+        let (now, is_held) = ui.input(|input| (input.time, input.pointer.any_down()));
+        let due = if self.drawn != wanted {
+            let draft = document.draft_size(size);
+            (self.drawn, self.drafted_at) = (wanted, draft.map(|_| now));
+            Some(draft.unwrap_or(size))
+        } else {
+            self.drafted_at.take_if(|at| now - *at >= SECONDS_AS_DRAFT && !is_held).map(|_| size)
+        };
+        if let Some(size) = due {
             let drawn = self.draw(document, size);
             document.report(drawn);
+        }
+        if self.drafted_at.is_some() && !is_held {
+            ui.ctx().request_repaint_after_secs(SECONDS_AS_DRAFT as f32);
         }
         if let Some((_, texture)) = &self.target {
             ui.painter().image(
@@ -111,8 +132,8 @@ impl Viewport {
             self.mark(ui, rect, document, prim);
         }
         let at = (response.interact_pointer_pos().filter(|_| response.clicked())? - rect.center()) / rect.size();
-        let hit = document.extraction.scene.pick(&self.camera, self.aspect, Vec2::new(at.x, -at.y) * 2.0);
-        Some(hit.map(|(object, _)| document.extraction.objects[object].prim))
+        let hit = document.shown.extraction.scene.pick(&self.camera, self.aspect, Vec2::new(at.x, -at.y) * 2.0);
+        Some(hit.map(|(object, _)| document.shown.extraction.objects[object].prim))
     }
 
     fn draw(&mut self, document: &mut Document, size: [u32; 2]) -> Result<(), usdlook_render::RenderError> {
@@ -126,21 +147,23 @@ impl Viewport {
                 let id = painter.register_native_texture(
                     &screen.device,
                     &target.create_view(&Default::default()),
-                    wgpu::FilterMode::Nearest,
+                    wgpu::FilterMode::Linear,
                 );
                 self.target.insert((target, id)).0.clone()
             }
         };
-        document
-            .renderer
-            .draw(&Frame { camera: self.camera, seconds: document.extraction.seconds, ..document.home }, &target)
+        document.renderer.draw(&self.frame_of(document), &target)
+    }
+
+    pub(crate) fn frame_of(&self, document: &Document) -> Frame {
+        Frame { camera: self.camera, seconds: document.shown.extraction.seconds, ..document.home }
     }
 
     /// Draws the corners of the selection's box, which leave its material unobscured.
     fn mark(&mut self, ui: &egui::Ui, rect: egui::Rect, document: &Document, prim: Path) {
-        let known = self.outline.filter(|&(revision, of, _)| (revision, of) == (document.revision, prim));
+        let known = self.outline.filter(|&(revision, of, _)| (revision, of) == (document.shown_revision, prim));
         let (_, _, bounds) =
-            *self.outline.insert(known.unwrap_or_else(|| (document.revision, prim, bounds_of(document, prim))));
+            *self.outline.insert(known.unwrap_or_else(|| (document.shown_revision, prim, bounds_of(document, prim))));
         let corners = bounds.corners();
         let on_screen = |point| {
             self.camera
@@ -160,6 +183,6 @@ impl Viewport {
 }
 
 fn bounds_of(document: &Document, prim: Path) -> Aabb {
-    let extraction = &document.extraction;
+    let extraction = &document.shown.extraction;
     extraction.objects_below(prim).map(|object| extraction.scene.objects[object].bounds()).collect()
 }

@@ -1,13 +1,12 @@
 //! Lays the parts out, and guards unsaved edits.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use eframe::egui::{self, Key, Modifiers};
 use eframe::egui_wgpu::{RenderState, WgpuSetup};
 use usdlook_diagnostic::Severity;
 use usdlook_edit::{Destination, Scene, Session};
-use usdlook_render::{Gpu, wgpu};
+use usdlook_render::{Gpu, Picture, PictureFormat, RenderError, wgpu};
 use usdlook_sdf::Path;
 
 use crate::panel::Panel;
@@ -22,8 +21,8 @@ pub struct Inspector {
     tree: Tree,
     panel: Panel,
     viewport: Viewport,
-    /// Made on the first frame, with the revision whose files it watches.
-    watch: Option<(Option<Watch>, u64)>,
+    /// Made on the first frame, if the system allows.
+    watch: Option<Option<Watch>>,
     /// The unsaved edits while they are shown, with the revision that they are of.
     diff: Option<(u64, String)>,
     closing: Closing,
@@ -36,14 +35,31 @@ enum Closing {
     Agreed,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum WindowError {
+    #[error("there is no display; `usdlook render` draws without one")]
+    NoDisplay,
+    #[error("{0}")]
+    Refused(String),
+}
+
 /// Shows the scene until its window is closed.
-pub fn open_window(scene: Scene, host: Host) -> Result<(), String> {
+pub fn open_window(scene: Scene, host: Host) -> Result<(), WindowError> {
+    let is_unset = |name| std::env::var_os(name).is_none_or(|value| value.is_empty());
+    if cfg!(target_os = "linux") && ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().all(is_unset) {
+        return Err(WindowError::NoDisplay);
+    }
     let title = format!("{} — usdlook", scene.root().to_path().file_name().unwrap_or_default().display());
     let viewport =
         egui::ViewportBuilder::default().with_inner_size([1500.0, 860.0]).with_app_id("usdlook").with_title(&title);
     let mut options = eframe::NativeOptions { viewport, ..Default::default() };
     if let WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup {
         setup.instance_descriptor.flags = wgpu::InstanceFlags::empty().with_env();
+        setup.native_adapter_selector = Some(Arc::new(|adapters, surface| {
+            let usable =
+                adapters.iter().filter(|adapter| surface.is_none_or(|surface| adapter.is_surface_supported(surface)));
+            Gpu::choose(usable.cloned()).ok_or_else(|| RenderError::NoAdapter.to_string())
+        }));
         setup.device_descriptor =
             Arc::new(|adapter| wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() });
     }
@@ -53,7 +69,7 @@ pub fn open_window(scene: Scene, host: Host) -> Result<(), String> {
         let document = Document::new(scene, Gpu::from_device(screen.device.clone(), screen.queue.clone()), host)?;
         Ok(Box::new(Inspector::on_screen(document, Some(screen))))
     });
-    eframe::run_native(&title, options, create).map_err(|error| error.to_string())
+    eframe::run_native(&title, options, create).map_err(|error| WindowError::Refused(error.to_string()))
 }
 
 impl eframe::App for Inspector {
@@ -64,7 +80,7 @@ impl eframe::App for Inspector {
 
 fn color(ui: &egui::Ui, severity: Severity) -> egui::Color32 {
     match severity {
-        Severity::Error => ui.visuals().error_fg_color,
+        Severity::Error => egui::Color32::LIGHT_RED,
         Severity::Warning => ui.visuals().warn_fg_color,
         Severity::Info => ui.visuals().text_color(),
     }
@@ -85,12 +101,13 @@ impl Inspector {
         self.follow_files(ui.ctx());
         egui::Panel::top("toolbar").show(ui, |ui| ui.horizontal(|ui| self.toolbar(ui)));
         egui::Panel::left("tree").default_size(230.0).show(ui, |ui| {
-            self.selected =
-                self.tree.show(ui, self.document.stage(), self.document.revision, self.selected).or(self.selected);
+            self.selected = self.tree.show(ui, self.document.shown.stage(), self.selected).or(self.selected);
         });
-        egui::Panel::right("prim")
-            .default_size(420.0)
-            .show(ui, |ui| self.panel.show(ui, &mut self.document, self.selected));
+        let panel = egui::Panel::right("prim").default_size(420.0);
+        if let Some(node) = panel.show(ui, |ui| self.panel.show(ui, &mut self.document, self.selected)).inner {
+            self.select(Some(node));
+        }
+        self.document.poll(ui.ctx());
         egui::Panel::bottom("findings").resizable(true).default_size(130.0).show(ui, |ui| self.findings(ui));
         if let Some(picked) = egui::CentralPanel::no_frame()
             .show(ui, |ui| self.viewport.show(ui, &mut self.document, self.selected))
@@ -100,6 +117,13 @@ impl Inspector {
         }
         self.show_diff(ui.ctx());
         self.guard_closing(ui.ctx());
+        self.document.poll_check(ui.ctx());
+    }
+
+    /// What the viewport shows once it has followed every change.
+    pub fn picture(&mut self, size: [u32; 2]) -> Result<Picture, RenderError> {
+        self.document.finish();
+        self.document.renderer.picture(&self.viewport.frame_of(&self.document), size, PictureFormat::Png)
     }
 
     fn select(&mut self, prim: Option<Path>) {
@@ -109,17 +133,14 @@ impl Inspector {
 
     fn follow_files(&mut self, context: &egui::Context) {
         let document = &mut self.document;
-        let start = || {
-            (document.report(Watch::new(context.clone()).map_err(|error| format!("files are not watched: {error}"))), 0)
-        };
-        let (Some(watch), revision) = self.watch.get_or_insert_with(start) else { return };
+        let start =
+            || document.report(Watch::new(context.clone()).map_err(|error| format!("files are not watched: {error}")));
+        let Some(watch) = self.watch.get_or_insert_with(start) else { return };
+        document.host.files.take_new().into_iter().for_each(|used| watch.add(used));
         // A reload would snatch a slider from under the pointer.
         let changed = if context.input(|input| input.pointer.any_down()) { Vec::new() } else { watch.take(context) };
         if !changed.is_empty() {
             document.reload(&changed);
-        }
-        if std::mem::replace(revision, document.revision) != document.revision {
-            watch.add(&document.files());
         }
     }
 
@@ -151,16 +172,21 @@ impl Inspector {
         }
         ui.separator();
         ui.label("Write to");
-        let destination = &mut document.edit_options.destination;
+        let destination = &mut document.destination;
         ui.selectable_value(destination, Destination::Scene, "this scene")
             .on_hover_text("Referenced assets and sublayers stay as they are");
         ui.selectable_value(destination, Destination::Source, "source layer")
             .on_hover_text("The layer that holds the value now");
-        if let Some([start, end]) = document.time_range() {
+        if let Some([start, end]) = document.shown.time_range {
             ui.separator();
-            let mut time = document.extraction.time;
+            let mut time = document.time();
             if ui
-                .add(egui::Slider::new(&mut time, start..=end).clamping(egui::SliderClamping::Edits).text("Time"))
+                .add(
+                    egui::Slider::new(&mut time, start..=end)
+                        .clamping(egui::SliderClamping::Edits)
+                        .update_while_editing(false)
+                        .text("Time"),
+                )
                 .changed()
             {
                 document.set_time(time);
@@ -173,17 +199,21 @@ impl Inspector {
         if let Some((severity, status)) = &self.document.status {
             ui.colored_label(color(ui, *severity), status);
         }
-        let is_blocked = !self.document.unread.is_empty() && self.document.session.has_unsaved_edits();
-        if is_blocked && ui.button("Discard my edits and reload").clicked() {
-            self.document.discard();
+        if let Some((_, reason)) = &self.document.unread {
+            ui.colored_label(color(ui, Severity::Error), format!("Not reloaded: {reason}"));
+            if self.document.session.has_unsaved_edits() && ui.button("Discard my edits and reload").clicked() {
+                self.document.discard();
+                ui.ctx().request_repaint();
+            }
         }
-        let (notes, is_checking) = self.document.notes();
-        if is_checking {
-            ui.ctx().request_repaint_after(Duration::from_millis(50));
-        }
-        if notes.is_empty() {
-            ui.weak(if is_checking { "Checking…" } else { "No findings." });
-        }
+        let (document, notes) = (&self.document, &self.document.notes);
+        ui.weak(match notes.len() {
+            _ if document.is_updating() => "Updating…".into(),
+            _ if document.is_checking() => "Checking…".into(),
+            0 => "No findings.".into(),
+            1 => "1 finding".into(),
+            count => format!("{count} findings"),
+        });
         let mut clicked = None;
         egui::ScrollArea::both().auto_shrink(false).show_rows(
             ui,
@@ -193,8 +223,10 @@ impl Inspector {
                 for note in &notes[range] {
                     ui.horizontal(|ui| {
                         let text = egui::RichText::new(&note.message).color(color(ui, note.severity));
-                        clicked = clicked.or(ui.selectable_label(false, text).clicked().then_some(note.prim).flatten());
-                        ui.weak(&note.place);
+                        let label = ui.selectable_label(false, text).on_hover_text(&note.rule);
+                        clicked = clicked.or(note.prim.filter(|_| label.clicked()));
+                        ui.label(&note.place);
+                        note.help.iter().for_each(|help| _ = ui.weak(help));
                     });
                 }
             },

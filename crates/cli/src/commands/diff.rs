@@ -114,20 +114,12 @@ pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error>
 
 /// The pictures, and why some are missing.
 #[cfg(feature = "render")]
-fn pictures(diff: &Diff, sides: [&Side; 2]) -> (Vec<Pictures>, Option<String>) {
-    match diff::pictures::draw(diff, sides) {
-        Ok(pictures) => {
-            let are_all = pictures.len() == diff.sections().count();
-            (
-                pictures,
-                (!are_all).then(|| format!("Only the first {} sections have pictures.", diff::pictures::MOST_SECTIONS)),
-            )
-        }
-        Err(error) => (Vec::new(), Some(format!("There are no pictures: {error}"))),
-    }
+fn pictures(diff: &Diff, sides: [&Side; 2]) -> (Vec<Vec<Pictures>>, Option<String>) {
+    diff::pictures::draw(diff, sides)
+        .unwrap_or_else(|error| (Vec::new(), Some(format!("There are no pictures: {error}"))))
 }
 
 #[cfg(not(feature = "render"))]
-fn pictures(_: &Diff, _: [&Side; 2]) -> (Vec<Pictures>, Option<String>) {
+fn pictures(_: &Diff, _: [&Side; 2]) -> (Vec<Vec<Pictures>>, Option<String>) {
     (Vec::new(), Some("There are no pictures: this build lacks the feature `render`.".into()))
 }

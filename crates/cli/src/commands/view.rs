@@ -3,9 +3,9 @@ use std::sync::Arc;
 
 use usdlook_diagnostic::Severity;
 use usdlook_edit::Scene;
-use usdlook_inspector::{Host, Note};
+use usdlook_inspector::{Host, Note, UsedFiles};
 
-use super::{GlobalOptions, Outcome};
+use super::{GlobalOptions, Outcome, STACK_BYTES};
 use crate::{CheckOptions, Config, Error, Finding, Level, Project};
 
 #[derive(clap::Args)]
@@ -20,7 +20,9 @@ fn note(finding: Finding) -> Note {
         Level::Info => Severity::Info,
     };
     let prim = finding.path.as_deref().and_then(|path| path.parse().ok()).map(usdlook_sdf::Path::prim_path);
-    Note { severity, place: finding.place(), message: finding.message, prim }
+    let file = finding.file.rsplit('/').next().unwrap_or_default();
+    let place = finding.line.map_or_else(|| file.into(), |line| format!("{file}:{line}"));
+    Note { severity, rule: finding.rule, message: finding.message, help: finding.help, place, prim }
 }
 
 /// Checks the scene as it is on screen, with its unsaved edits and its selections.
@@ -31,19 +33,26 @@ fn check(mut config: Config, scene: &Scene) -> Vec<Note> {
     match project.check(&[scene.root().to_path()], &options) {
         Ok(report) => report.diagnostics.into_iter().map(note).collect(),
         Err(error) => {
-            vec![Note { severity: Severity::Error, place: String::new(), message: error.to_string(), prim: None }]
+            let (rule, help, place, prim) = Default::default();
+            vec![Note { severity: Severity::Error, rule, message: error.to_string(), help, place, prim }]
         }
     }
 }
 
 pub(crate) fn run(Args { scene }: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
-    let project = options.project(&scene)?;
+    let files = Arc::new(UsedFiles::default());
+    let project = Project::over(options.config_from(options.config_file(&scene).as_deref())?, files.clone());
     let scene = project.scene(&scene)?;
     options.check_variants(scene.stage())?;
     let config = project.config;
+    // With threads of its own, a long check does not queue ahead of the work that the picture waits for.
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().div_ceil(2)).stack_size(STACK_BYTES);
+    let pool = pool.build().map_err(|error| Error::Usage(error.to_string()))?;
     let host = Host {
         engine: config.engine.iter().map(|(name, value)| (name.clone(), value.numbers().into())).collect(),
-        check: Arc::new(move |scene| check(config.clone(), scene)),
+        check: Arc::new(move |scene| pool.install(|| check(config.clone(), scene))),
+        files,
     };
     usdlook_inspector::open_window(scene, host)
         .map_err(|error| Error::Gpu(format!("cannot open a window: {error}")))?;

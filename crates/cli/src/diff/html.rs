@@ -14,7 +14,12 @@ fn escape(text: &str) -> String {
 }
 
 /// `pictures` are those of the first sections. `remark` says why the others have none.
-pub(crate) fn write(out: &mut dyn Write, diff: &Diff, pictures: &[Pictures], remark: Option<&str>) -> io::Result<()> {
+pub(crate) fn write(
+    out: &mut dyn Write,
+    diff: &Diff,
+    pictures: &[Vec<Pictures>],
+    remark: Option<&str>,
+) -> io::Result<()> {
     let (old, new, summary) = (escape(&diff.old), escape(&diff.new), diff.summary());
     writeln!(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">")?;
     writeln!(out, "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">")?;
@@ -25,12 +30,12 @@ pub(crate) fn write(out: &mut dyn Write, diff: &Diff, pictures: &[Pictures], rem
     writeln!(out, "<p>From <code>{old}</code> to <code>{new}</code>: {summary}.</p>")?;
     remark.iter().try_for_each(|remark| writeln!(out, "<p class=\"remark\">{}</p>", escape(remark)))?;
     for (index, changes) in diff.sections().enumerate() {
-        section(out, changes, pictures.get(index))?;
+        section(out, changes, pictures.get(index).map_or(&[], Vec::as_slice))?;
     }
     writeln!(out, "</body>\n</html>")
 }
 
-fn section(out: &mut dyn Write, changes: &[Change], pictures: Option<&Pictures>) -> io::Result<()> {
+fn section(out: &mut dyn Write, changes: &[Change], rows: &[Pictures]) -> io::Result<()> {
     let lead = &changes[0];
     let (first, more) = lead.heading();
     let condition = lead.condition(|selection| format!("<code>{}</code>", escape(selection)));
@@ -45,9 +50,12 @@ fn section(out: &mut dyn Write, changes: &[Change], pictures: Option<&Pictures>)
         counted(lead.prims, "prim"),
         examples.join(", ")
     )?;
-    if let Some(pictures) = pictures {
+    for Pictures { material, files } in rows {
+        if let Some(material) = material.filter(|_| rows.len() > 1) {
+            writeln!(out, "<h3><code>{}</code></h3>", escape(&material.to_string()))?;
+        }
         writeln!(out, "<div class=\"pictures\">")?;
-        for (picture, caption) in pictures.iter().zip(CAPTIONS) {
+        for (picture, caption) in files.iter().zip(CAPTIONS) {
             let image = picture.as_ref().map_or("<div class=\"absent\">none</div>".into(), |png| {
                 format!("<img alt=\"{caption}\" src=\"data:image/png;base64,{}\">", BASE64_STANDARD.encode(png))
             });

@@ -98,8 +98,13 @@ enum Subject {
     Prim(Path),
 }
 
-/// PNG files, in the order before, after, difference. A side that lacks the subject has none.
-pub(crate) type Pictures = [Option<Vec<u8>>; 3];
+/// One row of the page.
+#[cfg_attr(not(feature = "render"), allow(dead_code))]
+pub(crate) struct Pictures {
+    material: Option<Path>,
+    /// PNG files, in the order before, after, difference. A side that lacks the subject has none.
+    files: [Option<Vec<u8>>; 3],
+}
 
 pub(crate) fn compare(old: &Side, new: &Side, mode: VariantMode) -> Diff {
     let comparer = Comparer::new([old, new]);

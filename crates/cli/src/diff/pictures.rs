@@ -1,5 +1,11 @@
 //! Before, after and difference pictures.
 
+use std::collections::HashSet;
+
+use usdlook_sdf::Path;
+use usdlook_shader::Look;
+use usdlook_stage::Stage;
+
 use super::variants::with_selections;
 use super::{Change, Diff, Pictures, Side, Subject};
 use crate::Error;
@@ -7,30 +13,50 @@ use crate::render::{self, Options, Picture, PictureFormat, Renderer, Shot};
 
 const SIZE: [u32; 2] = [320; 2];
 /// The page is meant to be read and mailed.
-pub(crate) const MOST_SECTIONS: usize = 60;
+const MOST_ROWS: usize = 60;
 const DIFFERENCE_GAIN: u8 = 4;
 
-/// The pictures of the first sections of the diff.
-pub(crate) fn draw(diff: &Diff, sides: [&Side; 2]) -> Result<Vec<Pictures>, Error> {
+/// The rows of pictures for each of the first sections of the diff, and a remark if some had to be left out.
+pub(crate) fn draw(diff: &Diff, sides: [&Side; 2]) -> Result<(Vec<Vec<Pictures>>, Option<String>), Error> {
     // One for each side, as a renderer keeps textures by their paths, which both sides may share.
     let mut renderers = [Renderer::new()?, Renderer::new()?];
-    let sections = diff.sections().take(MOST_SECTIONS).map(|section| {
-        let [before, after] = [0, 1].map(|index| picture(&mut renderers[index], sides[index], &section[0], index));
-        let (before, after) = (before?, after?);
-        let difference =
-            before.as_ref().zip(after.as_ref()).map(|(before, after)| before.difference(after, DIFFERENCE_GAIN));
-        let [before, after, difference] =
-            [before, after, difference].map(|picture| picture.as_ref().map(Picture::encode).transpose());
-        Ok([before?, after?, difference?])
-    });
-    sections.collect()
+    // Every section gets a row before any gets a second.
+    let mut spare_rows = MOST_ROWS.saturating_sub(diff.sections().count());
+    let (mut sections, mut are_all) = (Vec::new(), diff.sections().count() <= MOST_ROWS);
+    for section in diff.sections().take(MOST_ROWS) {
+        let change = &section[0];
+        let chosen = sides.map(|side| with_selections(side.stage.as_ref()?, &change.variants));
+        let shots = |material| {
+            [0, 1].map(|index| {
+                let subject =
+                    change.subjects[index].map(|subject| Option::map_or(material, subject, Subject::Material))?;
+                shot(sides[index], chosen[index].as_ref().or(sides[index].stage.as_ref())?, subject, change)
+            })
+        };
+        let (mut rows, mut seen) = (Vec::new(), HashSet::new());
+        let subjects = change.materials.iter().copied().map(Some).chain(change.materials.is_empty().then_some(None));
+        for (material, shots) in subjects.map(|material| (material, shots(material))) {
+            // Copies of one Material look alike.
+            let looks = |shot: &Option<Shot>| {
+                Vec::from_iter(shot.iter().flat_map(|shot| &shot.extraction.scene.looks).map(Look::key))
+            };
+            if !seen.insert(shots.each_ref().map(looks)) {
+                continue;
+            }
+            if !rows.is_empty() && spare_rows == 0 {
+                are_all = false;
+                break;
+            }
+            spare_rows -= usize::from(!rows.is_empty());
+            rows.push(row(&mut renderers, sides, shots, material)?);
+        }
+        sections.push(rows);
+    }
+    Ok((sections, (!are_all).then(|| format!("Only {MOST_ROWS} of the changed looks have pictures."))))
 }
 
 /// `None` where the side lacks the subject, or hides it.
-fn picture(renderer: &mut Renderer, side: &Side, change: &Change, index: usize) -> Result<Option<Picture>, Error> {
-    let Some((subject, stage)) = change.subjects[index].zip(side.stage.as_ref()) else { return Ok(None) };
-    let chosen = with_selections(stage, &change.variants);
-    let stage = chosen.as_ref().unwrap_or(stage);
+fn shot(side: &Side, stage: &Stage, subject: Subject, change: &Change) -> Option<Shot> {
     let options = Options {
         subject: match subject {
             Subject::Material(path) => render::Subject::Material(path.to_string()),
@@ -38,10 +64,28 @@ fn picture(renderer: &mut Renderer, side: &Side, change: &Change, index: usize) 
         },
         ..Options::default()
     };
-    let Ok(mut shot) = Shot::of_stage(&side.project, stage, &options) else { return Ok(None) };
+    let mut shot = Shot::of_stage(&side.project, stage, &options).ok()?;
     if let Subject::Material(path) = subject {
         shot.extraction.set_instance_data(path, change.instance_data);
     }
-    renderer.show(&side.project, shot)?;
-    renderer.picture(SIZE, PictureFormat::Png).map(Some)
+    Some(shot)
+}
+
+fn row(
+    renderers: &mut [Renderer; 2],
+    sides: [&Side; 2],
+    [before, after]: [Option<Shot>; 2],
+    material: Option<Path>,
+) -> Result<Pictures, Error> {
+    let mut draw = |index: usize, shot| {
+        renderers[index].show(&sides[index].project, shot)?;
+        renderers[index].picture(SIZE, PictureFormat::Png)
+    };
+    let before = before.map(|shot| draw(0, shot)).transpose()?;
+    let after = after.map(|shot| draw(1, shot)).transpose()?;
+    let difference =
+        before.as_ref().zip(after.as_ref()).map(|(before, after)| before.difference(after, DIFFERENCE_GAIN));
+    let [before, after, difference] =
+        [before, after, difference].map(|picture| picture.as_ref().map(Picture::encode).transpose());
+    Ok(Pictures { material, files: [before?, after?, difference?] })
 }

@@ -44,6 +44,13 @@ impl Gpu {
         Ok(gpu)
     }
 
+    /// Of the adapters that a window can use, the one that [`Gpu::new`] would prefer.
+    pub fn choose(adapters: impl IntoIterator<Item = wgpu::Adapter>) -> Option<wgpu::Adapter> {
+        let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default().to_lowercase();
+        let named = adapters.into_iter().filter(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted));
+        named.min_by_key(|adapter| rank(&adapter.get_info()))
+    }
+
     /// Draws on a host's device, which needs no more than WebGPU's default limits. Its callbacks are left alone.
     pub fn from_device(device: wgpu::Device, queue: wgpu::Queue) -> Self {
         Self { device, queue, lost: Arc::default() }
@@ -150,16 +157,18 @@ fn best_adapter(backends: wgpu::Backends) -> Option<wgpu::Adapter> {
         flags,
         ..wgpu::InstanceDescriptor::new_without_display_handle()
     });
-    let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default().to_lowercase();
-    let adapters = pollster::block_on(instance.enumerate_adapters(backends)).into_iter();
-    adapters.filter(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted)).min_by_key(|adapter| {
-        match adapter.get_info().device_type {
-            wgpu::DeviceType::DiscreteGpu => 0,
-            wgpu::DeviceType::IntegratedGpu => 1,
-            wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => 2,
-            wgpu::DeviceType::Cpu => 3,
-        }
-    })
+    Gpu::choose(pollster::block_on(instance.enumerate_adapters(backends)))
+}
+
+/// Lower is better. OpenGL comes after every sound native back end.
+fn rank(adapter: &wgpu::AdapterInfo) -> (bool, bool, u8) {
+    let kind = match adapter.device_type {
+        wgpu::DeviceType::DiscreteGpu => 0,
+        wgpu::DeviceType::IntegratedGpu => 1,
+        wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => 2,
+        wgpu::DeviceType::Cpu => 3,
+    };
+    (is_unsound(adapter), adapter.backend == wgpu::Backend::Gl, kind)
 }
 
 /// The causes of an error on one line, without wgpu's headings.

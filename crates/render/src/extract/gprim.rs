@@ -170,7 +170,8 @@ impl<'s> Gprim<'s> {
             return Ok(vec![Arc::new(mesh)]);
         }
         let mut polygons = Polygons::default();
-        self.meshes(&mut polygons, time).map_err(|fault| (Arc::new(stand_in(polygons)), fault))
+        self.meshes(&mut polygons, time)
+            .map_err(|fault| (Arc::new(stand_in(polygons)), fault.on(self.prim.path()).into()))
     }
 
     fn meshes(&self, polygons: &mut Polygons, time: Time) -> Result<Vec<Arc<Mesh>>, Box<Fault>> {

@@ -6,7 +6,7 @@ use glam::{Affine3A, Mat3, Vec3};
 use usdlook_sdf::token;
 
 use super::values::{At, location};
-use super::{Extraction, Fault};
+use super::{Extraction, Fault, Source};
 use crate::{Environment, EnvironmentMap, Light, LightShape};
 
 /// Adds the light to the scene, or says that it is of a kind that is not drawn.
@@ -67,11 +67,12 @@ pub(super) fn add(at: At, transform: Affine3A, extraction: &mut Extraction) -> b
 
 fn dome_map(at: At, extraction: &mut Extraction) -> EnvironmentMap {
     let file = at.prim.attribute(token!("inputs:texture:file"));
-    extraction.dome = Some(file.map_or_else(|| location(at.prim), |file| file.location()));
+    let location = file.map_or_else(|| location(at.prim), |file| file.location());
+    extraction.dome = Some(Source { prim: at.prim.path(), location });
     match file.and_then(|file| Some((file, file.asset(at.time)?))) {
         Some((_, Ok(asset))) => return EnvironmentMap::File(asset.to_path()),
         Some((file, Err(error))) => {
-            extraction.faults.push(Fault::error("missing-asset", file.location(), error.to_string()))
+            extraction.faults.push(Fault::error("missing-asset", file.location(), error.to_string()).on(at.prim.path()))
         }
         None => {}
     }

@@ -12,7 +12,7 @@ use usdlook_sdf::{Path, token};
 use usdlook_shader::{Look, ParamValue};
 use usdlook_stage::{Prim, Property, Time};
 
-use super::preview::{self, Channel, Reader};
+use super::preview::{self, Channel, Reader, Trial};
 use super::primvars::{self, Channels};
 use super::values::location;
 use super::{Extraction, Fault, Source};
@@ -37,6 +37,22 @@ enum TemplateKey {
 
 type Values = Vec<(String, ParamValue)>;
 
+/// One pass of a template, with the values that a gprim gives it.
+#[derive(Clone, Debug)]
+pub(super) struct Variation {
+    pass: usize,
+    values: Values,
+}
+
+impl Variation {
+    /// Where there are fewer passes than there were, the last is drawn again.
+    pub(super) fn of(&self, passes: &[Look]) -> Option<Look> {
+        let mut look = passes.get(self.pass).or(passes.last())?.clone();
+        look.values.extend(self.values.iter().cloned());
+        Some(look)
+    }
+}
+
 pub(super) struct Looks<'a> {
     library: &'a Library,
     time: Time,
@@ -44,13 +60,13 @@ pub(super) struct Looks<'a> {
     templates: FxHashMap<TemplateKey, Option<Rc<Template>>>,
     /// By template and the text of a gprim's own values.
     made: FxHashMap<(TemplateKey, String), Vec<Option<usize>>>,
-    looks: Vec<(Look, Source)>,
+    looks: Vec<(Look, Source, Variation)>,
     faults: Vec<Fault>,
 }
 
 impl From<ProjectionError> for Box<Fault> {
     fn from(ProjectionError(diagnostic): ProjectionError) -> Self {
-        Box::new(Fault { rule: "broken-material", severity: Severity::Error, diagnostic: *diagnostic })
+        Box::new(Fault::of("broken-material", *diagnostic))
     }
 }
 
@@ -67,7 +83,7 @@ impl<'a> Looks<'a> {
     }
 
     pub(super) fn finish(self, extraction: &mut Extraction) {
-        (extraction.scene.looks, extraction.looks) = self.looks.into_iter().unzip();
+        (extraction.scene.looks, extraction.looks, extraction.variations) = self.looks.into_iter().collect();
         extraction.faults.extend(self.faults);
     }
 
@@ -81,11 +97,10 @@ impl<'a> Looks<'a> {
         let (key, material) = match binding.as_ref().map(|binding| binding.material().ok_or(&binding.material)) {
             Some(Ok(material)) => (TemplateKey::Material(material.path()), material),
             Some(Err(target)) => {
-                self.faults.push(Fault::error(
-                    "broken-material",
-                    target.location(),
-                    format!("`{}` is not a Material", target.path),
-                ));
+                self.faults.push(
+                    Fault::error("broken-material", target.location(), format!("`{}` is not a Material", target.path))
+                        .on(gprim.path()),
+                );
                 return (vec![None], Channels::default());
             }
             None => {
@@ -113,9 +128,9 @@ impl<'a> Looks<'a> {
     fn vary(&mut self, key: TemplateKey, template: &Template, values: Values) -> Vec<Option<usize>> {
         let made = self.made.entry((key, format!("{values:?}"))).or_insert_with(|| {
             let first = self.looks.len();
-            for mut look in template.passes.iter().cloned() {
-                look.values.extend(values.iter().cloned());
-                self.looks.push((look, template.source.clone()));
+            for variation in (0..template.passes.len()).map(|pass| Variation { pass, values: values.clone() }) {
+                self.looks
+                    .extend(variation.of(&template.passes).map(|look| (look, template.source.clone(), variation)));
             }
             (first..self.looks.len()).map(Some).collect()
         });
@@ -127,7 +142,9 @@ impl<'a> Looks<'a> {
             return known.clone();
         }
         let template = match key {
-            TemplateKey::Material(_) => self.convert(prim).map_err(|fault| self.faults.push(*fault)).ok(),
+            TemplateKey::Material(_) => {
+                self.convert(prim, None).map_err(|fault| self.faults.push(fault.on(prim.path()))).ok()
+            }
             TemplateKey::Unbound { translucent } => {
                 let (passes, readers) = preview::display_surface(self.library, translucent);
                 Some(Template {
@@ -140,7 +157,12 @@ impl<'a> Looks<'a> {
         self.templates.entry(key).or_insert(template.map(Rc::new)).clone()
     }
 
-    fn convert(&mut self, material: Prim) -> Result<Template, Box<Fault>> {
+    /// The passes of a Material with a value on trial; none if it is broken.
+    pub(super) fn tried(mut self, material: Prim, trial: Trial) -> Vec<Look> {
+        self.convert(material, Some(trial)).map(|template| template.passes).unwrap_or_default()
+    }
+
+    fn convert(&mut self, material: Prim, trial: Option<Trial>) -> Result<Template, Box<Fault>> {
         let Some(terminal) = surface(material) else {
             let foreign = surface_outputs(material).find(|output| output.name() != "outputs:surface");
             let hint =
@@ -157,7 +179,7 @@ impl<'a> Looks<'a> {
                 (vec![projection.look], None)
             }
             Implementation::Standard(node) if node.id == "UsdPreviewSurface" => {
-                let (passes, readers) = preview::convert(self.library, shader, node, self.time, &mut dropped)?;
+                let (passes, readers) = preview::convert(self.library, shader, node, self.time, trial, &mut dropped)?;
                 (passes, Some(readers))
             }
             _ => {
@@ -166,9 +188,8 @@ impl<'a> Looks<'a> {
             }
         };
         self.faults.extend(dropped.into_iter().map(|diagnostic| Fault {
-            rule: "dropped-input",
             severity: Severity::Warning,
-            diagnostic,
+            ..Fault::of("dropped-input", diagnostic).on(material.path())
         }));
         Ok(Template { passes, readers, source })
     }
@@ -201,7 +222,8 @@ impl<'a> Looks<'a> {
                         "`{}` is not read: a material can vary two uv sets, one colour and one float",
                         reader.primvar
                     );
-                    self.faults.push(Fault::warning("dropped-input", primvar.attribute.location(), message));
+                    self.faults
+                        .push(Fault::warning("dropped-input", primvar.attribute.location(), message).on(gprim.path()));
                     continue;
                 }
             }
@@ -228,11 +250,14 @@ impl<'a> Looks<'a> {
             {
                 Some(Ok(value)) => values.push((field.name.clone(), value)),
                 Some(Err(error)) => {
-                    self.faults.push(Fault::warning(
-                        "dropped-input",
-                        input.location(),
-                        format!("`{}` is dropped: {error}", input.name()),
-                    ));
+                    self.faults.push(
+                        Fault::warning(
+                            "dropped-input",
+                            input.location(),
+                            format!("`{}` is dropped: {error}", input.name()),
+                        )
+                        .on(gprim.path()),
+                    );
                 }
                 None => {}
             }

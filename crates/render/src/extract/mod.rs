@@ -4,6 +4,7 @@ mod camera;
 mod gprim;
 mod instancer;
 mod light;
+mod live;
 mod looks;
 mod preview;
 mod primvars;
@@ -15,14 +16,14 @@ use std::sync::Arc;
 
 pub use camera::camera_of;
 use glam::{Affine3A, Mat3, Vec3};
-use looks::Looks;
+use looks::{Looks, Variation};
 use usdlook_diagnostic::{Diagnostic, Location, Severity};
 use usdlook_material::Library;
 use usdlook_sdf::{Path, Token, token};
-use usdlook_shader::{Field, Look, ParamValue};
+use usdlook_shader::Look;
 use usdlook_stage::{Prim, Stage, Time};
 
-use crate::{Camera, Instance, InstanceData, LookError, Object, RenderError, Renderer, Scene, SceneFault, Shape};
+use crate::{Camera, Instance, InstanceData, LookError, Mesh, Object, Scene, SceneFault, Shape};
 
 #[derive(Clone, Debug)]
 pub struct ExtractOptions {
@@ -38,6 +39,8 @@ pub struct Fault {
     pub rule: &'static str,
     pub severity: Severity,
     pub diagnostic: Diagnostic,
+    /// The gprim, Material or light that it was met on.
+    pub prim: Option<Path>,
 }
 
 /// Where an object or a look came from.
@@ -61,7 +64,9 @@ pub struct Extraction {
     /// The time that was extracted, in time codes and in seconds.
     pub time: f64,
     pub seconds: f32,
-    dome: Option<Location>,
+    dome: Option<Source>,
+    /// How each look came from its Material.
+    variations: Vec<Variation>,
 }
 
 impl Default for ExtractOptions {
@@ -72,7 +77,15 @@ impl Default for ExtractOptions {
 
 impl Fault {
     fn error(rule: &'static str, location: Location, message: impl Into<String>) -> Self {
-        Self { rule, severity: Severity::Error, diagnostic: Diagnostic::new(location, message) }
+        Self::of(rule, Diagnostic::new(location, message))
+    }
+
+    fn of(rule: &'static str, diagnostic: Diagnostic) -> Self {
+        Self { rule, severity: Severity::Error, diagnostic, prim: None }
+    }
+
+    fn on(self, prim: Path) -> Self {
+        Self { prim: Some(prim), ..self }
     }
 
     fn warning(rule: &'static str, location: Location, message: impl Into<String>) -> Self {
@@ -84,6 +97,11 @@ impl Source {
     fn of(prim: Prim) -> Self {
         Self { prim: prim.path(), location: values::location(prim) }
     }
+}
+
+/// The poles go up and down, and the seam to the back.
+fn ball() -> Arc<Mesh> {
+    Arc::new(Shape::Sphere { radius: 1.0 }.mesh_along(Mat3::from_cols(Vec3::Z, Vec3::X, Vec3::Y)))
 }
 
 impl Extraction {
@@ -106,12 +124,17 @@ impl Extraction {
         extraction
     }
 
-    /// A Material on the preview ball.
-    pub fn of_material(material: Prim, library: &Library, options: &ExtractOptions) -> Self {
-        let mut extraction = Self::start(material.stage(), options);
+    /// Each Material on a preview ball, in rows from the origin.
+    pub fn of_materials(stage: &Stage, materials: &[Prim], library: &Library, options: &ExtractOptions) -> Self {
+        const SPACING: f32 = 2.5;
+        let mut extraction = Self::start(stage, options);
         let mut looks = Looks::new(library, Time::At(extraction.time));
-        for look in looks.on_ball(material) {
-            extraction.add_ball(look, Source::of(material));
+        let (ball, columns) = (ball(), (materials.len() as f32).sqrt().ceil() as usize);
+        for (index, &material) in materials.iter().enumerate() {
+            let place = Vec3::new((index % columns) as f32, -((index / columns) as f32), 0.0) * SPACING;
+            for look in looks.on_ball(material) {
+                extraction.add_ball(&ball, place, look, Source::of(material));
+            }
         }
         looks.finish(&mut extraction);
         extraction
@@ -122,18 +145,17 @@ impl Extraction {
         let source = Source { prim: Path::root(), location: Location::whole(&look.shader.source) };
         let mut extraction = Self { looks: vec![source.clone()], ..Self::default() };
         extraction.scene.looks.push(look);
-        extraction.add_ball(Some(0), source);
+        extraction.add_ball(&ball(), Vec3::ZERO, Some(0), source);
         extraction
     }
 
-    fn add_ball(&mut self, look: Option<usize>, source: Source) {
-        // The poles go up and down, and the seam to the back.
-        let mesh = Arc::new(Shape::Sphere { radius: 1.0 }.mesh_along(Mat3::from_cols(Vec3::Z, Vec3::X, Vec3::Y)));
-        self.scene.objects.push(Object { mesh, look, double_sided: false, instances: vec![Instance::default()] });
+    fn add_ball(&mut self, ball: &Arc<Mesh>, place: Vec3, look: Option<usize>, source: Source) {
+        let instances = vec![Instance { transform: Affine3A::from_translation(place), ..Instance::default() }];
+        self.scene.objects.push(Object { mesh: ball.clone(), look, double_sided: false, instances });
         self.objects.push(source);
     }
 
-    /// The camera of [`Self::of_material`] and [`Self::of_look`], which the ball nearly fills.
+    /// The camera of [`Self::of_materials`] and [`Self::of_look`], which the first ball nearly fills.
     pub fn ball_camera() -> Camera {
         let camera = Camera::framing(Default::default(), Vec3::Y, 1.0);
         let translation = camera.transform.matrix3.z_axis * 4.0;
@@ -158,49 +180,11 @@ impl Extraction {
         }
     }
 
-    /// Gives a parameter a value on `prim` and its descendants alone, wherever their shader has it.
-    pub fn set_value(&mut self, prim: Path, name: &str, value: ParamValue) {
-        for object in self.objects_below(prim).collect::<Vec<_>>() {
-            let Some(shared) = self.scene.objects[object].look else { continue };
-            self.scene.objects[object].look = Some(self.scene.looks.len());
-            self.scene.looks.push(self.scene.looks[shared].clone().with_value(name, value));
-            self.looks.push(self.looks[shared].clone());
-        }
-    }
-
-    /// An authorable field of the WESL shader that a Material is drawn with.
-    pub fn field(&self, material: Path, name: &str) -> Option<&Field> {
-        let (look, _) = self.scene.looks.iter().zip(&self.looks).find(|(_, source)| source.prim == material)?;
-        look.fields().iter().find(|field| field.name == name && !field.engine)
-    }
-
-    /// Changes a parameter for all who have the Material, on the renderer that holds this scene. The first call makes
-    /// the parameter live, and later ones write it in place.
-    pub fn set_live(
-        &mut self,
-        renderer: &mut Renderer,
-        material: Path,
-        name: &str,
-        value: ParamValue,
-    ) -> Result<(), RenderError> {
-        let mut in_place = true;
-        for (index, (look, source)) in self.scene.looks.iter_mut().zip(&self.looks).enumerate() {
-            if source.prim == material {
-                look.values.insert(name.into(), value);
-                in_place &= !look.live.insert(name.into()) && renderer.set_live(index, name, value);
-            } else {
-                // Two live Materials that differ in nothing else would become one.
-                look.live.clear();
-            }
-        }
-        if in_place { Ok(()) } else { renderer.set_scene(&self.scene).map(drop) }
-    }
-
     /// What the renderer found wrong with this scene, at the place to mend it.
     pub fn explain(&self, fault: &SceneFault) -> Option<Fault> {
         Some(match fault {
-            SceneFault::Look { error: LookError::Shader(problem), .. } => {
-                Fault { rule: problem.kind.rule(), severity: Severity::Error, diagnostic: problem.diagnostic.clone() }
+            SceneFault::Look { look, error: LookError::Shader(problem) } => {
+                Fault::of(problem.kind.rule(), problem.diagnostic.clone()).on(self.looks.get(*look)?.prim)
             }
             SceneFault::Look { look, error } => {
                 let rule = match error {
@@ -209,14 +193,18 @@ impl Extraction {
                     LookError::Texture(_) => "unreadable-texture",
                     LookError::Shader(_) | LookError::Unsupported { .. } => "shader-error",
                 };
-                Fault::error(rule, self.looks.get(*look)?.location.clone(), error.to_string())
+                let Source { prim, location } = self.looks.get(*look)?;
+                Fault::error(rule, location.clone(), error.to_string()).on(*prim)
             }
             SceneFault::MeshTooLarge { object, limit } => {
                 let Source { prim, location } = self.objects.get(*object)?;
                 let message = format!("`{prim}` needs a buffer larger than this device's limit of {} MiB", limit >> 20);
-                Fault::error("invalid-geometry", location.clone(), message)
+                Fault::error("invalid-geometry", location.clone(), message).on(*prim)
             }
-            SceneFault::Environment(error) => Fault::error("unreadable-texture", self.dome.clone()?, error.to_string()),
+            SceneFault::Environment(error) => {
+                let Source { prim, location } = self.dome.clone()?;
+                Fault::error("unreadable-texture", location, error.to_string()).on(prim)
+            }
             SceneFault::TooManyLights { limit } => {
                 let message = format!("only {limit} of the scene's {} lights shine", self.scene.lights.len());
                 Fault::warning("not-drawn", Location::whole(&self.objects.first()?.location.file), message)

@@ -53,7 +53,7 @@ pub(super) fn walk<'s>(
     if let Some(&(_, example)) = walker.left_out.values().next() {
         let kinds: Vec<String> = walker.left_out.iter().map(|(kind, (count, _))| format!("{kind} ({count})")).collect();
         let note = Fault::error("not-drawn", location(example), format!("not drawn: {}", kinds.join(", ")));
-        walker.extraction.faults.push(Fault { severity: Severity::Info, ..note });
+        walker.extraction.faults.push(Fault { severity: Severity::Info, ..note.on(example.path()) });
     }
     gprims
 }
@@ -87,7 +87,7 @@ impl<'s> Walker<'_, '_, 's> {
             if state.purpose_is_drawn
                 && let Err(fault) = self.visit(at, &state, &mut gprims)
             {
-                self.extraction.faults.push(*fault);
+                self.extraction.faults.push(fault.on(prim.path()));
             }
             if !prim.is_a(token!("PointInstancer")) {
                 let children =
@@ -171,9 +171,9 @@ impl<'s> Walker<'_, '_, 's> {
         let points = instancer::points(at, transform::affine(state.transform), prototypes.len())?;
         for (target, points) in prototypes.iter().zip(points).filter(|(_, points)| !points.is_empty()) {
             let Some(root) = at.prim.stage().prim(target.path) else {
-                self.extraction
-                    .faults
-                    .push(*invalid(target.location(), format!("there is no prototype `{}`", target.path)));
+                self.extraction.faults.push(
+                    invalid(target.location(), format!("there is no prototype `{}`", target.path)).on(at.prim.path()),
+                );
                 continue;
             };
             self.instancers.push(at.prim);

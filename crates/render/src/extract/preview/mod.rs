@@ -23,6 +23,14 @@ use super::Fault;
 const MOST_DEPTH: usize = 64;
 /// What a prim without a material or a display colour looks like.
 const UNBOUND_COLOR: [f32; 4] = [0.5, 0.5, 0.5, 1.0];
+
+/// A value that stands in for what an attribute holds.
+#[derive(Clone, Copy)]
+pub(super) struct Trial<'a> {
+    pub attribute: Path,
+    pub numbers: &'a [f64],
+}
+
 #[derive(Clone, Copy)]
 struct Node<'s> {
     prim: Prim<'s>,
@@ -32,6 +40,7 @@ struct Node<'s> {
 struct Converter<'a> {
     library: &'a Library,
     time: Time,
+    trial: Option<Trial<'a>>,
     writer: Writer,
     /// The variable that holds each node's result; `None` while the node is being written.
     results: FxHashMap<Path, Option<Term>>,
@@ -68,11 +77,12 @@ pub(super) fn convert(
     prim: Prim,
     definition: &'static StandardNode,
     time: Time,
+    trial: Option<Trial>,
     dropped: &mut Vec<Diagnostic>,
 ) -> Converted<(Vec<Look>, Vec<Reader>)> {
     let surface = Node { prim, definition };
     let (writer, results, coordinates) = Default::default();
-    let mut converter = Converter { library, time, writer, results, coordinates, dropped };
+    let mut converter = Converter { library, time, trial, writer, results, coordinates, dropped };
     let is_mapped = |name| matches!(surface.source(name), Some((_, Source::Output(_))));
     let mut inputs = String::new();
     let colors = ["diffuseColor", "emissiveColor", "specularColor"];
@@ -115,6 +125,12 @@ impl<'s> Node<'s> {
         self.source(name).and_then(|(_, source)| if let Source::Value(holder) = source { Some(holder) } else { None })
     }
 
+    /// The attribute that holds the input's value, or would.
+    fn supplier(self, name: &str) -> Path {
+        self.holder(name)
+            .map_or_else(|| self.prim.path().property(Token::new(&format!("inputs:{name}"))), Property::path)
+    }
+
     fn default(self, name: &str) -> Vec<f64> {
         self.definition.input(name).map(|input| input.default_numbers()).unwrap_or_default()
     }
@@ -128,6 +144,10 @@ impl Converter<'_> {
     /// The value of an input that no node feeds: the authored one if it fits, else the default.
     fn numbers(&mut self, node: Node, name: &str) -> Vec<f64> {
         let default = node.default(name);
+        let is_tried = |trial: &Trial| trial.attribute == node.supplier(name) && trial.numbers.len() == default.len();
+        if let Some(trial) = self.trial.filter(is_tried) {
+            return trial.numbers.into();
+        }
         let Some((holder, value)) = node.holder(name).and_then(|holder| Some((holder, holder.value(self.time)?)))
         else {
             return default;

@@ -1,0 +1,77 @@
+//! Shows a value that is not authored, as a slider does while it is dragged.
+
+use usdlook_material::Library;
+use usdlook_sdf::Path;
+use usdlook_shader::{Field, Look, ParamValue};
+use usdlook_stage::{Prim, Time};
+
+use super::Extraction;
+use super::looks::Looks;
+use super::preview::Trial;
+use crate::{RenderError, Renderer};
+
+impl Extraction {
+    /// An authorable field of the WESL shader that a Material is drawn with.
+    pub fn field(&self, material: Path, name: &str) -> Option<&Field> {
+        let (look, _) = self.scene.looks.iter().zip(&self.looks).find(|(_, source)| source.prim == material)?;
+        look.fields().iter().find(|field| field.name == name && !field.engine)
+    }
+
+    /// Changes a parameter for all who have the Material, on the renderer that holds this scene. The first call makes
+    /// the parameter live, and later ones write it in place.
+    pub fn set_live(
+        &mut self,
+        renderer: &mut Renderer,
+        material: Path,
+        name: &str,
+        value: ParamValue,
+    ) -> Result<(), RenderError> {
+        self.change_looks(renderer, material, |_, look| look.clone().with_value(name, value))
+    }
+
+    /// As [`Self::set_live`], for the attribute that supplies an input of a UsdPreviewSurface network, or would if it
+    /// were authored. A value that calls for other code, such as the first opacity below 1, takes a new pipeline.
+    pub fn set_live_input(
+        &mut self,
+        renderer: &mut Renderer,
+        library: &Library,
+        material: Prim,
+        attribute: Path,
+        numbers: &[f64],
+    ) -> Result<(), RenderError> {
+        let passes = Looks::new(library, Time::At(self.time)).tried(material, Trial { attribute, numbers });
+        let variations = std::mem::take(&mut self.variations);
+        let shown = self.change_looks(renderer, material.path(), |index, look| {
+            variations.get(index).and_then(|variation| variation.of(&passes)).unwrap_or_else(|| look.clone())
+        });
+        self.variations = variations;
+        shown
+    }
+
+    fn change_looks(
+        &mut self,
+        renderer: &mut Renderer,
+        material: Path,
+        changed: impl Fn(usize, &Look) -> Look,
+    ) -> Result<(), RenderError> {
+        let mut in_place = true;
+        for (index, (look, source)) in self.scene.looks.iter_mut().zip(&self.looks).enumerate() {
+            if source.prim != material {
+                // Two live Materials that differ in nothing else would become one.
+                in_place &= std::mem::take(&mut look.live).is_empty();
+                continue;
+            }
+            let mut new = changed(index, look);
+            if new.shader.fingerprint == look.shader.fingerprint {
+                new.live = std::mem::take(&mut look.live);
+                for (name, &value) in new.values.iter().filter(|&(name, value)| look.values.get(name) != Some(value)) {
+                    in_place &= !new.live.insert(name.clone()) && renderer.set_live(index, name, value);
+                }
+            } else {
+                in_place = false;
+            }
+            *look = new;
+        }
+        if in_place { Ok(()) } else { renderer.set_scene(&self.scene).map(drop) }
+    }
+}
