@@ -34,7 +34,6 @@ enum Format {
     Usd,
 }
 
-#[cfg(feature = "render")]
 pub(crate) fn is_shader_file(path: &Path) -> bool {
     is_builtin(path) || matches!(Asset::from_path(path).extension().as_str(), "wesl" | "wgsl")
 }
