@@ -1,15 +1,19 @@
 //! USD scene description as one layer holds it, whatever its file format: names, paths, values and specs.
 
+mod escapes;
 mod json;
 mod layer;
 mod list_op;
 mod path;
+pub mod path_expression;
 mod path_parse;
 mod spec;
+mod tangents;
 mod token;
 mod value;
 mod value_type;
 
+pub use escapes::unescape;
 pub use layer::{DecodeError, LayerBuilder, LayerData, ValueDecoder};
 pub use list_op::{ListItem, ListOp, ListOpKind, reorder};
 pub use path::{Element, Path};

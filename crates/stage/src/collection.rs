@@ -1,10 +1,10 @@
 //! Which prims a `CollectionAPI` collection holds.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use usdlook_sdf::path_expression::{Call, MAX_TERMS, PathExpression};
 use usdlook_sdf::{Path, Token};
 
-use crate::path_expression::Expression;
-use crate::{Prim, Stage, Time};
+use crate::{Prim, Stage, Time, path_expression};
 
 /// Collections that include or refer to one another deeper than this are cut short.
 const DEEPEST: usize = 64;
@@ -18,8 +18,9 @@ enum Rule {
 
 pub struct Collection {
     rules: FxHashMap<Path, Rule>,
-    /// Decides only where no path is included or excluded.
-    expression: Option<Expression>,
+    /// Where there is one, it decides alone.
+    expression: Option<PathExpression>,
+    invalid_call: Option<Call>,
 }
 
 /// The prim and instance name of a path such as `/Set.collection:props`.
@@ -27,7 +28,7 @@ fn split(stage: &Stage, path: Path) -> Option<(Prim<'_>, &'static str)> {
     let name = path.is_property().then(|| path.name().as_str())?.strip_prefix("collection:")?;
     let is_part = matches!(
         name.rsplit(':').next()?,
-        "includes" | "excludes" | "expansionRule" | "includeRoot" | "membershipExpression"
+        "mode" | "includes" | "excludes" | "expansionRule" | "includeRoot" | "membershipExpression"
     );
     Some((stage.prim(path.prim_path()).filter(|_| !is_part)?, name))
 }
@@ -45,14 +46,26 @@ impl Collection {
     pub fn at(stage: &Stage, path: Path) -> Option<Self> {
         let (prim, name) = split(stage, path).filter(|_| Self::exists(stage, path))?;
         let mut rules = FxHashMap::default();
-        gather_rules(prim, name, &mut vec![path], &mut FxHashMap::default(), &mut rules);
-        let expression = rules.is_empty().then(|| expression_of(prim, name, &mut FxHashSet::default())).flatten();
-        Some(Self { rules, expression })
+        let mode = prim.attribute(part(name, "mode")).and_then(|mode| mode.text(Time::Default)).unwrap_or_default();
+        if mode != "expression" {
+            gather_rules(prim, name, &mut vec![path], &mut FxHashMap::default(), &mut rules);
+        }
+        let by_expression = rules.is_empty() && mode != "relationship";
+        let expression = by_expression.then(|| References::default().expression_of(prim, name)).flatten();
+        let invalid_call = expression.as_ref().and_then(path_expression::invalid_call).cloned();
+        Some(Self { rules, expression: expression.filter(|_| invalid_call.is_none()), invalid_call })
+    }
+
+    /// A predicate of the membership expression at `path` that USD cannot evaluate, which leaves the collection empty.
+    pub fn invalid_call(stage: &Stage, path: Path) -> Option<Call> {
+        let (prim, name) = split(stage, path)?;
+        prim.attribute(part(name, "membershipExpression"))?;
+        Self::at(stage, path)?.invalid_call
     }
 
     pub fn contains(&self, prim: Prim) -> bool {
         if let Some(expression) = &self.expression {
-            return expression.matches(prim);
+            return path_expression::matches(expression, prim);
         }
         let decides = |path: Path| match self.rules.get(&path)? {
             Rule::Exclude => Some(false),
@@ -95,18 +108,27 @@ fn gather_rules(prim: Prim, name: &str, open: &mut Vec<Path>, known: &mut FxHash
     rules.extend(targets("excludes").map(|path| (path, Rule::Exclude)));
 }
 
-fn expression_of(prim: Prim, name: &str, open: &mut FxHashSet<Path>) -> Option<Expression> {
-    let attribute = prim.attribute(part(name, "membershipExpression"))?;
-    if open.len() >= DEEPEST || !open.insert(attribute.path()) {
-        return None;
+/// Follows the references from one membership expression to others.
+#[derive(Default)]
+struct References {
+    open: FxHashSet<Path>,
+    followed: usize,
+}
+
+impl References {
+    fn expression_of(&mut self, prim: Prim, name: &str) -> Option<PathExpression> {
+        let attribute = prim.attribute(part(name, "membershipExpression"))?;
+        let expression = attribute.expression(Time::Default).ok()??;
+        self.followed += 1;
+        if self.followed > MAX_TERMS || self.open.len() >= DEEPEST || !self.open.insert(attribute.path()) {
+            return None;
+        }
+        let resolved = expression.resolve(&mut |reference| {
+            let PathExpression::Reference(owner, name) = reference else { return None };
+            let owner = owner.as_ref().map_or(Some(prim), |owner| prim.stage().prim(owner.absolute()?));
+            Some(owner.and_then(|owner| self.expression_of(owner, name)).unwrap_or(PathExpression::Nothing))
+        });
+        self.open.remove(&attribute.path());
+        resolved.ok()
     }
-    let expression = Expression::parse(&attribute.value(Time::Default)?.as_text()?, prim.path());
-    let resolved = expression.map(|expression| {
-        expression.resolve(&mut |owner, name| {
-            let owner = owner.map_or(Some(prim), |path| prim.stage().prim(path));
-            Some(owner.and_then(|owner| expression_of(owner, name, open)).unwrap_or(Expression::Nothing))
-        })
-    });
-    open.remove(&attribute.path());
-    resolved
 }

@@ -273,12 +273,9 @@ pub(crate) fn checked_offset(
     span: Span,
     errors: &mut Vec<CompositionError>,
 ) -> LayerOffset {
-    if offset.offset.is_finite() && offset.scale.is_finite() && offset.scale != 0.0 {
+    if offset.offset.is_finite() && offset.scale.is_finite() && offset.scale > 0.0 {
         return offset;
     }
-    errors.push(CompositionError::invalid(
-        layer.location(span),
-        "a layer offset must be finite, with a scale other than 0",
-    ));
+    errors.push(CompositionError::invalid(layer.location(span), "a layer offset must be finite, with a scale above 0"));
     LayerOffset::IDENTITY
 }

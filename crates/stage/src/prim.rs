@@ -247,7 +247,7 @@ impl<'s> Prim<'s> {
         sets
     }
 
-    fn selected_variant(self, set: Token) -> Option<Token> {
+    pub(crate) fn selected_variant(self, set: Token) -> Option<Token> {
         self.graph().nodes.iter().find_map(|node| match node.site.path.element() {
             Element::Variant { set: name, choice } if name == set => Some(choice),
             _ => None,

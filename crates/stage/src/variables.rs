@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use usdlook_sdf::{Components, Scalar, Token, TypedValue, Value, token};
+use usdlook_sdf::{Scalar, Shape, Token, TypedValue, Value, token, unescape};
 
 use crate::Layer;
 
@@ -16,7 +16,34 @@ enum Term {
     Bool(bool),
     Int(i64),
     Text(String),
-    List(Vec<Term>),
+    /// With the type of its items, which only `[]` lacks.
+    List(Option<Kind>, Vec<Term>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Kind {
+    Bool,
+    Int,
+    Text,
+}
+
+impl Term {
+    /// `None` unless it is a single value.
+    fn kind(&self) -> Option<Kind> {
+        match self {
+            Self::Bool(_) => Some(Kind::Bool),
+            Self::Int(_) => Some(Kind::Int),
+            Self::Text(_) => Some(Kind::Text),
+            Self::None | Self::List(..) => None,
+        }
+    }
+
+    fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::List(own, _), Self::List(other, _)) => own == other,
+            _ => self.kind().is_some() && self.kind() == other.kind(),
+        }
+    }
 }
 
 /// The `expressionVariables` in force in a layer stack. A variable of a type that expressions lack is `None`.
@@ -38,13 +65,14 @@ pub fn is_expression(text: &str) -> bool {
 }
 
 fn term_of(value: &TypedValue) -> Option<Term> {
-    let mut items: Vec<Term> = match (&value.components, value.ty.scalar) {
-        (Components::Int(items), Scalar::Bool) => items.iter().map(|&item| Term::Bool(item != 0)).collect(),
-        (Components::Int(items), Scalar::Int | Scalar::Int64) => items.iter().map(|&item| Term::Int(item)).collect(),
-        (Components::Text(items), Scalar::String) => items.iter().map(|item| Term::Text(item.to_string())).collect(),
+    let (kind, mut items): (_, Vec<Term>) = match value.ty.scalar {
+        _ if value.ty.shape != Shape::Single => return None,
+        Scalar::Bool => (Kind::Bool, value.ints().iter().map(|&item| Term::Bool(item != 0)).collect()),
+        Scalar::Int | Scalar::Int64 => (Kind::Int, value.ints().iter().map(|&item| Term::Int(item)).collect()),
+        Scalar::String => (Kind::Text, value.texts().iter().map(|item| Term::Text(item.to_string())).collect()),
         _ => return None,
     };
-    if value.ty.array { Some(Term::List(items)) } else { items.pop() }
+    if value.ty.array { Some(Term::List(Some(kind), items)) } else { items.pop() }
 }
 
 impl Variables {
@@ -85,6 +113,10 @@ impl<'a> Parser<'a> {
         self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
     }
 
+    fn spaces(&mut self) {
+        self.rest = self.rest.trim_start_matches(' ');
+    }
+
     fn word(&mut self) -> &'a str {
         let end = self.rest.find(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c)).unwrap_or(self.rest.len());
         let word;
@@ -111,12 +143,15 @@ impl<'a> Parser<'a> {
             return self.quoted(quote);
         }
         if self.eat("[") {
-            return self.terms("]", depth).map(Syntax::List);
+            let items = self.terms("]", depth)?;
+            let nests = items.iter().any(|item| matches!(item, Syntax::List(_)));
+            return if nests { fail("a list cannot hold a list") } else { Ok(Syntax::List(items)) };
         }
         let word = self.word();
-        self.rest = self.rest.trim_start();
+        if self.rest.trim_start_matches(' ').starts_with('(') {
+            return self.call(word, depth);
+        }
         Ok(match word {
-            _ if self.eat("(") => Syntax::Call(word, self.terms(")", depth)?),
             "True" | "true" => Syntax::Literal(Term::Bool(true)),
             "False" | "false" => Syntax::Literal(Term::Bool(false)),
             "None" | "none" => Syntax::Literal(Term::None),
@@ -126,6 +161,25 @@ impl<'a> Parser<'a> {
         })
     }
 
+    fn call(&mut self, name: &'a str, depth: usize) -> Outcome<Syntax<'a>> {
+        let arity = match name {
+            "not" | "len" => 1..=1,
+            "eq" | "neq" | "lt" | "leq" | "gt" | "geq" | "contains" | "at" | "matches_regex" => 2..=2,
+            "if" => 2..=3,
+            "defined" => 1..=usize::MAX,
+            "and" | "or" => 2..=usize::MAX,
+            _ => return fail(format!("there is no function `{name}`")),
+        };
+        self.spaces();
+        self.eat("(");
+        let arguments = self.terms(")", depth)?;
+        self.spaces();
+        if !arity.contains(&arguments.len()) {
+            return fail(format!("`{name}` does not take {} arguments", arguments.len()));
+        }
+        Ok(Syntax::Call(name, arguments))
+    }
+
     fn quoted(&mut self, quote: &str) -> Outcome<Syntax<'a>> {
         let mut parts = Vec::new();
         while !self.eat(quote) {
@@ -133,10 +187,15 @@ impl<'a> Parser<'a> {
                 parts.push(self.variable()?);
                 continue;
             }
-            self.eat("\\");
-            let Some(next) = self.rest.chars().next() else { return fail(format!("the closing {quote} is missing")) };
-            self.rest = &self.rest[next.len_utf8()..];
-            parts.push(Syntax::Literal(Term::Text(next.into())));
+            let start = self.rest;
+            while !self.rest.starts_with(quote) && !self.rest.starts_with("${") {
+                self.eat("\\");
+                let Some(next) = self.rest.chars().next() else {
+                    return fail(format!("the closing {quote} is missing"));
+                };
+                self.rest = &self.rest[next.len_utf8()..];
+            }
+            parts.push(Syntax::Literal(Term::Text(unescape(&start[..start.len() - self.rest.len()]))));
         }
         Ok(Syntax::Quoted(parts))
     }
@@ -144,14 +203,14 @@ impl<'a> Parser<'a> {
     fn terms(&mut self, close: &str, depth: usize) -> Outcome<Vec<Syntax<'a>>> {
         let mut terms = Vec::new();
         loop {
-            self.rest = self.rest.trim_start();
+            self.spaces();
             if self.eat(close) {
                 return Ok(terms);
             }
             if !terms.is_empty() && !self.eat(",") {
                 return fail(format!("the closing `{close}` is missing"));
             }
-            self.rest = self.rest.trim_start();
+            self.spaces();
             terms.push(self.term(depth + 1)?);
         }
     }
@@ -167,7 +226,12 @@ impl Evaluator<'_> {
     fn source(&mut self, text: &str) -> Outcome<Term> {
         let mut parser = Parser { rest: &text[1..text.len() - 1] };
         let syntax = parser.term(0)?;
-        if parser.rest.is_empty() { self.term(&syntax) } else { fail(format!("unexpected `{}`", parser.rest)) }
+        // Pixar stops at the first backquote after the expression.
+        if parser.rest.is_empty() || parser.rest.starts_with('`') {
+            self.term(&syntax)
+        } else {
+            fail(format!("unexpected `{}`", parser.rest))
+        }
     }
 
     fn variable(&mut self, name: &str) -> Outcome<Option<Term>> {
@@ -186,28 +250,69 @@ impl Evaluator<'_> {
         }
         self.depth += 1;
         let term = match syntax {
-            Syntax::Literal(term) => term.clone(),
-            Syntax::Variable(name) => {
-                self.variable(name)?.map_or_else(|| fail(format!("no variable `{name}` is defined")), Ok)?
-            }
-            Syntax::Quoted(parts) => Term::Text(self.quoted(parts)?),
-            Syntax::List(items) => Term::List(self.terms(items)?),
-            Syntax::Call(name, arguments) => self.call(name, arguments)?,
+            Syntax::Literal(term) => Ok(term.clone()),
+            Syntax::Variable(name) => self
+                .variable(name)
+                .and_then(|value| value.map_or_else(|| fail(format!("no variable `{name}` is defined")), Ok)),
+            Syntax::Quoted(parts) => self.quoted(parts).map(Term::Text),
+            Syntax::List(items) => self.list(items),
+            Syntax::Call(name, arguments) => self.call(name, arguments),
         };
         self.depth -= 1;
-        Ok(term)
+        term
     }
 
     fn terms(&mut self, items: &[Syntax]) -> Outcome<Vec<Term>> {
         items.iter().map(|item| self.term(item)).collect()
     }
 
+    fn list(&mut self, items: &[Syntax]) -> Outcome<Term> {
+        let items = self.terms(items)?;
+        let kind = items.first().and_then(Term::kind);
+        match items.iter().all(|item| kind.is_some() && item.kind() == kind) {
+            true => Ok(Term::List(kind, items)),
+            false => fail("a list holds strings, integers or booleans, all of one type"),
+        }
+    }
+
+    fn condition(&mut self, function: &str, syntax: &Syntax) -> Outcome<bool> {
+        match self.term(syntax)? {
+            Term::Bool(flag) => Ok(flag),
+            _ => fail(format!("`{function}` needs a boolean")),
+        }
+    }
+
+    /// In `if`, `and` and `or`, an error in an argument that does not decide is no error.
+    fn call(&mut self, name: &str, arguments: &[Syntax]) -> Outcome<Term> {
+        match (name, arguments) {
+            ("if", [condition, branches @ ..]) => {
+                let taken = usize::from(!self.condition(name, condition)?);
+                let [value, other] =
+                    [taken, 1 - taken].map(|place| branches.get(place).map_or(Ok(Term::None), |each| self.term(each)));
+                match (value?, other.unwrap_or(Term::None)) {
+                    (value, other) if value.is_like(&other) || value == Term::None || other == Term::None => Ok(value),
+                    _ => fail("both values of an `if` must have one type"),
+                }
+            }
+            ("and" | "or", _) => {
+                let decisive = name == "or";
+                for argument in arguments {
+                    if self.condition(name, argument)? == decisive {
+                        return Ok(Term::Bool(decisive));
+                    }
+                }
+                Ok(Term::Bool(!decisive))
+            }
+            _ => self.terms(arguments).and_then(|values| self.apply(name, &values)),
+        }
+    }
+
     fn quoted(&mut self, parts: &[Syntax]) -> Outcome<String> {
         let mut text = String::new();
         for part in parts {
             let term = match part {
-                // An undefined variable stays as its name.
-                Syntax::Variable(name) => self.variable(name)?.unwrap_or_else(|| Term::Text((*name).to_owned())),
+                // An undefined variable stays as it is written.
+                Syntax::Variable(name) => self.variable(name)?.unwrap_or_else(|| Term::Text(format!("${{{name}}}"))),
                 _ => self.term(part)?,
             };
             match term {
@@ -220,44 +325,48 @@ impl Evaluator<'_> {
         Ok(text)
     }
 
-    fn call(&mut self, name: &str, arguments: &[Syntax]) -> Outcome<Term> {
+    fn apply(&self, name: &str, values: &[Term]) -> Outcome<Term> {
         use Term::{Bool, Int, List, Text};
-        let wrong = || fail(format!("`{name}` is no function that takes these arguments"));
-        let values = self.terms(arguments)?;
-        let flags: Option<Vec<bool>> =
-            values.iter().map(|value| if let Bool(flag) = value { Some(*flag) } else { None }).collect();
+        let wrong = || fail(format!("`{name}` does not take these arguments"));
         let at = |index: i64, len: usize| usize::try_from(if index < 0 { index + len as i64 } else { index }).ok();
-        let alike = |a: &Term, b: &Term| std::mem::discriminant(a) == std::mem::discriminant(b);
-        Ok(match (name, values.as_slice(), flags) {
-            ("if", [Bool(true), value] | [Bool(true), value, _] | [Bool(false), _, value], _) => value.clone(),
-            ("if", [Bool(false), _], _) => Term::None,
-            ("and", [_, _, ..], Some(flags)) => Bool(!flags.contains(&false)),
-            ("or", [_, _, ..], Some(flags)) => Bool(flags.contains(&true)),
-            ("not", [Bool(flag)], _) => Bool(!flag),
-            ("eq", [a, b], _) if alike(a, b) => Bool(a == b),
-            ("neq", [a, b], _) if alike(a, b) => Bool(a != b),
-            ("lt", [a, b], _) if alike(a, b) => Bool(a < b),
-            ("leq", [a, b], _) if alike(a, b) => Bool(a <= b),
-            ("gt", [a, b], _) if alike(a, b) => Bool(a > b),
-            ("geq", [a, b], _) if alike(a, b) => Bool(a >= b),
-            ("defined", [_, ..], _) => Bool(
+        let ordered = |a: &Term, b: &Term| a.kind().is_some() && a.is_like(b);
+        Ok(match (name, values) {
+            ("not", [Bool(flag)]) => Bool(!flag),
+            ("eq", [Term::None, Term::None]) => Bool(true),
+            ("neq", [Term::None, Term::None]) => Bool(false),
+            ("eq", [a, b]) if ordered(a, b) => Bool(a == b),
+            ("neq", [a, b]) if ordered(a, b) => Bool(a != b),
+            ("lt", [a, b]) if ordered(a, b) => Bool(a < b),
+            ("leq", [a, b]) if ordered(a, b) => Bool(a <= b),
+            ("gt", [a, b]) if ordered(a, b) => Bool(a > b),
+            ("geq", [a, b]) if ordered(a, b) => Bool(a >= b),
+            ("defined", _) if values.iter().all(|name| matches!(name, Text(_))) => Bool(
                 values
                     .iter()
                     .all(|name| matches!(name, Text(name) if self.variables.0.contains_key(&Token::new(name)))),
             ),
-            ("contains", [List(items), item], _) => Bool(items.contains(item)),
-            ("contains", [Text(text), Text(part)], _) => Bool(text.contains(part)),
-            ("len", [List(items)], _) => Int(items.len() as i64),
-            ("len", [Text(text)], _) => Int(text.len() as i64),
-            ("at", [List(items), Int(index)], _) => {
+            ("contains", [List(kind, items), item])
+                if item.kind().is_some() && (kind.is_none() || *kind == item.kind()) =>
+            {
+                Bool(items.contains(item))
+            }
+            ("contains", [Text(text), Text(part)]) => Bool(text.contains(part)),
+            ("len", [List(_, items)]) => Int(items.len() as i64),
+            ("len", [Text(text)]) => Int(text.len() as i64),
+            ("at", [List(_, items), Int(index)]) => {
                 at(*index, items.len()).and_then(|at| items.get(at)).cloned().map_or_else(wrong, Ok)?
             }
-            ("at", [Text(text), Int(index)], _) => at(*index, text.len())
-                .and_then(|at| text.get(at..=at))
-                .map_or_else(wrong, |text| Ok(Text(text.into())))?,
-            ("matches_regex", [subject, Text(pattern)], _) => {
+            ("at", [Text(text), Int(index)]) => at(*index, text.len())
+                .and_then(|at| text.as_bytes().get(at..=at))
+                .map_or_else(wrong, |byte| Ok(Text(String::from_utf8_lossy(byte).into())))?,
+            ("matches_regex", [List(None, _), _]) => Bool(false),
+            ("matches_regex", [subject, Text(pattern)]) if !pattern.is_empty() => {
                 let Ok(pattern) = regex_lite::Regex::new(pattern) else { return wrong() };
-                let subjects = if let List(items) = subject { items.as_slice() } else { std::slice::from_ref(subject) };
+                let subjects =
+                    if let List(_, items) = subject { items.as_slice() } else { std::slice::from_ref(subject) };
+                if !subjects.iter().all(|subject| matches!(subject, Text(_))) {
+                    return wrong();
+                }
                 Bool(subjects.iter().any(|subject| matches!(subject, Text(text) if pattern.is_match(text))))
             }
             _ => return wrong(),

@@ -207,10 +207,10 @@ impl Parser<'_> {
         let mut more = self.scanner.first_item(b'{', b'}')?;
         while more {
             let start = self.scanner.at;
-            let source = self.prim_path(Path::root())?;
+            let source = if self.eat_path_above_root() { None } else { Some(self.prim_path(Path::root())?) };
             self.scanner.expect_padded(b':')?;
-            let target = self.optional_prim_path(Some(Path::root()))?;
-            relocates.push(Relocate { source, target, span: self.scanner.since(start) });
+            let target = if self.eat_path_above_root() { None } else { self.optional_prim_path(Some(Path::root()))? };
+            relocates.extend(source.map(|source| Relocate { source, target, span: self.scanner.since(start) }));
             more = self.scanner.next_item(b'}')?;
         }
         self.builder.prim_mut(PrimId::ROOT).arcs_mut().relocates = relocates;

@@ -40,7 +40,7 @@ impl Scanner<'_> {
                 fault("the file does not start with the header `#usda 1.0`")
             });
         };
-        let version = after.split_ascii_whitespace().next().unwrap_or_default();
+        let version = after.trim_start_matches(' ').split([' ', '\t', '\r']).next().unwrap_or_default();
         let numbers: Option<Vec<u8>> = version.split('.').map(|part| part.parse().ok()).collect();
         match numbers.as_deref() {
             Some([1, minor] | [1, minor, _]) if *minor <= NEWEST_MINOR_VERSION => Ok(()),

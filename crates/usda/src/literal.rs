@@ -247,7 +247,7 @@ impl Scanner<'_> {
             Scalar::String | Scalar::Token | Scalar::Asset | Scalar::PathExpression => {
                 match ty.scalar {
                     Scalar::Asset => check_asset(&text, self.since(start))?,
-                    Scalar::PathExpression => check_brackets(&text, self.since(start))?,
+                    Scalar::PathExpression => crate::paths::check_expression(&text, self.since(start))?,
                     _ => {}
                 }
                 if let Some(Components::Text(texts)) = sink {
@@ -314,14 +314,6 @@ impl Scanner<'_> {
 #[cold]
 fn wrong_arity(span: Span, ty: ValueType, width: u8, count: usize) -> Fault {
     Fault::new(span, format!("type `{}` takes {width} values here, not {count}", ty.element()))
-}
-
-fn check_brackets(expression: &str, span: Span) -> Scan<()> {
-    let count = |bracket| expression.matches(bracket).count();
-    match expression.contains(['"', '\'']) || count('(') == count(')') && count('{') == count('}') {
-        true => Ok(()),
-        false => Err(Fault::new(span, "the brackets of this path expression do not match")),
-    }
 }
 
 /// Whether components of this kind are floating-point numbers.

@@ -67,7 +67,7 @@ impl<'a> Parser<'a> {
         let index = self.declare(declared)?;
         let result = match is_relationship {
             true => self.relationship(index, op),
-            false => self.attribute(index, op, (type_span, name_span)),
+            false => self.attribute(index, op, ty, (type_span, name_span)),
         };
         let result = result.and_then(|()| self.end_statement(true));
         self.properties[index].damaged |= result.is_err();
@@ -117,8 +117,13 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn attribute(&mut self, index: usize, op: Option<ListOpKind>, spans: (Span, Span)) -> Scan<()> {
-        let ty = self.properties[index].ty;
+    fn attribute(
+        &mut self,
+        index: usize,
+        op: Option<ListOpKind>,
+        ty: Option<ValueType>,
+        spans: (Span, Span),
+    ) -> Scan<()> {
         let mut part = "";
         if self.scanner.eat_padded(b'.') {
             part = self.scanner.peek_word();
@@ -179,7 +184,8 @@ impl<'a> Parser<'a> {
             self.targets(index, op, false)?;
         } else if op.is_none() && self.scanner.eat_padded(b'[') {
             // Early USD declared a target this way. It is still read, and means nothing.
-            self.target_path(self.builder.prim(self.frame.prim).path, false)?;
+            let start = self.scanner.at;
+            crate::paths::check_syntax(self.scanner.path()?, self.scanner.since(start))?;
             self.scanner.pad();
             return self.scanner.expect(b']');
         } else if op.is_none() && self.scanner.eat_padded(b'.') {
@@ -201,7 +207,10 @@ impl<'a> Parser<'a> {
         let op = op.unwrap_or(ListOpKind::Explicit);
         let spec = self.builder.prim(self.frame.prim).path;
         let items = self.path_items(op, |parser| parser.target_path(spec, connection))?;
-        self.properties[index].targets.set(op, items);
+        // A name that is declared as both an attribute and a relationship stays what it was first.
+        if connection == (self.properties[index].kind == PropertyKind::Attribute) {
+            self.properties[index].targets.set(op, items);
+        }
         Ok(())
     }
 

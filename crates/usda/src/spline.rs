@@ -45,6 +45,7 @@ impl Scanner<'_> {
         }
         spline.knots.sort_by(|a, b| a.time.total_cmp(&b.time));
         spline.knots.dedup_by(|later, earlier| later.time == earlier.time);
+        spline.ease_tangents(|slope| rounded(scalar, slope));
         Ok(spline)
     }
 
@@ -105,8 +106,12 @@ impl Scanner<'_> {
         if self.eat_padded(b'&') {
             knot.value_before = Some(std::mem::replace(&mut knot.value, self.finite(scalar)?));
         }
+        let end = self.at;
         self.pad();
-        if !(self.eat(b';') || self.eat(b'\r') | self.eat(b'\n')) {
+        // For Pixar a comment takes its line break with it, so that break starts no list of parameters.
+        let padding = self.text[end..self.at].trim_end();
+        let after_comment = !padding.is_empty() && !padding.ends_with("*/");
+        if after_comment || !(self.eat(b';') || self.eat(b'\r') | self.eat(b'\n')) {
             return Ok(knot);
         }
         self.pad();

@@ -24,6 +24,7 @@ impl Fields<'_> {
             let index = spline.knots.binary_search_by(|knot| knot.time.total_cmp(&time)).map_err(|_| broken())?;
             spline.knots[index].custom_data = self.dictionary(&mut cursor)?;
         }
+        spline.shorten_tangents();
         Ok(spline)
     }
 }

@@ -27,7 +27,13 @@ fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
         _ if lacks_name => context.report(
             RULE.at_property(property, "a collection binding needs a name: `material:binding:collection:NAME`"),
         ),
-        Some(collection) if Collection::exists(context.stage, collection.path) => {}
+        Some(collection) if Collection::exists(context.stage, collection.path) => {
+            if let Some(call) = Collection::invalid_call(context.stage, collection.path) {
+                let message =
+                    format!("USD cannot evaluate `{call}` in the expression of `{}`", as_authored(collection));
+                context.report(RULE.at_target(prim, collection, message).label("binds nothing"));
+            }
+        }
         _ if !context.is_whole(prim) => {}
         Some(collection) if context.absence_is_explained(collection.path) => {}
         Some(collection) => {

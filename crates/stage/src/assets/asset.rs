@@ -48,10 +48,17 @@ impl Asset {
     }
 
     /// An entry of this package.
-    pub fn entry(self, mut entry: &str) -> Self {
+    pub fn entry(self, entry: &str) -> Self {
+        self.entry_named(entry, |name| {
+            normalize(Path::new(name)).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        })
+    }
+
+    /// `spell` gives each name as the package has it. USD takes one that is authored in brackets literally.
+    pub(super) fn entry_named(self, mut entry: &str, spell: impl Fn(&str) -> String) -> Self {
         let packaged = |package, entry: &str| Self::Packaged {
             package: Box::new(package),
-            entry: normalize(Path::new(entry)).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+            entry: spell(&entry.replace("\\[", "[").replace("\\]", "]")),
         };
         let mut package = self;
         for _ in 0..crate::limits::PACKAGE_NESTING {
@@ -108,6 +115,7 @@ impl fmt::Display for Asset {
             Self::Packaged { package, entry } => {
                 let outer = package.to_string();
                 let open = outer.trim_end_matches(']');
+                let entry = entry.replace('[', "\\[").replace(']', "\\]");
                 write!(f, "{open}[{entry}]{}", &outer[open.len()..])
             }
         }

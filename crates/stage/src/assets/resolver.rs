@@ -86,7 +86,8 @@ impl Resolver {
     pub fn resolve(&self, anchor: &Asset, path: &str) -> Result<Asset, ResolveError> {
         let path = path.split_once(":SDF_FORMAT_ARGS:").map_or(path, |(path, _)| path);
         if let Some((package, entry)) = split_package(path) {
-            return Ok(self.resolve(anchor, package)?.entry(entry));
+            let package = self.resolve(anchor, package)?;
+            return Ok(if entry.is_empty() { package } else { package.entry_named(entry, str::to_owned) });
         }
         if let Some((scheme, rest)) = split_scheme(path) {
             let scheme = scheme.to_ascii_lowercase();
@@ -103,12 +104,16 @@ impl Resolver {
         if path.starts_with("./") || path.starts_with("../") || self.exists(&beside) {
             return Ok(beside);
         }
-        let beside_package_root = match anchor {
-            Asset::Packaged { package, .. } => self.package_root(package).ok().map(|root| root.sibling(path)),
-            _ => None,
+        // From inside a package: beside its root layer, and then beside the package's own file.
+        let around_package = match anchor {
+            Asset::Packaged { package, .. } if !path.starts_with('.') => {
+                [self.package_root(package).ok(), package.file().map(|file| Asset::File(file.to_owned()))]
+            }
+            _ => [None, None],
         };
+        let around_package = around_package.into_iter().flatten().map(|other| other.sibling(path));
         let searched = self.search_paths.iter().map(|folder| Asset::from_path(&folder.join(path)));
-        Ok(beside_package_root.into_iter().chain(searched).find(|asset| self.exists(asset)).unwrap_or(beside))
+        Ok(around_package.chain(searched).find(|asset| self.exists(asset)).unwrap_or(beside))
     }
 
     fn size(&self, path: &Path) -> Option<u64> {

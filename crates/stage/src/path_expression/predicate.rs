@@ -1,82 +1,64 @@
-//! The conditions in the braces of a path pattern, such as `isa:Mesh and not kind:subcomponent`.
+//! The predicates that USD gives collections, such as `isa:Mesh`.
 
-use usdlook_sdf::{Token, token};
+use usdlook_sdf::path_expression::{Argument, Call, Connective, Predicate};
+use usdlook_sdf::{Token, is_identifier, token};
 
-use super::DEEPEST;
 use super::pattern::glob_matches;
 use crate::Prim;
 
-#[derive(Clone, Debug)]
-pub(super) enum Predicate {
-    Not(Box<Predicate>),
-    All(Vec<Predicate>),
-    Any(Vec<Predicate>),
-    Call { name: String, arguments: Vec<String>, keywords: Vec<(String, String)> },
+/// Each predicate that takes one optional flag, and that flag's name.
+const FLAGGED: [(&str, &str); 4] =
+    [("abstract", "isAbstract"), ("defined", "isDefined"), ("model", "isModel"), ("group", "isGroup")];
+const KINDS: [&str; 5] = ["model", "group", "assembly", "component", "subcomponent"];
+const LIGHT_APIS: [&str; 3] = ["LightAPI", "CollectionAPI:lightLink", "CollectionAPI:shadowLink"];
+
+fn named<'a>(call: &'a Call, name: &str) -> Option<&'a Argument> {
+    call.named.iter().find(|pair| pair.0 == name).map(|pair| &pair.1)
 }
 
-struct Parser<'a>(&'a str);
+fn texts(call: &Call) -> impl Iterator<Item = &str> {
+    call.positional.iter().filter_map(Argument::as_text)
+}
 
-impl<'a> Parser<'a> {
-    fn eat(&mut self, text: &str) -> bool {
-        let is_word = text.starts_with(char::is_alphabetic);
-        let rest = self.0.trim_start().strip_prefix(text);
-        rest.filter(|rest| !is_word || rest.starts_with([' ', '\t', '('])).map(|rest| self.0 = rest).is_some()
-    }
-
-    fn take(&mut self, ends: impl Fn(char) -> bool) -> &'a str {
-        let taken;
-        (taken, self.0) = self.0.split_at(self.0.find(ends).unwrap_or(self.0.len()));
-        taken
-    }
-
-    fn any(&mut self, depth: usize) -> Option<Predicate> {
-        let mut options = Vec::new();
-        let mut all = Vec::new();
-        loop {
-            all.push(self.factor(depth)?);
-            let ended = self.0.trim_start().is_empty() || self.0.trim_start().starts_with(')');
-            if ended || self.eat("or") {
-                options.push(Predicate::All(std::mem::take(&mut all)));
-            } else {
-                self.eat("and");
-            }
-            if ended {
-                return Some(Predicate::Any(options));
-            }
-        }
-    }
-
-    fn factor(&mut self, depth: usize) -> Option<Predicate> {
-        if depth > DEEPEST {
-            return None;
-        }
-        if self.eat("not") {
-            return Some(Predicate::Not(Box::new(self.factor(depth + 1)?)));
-        }
-        if self.eat("(") {
-            return self.any(depth + 1).filter(|_| self.eat(")"));
-        }
-        self.0 = self.0.trim_start();
-        let name = Some(self.take(|c| !c.is_alphanumeric() && c != '_')).filter(|name| !name.is_empty())?.to_owned();
-        let listed = match self.0.chars().next() {
-            Some(':') => &self.take(|c| c.is_whitespace() || c == ')')[1..],
-            Some('(') => Some(&self.take(|c| c == ')')[1..]).filter(|_| self.eat(")"))?,
-            _ => "",
-        };
-        let plain = |text: &str| text.trim().trim_matches(['"', '\'']).to_owned();
-        let (mut arguments, mut keywords) = (Vec::new(), Vec::new());
-        for argument in listed.split(',').filter(|argument| !argument.trim().is_empty()) {
-            match argument.split_once('=') {
-                Some((keyword, value)) => keywords.push((plain(keyword), plain(value))),
-                None => arguments.push(plain(argument)),
-            }
-        }
-        Some(Predicate::Call { name, arguments, keywords })
+/// What a predicate of [`FLAGGED`] asks for; `None` for any other, and for wrong arguments.
+fn flag(call: &Call) -> Option<bool> {
+    let (_, name) = FLAGGED.into_iter().find(|pair| pair.0 == call.name)?;
+    match call.positional.first().or(named(call, name)) {
+        _ if call.positional.len() + call.named.len() > 1 => None,
+        None => Some(true),
+        Some(Argument::Bool(flag)) => Some(*flag),
+        Some(Argument::Int(number)) => Some(*number != 0),
+        Some(Argument::Real(number)) => Some(*number != 0.0),
+        Some(Argument::Text(_)) => None,
     }
 }
 
-fn is_true(text: &str) -> bool {
-    text.starts_with(['t', 'T', 'y', 'Y', '1'])
+fn is_strict(call: &Call) -> bool {
+    match named(call, "strict") {
+        Some(Argument::Bool(flag)) => *flag,
+        Some(Argument::Text(text)) => text.starts_with(['y', 'Y', '1']),
+        _ => false,
+    }
+}
+
+/// Anything but a plain name may match any part of the selection.
+fn selection_matches(glob: &Argument, selection: &str) -> Option<bool> {
+    let glob = glob.as_text().filter(|glob| !glob.is_empty())?;
+    if is_identifier(glob) { Some(glob == selection) } else { glob_matches(&format!("*{glob}*"), selection) }
+}
+
+pub(super) fn is_valid(call: &Call) -> bool {
+    match call.name.as_str() {
+        "kind" => texts(call).any(|kind| KINDS.contains(&kind)),
+        "specifier" => {
+            let is_specifier = |each: &Argument| matches!(each.as_text(), Some("def" | "over" | "class"));
+            call.named.is_empty() && call.positional.iter().all(is_specifier)
+        }
+        "isa" => true,
+        "hasAPI" => named(call, "instanceName").is_none_or(|name| name.as_text().is_some()),
+        "variant" => call.positional.is_empty() && call.named.iter().all(|set| selection_matches(&set.1, "").is_some()),
+        _ => flag(call).is_some(),
+    }
 }
 
 fn kind_is(kind: &str, wanted: &str) -> bool {
@@ -94,44 +76,41 @@ fn is_in_model_hierarchy(prim: Prim, wanted: &str) -> bool {
     is(prim, wanted) && prim.ancestors().skip(1).all(|ancestor| is(ancestor, "group"))
 }
 
-impl Predicate {
-    pub(super) fn parse(text: &str) -> Option<Self> {
-        let mut parser = Parser(text);
-        parser.any(0).filter(|_| parser.0.trim().is_empty())
+/// The authored ones, and those that every light has.
+fn applied_schemas(prim: Prim) -> Vec<&'static str> {
+    let mut names: Vec<&str> = prim.api_schemas().into_iter().map(Token::as_str).collect();
+    if prim.is_light() || names.iter().any(|name| matches!(*name, "LightAPI" | "MeshLightAPI" | "VolumeLightAPI")) {
+        names.extend(LIGHT_APIS);
     }
+    names
+}
 
-    pub(super) fn holds(&self, prim: Prim) -> bool {
-        let (name, arguments, keywords) = match self {
-            Self::Not(inner) => return !inner.holds(prim),
-            Self::All(all) => return all.iter().all(|each| each.holds(prim)),
-            Self::Any(any) => return any.iter().any(|each| each.holds(prim)),
-            Self::Call { name, arguments, keywords } => (name, arguments, keywords),
-        };
-        let keyword = |name: &str| keywords.iter().find(|pair| pair.0 == name).map(|pair| pair.1.as_str());
-        let strict = keyword("strict").is_some_and(is_true);
-        let wanted = arguments.first().or(keywords.first().map(|pair| &pair.1)).is_none_or(|flag| is_true(flag));
-        let any = |test: &dyn Fn(&str) -> bool| arguments.iter().any(|argument| test(argument));
-        match name.as_str() {
-            "abstract" => prim.is_abstract() == wanted,
-            "defined" => prim.is_defined() == wanted,
-            "model" | "group" => is_in_model_hierarchy(prim, name) == wanted,
-            "kind" => prim
-                .text_metadata(token!("kind"))
-                .is_some_and(|kind| any(&|each| kind == each || !strict && kind_is(&kind, each))),
-            "specifier" => any(&|each| each == prim.specifier().keyword()),
-            "isa" => any(&|each| prim.is_a(Token::new(each)) && (!strict || prim.type_name() == each)),
-            "hasAPI" => prim.api_schemas().iter().any(|applied| {
-                let (schema, instance) = applied.split_once(':').unwrap_or((applied, ""));
-                any(&|each| each == schema) && keyword("instanceName").is_none_or(|wanted| wanted == instance)
-            }),
-            "variant" => {
-                let sets = prim.variant_sets();
-                keywords.iter().all(|(name, glob)| {
-                    let selected = sets.iter().find(|set| set.name == name.as_str()).and_then(|set| set.selected);
-                    glob_matches(glob, &selected.unwrap_or_default())
-                })
-            }
-            _ => false,
-        }
+pub(super) fn holds(predicate: &Predicate, prim: Prim) -> bool {
+    let call = match predicate {
+        Predicate::Not(inner) => return !holds(inner, prim),
+        Predicate::Chain(Connective::Or, any) => return any.iter().any(|each| holds(each, prim)),
+        Predicate::Chain(_, all) => return all.iter().all(|each| holds(each, prim)),
+        Predicate::Call(call) => call,
+    };
+    match call.name.as_str() {
+        "abstract" => Some(prim.is_abstract()) == flag(call),
+        "defined" => Some(prim.is_defined()) == flag(call),
+        "model" | "group" => Some(is_in_model_hierarchy(prim, &call.name)) == flag(call),
+        "kind" => prim.text_metadata(token!("kind")).is_some_and(|kind| {
+            let mut known = texts(call).filter(|each| KINDS.contains(each));
+            known.any(|each| if is_strict(call) { kind == each } else { kind_is(&kind, each) })
+        }),
+        "specifier" => texts(call).any(|each| each == prim.specifier().keyword()),
+        "isa" if is_strict(call) => prim.has_known_type() && texts(call).any(|each| prim.type_name() == each),
+        "isa" => texts(call).any(|each| prim.is_a(Token::new(if each == "SchemaBase" { "Typed" } else { each }))),
+        "hasAPI" => applied_schemas(prim).into_iter().any(|applied| {
+            let (schema, instance) = applied.split_once(':').unwrap_or((applied, ""));
+            texts(call).any(|each| each == schema)
+                && named(call, "instanceName").is_none_or(|wanted| wanted.as_text() == Some(instance))
+        }),
+        "variant" => call.named.iter().all(|(set, glob)| {
+            selection_matches(glob, &prim.selected_variant(Token::new(set)).unwrap_or_default()) == Some(true)
+        }),
+        _ => false,
     }
 }

@@ -1,6 +1,9 @@
 //! Composes the `clips` metadata of a prim into clip sets.
 
-use usdlook_sdf::{LayerOffset, Path, Token, TypedValue, Value, field, token};
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use usdlook_sdf::{Dictionary, LayerOffset, Path, Token, TypedValue, Value, field, token};
 
 use crate::compose::Site;
 use crate::limits::TEMPLATE_CLIPS;
@@ -10,6 +13,8 @@ pub(crate) struct ClipSet {
     /// Where the asset paths are authored: the set speaks there and below, just after that layer.
     pub(super) site: Site,
     pub(super) layer: u32,
+    /// From that layer's time to the stage's.
+    pub(super) offset: LayerOffset,
     pub(super) prim_in_clips: Path,
     pub(super) manifest: Option<Asset>,
     /// From when each clip is active, in order.
@@ -20,22 +25,46 @@ pub(crate) struct ClipSet {
 }
 
 /// The entries of one set's dictionary, strongest first.
-struct Entries<'s>(Vec<(&'s usdlook_sdf::Dictionary, Opinion<'s>)>);
+#[derive(Default)]
+struct Entries<'s>(Vec<(&'s Dictionary, Opinion<'s>)>);
 
 impl<'s> Entries<'s> {
     fn get(&self, key: &str) -> Option<(&'s TypedValue, Opinion<'s>)> {
         self.0.iter().find_map(|&(entries, opinion)| Some((entries.get(&Token::new(key))?.typed()?, opinion)))
     }
 
+    /// The strongest spec that names the clips.
+    fn anchor(&self) -> Option<Opinion<'s>> {
+        let keys = [token!("assetPaths"), token!("templateAssetPath")];
+        self.0.iter().find(|(entries, _)| keys.iter().any(|key| entries.contains_key(key))).map(|entry| entry.1)
+    }
+
     fn number(&self, key: &str) -> Option<f64> {
         self.get(key)?.0.as_double()
     }
 
-    /// Pairs whose first part is a time of their layer.
-    fn timed(&self, key: &str) -> Vec<(f64, f64)> {
-        let Some((value, opinion)) = self.get(key) else { return Vec::new() };
-        retimed(value.doubles().chunks_exact(2).map(|pair| (pair[0], pair[1])), opinion.offset())
+    /// Pairs whose first part is a time of the anchor's layer, wherever they are authored.
+    fn timed(&self, key: &str, anchor: Opinion) -> Vec<(f64, f64)> {
+        let Some((value, _)) = self.get(key) else { return Vec::new() };
+        retimed(value.doubles().chunks_exact(2).map(|pair| (pair[0], pair[1])), anchor.offset())
     }
+}
+
+fn sets_in(opinion: Opinion<'_>) -> Option<&Dictionary> {
+    field(&opinion.spec.metadata, token!("clips"))?.value.dictionary()
+}
+
+/// The sets that count among the specs of one site, strongest first. `clipSets` has no say across arcs.
+fn listed_names(site: &[Opinion]) -> Vec<Token> {
+    let mut names: Vec<Token> = Vec::new();
+    for &opinion in site.iter().rev() {
+        let known: FxHashSet<Token> = names.iter().copied().collect();
+        names.extend(sets_in(opinion).into_iter().flat_map(Dictionary::keys).filter(|name| !known.contains(name)));
+        if let Some(Value::ListOp(op)) = field(&opinion.spec.metadata, token!("clipSets")).map(|field| &field.value) {
+            op.apply(&mut names, |item| item.value.as_text(), |&name| name);
+        }
+    }
+    names
 }
 
 fn retimed(pairs: impl Iterator<Item = (f64, f64)>, offset: LayerOffset) -> Vec<(f64, f64)> {
@@ -45,55 +74,57 @@ fn retimed(pairs: impl Iterator<Item = (f64, f64)>, offset: LayerOffset) -> Vec<
 }
 
 impl ClipSet {
-    /// The sets authored on `prim` itself, strongest first.
+    /// The sets authored on `prim` itself. Of those that one layer anchors, the strongest comes first.
     pub(super) fn of(prim: Prim<'_>) -> &[ClipSet] {
         prim.data.clips.get_or_init(|| {
-            let sets_of = |opinion: Opinion<'_>| {
-                field(&opinion.spec.metadata, token!("clips")).and_then(|clips| clips.value.dictionary()).cloned()
-            };
-            let mut names: Vec<Token> = Vec::new();
-            for opinion in prim.opinions().rev() {
-                let new: Vec<Token> = sets_of(opinion)
-                    .into_iter()
-                    .flat_map(|sets| sets.into_keys())
-                    .filter(|name| !names.contains(name))
-                    .collect();
-                names.extend(new);
-                if let Some(Value::ListOp(op)) =
-                    field(&opinion.spec.metadata, token!("clipSets")).map(|field| &field.value)
-                {
-                    op.apply(&mut names, |item| item.value.as_text(), |&name| name);
+            let opinions: Vec<Opinion> = prim.opinions().collect();
+            let mut sets: BTreeMap<Token, Entries> = BTreeMap::new();
+            let mut ranks = FxHashMap::default();
+            for site in opinions.chunk_by(|a, b| a.node == b.node) {
+                for (rank, name) in listed_names(site).into_iter().enumerate() {
+                    ranks.insert((site[0].node, name), rank);
+                    let entries =
+                        site.iter().filter_map(|&spec| Some((sets_in(spec)?.get(&name)?.dictionary()?, spec)));
+                    sets.entry(name).or_default().0.extend(entries);
                 }
             }
-            names.into_iter().filter_map(|name| Self::compose(prim, name)).collect()
+            let mut ranked: Vec<_> = sets
+                .iter()
+                .filter_map(|(&name, entries)| {
+                    let anchor = entries.anchor()?;
+                    Some((ranks.get(&(anchor.node, name)), Self::compose(prim, entries, anchor)?))
+                })
+                .collect();
+            ranked.sort_by_key(|(rank, _)| *rank);
+            ranked.into_iter().map(|(_, set)| set).collect()
         })
     }
 
-    fn compose(prim: Prim, name: Token) -> Option<Self> {
-        let entries = prim.opinions().filter_map(|opinion| {
-            Some((
-                field(&opinion.spec.metadata, token!("clips"))?.value.dictionary()?.get(&name)?.dictionary()?,
-                opinion,
-            ))
-        });
-        let entries = Entries(entries.collect());
-        let names_assets = |entries: &usdlook_sdf::Dictionary| {
-            entries.contains_key(&token!("assetPaths")) || entries.contains_key(&token!("templateAssetPath"))
-        };
-        let &(_, anchor) = entries.0.iter().find(|(entries, _)| names_assets(entries))?;
+    fn compose(prim: Prim, entries: &Entries, anchor: Opinion) -> Option<Self> {
         let locate = |path: Token| anchor.resolve_asset(prim.stage(), path)?.ok();
-        let (clips, times) = match entries.get("assetPaths") {
+        let (clips, mut times) = match entries.get("assetPaths") {
             Some((paths, _)) => {
                 let clip = |(time, index): (f64, f64)| {
                     Some((time, locate(*paths.texts().get(index as usize).filter(|_| index >= 0.0)?)))
                 };
-                (entries.timed("active").into_iter().map(clip).collect::<Option<_>>()?, entries.timed("times"))
+                (
+                    entries.timed("active", anchor).into_iter().map(clip).collect::<Option<_>>()?,
+                    entries.timed("times", anchor),
+                )
             }
-            None => from_template(&entries, anchor.offset(), |path| {
+            None => from_template(entries, anchor.offset(), |path| {
                 locate(path).filter(|asset| prim.stage().resolver().exists(asset))
             })?,
         };
+        if clips.windows(2).any(|two| two[0].0 == two[1].0) || times.windows(3).any(|three| three[0].0 == three[2].0) {
+            return None;
+        }
+        // Nothing leads up to a jump at the very start.
+        if matches!(times[..], [first, second, ..] if first.0 == second.0) {
+            times.remove(0);
+        }
         Some(Self {
+            offset: anchor.offset(),
             site: anchor.graph[anchor.node].site,
             layer: anchor.place.layer,
             prim_in_clips: entries.get("primPath")?.0.as_text()?.parse().ok().filter(|path: &Path| path.is_prim())?,

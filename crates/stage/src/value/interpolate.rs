@@ -1,21 +1,71 @@
 //! Values between time samples.
 
-use usdlook_sdf::{Components, DecodeError, LayerData, Scalar, Shape, Value, ValueRef};
+use usdlook_sdf::{Components, DecodeError, LayerData, LayerOffset, Scalar, Shape, Value, ValueRef};
+
+/// A value, and the times between which no other is authored.
+pub(super) struct Step {
+    pub(super) value: Value,
+    pub(super) from: f64,
+    pub(super) to: f64,
+}
+
+impl Step {
+    pub(super) fn constant(value: Value) -> Self {
+        Self { value, from: f64::NEG_INFINITY, to: f64::INFINITY }
+    }
+
+    /// The sample that holds at a time of the stage.
+    pub(super) fn among(
+        data: &LayerData,
+        samples: &[(f64, ValueRef)],
+        offset: LayerOffset,
+        time: f64,
+    ) -> Result<Self, DecodeError> {
+        let after = samples_until(samples, offset.unapply(time));
+        let Some(&(from, value)) = samples.get(after.saturating_sub(1)) else {
+            return Ok(Self::constant(Value::Block));
+        };
+        Ok(Self {
+            value: data.value(value)?,
+            from: if after == 0 { f64::NEG_INFINITY } else { offset.apply(from) },
+            to: samples.get(after).map_or(f64::INFINITY, |next| offset.apply(next.0)),
+        })
+    }
+
+    /// How far `time` is on the way to the next step; `None` where the value simply holds.
+    pub(super) fn share(&self, time: f64) -> Option<f64> {
+        Some((time - self.from) / (self.to - self.from)).filter(|&share| share > 0.0)
+    }
+}
+
+/// Carries time codes and durations to another time line. Other values stay as they are.
+pub(super) fn retimed(mut value: Value, offset: LayerOffset) -> Value {
+    let typed = match &mut value {
+        Value::Typed(typed) => typed,
+        Value::ArrayEdit(edit) => &mut edit.literals,
+        _ => return value,
+    };
+    match (typed.ty.scalar, &mut typed.components) {
+        (Scalar::TimeCode, Components::Double(times)) => times.iter_mut().for_each(|time| *time = offset.apply(*time)),
+        (Scalar::Duration, Components::Double(spans)) => spans.iter_mut().for_each(|span| *span *= offset.scale),
+        _ => {}
+    }
+    value
+}
 
 /// How many samples are at or before a time. Offsets leave rounding errors, which must not put it before its sample.
 pub(super) fn samples_until(samples: &[(f64, ValueRef)], time: f64) -> usize {
-    samples.partition_point(|sample| sample.0 <= time + 1e-9)
+    samples.partition_point(|sample| sample.0 <= time + 1e-9 + time.abs() * 1e-14)
 }
 
 /// The value of `samples`, which are not empty, at a time of their layer.
 pub(super) fn sample_at(data: &LayerData, samples: &[(f64, ValueRef)], time: f64) -> Result<Value, DecodeError> {
-    let after = samples_until(samples, time);
-    let Some(&(from, lower)) = samples.get(after.saturating_sub(1)) else { return Ok(Value::Block) };
-    let lower = data.value(lower)?;
-    match samples.get(after) {
-        Some(&(to, upper)) if time > from => Ok(blend(lower, &data.value(upper)?, (time - from) / (to - from))),
-        _ => Ok(lower),
-    }
+    let step = |time| Step::among(data, samples, LayerOffset::IDENTITY, time);
+    let lower = step(time)?;
+    Ok(match lower.share(time) {
+        Some(share) => blend(lower.value, &step(lower.to)?.value, share),
+        None => lower.value,
+    })
 }
 
 /// Real numbers of equal count blend; anything else holds the earlier value.
@@ -41,7 +91,7 @@ pub(super) fn real_components(scalar: Scalar, values: Vec<f64>) -> Option<Compon
             Some(Components::Float(values.iter().map(|&value| half::f16::from_f32(value as f32).to_f32()).collect()))
         }
         Scalar::Float => Some(Components::Float(values.iter().map(|&value| value as f32).collect())),
-        Scalar::Double | Scalar::TimeCode => Some(Components::Double(values.into())),
+        Scalar::Double | Scalar::TimeCode | Scalar::Duration => Some(Components::Double(values.into())),
         _ => None,
     }
 }

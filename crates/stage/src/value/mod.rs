@@ -3,6 +3,7 @@
 mod array_edit;
 mod clip_sets;
 mod clips;
+mod expression;
 mod interpolate;
 mod resolve;
 mod spline;

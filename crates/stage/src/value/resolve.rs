@@ -1,12 +1,11 @@
 //! Walks an attribute's opinions, strongest first, to the one that gives its value.
 
-use smallvec::smallvec;
 use usdlook_diagnostic::Location;
-use usdlook_sdf::{Components, DecodeError, Scalar, Token, TypedValue, Value, ValueForm, ValueRef};
+use usdlook_sdf::{DecodeError, Scalar, Token, TypedValue, Value, ValueForm, ValueRef};
 
-use super::interpolate::{sample_at, samples_until};
+use super::clips::Clipped;
+use super::interpolate::{Step, blend, retimed, samples_until};
 use super::{ClipSet, array_edit, spline};
-use crate::path_expression::Expression;
 use crate::{Asset, Opinion, Property, PropertyOpinion, ResolveError};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -43,7 +42,7 @@ pub struct Resolved<'s> {
     /// For value clips, the strongest spec, since the values are in no layer of the stage.
     pub opinion: PropertyOpinion<'s>,
     pub source: ValueSource<'s>,
-    clips: Option<(&'s ClipSet, usdlook_sdf::Path)>,
+    clips: Option<Clipped<'s>>,
 }
 
 impl Resolved<'_> {
@@ -53,6 +52,22 @@ impl Resolved<'_> {
 
     pub fn is_animated(&self) -> bool {
         !matches!(self.source, ValueSource::Default(_))
+    }
+
+    /// What holds at `time`. At a jump in the time mapping of clips, `arriving` takes what leads up to it.
+    pub(super) fn step(&self, time: Time, arriving: bool) -> Result<Step, DecodeError> {
+        let (data, offset) = (&self.opinion.owner.layer.data, self.opinion.owner.offset());
+        let time = if let Time::At(time) = time { time } else { 0.0 };
+        let step = match (self.source, self.clips) {
+            (ValueSource::Default(value), _) => Step::constant(data.value(value)?),
+            (ValueSource::Samples(samples), _) => Step::among(data, samples, offset, time)?,
+            (ValueSource::Spline(curve), _) => {
+                Step::constant(spline::value(curve, self.opinion.spec.ty, offset.unapply(time)))
+            }
+            (ValueSource::Clips, Some(clipped)) => return clipped.step(time, arriving),
+            (ValueSource::Clips, None) => Step::constant(Value::Block),
+        };
+        Ok(Step { value: retimed(step.value, offset), ..step })
     }
 
     /// The literal of a default; else the property's name.
@@ -112,12 +127,14 @@ impl<'s> Property<'s> {
         let graph = self.prim.graph();
         let mut found = Vec::new();
         for id in graph.ids().filter(|&id| graph[id].has_clips && !graph[id].is_inert()) {
-            let mut sets: Vec<_> = self.prim.ancestors().flat_map(ClipSet::of).collect();
+            // In OpenUSD the clips of an instance do not reach the prims inside it.
+            let owners = self.prim.ancestors().take_while(|&owner| owner == self.prim || !owner.is_instance());
+            let mut sets: Vec<_> = owners.flat_map(ClipSet::of).collect();
             sets.sort_by_key(|set| set.layer);
             for set in sets {
-                if let Some(path) = set.path_in_clips(self.prim.stage(), graph[id].site, self.name()) {
+                if let Some(clipped) = set.attribute(self.prim.stage(), graph[id].site, self.name()) {
                     let resolved =
-                        Resolved { opinion: self.strongest, source: ValueSource::Clips, clips: Some((set, path)) };
+                        Resolved { opinion: self.strongest, source: ValueSource::Clips, clips: Some(clipped) };
                     found.push(((id, set.layer), resolved));
                 }
             }
@@ -128,7 +145,7 @@ impl<'s> Property<'s> {
     /// The stage times of the samples, if value clips give the value.
     pub fn clip_times(self) -> Vec<f64> {
         let clips = self.resolve(Time::EARLIEST).and_then(|resolved| resolved.clips);
-        clips.map(|(set, path)| set.all_sample_times(self.prim.stage(), path)).unwrap_or_default()
+        clips.map(Clipped::times).unwrap_or_default()
     }
 
     /// How many elements the value has. Arrays are not decoded for this, unless they are edited or come from clips.
@@ -165,68 +182,42 @@ impl<'s> Property<'s> {
     }
 
     pub fn try_value(self, time: Time) -> Result<Option<TypedValue>, DecodeError> {
+        let lower = self.composed_step(time, false)?;
+        let value = match time {
+            Time::At(time) if let Some(share) = lower.share(time) => {
+                blend(lower.value, &self.composed_step(Time::At(lower.to), true)?.value, share)
+            }
+            _ => lower.value,
+        };
+        Ok(if let Value::Typed(value) = value { Some(value) } else { None })
+    }
+
+    /// Array edits apply to the samples that hold at `time`; only their results are interpolated.
+    fn composed_step(self, time: Time, arriving: bool) -> Result<Step, DecodeError> {
         let mut sources = self.sources(time);
+        let mut composed = Step::constant(Value::Block);
         let mut edits = Vec::new();
         let base = loop {
             let Some(resolved) = sources.next() else { break None };
-            match self.evaluate(resolved, time)? {
+            let step = resolved.step(time, arriving)?;
+            (composed.from, composed.to) = (composed.from.max(step.from), composed.to.min(step.to));
+            match step.value {
                 Value::ArrayEdit(edit) => edits.push(edit),
-                Value::Typed(value) if value.ty.scalar == Scalar::PathExpression && !value.ty.array => {
-                    return self.compose_expression(value, resolved.opinion.owner, sources, time).map(Some);
+                Value::Typed(value) if value.ty.scalar != Scalar::PathExpression => break Some(value),
+                Value::Typed(value) if value.ty.array => break Some(resolved.expressions_on_stage(&value)?),
+                Value::Typed(_) => {
+                    let text = self.expression(time)?.map(|expression| Token::new(&expression.to_string()));
+                    return Ok(Step::constant(
+                        text.map_or(Value::Block, |text| Value::text(Scalar::PathExpression, text)),
+                    ));
                 }
-                Value::Typed(value) => break Some(value),
+                // Edits start from nothing over a block, but are not interpolated towards one.
+                _ if time == Time::Default || arriving && resolved.is_animated() => return Ok(composed),
                 _ => break None,
             }
         };
-        edits.iter().rev().try_fold(base, |base, edit| array_edit::apply(edit, base).map(Some))
-    }
-
-    fn evaluate(self, resolved: Resolved, time: Time) -> Result<Value, DecodeError> {
-        let owner = resolved.opinion.owner;
-        let stage_time = if let Time::At(time) = time { time } else { 0.0 };
-        let mut value = match (resolved.source, resolved.clips) {
-            (ValueSource::Default(value), _) => owner.layer.data.value(value)?,
-            (ValueSource::Samples(samples), _) => {
-                sample_at(&owner.layer.data, samples, owner.offset().unapply(stage_time))?
-            }
-            (ValueSource::Spline(curve), _) => {
-                spline::value(curve, resolved.opinion.spec.ty, owner.offset().unapply(stage_time))
-            }
-            (ValueSource::Clips, Some((set, path))) => return set.value(self.prim.stage(), path, stage_time),
-            (ValueSource::Clips, None) => Value::Block,
-        };
-        if let Value::Typed(TypedValue { ty, components: Components::Double(times) }) = &mut value
-            && ty.scalar == Scalar::TimeCode
-        {
-            times.iter_mut().for_each(|time| *time = owner.offset().apply(*time));
-        }
-        Ok(value)
-    }
-
-    /// Each path expression may take in the next weaker one as `%_`.
-    fn compose_expression(
-        self,
-        strongest: TypedValue,
-        owner: Opinion,
-        mut weaker: impl Iterator<Item = Resolved<'s>>,
-        time: Time,
-    ) -> Result<TypedValue, DecodeError> {
-        let on_stage = |value: &TypedValue, owner: Opinion| {
-            let parsed = Expression::parse(&value.as_text()?, owner.spec.path.without_variants())?;
-            Some(parsed.translate(&|path| owner.to_stage(path)))
-        };
-        let Some(mut expression) = on_stage(&strongest, owner) else { return Ok(strongest) };
-        while expression.to_string().contains("%_")
-            && let Some(next) = weaker.next()
-        {
-            let value = self.evaluate(next, time)?;
-            let Some(next) = value.typed().and_then(|value| on_stage(value, next.opinion.owner)) else { break };
-            expression = expression.resolve(&mut |path, name| (path.is_none() && name == "_").then(|| next.clone()));
-        }
-        Ok(TypedValue {
-            ty: strongest.ty,
-            components: Components::Text(smallvec![Token::new(&expression.to_string())]),
-        })
+        let edited = edits.iter().rev().try_fold(base, |base, edit| array_edit::apply(edit, base).map(Some))?;
+        Ok(Step { value: edited.map_or(Value::Block, Value::Typed), ..composed })
     }
 
     /// The value of a `token`, `string` or `asset` attribute.

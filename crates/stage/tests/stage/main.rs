@@ -1,6 +1,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod arcs;
+mod clips;
+mod expressions;
+mod packages;
 mod random;
 mod values;
 

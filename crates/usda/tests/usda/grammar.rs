@@ -60,3 +60,9 @@ fn a_property_is_found_again_among_many() {
     let properties = parsed.data.properties(parsed.data.prim_at("/A".parse().unwrap()).unwrap());
     assert_eq!((properties.len(), properties[7].default.is_some()), (100, true));
 }
+
+#[test]
+fn a_name_declared_as_both_kinds_keeps_the_targets_of_the_first() {
+    let text = "#usda 1.0\ndef \"A\" {\nint x.connect = </B.y>\nvarying rel x = </C>\n}";
+    assert_eq!(understood(text), "def \"A\" { int x.connect = </B.y> }");
+}
