@@ -15,9 +15,10 @@ pub(super) fn matches(pattern: &Pattern, prim: Prim) -> bool {
     // `reached[n]`: the steps so far can take up exactly `n` prims.
     let mut reached: Vec<bool> = (0..=below.len()).map(|taken| taken == 0).collect();
     let mut after_stretch = false;
+    let last_stretch = pattern.steps.iter().rposition(|step| matches!(step, Step::Stretch));
     for (place, step) in pattern.steps.iter().enumerate() {
         // Between an earlier name and a later stretch, Pixar tries that only where the path goes on.
-        let is_inner = place > 1 && pattern.steps[place..].contains(&Step::Stretch);
+        let is_inner = place > 1 && Some(place) < last_stretch;
         let before = reached.clone();
         for taken in 0..=below.len() {
             let last = taken.checked_sub(1);

@@ -101,7 +101,10 @@ impl ClipSet {
     }
 
     fn compose(prim: Prim, entries: &Entries, anchor: Opinion) -> Option<Self> {
-        let locate = |path: Token| anchor.resolve_asset(prim.stage(), path)?.ok();
+        // The paths of clips take no variable expressions.
+        let locate = |path: Token| {
+            prim.stage().resolver().resolve(&anchor.layer.anchor, &path).ok().filter(|_| !path.is_empty())
+        };
         let (clips, mut times) = match entries.get("assetPaths") {
             Some((paths, _)) => {
                 let clip = |(time, index): (f64, f64)| {
@@ -139,6 +142,21 @@ impl ClipSet {
 
 type Schedule = (Vec<(f64, Option<Asset>)>, Vec<(f64, f64)>);
 
+/// Template times are counted in these parts of a time code, so that a stride of 0.1 does not drift.
+const TICKS: f64 = 10_000.0;
+
+/// What comes before the number, its digits before and after the point, and what follows.
+/// Each run of `#` must be a whole part of the file's name, between dots.
+fn split_template(template: &str) -> Option<(&str, usize, usize, &str)> {
+    let name = template.rfind('/').map_or(0, |slash| slash + 1);
+    let (before, rest) = template.split_at(name + template[name..].find('#')?);
+    let (number, after) = rest.split_at(rest.rfind('#')? + 1);
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let stands_alone = (before.len() == name || before.ends_with('.')) && after.starts_with('.');
+    let is_number = whole.chars().chain(fraction.chars()).all(|c| c == '#');
+    (stands_alone && is_number).then_some((before, whole.len(), fraction.len(), after))
+}
+
 /// One clip for each file that exists among `name.###.usd` or `name.###.##.usd`.
 fn from_template(
     entries: &Entries,
@@ -149,8 +167,7 @@ fn from_template(
     let (start, end, stride) =
         (entries.number("templateStartTime")?, entries.number("templateEndTime")?, entries.number("templateStride")?);
     let lead = entries.number("templateActiveOffset");
-    let (first, last) = (template.find('#')?, template.rfind('#')?);
-    let (whole, fraction) = template[first..=last].split_once('.').unwrap_or((&template[first..=last], ""));
+    let (before, whole, fraction, after) = split_template(&template)?;
     let count = ((end - start) / stride + 1e-9).floor();
     if !(stride > 0.0 && (0.0..TEMPLATE_CLIPS as f64).contains(&count)) || lead.is_some_and(|lead| lead.abs() > stride)
     {
@@ -158,13 +175,14 @@ fn from_template(
     }
     let mut clips = Vec::new();
     let mut times: Vec<f64> = lead.iter().flat_map(|lead| [start - lead.abs(), end + lead.abs()]).collect();
-    for time in (0..=count as usize).map(|step| start + step as f64 * stride) {
-        let mut number = format!("{:01$}", time as i64, whole.len().min(64));
-        if !fraction.is_empty() {
-            number += format!("{time:.0$}", fraction.len().min(64)).trim_start_matches(|c| c != '.');
+    for ticks in (0..=count as usize).map(|step| start * TICKS + step as f64 * (stride * TICKS)) {
+        let time = ticks / TICKS;
+        let mut number = format!("{:01$}", time as i64, whole.min(64));
+        if fraction > 0 {
+            number += format!("{time:.0$}", fraction.min(64)).trim_start_matches(|c| c != '.');
         }
-        if let Some(asset) = existing(Token::new(&format!("{}{number}{}", &template[..first], &template[last + 1..]))) {
-            clips.push((offset.apply(time + lead.unwrap_or(0.0)), Some(asset)));
+        if let Some(asset) = existing(Token::new(&format!("{before}{number}{after}"))) {
+            clips.push((offset.apply((ticks + lead.unwrap_or(0.0) * TICKS) / TICKS), Some(asset)));
             times.push(time);
         }
     }

@@ -75,9 +75,11 @@ pub(super) fn blend(mut lower: Value, upper: &Value, share: f64) -> Value {
         return lower;
     }
     let (start, end) = (from.doubles(), to.doubles());
+    // Pixar rounds every intermediate result of tuples of halfs, which shows in the third digit.
+    let round = if from.ty.scalar == Scalar::Half && from.ty.shape != Shape::Single { to_half } else { |exact| exact };
     let mixed: Vec<f64> = match from.ty.shape {
-        Shape::Quaternion => start.chunks(4).zip(end.chunks(4)).flat_map(|(a, b)| slerp(a, b, share)).collect(),
-        _ => start.iter().zip(end.iter()).map(|(a, b)| (1.0 - share) * a + share * b).collect(),
+        Shape::Quaternion => start.chunks(4).zip(end.chunks(4)).flat_map(|(a, b)| slerp(a, b, share, round)).collect(),
+        _ => start.iter().zip(end.iter()).map(|(a, b)| round((1.0 - share) * a) + round(share * b)).collect(),
     };
     if let Some(components) = real_components(from.ty.scalar, mixed) {
         from.components = components;
@@ -85,11 +87,13 @@ pub(super) fn blend(mut lower: Value, upper: &Value, share: f64) -> Value {
     lower
 }
 
+fn to_half(value: f64) -> f64 {
+    half::f16::from_f32(value as f32).to_f64()
+}
+
 pub(super) fn real_components(scalar: Scalar, values: Vec<f64>) -> Option<Components> {
     match scalar {
-        Scalar::Half => {
-            Some(Components::Float(values.iter().map(|&value| half::f16::from_f32(value as f32).to_f32()).collect()))
-        }
+        Scalar::Half => Some(Components::Float(values.iter().map(|&value| to_half(value) as f32).collect())),
         Scalar::Float => Some(Components::Float(values.iter().map(|&value| value as f32).collect())),
         Scalar::Double | Scalar::TimeCode | Scalar::Duration => Some(Components::Double(values.into())),
         _ => None,
@@ -97,10 +101,12 @@ pub(super) fn real_components(scalar: Scalar, values: Vec<f64>) -> Option<Compon
 }
 
 /// Along the shorter arc.
-fn slerp<'a>(a: &'a [f64], b: &'a [f64], share: f64) -> impl Iterator<Item = f64> + 'a {
-    let cosine: f64 = a.iter().zip(b).map(|(a, b)| a * b).sum();
-    let angle = cosine.abs().acos();
-    let weight = |share: f64| if 1.0 - cosine.abs() > 1e-5 { (share * angle).sin() / angle.sin() } else { share };
+fn slerp(a: &[f64], b: &[f64], share: f64, round: fn(f64) -> f64) -> impl Iterator<Item = f64> {
+    let products = || a.iter().zip(b).map(|(a, b)| a * b);
+    let cosine = products().take(1).sum::<f64>() + round(products().skip(1).sum());
+    let angle = round(cosine.abs().acos());
+    let weight =
+        |share: f64| round(if 1.0 - cosine.abs() > 1e-5 { (share * angle).sin() / round(angle.sin()) } else { share });
     let (of_a, of_b) = (weight(1.0 - share), if cosine < 0.0 { -weight(share) } else { weight(share) });
-    a.iter().zip(b).map(move |(a, b)| of_a * a + of_b * b)
+    a.iter().zip(b).map(move |(a, b)| round(of_a * a) + round(of_b * b))
 }

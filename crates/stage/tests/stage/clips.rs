@@ -59,3 +59,15 @@ fn clips_across_arcs() {
     let stage = open(&[("root", root), ("f", &asset), ("a", &prim(&format!("def \"K\" {{;{RAMP};}}")))]);
     assert_eq!(["/Late/K.x", "/Instance/K.x"].map(|path| numbers(&stage, path, Some(5.0))), [Some(vec![3.0]), None]);
 }
+
+#[test]
+fn the_number_in_a_template_stands_between_dots() {
+    let value = |template: &str| {
+        let root = format!(
+            r#"def "A" (clips = {{;dictionary s = {{;string primPath = "/C";string templateAssetPath = "{template}"
+            double templateStartTime = 1;double templateEndTime = 2;double templateStride = 0.5;}};}}) {{;double x;}}"#
+        );
+        numbers(&open(&[("root", &root), ("a.01.5", &prim(RAMP)), ("a_01.5", &prim(RAMP))]), "/A.x", Some(1.5))
+    };
+    assert_eq!([value("./a.##.#.usda"), value("./a_##.#.usda")], [Some(vec![1.5]), None]);
+}

@@ -89,3 +89,11 @@ fn offsets_scale_durations_and_edits_unless_they_run_backwards() {
     assert_eq!(["/A.d", "/A.t", "/B.t"].map(|path| numbers(&stage, path, Some(12.0)).unwrap()[0]), [4.0, 12.0, 1.0]);
     assert_eq!(stage.errors().len(), 1);
 }
+
+#[test]
+fn tuples_of_halfs_round_each_term() {
+    let root = r#"def "A" {;half2 x.timeSamples = {0: (0, -2.25), 6: (0, 3)};half y.timeSamples = {0: -2.25, 6: 3};}"#;
+    let stage = open(&[("root", root)]);
+    let last = |path| numbers(&stage, path, Some(0.6)).unwrap().pop().unwrap();
+    assert_eq!([last("/A.x"), last("/A.y")], [-1.7255859375, -1.724609375]);
+}
