@@ -345,11 +345,8 @@ impl Evaluator<'_> {
                     .iter()
                     .all(|name| matches!(name, Text(name) if self.variables.0.contains_key(&Token::new(name)))),
             ),
-            ("contains", [List(kind, items), item])
-                if item.kind().is_some() && (kind.is_none() || *kind == item.kind()) =>
-            {
-                Bool(items.contains(item))
-            }
+            ("contains", [List(None, _), _]) => Bool(false),
+            ("contains", [List(kind, items), item]) if *kind == item.kind() => Bool(items.contains(item)),
             ("contains", [Text(text), Text(part)]) => Bool(text.contains(part)),
             ("len", [List(_, items)]) => Int(items.len() as i64),
             ("len", [Text(text)]) => Int(text.len() as i64),

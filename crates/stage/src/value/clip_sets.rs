@@ -43,10 +43,11 @@ impl<'s> Entries<'s> {
         self.get(key)?.0.as_double()
     }
 
-    /// Pairs whose first part is a time of the anchor's layer, wherever they are authored.
+    /// Pairs whose first part is a time: of their own layer if that overrides the anchor in its stack, else of the anchor's.
     fn timed(&self, key: &str, anchor: Opinion) -> Vec<(f64, f64)> {
-        let Some((value, _)) = self.get(key) else { return Vec::new() };
-        retimed(value.doubles().chunks_exact(2).map(|pair| (pair[0], pair[1])), anchor.offset())
+        let Some((value, own)) = self.get(key) else { return Vec::new() };
+        let clock = if own.node == anchor.node && own.place.layer < anchor.place.layer { own } else { anchor };
+        retimed(value.doubles().chunks_exact(2).map(|pair| (pair[0], pair[1])), clock.offset())
     }
 }
 

@@ -7,7 +7,7 @@ use usdlook_sdf::{DecodeError, LayerOffset, Path, PropertySpec, Spline, Token, V
 use super::interpolate::{Step, blend, retimed, sample_at};
 use super::{ClipSet, spline};
 use crate::compose::Site;
-use crate::{Asset, Layer, Stage};
+use crate::{Asset, Layer, Opinion, Stage};
 
 /// An attribute that a clip set speaks for.
 #[derive(Clone, Copy)]
@@ -79,6 +79,10 @@ impl ClipSet {
 }
 
 impl Clipped<'_> {
+    pub(super) fn is_anchored_beside(self, opinion: Opinion) -> bool {
+        opinion.graph[opinion.node].site.stack == self.set.site.stack && opinion.place.layer == self.set.layer
+    }
+
     fn read<T>(self, asset: &Option<Asset>, read: impl FnOnce(&Layer, &PropertySpec) -> Option<T>) -> Option<T> {
         let layer: Arc<Layer> =
             self.stage.cache().load(asset.as_ref()?).ok().filter(|layer| layer.errors.is_empty())?;

@@ -197,8 +197,14 @@ impl<'s> Property<'s> {
         let mut sources = self.sources(time);
         let mut composed = Step::constant(Value::Block);
         let mut edits = Vec::new();
+        let mut editor = None;
         let base = loop {
             let Some(resolved) = sources.next() else { break None };
+            // A layer gives either its own value or that of its clips.
+            if resolved.clips.zip(editor).is_some_and(|(clips, editor)| clips.is_anchored_beside(editor)) {
+                continue;
+            }
+            editor = Some(resolved.opinion.owner);
             let step = resolved.step(time, arriving)?;
             (composed.from, composed.to) = (composed.from.max(step.from), composed.to.min(step.to));
             match step.value {

@@ -74,7 +74,7 @@ fn evaluate(spline: &Spline, time: f64) -> Option<f64> {
                 Some(knot) if before => repeat(spline, mode, first, knot, time),
                 Some(knot) => repeat(spline, mode, knot, last, time),
                 None if boundary.is_some() => None,
-                None => repeat(spline, mode, first, last, time),
+                None => repeat(spline, mode, start.first()?, end.last()?, time),
             };
         }
         _ => 0.0,

@@ -71,3 +71,15 @@ fn the_number_in_a_template_stands_between_dots() {
     };
     assert_eq!([value("./a.##.#.usda"), value("./a_##.#.usda")], [Some(vec![1.5]), None]);
 }
+
+#[test]
+fn an_edit_hides_the_clips_of_its_own_layer_and_edits_those_of_a_weaker_one() {
+    let clips = format!("clips = {{{}}}", set("s", "double2[] active = [(0, 0)]"));
+    let root = format!(
+        "def \"A\" ({clips}) {{;double[] x = edit [append 2];}}
+        def \"B\" (references = @f.usda@</F>) {{;double[] x = edit [append 2];}}"
+    );
+    let asset = format!("def \"F\" ({clips}) {{}}");
+    let stage = open(&[("root", &root), ("f", &asset), ("a", &prim("double[] x.timeSamples = {0: [1]}"))]);
+    assert_eq!(["/A.x", "/B.x"].map(|path| numbers(&stage, path, Some(0.0)).unwrap()), [vec![2.0], vec![1.0, 2.0]]);
+}
