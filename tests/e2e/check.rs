@@ -1,35 +1,7 @@
 //! `check` as a gate: folders, settings, baselines, variants and output formats.
 
 use crate::sandbox::Sandbox;
-
-fn material(name: &str, inputs: &str) -> String {
-    format!(
-        "def Material \"{name}\" {{\ntoken outputs:surface.connect = <S.outputs:surface>\ndef Shader \"S\" {{\n\
-         uniform token info:id = \"UsdPreviewSurface\"\n{inputs}\ntoken outputs:surface\n}}\n}}\n"
-    )
-}
-
-fn mesh(material: &str) -> String {
-    format!("def Mesh \"Geo\" (apiSchemas = [\"MaterialBindingAPI\"]) {{\nrel material:binding = <{material}>\n}}\n")
-}
-
-fn asset(body: &str) -> String {
-    format!("#usda 1.0\n(defaultPrim = \"A\")\ndef \"A\" {{\n{body}}}\n")
-}
-
-/// Its fault is on line 8.
-fn misspelt() -> String {
-    asset(&material("M", "float inputs:roughnes = 0.5"))
-}
-
-fn found(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
-    let report = sandbox.run(&[&["check", "--format=json"], arguments].concat()).json();
-    let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
-    let shown = |each: &serde_json::Value| {
-        format!("{} {} {}:{}", text(&each["severity"]), text(&each["rule"]), text(&each["file"]), each["line"])
-    };
-    report["diagnostics"].as_array().unwrap().iter().map(shown).collect()
-}
+use crate::scenes::{asset, found, material, mesh, misspelt};
 
 #[test]
 fn a_fragment_is_judged_in_the_stage_that_uses_it() {
@@ -179,4 +151,72 @@ fn inspect_tells_where_a_value_comes_from_and_what_it_beat() {
     ]);
     insta::assert_snapshot!(sandbox.run(&["inspect", "b.usda", "/B/Geo"]).exits(0).stdout);
     assert!(sandbox.run(&["inspect", "b.usda", "/B/Goe"]).exits(2).stderr.contains("did you mean `/B/Geo`?"));
+}
+
+#[test]
+fn a_merge_is_as_strict_as_its_shards_and_needs_them_all() {
+    let warning = asset(&material("M", "float inputs:roughness = 2"));
+    let sandbox = Sandbox::new(&[("a.usda", warning.as_str()), ("usdlook.toml", "[check]\nstrict = true\n")]);
+    for shard in 1..=2 {
+        sandbox.write(
+            &format!("{shard}.json"),
+            sandbox.run(&["check", "--format=json", &format!("--shard={shard}/2")]).stdout,
+        );
+    }
+    sandbox.run(&["merge", "1.json", "2.json"]).exits(1);
+    assert!(sandbox.run(&["merge", "1.json"]).exits(2).stderr.contains("shard 2/2 is missing"));
+    assert!(sandbox.run(&["merge", "1.json", "2.json", "1.json"]).exits(2).stderr.contains("given twice"));
+}
+
+#[test]
+fn each_project_in_a_folder_keeps_its_own_strictness_and_baseline() {
+    let sandbox = Sandbox::new(&[("a/x.usda", misspelt()), ("b/x.usda", misspelt())]);
+    sandbox.write("loose.usda", asset(&material("M", "float inputs:roughness = 2")));
+    for project in ["a", "b"] {
+        sandbox.write(&format!("{project}/usdlook.toml"), "[check]\nstrict = true\nbaseline = \"known.json\"\n");
+    }
+    sandbox.run(&["check", "--update-baseline"]).exits(0);
+    assert_eq!(found(&sandbox, &[]), ["warning out-of-range loose.usda:8"]);
+    sandbox.run(&["check"]).exits(0);
+}
+
+#[test]
+fn updating_a_baseline_for_one_file_keeps_the_others() {
+    let sandbox = Sandbox::new(&[("a.usda", misspelt()), ("b.usda", misspelt())]);
+    sandbox.run(&["check", "--baseline=known.json", "--update-baseline"]).exits(0);
+    sandbox.write("a.usda", asset(""));
+    sandbox.run(&["check", "a.usda", "--baseline=known.json", "--update-baseline"]).exits(0);
+    sandbox.write("a.usda", misspelt());
+    assert_eq!(found(&sandbox, &["--baseline=known.json"]), ["error unknown-input a.usda:8"]);
+}
+
+#[test]
+fn dependents_are_found_across_projects_and_for_deleted_files() {
+    let sandbox = Sandbox::new(&[
+        ("lib/usdlook.toml", String::new()),
+        ("lib/m.usda", asset("")),
+        ("shot.usda", format!("#usda 1.0\n(subLayers = [@./lib/m.usda@])\n{}", mesh("/A/M"))),
+        ("s.wesl", "import package::gone::f;\n@fragment fn main() -> @location(0) vec4f { return f(); }\n".into()),
+    ]);
+    assert_eq!(found(&sandbox, &["--dependents", "lib/m.usda"]), ["error dangling-binding shot.usda:4"]);
+    assert!(found(&sandbox, &["--dependents", "gone.wesl"])[0].starts_with("error shader-error s.wesl"));
+}
+
+#[test]
+fn no_fix_touches_an_excluded_file_or_half_of_a_retyping() {
+    let vendor = asset(&material("M", "float3 inputs:diffuseColor = (1, 1, 1)"));
+    let shot = "#usda 1.0\ndef \"A\" (references = @./vendor/a.usda@) {\nover \"M\" {\nover \"S\" {\nfloat3 inputs:diffuseColor = (0, 0, 0)\n}\n}\n}\n";
+    let sandbox =
+        Sandbox::new(&[("usdlook.toml", "exclude = [\"vendor/\"]"), ("vendor/a.usda", &vendor), ("shot.usda", shot)]);
+    assert_eq!(sandbox.run(&["check", "--diff"]).exits(1).stdout, "");
+    assert_eq!(sandbox.run(&["check", "--diff", "shot.usda", "vendor/a.usda"]).stdout.matches("+color3f").count(), 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_and_its_target_are_fixed_once() {
+    let sandbox = Sandbox::new(&[("a.usda", asset(&material("M", "float3 inputs:diffuseColor = (1, 1, 1)")))]);
+    std::os::unix::fs::symlink("a.usda", sandbox.path("latest.usda")).unwrap();
+    sandbox.run(&["check", "--fix"]).exits(0);
+    assert!(sandbox.read("a.usda").contains("color3f") && sandbox.path("latest.usda").is_symlink());
 }

@@ -17,9 +17,57 @@ pub fn nearest<T: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = T
     scored.min_by_key(|(distance, _)| *distance).map(|(_, candidate)| candidate)
 }
 
+/// Many names, sorted so that the few that a word may misspell are found at once: one slip leaves either the start of
+/// a name or its end as it was.
+pub struct Names<T> {
+    by_start: Vec<T>,
+    /// Places in `by_start`.
+    by_end: Vec<usize>,
+}
+
+fn folded(name: &str) -> impl DoubleEndedIterator<Item = u8> {
+    name.bytes().map(|byte| byte.to_ascii_lowercase())
+}
+
+impl<T: AsRef<str>> Names<T> {
+    pub fn new(mut by_start: Vec<T>) -> Self {
+        by_start.sort_by(|a, b| folded(a.as_ref()).cmp(folded(b.as_ref())).then(a.as_ref().cmp(b.as_ref())));
+        let mut by_end: Vec<usize> = (0..by_start.len()).collect();
+        by_end.sort_by(|&a, &b| folded(by_start[a].as_ref()).rev().cmp(folded(by_start[b].as_ref()).rev()));
+        Self { by_start, by_end }
+    }
+
+    pub fn all(&self) -> &[T] {
+        &self.by_start
+    }
+
+    /// The neighbours of `word` in both orders; of a few names, all.
+    pub fn around(&self, word: &str) -> impl Iterator<Item = &T> + Clone + use<'_, T> {
+        const WINDOW: usize = 24;
+        let count = self.by_start.len();
+        let window = |place: usize| {
+            let first = place.saturating_sub(WINDOW / 2).min(count.saturating_sub(WINDOW));
+            first..count.min(first + WINDOW)
+        };
+        let start = window(self.by_start.partition_point(|name| folded(name.as_ref()).lt(folded(word))));
+        let ends_before = |&place: &usize| folded(self.by_start[place].as_ref()).rev().lt(folded(word).rev());
+        let end = self.by_end[window(self.by_end.partition_point(ends_before))].iter().copied();
+        start.clone().chain(end.filter(move |place| !start.contains(place))).map(|place| &self.by_start[place])
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::nearest;
+    use super::{Names, nearest};
+
+    #[test]
+    fn finds_a_slip_at_either_end_among_many_names() {
+        let names = Names::new((0..10_000).map(|n| format!("paint{n}coat")).collect());
+        for word in ["paint7351caot", "piant7351coat"] {
+            assert_eq!(nearest(word, names.around(word)).map(String::as_str), Some("paint7351coat"));
+            assert!(names.around(word).count() < 50);
+        }
+    }
 
     #[test]
     fn suggests_only_what_is_close() {

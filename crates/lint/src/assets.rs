@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use usdlook_diagnostic::Span;
+use usdlook_diagnostic::{Names, Span};
 use usdlook_material::udim_tiles;
 use usdlook_sdf::{Scalar, Token};
 use usdlook_stage::{Asset, Property, PropertyOpinion, ResolveError, is_expression, split_scheme};
@@ -47,6 +47,11 @@ impl AssetUse<'_> {
     }
 }
 
+/// Whether a path is also tried beside the root layer, and in the search paths.
+pub(crate) fn is_searched(path: &str) -> bool {
+    !["./", "../", "/"].iter().any(|start| path.starts_with(start)) && split_scheme(path).is_none()
+}
+
 impl<'s> Context<'s> {
     pub(crate) fn check_assets(&self, attribute: Property<'s>, role: AssetRole) {
         if attribute.ty().is_none_or(|ty| ty.scalar != Scalar::Asset) {
@@ -74,7 +79,7 @@ impl<'s> Context<'s> {
     }
 
     pub(crate) fn whereabouts(&self, layer: &usdlook_stage::Layer, path: Token) -> Arc<Whereabouts> {
-        let key = (layer.folder, path);
+        let key = (layer.folder, path, is_searched(&path).then(|| self.stage.root_layer().folder));
         if let Some(known) = self.root.linter.whereabouts.get(&key) {
             return known.clone();
         }
@@ -83,13 +88,9 @@ impl<'s> Context<'s> {
         whereabouts
     }
 
-    /// The names in the folder that holds `asset`, in order.
-    pub(crate) fn names_beside(&self, asset: &Asset) -> Arc<[String]> {
-        let list = || {
-            let mut names = self.stage.resolver().names_beside(asset);
-            names.sort();
-            names.into()
-        };
+    /// The names in the folder that holds `asset`.
+    pub(crate) fn names_beside(&self, asset: &Asset) -> Arc<Names<String>> {
+        let list = || Arc::new(Names::new(self.stage.resolver().names_beside(asset)));
         self.root.linter.folders.entry(asset.sibling(".")).or_insert_with(list).clone()
     }
 
@@ -101,7 +102,7 @@ impl<'s> Context<'s> {
                 |tiles| tiles.into_iter().map(|tile| tile.1).collect::<Vec<_>>(),
             )
         };
-        let asset = match resolver.resolve(anchor, path) {
+        let asset = match self.stage.resolve(anchor, path) {
             Ok(asset) => asset,
             Err(ResolveError::UnmappedScheme(scheme)) => return Whereabouts::Unmapped(scheme),
         };
@@ -111,7 +112,7 @@ impl<'s> Context<'s> {
             return Whereabouts::Found(found);
         }
         let spelling = spelling_on_disk(self, anchor, path);
-        match resolver.resolve(anchor, &spelling) {
+        match self.stage.resolve(anchor, &spelling) {
             Ok(respelt) if spelling != path && !files(&respelt).is_empty() => Whereabouts::Respelt(spelling),
             _ if found.is_empty() => Whereabouts::Missing(asset),
             _ => Whereabouts::Found(found),
@@ -121,23 +122,26 @@ impl<'s> Context<'s> {
 
 /// The path with forward slashes, and each name in the case that its folder has it.
 fn spelling_on_disk(context: &Context, anchor: &Asset, path: &str) -> String {
-    let resolver = context.stage.resolver();
-    let path = path.replace('\\', "/");
+    // A doubled backslash is one that some tool has escaped.
+    let path = path.replace("\\\\", "/").replace('\\', "/");
     let names = split_scheme(&path).map_or(path.as_str(), |(_, rest)| rest);
     let mut spelling = path[..path.len() - names.len()].to_owned();
     for (place, name) in names.split('/').enumerate() {
         if place > 0 && !(name.is_empty() && spelling.ends_with('/')) {
             spelling.push('/');
         }
-        let asset =
-            resolver.resolve(anchor, &format!("{spelling}{name}")).ok().filter(|_| !matches!(name, "" | "." | ".."));
-        let listed = asset.map(|asset| context.names_beside(&asset)).unwrap_or_default();
-        spelling.push_str(&listed_spelling(name, &listed).unwrap_or_else(|| name.to_owned()));
+        let asset = context
+            .stage
+            .resolve(anchor, &format!("{spelling}{name}"))
+            .ok()
+            .filter(|_| !matches!(name, "" | "." | ".."));
+        let listed = asset.and_then(|asset| listed_spelling(name, &context.names_beside(&asset)));
+        spelling.push_str(listed.as_deref().unwrap_or(name));
     }
     spelling
 }
 
-fn listed_spelling(name: &str, listed: &[String]) -> Option<String> {
+fn listed_spelling(name: &str, listed: &Names<String>) -> Option<String> {
     let first_tile = name.find(usdlook_material::UDIM_MARK);
     let generic = |other: &String| match first_tile.and_then(|at| Some((other.get(..at)?, other.get(at + 4..)?))) {
         Some((before, after)) => format!("{before}{}{after}", usdlook_material::UDIM_MARK),
@@ -145,7 +149,7 @@ fn listed_spelling(name: &str, listed: &[String]) -> Option<String> {
     };
     let lower = name.to_lowercase();
     listed
-        .iter()
+        .around(&name.replace(usdlook_material::UDIM_MARK, "1001"))
         .map(generic)
         .filter(|other| other.to_lowercase() == lower)
         .min_by_key(|other| (other != name, other.clone()))

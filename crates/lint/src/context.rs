@@ -4,22 +4,25 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
-use usdlook_diagnostic::{Span, nearest};
+use usdlook_diagnostic::{Diagnostic, Span};
 use usdlook_material::{Library, is_material};
-use usdlook_sdf::{ListOp, Path, Token};
-use usdlook_stage::{Prim, Selection, SharedMap, Stage};
+use usdlook_sdf::{Path, Specifier};
+use usdlook_stage::{Prim, Selection, Stage};
 
+use crate::damage::{Damage, has_damaged_metadata};
 use crate::dependents::Dependents;
 use crate::materials::Materials;
+use crate::repeats::Repeats;
+use crate::suggestions::Candidates;
+use crate::surface::is_drawn;
+use crate::uses::internal_targets;
 use crate::{Finding, Fragment, Linter};
-
-/// Suggestions are sought among this many names, so that a stage full of faults is still checked in linear time.
-pub(crate) const MOST_CANDIDATES: usize = 2000;
 
 /// What holds for one root layer under every selection.
 pub(crate) struct Root<'s> {
     pub(crate) linter: &'s Linter,
     pub(crate) fragment: &'s Fragment,
+    pub(crate) repeats: Repeats,
     pub(crate) default_prim: Option<Path>,
 }
 
@@ -35,13 +38,14 @@ pub(crate) struct Context<'s> {
     findings: Mutex<FxHashMap<FindingKey, Finding>>,
     dependents: OnceLock<Dependents>,
     arc_targets: OnceLock<FxHashSet<Path>>,
-    suggestions: SharedMap<Path, Option<Path>>,
+    damage: OnceLock<Damage>,
+    pub(crate) candidates: Candidates,
 }
 
 impl<'s> Context<'s> {
     pub(crate) fn new(root: &'s Root<'s>, stage: &'s Stage, scope: Option<&'s [Path]>) -> Self {
-        let (materials, with_variants, findings, dependents, arc_targets, suggestions) = Default::default();
-        Self { root, stage, scope, materials, with_variants, findings, dependents, arc_targets, suggestions }
+        let (materials, with_variants, findings, dependents, arc_targets, damage, candidates) = Default::default();
+        Self { root, stage, scope, materials, with_variants, findings, dependents, arc_targets, damage, candidates }
     }
 
     pub(crate) fn library(&self) -> &'s Library {
@@ -56,20 +60,24 @@ impl<'s> Context<'s> {
             Arc::as_ptr(&location.file).addr(),
             location.span,
             finding.spec,
-            finding.diagnostic.message.clone(),
+            if finding.alone_at_place { String::new() } else { finding.diagnostic.message.clone() },
         );
-        let rank = |finding: &Finding| (finding.path, finding.diagnostic.notes.clone());
+        let rank = |finding: &Finding| {
+            let Diagnostic { message, notes, related, .. } = &finding.diagnostic;
+            (finding.path, message.clone(), notes.clone(), related.first().map(|related| related.message.clone()))
+        };
         let mut findings = self.findings.lock();
         if findings.get(&key).is_none_or(|known| rank(&finding) < rank(known)) {
             findings.insert(key, finding);
         }
     }
 
-    pub(crate) fn take_findings(&self, variants: &[Selection]) -> Vec<Finding> {
+    /// `whole` knows the users of the materials that are out of scope here.
+    pub(crate) fn take_findings(&self, variants: &[Selection], whole: Option<&Dependents>) -> Vec<Finding> {
         let findings = std::mem::take(&mut *self.findings.lock());
         let complete = |finding: Finding| {
             let variants = if finding.path.is_some() { variants.to_vec() } else { Vec::new() };
-            match self.binding_note(&finding) {
+            match self.binding_note(&finding, whole) {
                 Some(note) => Finding { variants, ..finding.note(note) },
                 None => Finding { variants, ..finding },
             }
@@ -77,32 +85,43 @@ impl<'s> Context<'s> {
         findings.into_values().map(complete).collect()
     }
 
-    fn binding_note(&self, finding: &Finding) -> Option<String> {
+    fn binding_note(&self, finding: &Finding, whole: Option<&Dependents>) -> Option<String> {
         let material = self.stage.prim(finding.path?.prim_path())?.ancestors().find(|&prim| is_material(prim))?;
-        Some(match self.dependents().users_of(material.path()) {
-            [] => return None,
-            [only] => format!("bound to {only}"),
+        let mut users = [self.dependents()].into_iter().chain(whole).map(|known| known.users_of(material.path()));
+        Some(match users.find(|users| !users.is_empty())? {
+            [first, ..] if !self.root.repeats.is_empty() => format!("bound to {first}, and perhaps to more prims"),
             [first, _] => format!("bound to {first} and 1 more prim"),
-            [first, rest @ ..] => format!("bound to {first} and {} more prims", rest.len()),
+            [first, rest @ ..] if !rest.is_empty() => format!("bound to {first} and {} more prims", rest.len()),
+            only => format!("bound to {}", only[0]),
         })
     }
 
     pub(crate) fn dependents(&self) -> &Dependents {
-        self.dependents.get_or_init(|| Dependents::gather(self.stage, self.scope))
+        self.dependents.get_or_init(|| Dependents::gather(self.stage, self.scope, &self.root.repeats))
     }
 
     pub(crate) fn into_dependents(self) -> Dependents {
-        self.dependents.into_inner().unwrap_or_else(|| Dependents::gather(self.stage, self.scope))
+        self.dependents.into_inner().unwrap_or_else(|| Dependents::gather(self.stage, self.scope, &self.root.repeats))
     }
 
-    /// Whether something that the prim lacks might come from a stage that uses this layer, or from a failed arc.
+    /// Whether something that the prim lacks might come from a stage that uses this layer, from a failed arc, or from
+    /// metadata that could not be read.
     pub(crate) fn may_be_supplied(&self, prim: Prim) -> bool {
-        self.root.fragment.covers(prim.path()) || prim.ancestors().any(|prim| !prim.errors().is_empty())
+        self.root.fragment.covers(prim.path())
+            || prim.ancestors().any(|prim| !prim.errors().is_empty())
+            || prim.opinions().any(has_damaged_metadata)
+    }
+
+    /// Whether the prim is drawn, or is part of a material that waits in a class which nothing here builds on.
+    pub(crate) fn stands_alone(&self, prim: Prim) -> bool {
+        let mut defined = prim.ancestors().take_while(|above| above.specifier() == Specifier::Def);
+        is_drawn(prim)
+            || prim.is_abstract() && prim.is_active() && defined.any(is_material) && !self.is_arc_target(prim)
     }
 
     /// Whether all that will ever be said of the prim is here, so that what it lacks is a fault.
     pub(crate) fn is_whole(&self, prim: Prim) -> bool {
-        prim.is_concrete() && !self.may_be_supplied(prim)
+        self.stands_alone(prim) && !self.may_be_supplied(prim)
     }
 
     /// Whether the prim at `path` may be absent only because of a fault that has its own finding.
@@ -113,50 +132,22 @@ impl<'s> Context<'s> {
             || opinions.any(|opinion| opinion.stack_is_incomplete())
     }
 
+    /// Whether a syntax error has cost the prim at `path` its place.
+    pub(crate) fn is_lost_to_syntax(&self, path: Path) -> bool {
+        let damage = self.damage.get_or_init(|| Damage::of(self.stage));
+        path.ancestors()
+            .take_while(|&path| self.stage.prim(path).is_none())
+            .any(|lost| damage.may_have_lost(lost.name()))
+    }
+
     /// Whether the prim is at or below the target of an internal reference, an inherit or a specialize.
     pub(crate) fn is_arc_target(&self, prim: Prim) -> bool {
         let targets = self.arc_targets.get_or_init(|| {
             let layers = self.stage.layers();
             let arcs = layers.iter().flat_map(|layer| layer.data.prims()).filter_map(|(_, spec)| spec.arcs.as_deref());
-            let mut targets = FxHashSet::default();
-            for arcs in arcs {
-                let internal =
-                    arcs.references.items.iter().chain(&arcs.payloads.items).filter(|item| item.value.asset.is_empty());
-                targets.extend(internal.filter_map(|item| item.value.prim));
-                targets.extend(
-                    [&arcs.inherits, &arcs.specializes]
-                        .into_iter()
-                        .flat_map(|list: &ListOp<Path>| &list.items)
-                        .map(|item| item.value),
-                );
-            }
-            targets
+            arcs.flat_map(internal_targets).collect()
         });
         let named = |path: Path| path.without_variants().ancestors().any(|path| targets.contains(&path));
         named(prim.path()) || prim.opinions().any(|opinion| named(opinion.spec.path))
-    }
-
-    /// The prim that `path` most likely misspells, among those that `wanted` accepts.
-    pub(crate) fn nearest_prim(&self, path: Path, wanted: fn(Prim) -> bool) -> Option<Path> {
-        let find = || {
-            let mut line = path.ancestors().zip(path.ancestors().skip(1));
-            let (lost, parent) = line.find_map(|(lost, parent)| Some((lost, self.stage.prim(parent)?)))?;
-            let respelt = |name: Token| self.stage.prim(path.replace_prefix(lost, parent.path().child(name))?);
-            let siblings = parent
-                .children()
-                .take(MOST_CANDIDATES)
-                .filter(|child| child.is_defined() && child.path() != lost)
-                .map(Prim::name);
-            let mut candidates = siblings
-                .filter(|&name| nearest(&lost.name(), [name]).is_some() && respelt(name).is_some_and(wanted))
-                .peekable();
-            candidates.peek()?;
-            respelt(nearest(&lost.name(), candidates)?).map(Prim::path)
-        };
-        // Listing children may run other work on this thread, so no lock is held meanwhile.
-        let known = self.suggestions.get(&path).map(|known| *known);
-        let meant = known.unwrap_or_else(find);
-        self.suggestions.insert(path, meant);
-        meant.filter(|&meant| self.stage.prim(meant).is_some_and(wanted))
     }
 }

@@ -1,16 +1,23 @@
 //! Who depends on which prim. It is gathered only for a stage that has findings or variants.
 
 use rustc_hash::FxHashMap;
-use usdlook_material::{Bindings, Port, Purpose, can_be_bound, is_material};
+use usdlook_material::{Bindings, Port, can_be_bound, is_material};
 use usdlook_sdf::Path;
 use usdlook_stage::{Prim, Stage};
+
+use crate::repeats::Repeats;
+use crate::surface::{is_drawn, visual_materials};
 
 #[derive(Default)]
 pub(crate) struct Dependents {
     /// For each Material, the surfaces that it is bound to.
     users: FxHashMap<Path, Vec<Path>>,
-    /// For each prim, present or not, those whose bindings or connections point at it.
-    pointing: FxHashMap<Path, Vec<Path>>,
+    /// For each prim, present or not, those whose bindings point at it.
+    binding: FxHashMap<Path, Vec<Path>>,
+    /// Likewise for connections.
+    connecting: FxHashMap<Path, Vec<Path>>,
+    /// For each prim, those that inherit, specialize or reference it.
+    deriving: FxHashMap<Path, Vec<Path>>,
     /// For each prim, its children that are surfaces or have any below them.
     towards_surfaces: FxHashMap<Path, Vec<Path>>,
     materials_by_name: FxHashMap<usdlook_sdf::Token, Path>,
@@ -31,25 +38,17 @@ impl<'s> BindingCache<'s> {
     }
 }
 
-/// The Materials that a prim has for any visual purpose, each once.
-pub(crate) fn visual_materials<'s>(prim: Prim<'s>, bindings: &Bindings<'s>) -> smallvec::SmallVec<[Prim<'s>; 2]> {
-    let mut materials = smallvec::SmallVec::new();
-    for purpose in Purpose::VISUAL.into_iter().filter(|&purpose| bindings.has_purpose(purpose)) {
-        let material = bindings.material(prim, purpose).filter(|material| !materials.contains(material));
-        materials.extend(material);
-    }
-    materials
-}
-
 impl Dependents {
-    pub(crate) fn gather(stage: &Stage, scope: Option<&[Path]>) -> Self {
+    pub(crate) fn gather(stage: &Stage, scope: Option<&[Path]>, repeats: &Repeats) -> Self {
         let mut dependents = Self::default();
         let mut cache = BindingCache::default();
         match scope {
             Some(paths) => {
                 paths.iter().filter_map(|&path| stage.prim(path)).for_each(|prim| dependents.add(prim, &cache.at(prim)))
             }
-            None => Bindings::traverse(stage).for_each(|(prim, bindings)| dependents.add(prim, &bindings)),
+            None => repeats
+                .walk(stage.pseudo_root(), Bindings::default())
+                .for_each(|(prim, bindings)| dependents.add(prim, &bindings)),
         }
         dependents
     }
@@ -59,11 +58,18 @@ impl Dependents {
             self.materials_by_name.entry(prim.name()).or_insert(prim.path());
         }
         for property in prim.properties_where(|name| name.starts_with("material:binding") || Port::of(name).is_some()) {
+            let pointing = if Port::of(property.name()).is_some() { &mut self.connecting } else { &mut self.binding };
             for target in property.targets() {
-                self.pointing.entry(target.path.prim_path()).or_default().push(prim.path());
+                pointing.entry(target.path.prim_path()).or_default().push(prim.path());
             }
         }
-        if !can_be_bound(prim) || !prim.is_concrete() {
+        for opinion in prim.opinions() {
+            let bases = opinion.spec.arcs.iter().flat_map(|arcs| crate::uses::internal_targets(arcs));
+            for base in bases.filter_map(|base| opinion.to_stage(base)) {
+                self.deriving.entry(base).or_default().push(prim.path());
+            }
+        }
+        if !can_be_bound(prim) || !is_drawn(prim) {
             return;
         }
         for material in visual_materials(prim, bindings) {
@@ -83,8 +89,16 @@ impl Dependents {
         self.users.get(&material).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn pointing_at(&self, prim: Path) -> &[Path] {
-        self.pointing.get(&prim).map_or(&[], Vec::as_slice)
+    pub(crate) fn binding_to(&self, prim: Path) -> &[Path] {
+        self.binding.get(&prim).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn connected_to(&self, prim: Path) -> &[Path] {
+        self.connecting.get(&prim).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn derived_from(&self, prim: Path) -> &[Path] {
+        self.deriving.get(&prim).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn material_named(&self, name: usdlook_sdf::Token) -> Option<Path> {

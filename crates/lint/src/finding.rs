@@ -1,5 +1,7 @@
 //! What a rule reports.
 
+use std::path::PathBuf;
+
 use usdlook_diagnostic::{Diagnostic, Location, Span, TextEdit};
 use usdlook_sdf::{Path, Specifier};
 use usdlook_stage::{Opinion, Prim, Property, PropertyOpinion, Selection, Target};
@@ -17,6 +19,8 @@ pub struct Finding {
     pub variants: Vec<Selection>,
     pub fix: Option<Fix>,
     pub cause: Option<Cause>,
+    /// It stands for all of its rule at its place, however they are worded.
+    pub(crate) alone_at_place: bool,
 }
 
 /// Findings of a rule that have the same cause are one.
@@ -33,6 +37,18 @@ pub struct Fix {
     /// It leaves the picture as its author sees it.
     pub safe: bool,
     pub edits: Vec<TextEdit>,
+    /// The files whose own findings must be fixed along with this one.
+    pub companions: Vec<PathBuf>,
+}
+
+impl Fix {
+    pub(crate) fn safe(message: impl Into<String>, edits: Vec<TextEdit>) -> Self {
+        Self { message: message.into(), safe: true, edits, companions: Vec::new() }
+    }
+
+    pub(crate) fn changing_the_picture(message: impl Into<String>, edits: Vec<TextEdit>) -> Self {
+        Self { safe: false, ..Self::safe(message, edits) }
+    }
 }
 
 /// The spec that makes a prim what it is: the weakest `def` with a type, where every user of an asset finds it.
@@ -44,7 +60,8 @@ pub(crate) fn defining_opinion(prim: Prim<'_>) -> Option<Opinion<'_>> {
 
 impl Rule {
     pub(crate) fn finding(&'static self, diagnostic: Diagnostic) -> Finding {
-        Finding { rule: self, diagnostic, path: None, spec: None, variants: Vec::new(), fix: None, cause: None }
+        let (path, spec, variants, fix, cause, alone_at_place) = Default::default();
+        Finding { rule: self, diagnostic, path, spec, variants, fix, cause, alone_at_place }
     }
 
     pub(crate) fn at_spec(&'static self, prim: Prim, opinion: Opinion, message: impl Into<String>) -> Finding {

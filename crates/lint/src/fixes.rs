@@ -3,32 +3,25 @@
 use usdlook_diagnostic::{Span, TextEdit};
 use usdlook_edit::{Literal, UsdOp, edit_text};
 use usdlook_sdf::{ListOpKind, Path, Scalar, Token, Value, ValueType};
-use usdlook_stage::{Opinion, PropertyOpinion};
+use usdlook_stage::{Opinion, Property, PropertyOpinion};
 use usdlook_usda::outline::{self, PropertyStatement, StatementKind};
-use usdlook_usda::parse_literal;
+use usdlook_usda::{indentation_before, parse_literal};
 
 use crate::finding::defining_opinion;
 use crate::needs::Standard;
 use crate::{Finding, Fix};
 
-/// Applies ops on one spec to the text of its prim alone, so that a fix costs the size of the prim and not of the file.
-/// `ops` is given the spec's path in that text.
+/// Applies ops to the text of one spec alone, so that a fix costs the size of the spec and not of the file. `ops` is
+/// given the spec's path in that text, where a variant is written as a prim.
 fn edit_spec(owner: Opinion, ops: impl FnOnce(Path) -> Option<Vec<UsdOp>>) -> Option<Vec<TextEdit>> {
-    let (layer, path) = (owner.layer, owner.spec.path);
-    let prim = path.ancestors().find(|path| path.is_prim()).filter(|_| !layer.source.is_binary())?;
-    let syntax = layer.data.prim(layer.data.prim_at(prim)?).syntax;
-    let line = layer.source.line_span(syntax.header.start);
-    let is_indentation = layer.source.slice(Span { start: line.start, end: syntax.header.start }).trim().is_empty();
-    let span = Span { start: if is_indentation { line.start } else { syntax.header.start }, end: syntax.body.end };
-    let header = if layer.source.text().split_inclusive('\n').next()?.ends_with("\r\n") {
-        "#usda 1.0\r\n"
-    } else {
-        "#usda 1.0\n"
-    };
-    let before = layer.source.slice(span);
-    let edited =
-        edit_text(&format!("{header}{before}"), &ops(path.replace_prefix(prim.parent()?, Path::root())?)?).ok()?;
-    let after = edited.strip_prefix(header)?;
+    let (source, syntax) = (&owner.layer.source, owner.spec.syntax);
+    let line_end = if source.text().split_inclusive('\n').next()?.ends_with("\r\n") { "\r\n" } else { "\n" };
+    let indentation = indentation_before(source.text(), syntax.header.start as usize).unwrap_or_default();
+    let header = format!("#usda 1.0{line_end}{}over \"_\"", source.slice(indentation));
+    let span = Span { start: syntax.header.end, end: syntax.body.end };
+    let before = source.slice(span);
+    let edited = edit_text(&format!("{header}{before}"), &ops(Path::root().child(Token::new("_")))?).ok()?;
+    let after = edited.strip_prefix(&header)?;
     let same_start = before.floor_char_boundary(before.bytes().zip(after.bytes()).take_while(|(a, b)| a == b).count());
     let (before, after) = (&before[same_start..], &after[same_start..]);
     let same_end: usize =
@@ -39,7 +32,7 @@ fn edit_spec(owner: Opinion, ops: impl FnOnce(Path) -> Option<Vec<UsdOp>>) -> Op
 
 pub(crate) fn apply_api(owner: Opinion, schema: Token) -> Option<Fix> {
     let edits = edit_spec(owner, |path| Some(vec![UsdOp::ApplyApiSchema { layer: Default::default(), path, schema }]))?;
-    Some(Fix { message: format!("apply `{schema}`"), safe: true, edits })
+    Some(Fix::safe(format!("apply `{schema}`"), edits))
 }
 
 /// Not if a comment inside the statement would go with it.
@@ -51,7 +44,7 @@ pub(crate) fn remove(opinion: PropertyOpinion) -> Option<Fix> {
     let drops_comment = |edit: &TextEdit| {
         opinion.owner.layer.source.slice(edit.span).matches('#').count() > edit.text.matches('#').count()
     };
-    (!edits.iter().any(drops_comment)).then(|| Fix { message: format!("remove `{name}`"), safe: true, edits })
+    (!edits.iter().any(drops_comment)).then(|| Fix::safe(format!("remove `{name}`"), edits))
 }
 
 pub(crate) fn describe_inputs(values: &[(&str, &str)]) -> String {
@@ -84,7 +77,7 @@ pub(crate) fn set_inputs(finding: &Finding, node: Standard, values: &[(&str, &st
         })
     };
     let edits = edit_spec(owner, |path| values.iter().map(|value| set(path, value)).collect())?;
-    Some(Fix { message: describe_inputs(values), safe: false, edits })
+    Some(Fix::changing_the_picture(describe_inputs(values), edits))
 }
 
 /// Each statement of the property, with where its ranges start in the file. No op renames or retypes in place.
@@ -100,8 +93,16 @@ fn statements(opinion: PropertyOpinion<'_>) -> Vec<(usize, PropertyStatement<'_>
     own.collect()
 }
 
+/// Changes the type in each opinion of the attribute, or in none: layers that disagree on it are a worse fault.
+pub(crate) fn retype(attribute: Property, ty: ValueType) -> Vec<(PropertyOpinion, Option<Fix>)> {
+    let fixes: Option<Vec<Fix>> = attribute.opinions().map(|opinion| retype_spec(opinion, ty)).collect();
+    let files: Vec<_> = attribute.opinions().map(|opinion| opinion.owner.layer.source.path().to_owned()).collect();
+    let mut fixes = fixes.into_iter().flatten().map(|fix| Fix { companions: files.clone(), ..fix });
+    attribute.opinions().map(|opinion| (opinion, fixes.next())).collect()
+}
+
 /// Only if every value of the spec also reads as the new type, with the same numbers or text.
-pub(crate) fn retype(opinion: PropertyOpinion, ty: ValueType) -> Option<Fix> {
+fn retype_spec(opinion: PropertyOpinion, ty: ValueType) -> Option<Fix> {
     let (spec, layer) = (opinion.spec, opinion.owner.layer);
     let samples = spec.animation.iter().flat_map(|animation| animation.samples.iter().flatten()).map(|sample| sample.1);
     let keeps_meaning = |literal: usdlook_sdf::ValueRef| match (
@@ -133,7 +134,7 @@ pub(crate) fn retype(opinion: PropertyOpinion, ty: ValueType) -> Option<Fix> {
         Some(TextEdit::replace(Span::new(start, base + statement.head.start + head.trim_end().len()), ty.to_string()))
     };
     let edits: Vec<_> = statements(opinion).into_iter().map(retyped).collect::<Option<_>>()?;
-    (!edits.is_empty()).then(|| Fix { message: format!("declare it `{ty}`"), safe: true, edits })
+    (!edits.is_empty()).then(|| Fix::safe(format!("declare it `{ty}`"), edits))
 }
 
 pub(crate) fn rename(opinion: PropertyOpinion, name: &str) -> Option<Fix> {
@@ -141,5 +142,5 @@ pub(crate) fn rename(opinion: PropertyOpinion, name: &str) -> Option<Fix> {
         TextEdit::replace(Span::new(base + statement.head.end - statement.name.len(), base + statement.head.end), name)
     };
     let edits: Vec<_> = statements(opinion).into_iter().map(renamed).collect();
-    (!edits.is_empty()).then(|| Fix { message: format!("rename it `{name}`"), safe: false, edits })
+    (!edits.is_empty()).then(|| Fix::changing_the_picture(format!("rename it `{name}`"), edits))
 }

@@ -12,6 +12,16 @@ use crate::context::Context;
 /// Enough for nearly every header. The rest is read only if this does not do.
 const HEADER_BYTES: u64 = 16 << 10;
 
+/// The names of the attributes that every EXR header has are longer than this.
+const SHORTEST_EXR: usize = 100;
+
+/// What a failed download leaves.
+fn is_web_page(bytes: &[u8]) -> bool {
+    let starts =
+        |tag: &[u8]| bytes.trim_ascii_start().get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag));
+    starts(b"<!doctype html") || starts(b"<html")
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum ImageHeader {
     Read {
@@ -48,6 +58,8 @@ impl ImageHeader {
         {
             _ if bytes.starts_with(LFS_POINTER) => return unreadable("is a Git LFS pointer, not an image"),
             _ if bytes.is_empty() => return unreadable("is empty"),
+            _ if is_web_page(bytes) => return unreadable("is a web page, not an image"),
+            (Some(ImageFormat::OpenExr), _) if bytes.len() < SHORTEST_EXR => return unreadable("is cut short"),
             (Some(format), _) if format.reading_enabled() => format,
             (None, Some(named)) if named.reading_enabled() || std::str::from_utf8(bytes).is_ok() => {
                 return unreadable("has no image header");

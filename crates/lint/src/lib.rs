@@ -5,6 +5,7 @@
 
 mod assets;
 mod context;
+mod damage;
 mod dependents;
 mod finding;
 mod fixes;
@@ -12,9 +13,12 @@ mod image_header;
 mod linter;
 mod materials;
 mod needs;
+mod repeats;
 mod rule;
 mod rules;
 mod subjects;
+mod suggestions;
+mod surface;
 mod uses;
 mod variants;
 mod walk;

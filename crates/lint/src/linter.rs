@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use usdlook_diagnostic::{Diagnostic, Location};
+use usdlook_diagnostic::{Diagnostic, Location, Names};
 use usdlook_material::{Bindings, Library};
 use usdlook_sdf::Token;
 use usdlook_shader::{ProblemKind, Shader};
@@ -14,9 +14,11 @@ use usdlook_stage::{
 use crate::assets::{AssetUse, Whereabouts};
 use crate::context::{Context, Root};
 use crate::image_header::ImageHeader;
+use crate::repeats::Repeats;
 use crate::rule::Check;
 use crate::rules::composition_error;
-use crate::subjects::{BindingUse, Connection, Input, InputValue, Node, Surface};
+use crate::subjects::{BindingUse, Connection, Input, InputValue, Node};
+use crate::surface::Surface;
 use crate::{Finding, Fragment, Rule, variants};
 
 pub struct Options {
@@ -48,9 +50,9 @@ pub struct Linter {
     pub(crate) library: Arc<Library>,
     pub(crate) checks: Checks,
     pub(crate) images: SharedMap<Asset, ImageHeader>,
-    pub(crate) folders: SharedMap<Asset, Arc<[String]>>,
-    /// By the layer's folder and the authored path.
-    pub(crate) whereabouts: SharedMap<(Token, Token), Arc<Whereabouts>>,
+    pub(crate) folders: SharedMap<Asset, Arc<Names<String>>>,
+    /// By the layer's folder, the authored path and, where that is searched for, the root layer's folder.
+    pub(crate) whereabouts: SharedMap<(Token, Token, Option<Token>), Arc<Whereabouts>>,
     options: Options,
 }
 
@@ -107,11 +109,11 @@ impl Linter {
     }
 
     fn check_opened(&self, stage: &Arc<Stage>, fragment: &Fragment) -> Result<Vec<Finding>, LimitExceeded> {
-        stage.populate()?;
-        let root = Root { linter: self, fragment, default_prim: stage.default_prim().map(Prim::path) };
+        let repeats = Repeats::populate(stage)?;
+        let root = Root { linter: self, fragment, repeats, default_prim: stage.default_prim().map(Prim::path) };
         let context = Context::new(&root, stage, None);
         context.walk_below(stage.pseudo_root(), &Bindings::default());
-        let mut findings = context.take_findings(&[]);
+        let mut findings = context.take_findings(&[], None);
         if self.options.all_variants {
             findings.extend(variants::check_unselected(&root, stage, context));
         }
@@ -120,7 +122,7 @@ impl Linter {
         stage
             .layer_stack_errors()
             .for_each(|error| self.checks.arc.iter().for_each(|check| check(&context, error, None)));
-        findings.extend(context.take_findings(&[]));
+        findings.extend(context.take_findings(&[], None));
         stage.exceeded().map_or(Ok(findings), Err)
     }
 

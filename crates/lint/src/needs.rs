@@ -46,11 +46,12 @@ impl<'s> Standard<'s> {
     }
 
     /// An input's numbers, authored or by default; `None` if a node drives it or it has another shape.
-    pub(crate) fn numbers(self, input: Token) -> Option<Vec<f64>> {
+    pub(crate) fn numbers(self, input: Token, time: Time) -> Option<Vec<f64>> {
         let default = self.node.input(input.strip_prefix("inputs:")?)?.default_numbers();
         match self.source(input) {
             None if self.prim.attribute(input).is_none_or(|input| !input.is_damaged()) => Some(default),
-            _ => Some(self.value(input)?.doubles().into_owned()).filter(|numbers| numbers.len() == default.len()),
+            _ => Some(self.holder(input)?.value(time)?.doubles().into_owned())
+                .filter(|numbers| numbers.len() == default.len()),
         }
     }
 
@@ -72,6 +73,7 @@ impl<'s> Standard<'s> {
             "sRGB" => Some(true),
             "auto"
                 if of_file
+                    .map(|space| space.to_lowercase())
                     .is_some_and(|space| matches!(space.as_str(), "raw" | "data") || space.starts_with("lin_")) =>
             {
                 Some(false)
@@ -110,6 +112,17 @@ pub(crate) struct Unwrapped<'s> {
 pub(crate) struct Needs<'s> {
     pub(crate) reads: Vec<Read<'s>>,
     pub(crate) unwrapped: Vec<Unwrapped<'s>>,
+}
+
+impl Needs<'_> {
+    /// Whether every mesh that suits one material suits the other.
+    pub(crate) fn ask_the_same(&self, other: &Needs) -> bool {
+        let read = |read: &Read| (read.name, read.has_fallback);
+        let plain = |texture: &Unwrapped| texture.transforms.is_empty().then_some((texture.axes, texture.primvar));
+        self.reads.iter().map(read).eq(other.reads.iter().map(read))
+            && self.unwrapped.iter().map(plain).eq(other.unwrapped.iter().map(plain))
+            && self.unwrapped.iter().all(|texture| plain(texture).is_some())
+    }
 }
 
 fn primvar_attribute(name: Token) -> Token {

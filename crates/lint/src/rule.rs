@@ -6,7 +6,8 @@ use usdlook_stage::{CompositionError, Layer, Prim};
 
 use crate::assets::AssetUse;
 use crate::context::Context;
-use crate::subjects::{BindingUse, Connection, Input, InputValue, Node, Surface};
+use crate::subjects::{BindingUse, Connection, Input, InputValue, Node};
+use crate::surface::Surface;
 
 pub struct Rule {
     pub name: &'static str,

@@ -8,8 +8,6 @@ use usdlook_material::{
 use usdlook_sdf::{Components, Scalar, TypedValue, Value, ValueRef, ValueType};
 use usdlook_stage::{Prim, Property, PropertyOpinion, Target, Targets, Time, ValueSource};
 
-use crate::needs::Needs;
-
 /// A property that is named as a material binding.
 pub(crate) struct BindingUse<'s> {
     pub(crate) property: Property<'s>,
@@ -66,13 +64,6 @@ pub(crate) struct Connection<'s> {
     pub(crate) source: Option<Property<'s>>,
 }
 
-/// A gprim with one of the materials that it is drawn with, as a whole or through a subset.
-pub(crate) struct Surface<'n, 's> {
-    pub(crate) gprim: Prim<'s>,
-    pub(crate) material: Prim<'s>,
-    pub(crate) needs: &'n Needs<'s>,
-}
-
 impl Input<'_, '_> {
     /// A stronger layer can only block an input, never remove it, so a blocked one counts as gone.
     pub(crate) fn is_blocked(&self) -> bool {
@@ -122,7 +113,8 @@ impl InputValue<'_, '_> {
     /// A finding at the value.
     pub(crate) fn finding(&self, rule: &'static crate::Rule, message: String) -> crate::Finding {
         let through = (self.holder != self.input.attribute).then(|| self.input.attribute.location());
-        rule.at_span(self.holder.prim, self.authored.opinion, self.authored.span, message).related(
+        let finding = rule.at_span(self.holder.prim, self.authored.opinion, self.authored.span, message);
+        crate::Finding { alone_at_place: through.is_some(), ..finding }.related(
             through,
             format!("it feeds `{}` of `{}`", self.input.attribute.name(), self.input.attribute.prim.name()),
         )

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use usdlook_diagnostic::Span;
-use usdlook_sdf::{ListOpKind, Path, Scalar, Token, Value, field, token};
+use usdlook_sdf::{Arcs, ListOpKind, Path, Scalar, Token, Value, field, token};
 use usdlook_stage::Layer;
 
 /// An asset path that leads to another layer.
@@ -11,6 +11,9 @@ pub struct LayerUse {
     pub asset: Token,
     /// The prim that is used: the root for all of the layer, `None` for its default prim.
     pub prim: Option<Path>,
+    /// False for an arc on a prim that is switched off, whose stage judges nothing of the layer.
+    pub is_live: bool,
+    pub(crate) is_clip: bool,
     /// The spec that authors the arc.
     pub(crate) spec: Path,
     pub(crate) span: Span,
@@ -18,7 +21,8 @@ pub struct LayerUse {
 
 /// The sublayers, references, payloads and value clips of a layer, in every variant.
 pub fn layer_uses(layer: &Layer) -> Vec<LayerUse> {
-    let whole = |asset, spec, span| LayerUse { asset, prim: Some(Path::root()), spec, span };
+    let whole =
+        |asset, spec, span| LayerUse { asset, prim: Some(Path::root()), is_live: true, is_clip: false, spec, span };
     let mut uses: Vec<_> =
         layer.data.sublayers().iter().map(|sublayer| whole(sublayer.asset, Path::root(), sublayer.span)).collect();
     for (_, spec) in layer.data.prims() {
@@ -29,6 +33,8 @@ pub fn layer_uses(layer: &Layer) -> Vec<LayerUse> {
         uses.extend(external.map(|item| LayerUse {
             asset: item.value.asset,
             prim: item.value.prim,
+            is_live: spec.active != Some(false),
+            is_clip: false,
             spec: spec.path,
             span: item.span,
         }));
@@ -37,10 +43,21 @@ pub fn layer_uses(layer: &Layer) -> Vec<LayerUse> {
                 clips.value.dictionary().into_iter().flatten().filter_map(|(_, set)| set.dictionary()).flatten();
             let assets =
                 entries.filter_map(|(_, value)| value.typed()).filter(|value| value.ty.scalar == Scalar::Asset);
-            uses.extend(assets.flat_map(|value| value.texts()).map(|&asset| whole(asset, spec.path, clips.span)));
+            uses.extend(
+                assets
+                    .flat_map(|value| value.texts())
+                    .map(|&asset| LayerUse { is_clip: true, ..whole(asset, spec.path, clips.span) }),
+            );
         }
     }
     uses
+}
+
+/// What a spec's inherits, specializes and internal references point at.
+pub(crate) fn internal_targets(arcs: &Arcs) -> impl Iterator<Item = Path> {
+    let references = arcs.references.items.iter().chain(&arcs.payloads.items).map(|item| &item.value);
+    let classes = arcs.inherits.items.iter().chain(&arcs.specializes.items).map(|item| item.value);
+    references.filter(|reference| reference.asset.is_empty()).filter_map(|reference| reference.prim).chain(classes)
 }
 
 /// The paths in a layer's `asset` attributes: its shaders and textures.

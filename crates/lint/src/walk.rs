@@ -10,8 +10,8 @@ use usdlook_stage::{Prim, Property, Targets};
 
 use crate::assets::AssetRole;
 use crate::context::Context;
-use crate::dependents::visual_materials;
-use crate::subjects::{BindingUse, Connection, Input, InputValue, Node, Surface, authored_values};
+use crate::subjects::{BindingUse, Connection, Input, InputValue, Node, authored_values};
+use crate::surface::{Surface, is_drawn, visual_materials};
 
 /// Whether the prim is a Material, NodeGraph or Shader.
 pub(crate) fn is_shading(prim: Prim) -> bool {
@@ -32,7 +32,9 @@ impl<'s> Context<'s> {
                 return self.check_network(child, &bindings);
             }
             self.check_prim(child, &bindings);
-            self.walk_below(child, &bindings);
+            if !self.root.repeats.contains(child) {
+                self.walk_below(child, &bindings);
+            }
         };
         match prim.children().len() {
             0..=3 => prim.children().for_each(visit),
@@ -43,9 +45,7 @@ impl<'s> Context<'s> {
     /// Checks an outermost shading prim and all in it.
     pub(crate) fn check_network(&self, network: Prim<'s>, bindings: &Bindings<'s>) {
         let mut connections = Vec::new();
-        let mut pending = vec![(network, bindings.clone())];
-        while let Some((prim, bindings)) = pending.pop() {
-            pending.extend(prim.children().rev().map(|child| (child, bindings.enter(child))));
+        for (prim, bindings) in self.root.repeats.walk(network, bindings.clone()) {
             self.check_prim(prim, &bindings);
             if prim.is_active() && is_shading(prim) {
                 self.check_ports(prim, &mut connections);
@@ -77,10 +77,9 @@ impl<'s> Context<'s> {
             prim.properties_in("inputs:").into_iter().for_each(|input| self.check_assets(input, AssetRole::Other));
         }
         let gprim = if prim.is_a(token!("GeomSubset")) { prim.parent() } else { Some(prim) };
-        if let Some(gprim) = gprim.filter(|gprim| prim.is_concrete() && gprim.is_gprim() && !checks.surface.is_empty())
-        {
+        if let Some(gprim) = gprim.filter(|gprim| gprim.is_gprim() && is_drawn(prim) && !checks.surface.is_empty()) {
             for material in visual_materials(prim, bindings) {
-                let surface = Surface { gprim, material, needs: self.needs_of(material) };
+                let surface = Surface { prim, gprim, material, needs: self.needs_of(material) };
                 checks.surface.iter().for_each(|check| check(self, &surface));
             }
         }

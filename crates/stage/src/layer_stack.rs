@@ -82,6 +82,7 @@ pub enum RejectedLayers {
 
 pub(crate) struct Stacks {
     pub(crate) cache: Arc<LayerCache>,
+    root: Asset,
     rejected: RejectedLayers,
     stacks: boxcar::Vec<LayerStack>,
     by_root: SharedMap<(Asset, Variables), StackId>,
@@ -100,13 +101,17 @@ impl std::ops::Index<StackId> for Stacks {
 }
 
 impl Stacks {
-    pub(crate) fn new(cache: Arc<LayerCache>, rejected: RejectedLayers) -> Self {
+    pub(crate) fn new(cache: Arc<LayerCache>, root: Asset, rejected: RejectedLayers) -> Self {
         let (stacks, by_root, by_arc, exceeded) = Default::default();
-        Self { cache, rejected, stacks, by_root, by_arc, exceeded }
+        Self { cache, root, rejected, stacks, by_root, by_arc, exceeded }
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &LayerStack> {
         self.stacks.iter().map(|(_, stack)| stack)
+    }
+
+    pub(crate) fn resolve(&self, anchor: &Asset, path: &str) -> Result<Asset, ResolveError> {
+        self.cache.resolver().resolve_on_stage(&self.root, anchor, path)
     }
 
     pub(crate) fn exceed(&self, limit: LimitExceeded) {
@@ -137,7 +142,7 @@ impl Stacks {
 
     fn load(&self, from: &Layer, authored: Token, span: Span) -> Result<Arc<Layer>, Box<CompositionError>> {
         let fail = |kind, message| Box::new(CompositionError::new(kind, from.location(span), message));
-        let asset = self.cache.resolver().resolve(&from.anchor, &authored).map_err(|error| {
+        let asset = self.resolve(&from.anchor, &authored).map_err(|error| {
             let ResolveError::UnmappedScheme(scheme) = &error;
             fail(Kind::UnmappedScheme(scheme.clone()), error.to_string())
         })?;

@@ -26,7 +26,7 @@ mod variables;
 
 pub use assets::{
     Asset, BUILT_IN_SCHEME, Disk, Files, MemoryFiles, ReadError, ResolveError, Resolver, absolute, normalize,
-    split_scheme,
+    split_package, split_scheme,
 };
 pub use collection::Collection;
 pub use compose::ArcKind;
@@ -36,6 +36,7 @@ pub use layer_cache::LayerCache;
 pub use layer_stack::RejectedLayers;
 pub use limits::LimitExceeded;
 pub use opinion::{Opinion, PropertyOpinion};
+pub use populate::Prototype;
 pub use prim::{Prim, VariantSet};
 pub use property::{Property, Target, Targets};
 pub use selections::{Selection, SelectionError, Selections};

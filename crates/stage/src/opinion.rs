@@ -57,6 +57,12 @@ impl<'s> Opinion<'s> {
         self.stack.incomplete
     }
 
+    /// Whether its layer stack has a spec at `path`, or arcs above there that may bring one.
+    pub fn stack_may_have(self, path: Path) -> bool {
+        let mut specs = path.ancestors().flat_map(|above| self.stack.specs_at(above)).map(|spec| self.stack.spec(spec));
+        specs.any(|spec| spec.path == path || spec.arcs.is_some() && !spec.path.is_root())
+    }
+
     /// The choices that the spec holds for a variant set.
     pub fn choices(self, set: Token) -> impl Iterator<Item = Token> + use<'s> {
         let sets = self.spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets).filter(move |held| held.name == set);

@@ -1,13 +1,24 @@
 //! Composes a whole stage, and refuses early one that would multiply past the limit.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::limits::COMPOSED_PRIMS;
-use crate::{LimitExceeded, Prim, Stage};
+use crate::{LimitExceeded, Opinion, Prim, Stage};
 
-/// A stage that has grown this large has its final size worked out before it grows further.
+/// A stage that has grown by this much has its final size worked out before it grows further.
 const PRIMS_BEFORE_COUNTING: usize = 300_000;
+
+/// How far a walk goes.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    Everything,
+    UpToInstances,
+}
+
+/// Equal for the instances that have the same prims inside.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Prototype(Vec<(usize, usize)>);
 
 impl Stage {
     /// Composes every prim that is not composed yet.
@@ -15,11 +26,25 @@ impl Stage {
         self.pseudo_root().populate()
     }
 
-    fn compose_below(&self, prim: Prim, most: usize) {
+    /// Composes every prim, unless they are very many: then it gives false, and refuses the stage only if it is too
+    /// large even with each prototype counted once.
+    pub fn populate_if_few(&self) -> Result<bool, LimitExceeded> {
+        let are_few = self.pseudo_root().compose_few();
+        if !are_few {
+            Census::new(Reach::UpToInstances).admit(self.pseudo_root());
+        }
+        self.exceeded().map_or(Ok(are_few), Err)
+    }
+
+    fn compose_below(&self, prim: Prim, reach: Reach, most: usize) {
         if self.composed() > most {
             return;
         }
-        let below = |&id: &u32| self.compose_below(self.handle(id), most);
+        let below = |&id: &u32| {
+            if reach == Reach::Everything || !self.handle(id).is_instance() {
+                self.compose_below(self.handle(id), reach, most);
+            }
+        };
         match self.children_of(prim) {
             [] => {}
             [only] => below(only),
@@ -31,36 +56,83 @@ impl Stage {
 impl Prim<'_> {
     /// Composes every prim below this one.
     pub fn populate(self) -> Result<(), LimitExceeded> {
-        let (stage, most) = (self.stage, self.stage.composed() + PRIMS_BEFORE_COUNTING);
-        stage.compose_below(self, most);
-        if stage.composed() > most {
-            if count_below(self, &mut FxHashMap::default()) > COMPOSED_PRIMS {
-                stage.stacks.exceed(LimitExceeded::Prims);
-                return Err(LimitExceeded::Prims);
-            }
-            stage.compose_below(self, usize::MAX);
+        if !self.compose_few() {
+            Census::new(Reach::Everything).admit(self);
+            self.stage.compose_below(self, Reach::Everything, usize::MAX);
         }
-        stage.exceeded().map_or(Ok(()), Err)
+        self.stage.exceeded().map_or(Ok(()), Err)
+    }
+
+    /// Composes the prims below this one, down to the instances among them.
+    pub fn populate_up_to_instances(self) -> Result<(), LimitExceeded> {
+        self.stage.compose_below(self, Reach::UpToInstances, usize::MAX);
+        self.stage.exceeded().map_or(Ok(()), Err)
+    }
+
+    /// False if it stops short. Prims that the root layer spells out are no sign of multiplying.
+    fn compose_few(self) -> bool {
+        let stage = self.stage;
+        let most = stage.composed() + PRIMS_BEFORE_COUNTING.max(2 * stage.root_layer().data.prims().len());
+        stage.compose_below(self, Reach::Everything, most);
+        stage.composed() <= most
+    }
+
+    /// Of an instance.
+    pub fn prototype(self) -> Prototype {
+        let inside = self.opinions().filter(|opinion| self.graph().is_direct(opinion.node));
+        Prototype(inside.map(|opinion| (std::ptr::from_ref(opinion.stack).addr(), address(opinion))).collect())
     }
 }
 
-/// Prims whose children come from the same specs have as many descendants, so only one of them is walked.
-fn count_below(prim: Prim, counted: &mut FxHashMap<Vec<usize>, usize>) -> usize {
-    let parents = prim.opinions().filter(|opinion| !opinion.spec.children.is_empty());
-    let key: Vec<usize> = parents.map(|opinion| std::ptr::from_ref(opinion.spec).addr()).collect();
-    if key.is_empty() || !prim.is_active() {
-        return 0;
+fn address(opinion: Opinion) -> usize {
+    std::ptr::from_ref(opinion.spec).addr()
+}
+
+/// Counts prims without composing them all.
+struct Census {
+    reach: Reach,
+    /// Prims whose children come from the same specs have as many descendants, so only one of them is walked.
+    counted: FxHashMap<Vec<usize>, usize>,
+    prototypes: FxHashSet<Prototype>,
+    in_prototypes: usize,
+}
+
+impl Census {
+    fn new(reach: Reach) -> Self {
+        Self { reach, counted: FxHashMap::default(), prototypes: FxHashSet::default(), in_prototypes: 0 }
     }
-    if let Some(&count) = counted.get(&key) {
-        return count;
-    }
-    let mut count = 0;
-    for child in prim.children() {
-        count += 1 + count_below(child, counted);
-        if count > COMPOSED_PRIMS {
-            break;
+
+    fn admit(mut self, top: Prim) {
+        if self.below(top) + self.in_prototypes > COMPOSED_PRIMS {
+            top.stage.stacks.exceed(LimitExceeded::Prims);
         }
     }
-    counted.insert(key, count);
-    count
+
+    fn below(&mut self, prim: Prim) -> usize {
+        if self.reach == Reach::UpToInstances && prim.is_instance() {
+            if self.prototypes.insert(prim.prototype()) {
+                self.in_prototypes += self.children(prim);
+            }
+            return 0;
+        }
+        let key: Vec<usize> =
+            prim.opinions().filter(|opinion| !opinion.spec.children.is_empty()).map(address).collect();
+        if key.is_empty() || !prim.is_active() {
+            return 0;
+        }
+        let count = self.counted.get(&key).copied().unwrap_or_else(|| self.children(prim));
+        self.counted.insert(key, count);
+        count
+    }
+
+    fn children(&mut self, prim: Prim) -> usize {
+        let mut count = 0;
+        for child in prim.children() {
+            count += 1 + self.below(child);
+            if count + self.in_prototypes > COMPOSED_PRIMS {
+                break;
+            }
+        }
+        count
+    }
 }

@@ -13,7 +13,7 @@ use crate::layer_stack::{SpecRef, StackId, Stacks};
 use crate::limits::{COMPOSED_ARCS, COMPOSED_DEPTH, COMPOSED_PRIMS};
 use crate::{
     ArcKind, Asset, CompositionError, Layer, LayerCache, LimitExceeded, LoadError, Prim, Property, RejectedLayers,
-    Resolver, Selection, Selections, SharedMap,
+    ResolveError, Resolver, Selection, Selections, SharedMap,
 };
 
 /// Fewer siblings than this are not worth spreading over threads.
@@ -74,7 +74,7 @@ impl Stage {
     /// Composes prims only as they are asked for. Past a limit they go missing, and [`Self::exceeded`] says so.
     pub fn open_lazy(cache: &Arc<LayerCache>, root: &Asset, options: StageOptions) -> Result<Self, OpenError> {
         let layer = cache.load(root)?;
-        let stacks = Stacks::new(cache.clone(), options.rejected);
+        let stacks = Stacks::new(cache.clone(), root.clone(), options.rejected);
         if stacks.omits(&layer) {
             return Err(OpenError::Rejected(layer));
         }
@@ -121,6 +121,11 @@ impl Stage {
 
     pub fn resolver(&self) -> &Resolver {
         self.stacks.cache.resolver()
+    }
+
+    /// Where `path`, authored in the layer at `anchor`, leads on this stage.
+    pub fn resolve(&self, anchor: &Asset, path: &str) -> Result<Asset, ResolveError> {
+        self.stacks.resolve(anchor, path)
     }
 
     pub fn selections(&self) -> &Selections {

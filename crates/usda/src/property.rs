@@ -42,6 +42,14 @@ impl<'a> Parser<'a> {
             word = self.next_word()?;
         }
         let type_start = self.scanner.at - word.len();
+        // An unregistered type may have a C++ name.
+        while self.scanner.rest().starts_with(b"::") && !word.is_empty() {
+            self.scanner.at += 2;
+            if self.scanner.word().is_empty() {
+                return Err(self.scanner.expected("the rest of the type's name"));
+            }
+            word = &self.scanner.text[type_start..self.scanner.at];
+        }
         let is_relationship = word == "rel";
         let array = !is_relationship && self.scanner.eat_array_suffix()?;
         let type_span = self.scanner.since(type_start);

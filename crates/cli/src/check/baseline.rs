@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use usdlook_stage::absolute;
+use usdlook_stage::{Asset, absolute};
 
 use crate::{Error, Finding, Report};
 
@@ -82,21 +82,31 @@ impl Baseline {
         Ok(Self { folder: folder_of(file), ..baseline })
     }
 
-    pub(crate) fn write(file: &Path, report: &Report) -> Result<(), Error> {
+    /// Records the findings of a check of `paths`. What is recorded for files that it did not look at stays.
+    pub(crate) fn write(file: &Path, report: &Report, paths: &[PathBuf]) -> Result<(), Error> {
         let folder = folder_of(file);
+        let before = std::fs::read(file).ok();
+        let recorded = match before.as_deref().filter(|before| !before.is_empty()).map(serde_json::from_slice::<Self>) {
+            None => Vec::new(),
+            Some(Ok(baseline)) => baseline.findings,
+            Some(Err(_)) => {
+                let message = "this file is not a baseline, so it is left as it is".into();
+                return Err(Error::Config { path: file.to_owned(), message });
+            }
+        };
         let mut counts: BTreeMap<Key, usize> = BTreeMap::new();
         for finding in &report.diagnostics {
             *counts.entry(Key::of(finding, &folder)).or_default() += 1;
         }
+        let paths: Vec<PathBuf> = paths.iter().map(|path| absolute(path)).collect();
+        for Entry { key, count } in recorded {
+            let asset = Asset::from_path(&folder.join(&key.file));
+            if asset.file().is_some_and(|file| file.exists() && !paths.iter().any(|path| file.starts_with(path))) {
+                counts.entry(key).or_insert(count);
+            }
+        }
         let findings = counts.into_iter().map(|(key, count)| Entry { key, count }).collect();
         let text = serde_json::to_string_pretty(&Self { version: VERSION, findings, folder })? + "\n";
-        let before = std::fs::read(file).ok();
-        if before.as_ref().is_some_and(|before| !before.is_empty() && serde_json::from_slice::<Self>(before).is_err()) {
-            return Err(Error::Config {
-                path: file.to_owned(),
-                message: "this file is not a baseline, so it is left as it is".into(),
-            });
-        }
         let write =
             usdlook_edit::FileWrite { path: &absolute(file), before: before.as_deref(), after: Some(text.as_bytes()) };
         usdlook_edit::write_files(&[write]).map_err(|refusal| Error::Usage(refusal.to_string()))

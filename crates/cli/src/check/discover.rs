@@ -20,13 +20,16 @@ pub(crate) struct Inputs {
     pub(crate) bystanders: BTreeSet<Asset>,
     /// The folders whose files `--fix` may change.
     writable: Vec<PathBuf>,
+    /// What it may not change even there, unless it is checked by name.
+    excluded: Vec<Gitignore>,
 }
 
 impl Inputs {
     /// A folder is searched under `.gitignore` and the project's excludes. A file that is named is always checked.
     pub(crate) fn find(paths: &[impl AsRef<Path>], config: &Config) -> Result<Self, Error> {
-        let mut inputs = Self { writable: vec![absolute(Path::new("."))], ..Self::default() };
         let excluded = patterns(config, &config.exclude)?;
+        let mut inputs =
+            Self { writable: vec![absolute(Path::new("."))], excluded: vec![excluded.clone()], ..Self::default() };
         for path in paths.iter().map(AsRef::as_ref) {
             let asset = Asset::from_path(path);
             let file = asset.file().unwrap_or(path).to_owned();
@@ -113,6 +116,7 @@ impl Inputs {
         for files in [&mut self.layers, &mut self.shaders] {
             files.retain(|asset| asset.file().is_none_or(stays));
         }
+        self.excluded.push(excluded);
         Ok(())
     }
 
@@ -122,6 +126,9 @@ impl Inputs {
 
     /// A scene may use a shared library elsewhere on the disk, which is not this check's to change.
     pub(crate) fn may_fix(&self, file: &Path) -> bool {
-        matches!(Asset::from_path(file), Asset::File(_)) && self.writable.iter().any(|folder| file.starts_with(folder))
+        let asset = Asset::from_path(file);
+        matches!(asset, Asset::File(_))
+            && self.writable.iter().any(|folder| file.starts_with(folder))
+            && (self.layers.contains(&asset) || !self.excluded.iter().any(|excluded| is_match(excluded, file)))
     }
 }

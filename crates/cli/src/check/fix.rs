@@ -64,7 +64,12 @@ impl Fixes {
     }
 
     pub(crate) fn write(&self) -> Result<(), Error> {
+        // A link and its target get the same fixes, and are one file to write.
+        let mut seen = std::collections::HashSet::new();
         let writes: Vec<_> = (self.files.iter())
+            .filter(|(path, (_, after))| {
+                seen.insert((path.canonicalize().unwrap_or(path.to_path_buf()), after.source.text()))
+            })
             .map(|(path, (before, after))| FileWrite {
                 path,
                 before: Some(before.text().as_bytes()),

@@ -1,9 +1,10 @@
 //! Which files use which, as the layers say without being composed.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ffi::OsString;
 
 use rayon::prelude::*;
-use usdlook_lint::{Fragment, layer_uses, named_assets};
+use usdlook_lint::{Fragment, LayerUse, layer_uses, named_assets};
 use usdlook_material::{UDIM_MARK, udim_tiles};
 use usdlook_sdf::{Path, Token};
 use usdlook_stage::{Asset, Layer, LayerCache, Variables};
@@ -17,9 +18,10 @@ fn locate(cache: &LayerCache, layer: &Layer, paths: impl Iterator<Item = Token>)
 }
 
 /// The other layers that a layer uses, each with the prim, or `None` for its default prim.
-fn used_layers(cache: &LayerCache, asset: &Asset) -> Vec<(Asset, Option<Path>)> {
+fn used_layers(cache: &LayerCache, asset: &Asset, counts: fn(&LayerUse) -> bool) -> Vec<(Asset, Option<Path>)> {
     let Ok(layer) = cache.load(asset) else { return Vec::new() };
-    let distinct: HashSet<_> = layer_uses(&layer).iter().map(|used| (used.asset, used.prim)).collect();
+    let distinct: HashSet<_> =
+        layer_uses(&layer).into_iter().filter(counts).map(|used| (used.asset, used.prim)).collect();
     let located = locate(cache, &layer, distinct.iter().map(|used| used.0));
     cache.trim(CACHED_BYTES);
     located
@@ -48,7 +50,8 @@ pub(super) fn fragments(cache: &LayerCache, inputs: &Inputs) -> HashMap<Asset, F
     if layers.len() < 2 {
         return HashMap::new();
     }
-    let uses: Vec<_> = layers.par_iter().map(|&asset| (asset, used_layers(cache, asset))).collect();
+    let uses: Vec<_> =
+        layers.par_iter().map(|&asset| (asset, used_layers(cache, asset, |used| used.is_live))).collect();
     let edges: HashMap<_, Vec<_>> =
         uses.iter().map(|(user, used)| (*user, used.iter().map(|used| &used.0).collect())).collect();
     let used: HashSet<&Asset> = edges.values().flatten().copied().collect();
@@ -66,11 +69,15 @@ pub(super) fn fragments(cache: &LayerCache, inputs: &Inputs) -> HashMap<Asset, F
     fragments
 }
 
+fn file_name(asset: &Asset) -> Option<OsString> {
+    asset.file()?.file_name().map(ToOwned::to_owned)
+}
+
 /// The layers and shaders among `all` that use a changed file, by however many steps.
 pub(super) fn dependents(project: &Project, all: &Inputs, changed: &BTreeSet<Asset>) -> Vec<Asset> {
     let cache = &project.cache;
     let of_layer = |asset: &Asset| {
-        let mut used: Vec<Asset> = used_layers(cache, asset).into_iter().map(|used| used.0).collect();
+        let mut used: Vec<Asset> = used_layers(cache, asset, |_| true).into_iter().map(|used| used.0).collect();
         for named in
             cache.load(asset).iter().flat_map(|layer| locate(cache, layer, named_assets(layer).into_iter())).flatten()
         {
@@ -82,10 +89,18 @@ pub(super) fn dependents(project: &Project, all: &Inputs, changed: &BTreeSet<Ass
                 None => used.push(named),
             }
         }
+        // A file that is gone may have been found on a search path.
+        let gone: Vec<_> = used.iter().filter(|used| !cache.resolver().exists(used)).filter_map(file_name).collect();
+        used.extend(changed.iter().filter(|file| file_name(file).is_some_and(|name| gone.contains(&name))).cloned());
         used.iter().filter_map(Asset::file).map(|file| Asset::File(file.to_owned())).collect::<Vec<_>>()
     };
     let of_shader = |asset: &Asset| -> Vec<Asset> {
-        project.library.shaders().load(asset.to_path()).dependencies.iter().map(|file| Asset::from_path(file)).collect()
+        let shader = project.library.shaders().load(asset.to_path());
+        // A shader that no longer links may have imported a module that is gone.
+        let is_gone =
+            |file: &&Asset| matches!(file.extension().as_str(), "wesl" | "wgsl") && !cache.resolver().exists(file);
+        let gone = changed.iter().filter(|_| !shader.problems.is_empty()).filter(is_gone).cloned();
+        shader.dependencies.iter().map(|file| Asset::from_path(file)).chain(gone).collect()
     };
     let layers = all.layers.par_iter().map(|asset| (asset, of_layer(asset)));
     let uses: Vec<_> = layers.chain(all.shaders.par_iter().map(|asset| (asset, of_shader(asset)))).collect();

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
+use usdlook_diagnostic::Severity;
 use usdlook_lint::Linter;
 use usdlook_stage::{Asset, LayerCache};
 
@@ -93,7 +94,11 @@ impl Check<'_> {
             cache.trim(CACHED_BYTES);
             (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
             let stage = relative_name(&asset.to_path());
-            let reported = |found| Some(Finding::from_lint(&found, policy.level(&found)?, &stage, self.inputs));
+            let reported = |found| {
+                let level = policy.level(&found)?;
+                let strict = config.check.strict && level == Severity::Warning;
+                Some(Finding { strict, ..Finding::from_lint(&found, level, &stage, self.inputs) })
+            };
             Ok(found.into_iter().filter_map(reported).collect())
         };
         let findings: Vec<Vec<Finding>> = files.par_iter().map(check_file).collect::<Result<_, _>>()?;

@@ -3,7 +3,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use usdlook_stage::{Asset, RejectedLayers, Stage, StageOptions};
+use usdlook_stage::{Asset, RejectedLayers, Stage, StageOptions, absolute};
 
 use super::{GlobalOptions, Outcome};
 use crate::check::{Baseline, Check, Fixes, Inputs, Shard};
@@ -58,25 +58,22 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, global: &GlobalOptions) -> Result<Outcome, Error> {
     let projects = find_projects(&args, global)?;
     check_variants(&projects, global)?;
-    let configs = || projects.iter().map(|(project, _)| &project.config.check);
-    let strict = args.strict || configs().any(|config| config.strict);
-    let baseline = args.baseline.clone().or_else(|| configs().find_map(|config| config.baseline.clone()));
-    let known = baseline.as_deref().filter(|_| !args.update_baseline).map(Baseline::read).transpose()?;
-    let (mut report, fixes) = check_projects(&args, &projects)?;
+    let strict = args.strict;
+    let (reports, fixes) = check_projects(&args, &projects)?;
+    let mut by_baseline: BTreeMap<Option<PathBuf>, Vec<Report>> = BTreeMap::new();
+    for ((project, _), report) in projects.iter().zip(reports) {
+        let baseline = args.baseline.clone().or_else(|| project.config.check.baseline.clone());
+        by_baseline.entry(baseline).or_default().push(report);
+    }
     // Freeing every layer would only delay the exit.
     std::mem::forget(projects);
-    if args.update_baseline {
-        let file =
-            baseline.ok_or_else(|| Error::Usage("name the file with `--baseline FILE`, or in usdlook.toml".into()))?;
-        Baseline::write(&file, &report)?;
-        terminal::note(format_args!(
-            "Recorded {} in {}.",
-            crate::report::text::counted(report.diagnostics.len(), "finding"),
-            file.display()
-        ));
-        report = report.retain(|_| false);
+    if args.update_baseline && by_baseline.keys().all(Option::is_none) {
+        return Err(Error::Usage("name the file with `--baseline FILE`, or in usdlook.toml".into()));
     }
-    let mut report = if let Some(known) = known { known.filter(report) } else { report };
+    let new =
+        by_baseline.into_iter().map(|(baseline, reports)| leave_out_known(&args, baseline, Report::merge(reports)));
+    let mut report = Report::merge(new.collect::<Result<Vec<_>, _>>()?);
+    report.shard = args.shard;
     if args.diff {
         let mut out = terminal::stdout();
         terminal::write_diff(&mut out, &fixes.diff()).and_then(|()| out.flush())?;
@@ -89,11 +86,28 @@ pub(crate) fn run(args: Args, global: &GlobalOptions) -> Result<Outcome, Error> 
     Ok(Outcome::failure_if(report.fails(strict)))
 }
 
+fn leave_out_known(args: &Args, baseline: Option<PathBuf>, report: Report) -> Result<Report, Error> {
+    let Some(file) = baseline else { return Ok(report) };
+    if !args.update_baseline {
+        return Ok(Baseline::read(&file)?.filter(report));
+    }
+    Baseline::write(&file, &report, &args.paths)?;
+    let findings = crate::report::text::counted(report.diagnostics.len(), "finding");
+    terminal::note(format_args!("Recorded {findings} in {}.", file.display()));
+    Ok(report.retain(|_| false))
+}
+
 /// Each file goes with the `usdlook.toml` that is nearest to it.
 fn find_projects(args: &Args, global: &GlobalOptions) -> Result<Vec<(Project, Inputs)>, Error> {
     let mut named: BTreeMap<Option<PathBuf>, Vec<PathBuf>> = BTreeMap::new();
     for path in &args.paths {
-        named.entry(global.config_file(path)).or_default().push(path.clone());
+        let own = global.config_file(path);
+        // The users of a changed file may be in the project around its own.
+        let around = global.config_file(Path::new("."));
+        let is_nested = args.dependents && around != own && absolute(path).starts_with(absolute(Path::new(".")));
+        for file in is_nested.then_some(around).into_iter().chain([own]) {
+            named.entry(file).or_default().push(path.clone());
+        }
     }
     let mut grouped: BTreeMap<Option<PathBuf>, Inputs> = BTreeMap::new();
     let mut files_by_folder: BTreeMap<PathBuf, Option<PathBuf>> = BTreeMap::new();
@@ -150,7 +164,7 @@ fn check_variants(projects: &[(Project, Inputs)], global: &GlobalOptions) -> Res
     Ok(())
 }
 
-fn check_projects(args: &Args, projects: &[(Project, Inputs)]) -> Result<(Report, Fixes), Error> {
+fn check_projects(args: &Args, projects: &[(Project, Inputs)]) -> Result<(Vec<Report>, Fixes), Error> {
     let all_variants = args.variants.map(|mode| mode == VariantMode::All);
     let options = CheckOptions { select: args.select.clone(), ignore: args.ignore.clone(), all_variants };
     // It draws only on a terminal.
@@ -168,5 +182,5 @@ fn check_projects(args: &Args, projects: &[(Project, Inputs)]) -> Result<(Report
     });
     let reports: Result<Vec<Report>, Error> = reports.collect();
     bar.finish_and_clear();
-    Ok((Report::merge(reports?), fixes))
+    Ok((reports?, fixes))
 }

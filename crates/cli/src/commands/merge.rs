@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use super::Outcome;
+use crate::check::Shard;
 use crate::report::{Format, REPORT_VERSION};
 use crate::{Error, Report};
 
@@ -27,7 +28,9 @@ pub(crate) fn run(args: Args) -> Result<Outcome, Error> {
             }
         }
     };
-    let report = Report::merge(args.reports.iter().map(read).collect::<Result<Vec<_>, _>>()?);
+    let reports: Vec<Report> = args.reports.iter().map(read).collect::<Result<_, _>>()?;
+    Shard::check_complete(reports.iter().filter_map(|report| report.shard).collect()).map_err(Error::Usage)?;
+    let report = Report::merge(reports);
     args.format.print(&report, args.strict)?;
     Ok(Outcome::failure_if(report.fails(args.strict)))
 }

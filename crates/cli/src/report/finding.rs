@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use usdlook_diagnostic::{Diagnostic, LineColumn, Location, Severity, SourceFile, TextEdit};
 use usdlook_lint::Cause;
+use usdlook_stage::split_package;
 
 use crate::check::Inputs;
 
@@ -66,6 +67,9 @@ pub struct Finding {
     /// Set when one finding stands for every place with this cause, such as an unmapped scheme.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
+    /// Set on a warning that fails the check, because its `usdlook.toml` is strict.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub strict: bool,
     #[serde(skip)]
     pub(crate) excerpt: Option<Excerpt>,
 }
@@ -167,6 +171,7 @@ impl Finding {
             related: related.collect(),
             fix: None,
             cause: None,
+            strict: false,
             excerpt: Excerpt::at(location),
         }
     }
@@ -174,7 +179,10 @@ impl Finding {
     /// `stage` is the root layer that was being checked.
     pub(crate) fn from_lint(found: &usdlook_lint::Finding, severity: Severity, stage: &str, inputs: &Inputs) -> Self {
         let (plain, file) = (Self::new(found.rule.name, severity, &found.diagnostic), &found.diagnostic.location.file);
-        let fix = found.fix.as_ref().filter(|_| inputs.may_fix(file.path())).map(|fix| Fix {
+        let may_apply = |fix: &&usdlook_lint::Fix| {
+            fix.companions.iter().map(PathBuf::as_path).chain([file.path()]).all(|path| inputs.may_fix(path))
+        };
+        let fix = found.fix.as_ref().filter(may_apply).map(|fix| Fix {
             message: fix.message.clone(),
             safe: fix.safe,
             edits: fix.edits.iter().map(|edit| FixEdit::new(file, edit)).collect(),
@@ -192,6 +200,18 @@ impl Finding {
             fix,
             cause,
             ..plain
+        }
+    }
+
+    pub(crate) fn fails(&self, strict: bool) -> bool {
+        self.severity == Level::Error || self.severity == Level::Warning && (strict || self.strict)
+    }
+
+    /// The file and region that a code host can show. It cannot open a package, so there that is the package whole.
+    pub(crate) fn on_disk(&self) -> (&str, [Option<u32>; 4]) {
+        match split_package(&self.file) {
+            Some((package, _)) => (package, [None; 4]),
+            None => (&self.file, [self.line, self.column, self.end_line, self.end_column]),
         }
     }
 

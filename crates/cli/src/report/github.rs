@@ -23,15 +23,11 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
             Level::Warning => "warning",
             Level::Info => "notice",
         };
-        let mut place = format!("file={}", property(&finding.file));
+        let (file, region) = finding.on_disk();
+        let mut place = format!("file={}", property(file));
         let one_line = finding.line == finding.end_line;
-        let numbers = [
-            ("line", finding.line),
-            ("col", finding.column),
-            ("endLine", finding.end_line),
-            ("endColumn", finding.end_column),
-        ];
-        for (key, number) in numbers.into_iter().filter(|(key, _)| one_line || key.ends_with("ine")) {
+        let numbers = ["line", "col", "endLine", "endColumn"].into_iter().zip(region);
+        for (key, number) in numbers.filter(|(key, _)| one_line || key.ends_with("ine")) {
             let _ = number.map(|number| write!(place, ",{key}={number}"));
         }
         let lines: Vec<String> = details(finding).iter().map(|line| data(line)).collect();

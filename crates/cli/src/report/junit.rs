@@ -7,15 +7,11 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::text::details;
 use crate::terminal::printable;
-use crate::{Finding, Level, Report};
+use crate::{Finding, Report};
 
 /// A finding that does not fail the check is a skipped case.
-fn fails(finding: &Finding, strict: bool) -> bool {
-    finding.severity == Level::Error || strict && finding.severity == Level::Warning
-}
-
 fn counts(findings: &[Finding], strict: bool) -> [(&'static str, String); 4] {
-    let failures = findings.iter().filter(|finding| fails(finding, strict)).count();
+    let failures = findings.iter().filter(|finding| finding.fails(strict)).count();
     [("tests", findings.len().max(1)), ("failures", failures), ("errors", 0), ("skipped", findings.len() - failures)]
         .map(|(name, count)| (name, count.to_string()))
 }
@@ -65,7 +61,7 @@ fn case(xml: &mut Writer<&mut dyn Write>, finding: &Finding, strict: bool) -> io
     ]);
     let written = case.write_inner_content(|xml| {
         let (element, kind) =
-            if fails(finding, strict) { ("failure", Some(("type", finding.rule.as_str()))) } else { ("skipped", None) };
+            if finding.fails(strict) { ("failure", Some(("type", finding.rule.as_str()))) } else { ("skipped", None) };
         let outcome = xml
             .create_element(element)
             .with_attribute(("message", &*printable(&finding.message)))

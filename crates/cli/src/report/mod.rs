@@ -14,6 +14,8 @@ pub(crate) use finding::relative_name;
 pub use finding::{Finding, Fix, FixEdit, Level, Related};
 pub(crate) use format::Format;
 
+use crate::check::Shard;
+
 pub(crate) const REPORT_VERSION: u32 = 1;
 
 /// What a check found.
@@ -25,6 +27,9 @@ pub struct Report {
     /// In order of file, place and rule.
     pub diagnostics: Vec<Finding>,
     pub summary: Summary,
+    /// Which part of a check this is, from `--shard`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) shard: Option<Shard>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -54,6 +59,7 @@ impl Report {
             (
                 finding.variants.len(),
                 place(finding),
+                !finding.strict,
                 elsewhere,
                 &finding.stage,
                 &finding.path,
@@ -72,7 +78,8 @@ impl Report {
         let mut diagnostics: Vec<Finding> =
             findings.into_iter().zip(first).filter_map(|(finding, first)| first.then_some(finding)).collect();
         diagnostics.sort_by(|a, b| place(a).cmp(&place(b)));
-        Self { version: REPORT_VERSION, diagnostics, summary: Summary { files, ..Summary::default() } }.retain(|_| true)
+        Self { version: REPORT_VERSION, diagnostics, summary: Summary { files, ..Summary::default() }, shard: None }
+            .retain(|_| true)
     }
 
     /// The report that one check of all their files would give.
@@ -97,8 +104,8 @@ impl Report {
         Self { summary: Summary { errors, warnings, infos, fixable, ..self.summary }, ..self }
     }
 
-    /// Whether the check fails: on an error, and if `strict` on a warning.
+    /// Whether the check fails: on an error, and on a warning if `strict` or if its settings are.
     pub fn fails(&self, strict: bool) -> bool {
-        self.summary.errors > 0 || strict && self.summary.warnings > 0
+        self.diagnostics.iter().any(|finding| finding.fails(strict))
     }
 }

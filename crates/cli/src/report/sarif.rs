@@ -36,7 +36,8 @@ fn message(lines: &[String]) -> Value {
 }
 
 fn result(finding: &Finding) -> Value {
-    let mut location = json!({ "physicalLocation": physical(&finding.file, [finding.line, finding.column, finding.end_line, finding.end_column]) });
+    let (file, region) = finding.on_disk();
+    let mut location = json!({ "physicalLocation": physical(file, region) });
     if let Some(path) = finding.spec.as_ref().or(finding.path.as_ref()) {
         location["logicalLocations"] = json!([{ "fullyQualifiedName": path }]);
     }

@@ -31,7 +31,7 @@ impl Planner<'_> {
             return Ok((value, None));
         };
         let anchor = &site.layer.anchor;
-        let from_layer = self.scene.stage().resolver().resolve(anchor, &path).ok().filter(|asset| self.exists(asset));
+        let from_layer = self.scene.stage().resolve(anchor, &path).ok().filter(|asset| self.exists(asset));
         let is_literal = matches!(typed, Literal::Text(text) if text.trim_start().starts_with('@'));
         if is_literal || split_scheme(&path).is_some() || !matches!(anchor, Asset::File(_)) {
             return Ok((value, from_layer));

@@ -9,10 +9,13 @@ pub(crate) static RULE: Rule = Rule {
     summary: "A binding whose target is no Material, or that is no relationship",
     explanation: "\
 A binding is a relationship with one target, a `Material` prim. Binding the Shader inside it, the Scope around it, a
-property or several prims leaves the prim without a material, and so does writing the binding as an attribute.",
+property or several prims leaves the prim without a material, and so does writing the binding as an attribute. A
+slip in its name, such as `material:bindings` or `material:binding:preveiw`, binds nothing either.",
     fix: None,
-    checks: &[Check::Binding(check)],
+    checks: &[Check::Binding(check), Check::Prim(misnamed)],
 };
+
+const VISUAL_BINDINGS: [&str; 3] = ["material:binding", "material:binding:preview", "material:binding:full"];
 
 fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     let (property, prim) = (used.property, used.property.prim);
@@ -24,7 +27,12 @@ fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     let Some(target) = used.target.filter(|&target| !is_material(target) && target.is_active()) else { return };
     let kind = match target.type_name() {
         name if !name.is_empty() => format!("a `{name}`"),
-        _ if target.specifier() == Specifier::Over || context.may_be_supplied(target) || !prim.is_concrete() => return,
+        _ if target.specifier() == Specifier::Over
+            || context.may_be_supplied(target)
+            || !context.stands_alone(prim) =>
+        {
+            return;
+        }
         _ => "a prim without a type".to_owned(),
     };
     let near = target
@@ -37,6 +45,22 @@ fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
         format!("`{}` is {kind}, not a Material", as_authored(binding.material)),
     );
     context.report(finding.suggest(near.and_then(|near| binding.material.opinion.owner.to_layer(near.path()))));
+}
+
+fn misnamed<'s>(context: &Context<'s>, prim: Prim<'s>) {
+    let properties = prim.opinions().flat_map(|opinion| opinion.properties());
+    for opinion in properties.filter(|opinion| opinion.spec.kind == PropertyKind::Relationship) {
+        let name = opinion.spec.name;
+        let is_slip = |meant: &&str| {
+            name.len().abs_diff(meant.len()) <= 1 && strsim::osa_distance(&name.to_lowercase(), meant) <= 1
+        };
+        if !VISUAL_BINDINGS.contains(&name.as_str())
+            && let Some(meant) = VISUAL_BINDINGS.into_iter().find(is_slip)
+        {
+            let finding = RULE.at_name(prim, opinion, format!("`{name}` is not a binding that renderers read"));
+            context.report(finding.suggest(Some(meant)));
+        }
+    }
 }
 
 fn check_targets<'s>(context: &Context<'s>, used: &BindingUse<'s>) {

@@ -24,7 +24,11 @@ fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
             format!("`{}` lies outside the prim that is referenced", target.path),
         );
         let finding = finding.label("composition drops this target");
+        let owner = target.opinion.owner;
         context.report(match referenced {
+            Some((_, root)) if !owner.stack_may_have(target.path) => finding
+                .note("this layer has nothing at that path either")
+                .help(format!("bind a Material below `{root}`")),
             Some((_, root)) => finding.help(format!("move it below `{root}`")),
             None => finding,
         });

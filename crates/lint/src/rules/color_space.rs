@@ -44,6 +44,6 @@ fn check<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
         None if is_colour_too => {
             finding.help("read the data through a second UsdUVTexture with `sourceColorSpace = \"raw\"`")
         }
-        None => finding.help("author `token inputs:sourceColorSpace = \"raw\"`"),
+        None => finding.help("set `inputs:sourceColorSpace` to `\"raw\"`"),
     });
 }

@@ -1,4 +1,4 @@
-use usdlook_material::{Definition, Source, is_shader};
+use usdlook_material::{Definition, Source, is_material, is_shader};
 use usdlook_sdf::{Scalar, ValueType};
 
 use super::prelude::*;
@@ -15,7 +15,7 @@ kind: real, integer, text or asset. Role and precision may differ: `float3` into
 A WESL parameter is one value for the whole material, so it cannot read a texture node or a primvar reader at all. Give
 the shader a texture of its own.",
     fix: None,
-    checks: &[Check::Connection(check), Check::Input(uniform)],
+    checks: &[Check::Connection(check), Check::Connection(terminal), Check::Input(uniform)],
 };
 
 #[derive(PartialEq)]
@@ -49,6 +49,19 @@ fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
     if let Some(given) = given.filter(|&given| judged && form(given) != form(wanted)) {
         let message = format!("`{}` takes `{wanted}`, but `{}` gives `{given}`", sink.name(), source.name());
         context.report(RULE.at_target(sink.prim, connection.target, message).related(source.location(), "the source"));
+    }
+}
+
+/// Both outputs of UsdPreviewSurface are tokens, but neither can stand for the other.
+fn terminal<'s>(context: &Context<'s>, connection: &Connection<'s>) {
+    let (sink, source) = (connection.sink, connection.target.path.name());
+    let crossed = [("outputs:surface", "outputs:displacement"), ("outputs:displacement", "outputs:surface")];
+    if connection.source_node.is_some_and(|node| node.output("surface").is_some())
+        && is_material(sink.prim)
+        && crossed.contains(&(sink.name().as_str(), source.as_str()))
+    {
+        let finding = RULE.at_target(sink.prim, connection.target, format!("`{}` reads `{source}`", sink.name()));
+        context.report(finding.suggest(Some(sink.name())));
     }
 }
 

@@ -17,14 +17,17 @@ default grey. A target that is inactive, or only an `over`, counts as absent.",
 fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     let Some(binding) = used.binding else { return };
     let (prim, path) = (used.property.prim, binding.material.path);
+    let nearest = || path.ancestors().find_map(|path| context.stage.prim(path));
     let state = match used.target {
+        None if context.is_lost_to_syntax(path) => return,
+        None if nearest().is_some_and(|above| !above.is_active()) => "is below an inactive prim",
         None => "does not exist",
         Some(target) if !target.is_active() => "is inactive",
         Some(target) if target.specifier() == Specifier::Over && target.type_name().is_empty() => "is only an `over`",
         Some(_) => return,
     };
     // A prim with a failed arc of its own may still bind wrongly, so only the target's surroundings excuse it.
-    if !prim.is_concrete() || context.root.fragment.covers(prim.path()) {
+    if !context.stands_alone(prim) || context.root.fragment.covers(prim.path()) {
         return;
     }
     let misspelt = context.nearest_prim(path, is_material);
@@ -34,6 +37,11 @@ fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     let meant = misspelt.or_else(|| context.dependents().material_named(path.name())).filter(|&meant| meant != path);
     let finding =
         RULE.at_target(prim, binding.material, format!("the material `{}` {state}", as_authored(binding.material)));
+    let mut sets = nearest().into_iter().flat_map(Prim::ancestors).flat_map(Prim::variant_sets);
+    let finding = match sets.find(|set| meant.is_none() && set.selected.is_none()) {
+        Some(set) => finding.note(format!("the variant set `{}` above it has no selection", set.name)),
+        None => finding,
+    };
     context.report(
         finding
             .label("no material is bound")

@@ -1,4 +1,4 @@
-use usdlook_material::{Port, is_material};
+use usdlook_material::is_material;
 use usdlook_sdf::Specifier;
 
 use crate::walk::is_shading;
@@ -32,6 +32,7 @@ fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
     let at = |message| RULE.at_target(prim, target, message).label("USD ignores this connection");
     let name = target.path.name();
     let finding = match connection.source_prim {
+        None if context.is_lost_to_syntax(target.path.prim_path()) => return,
         None => {
             let meant = context.nearest_prim(target.path.prim_path(), is_shading);
             if meant.is_none() && context.absence_is_explained(target.path.prim_path()) {
@@ -60,11 +61,7 @@ fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
             }
             _ if source.property(name).is_some() => at(format!("`{name}` is neither an input nor an output")),
             _ => {
-                let ports = source.properties_where(|name| Port::of(name).is_some());
-                let ports = ports.iter().take(MOST_CANDIDATES).map(|port| port.name());
-                let bare = |name: Token| Port::of(name).map_or(name.as_str(), |(_, bare)| bare);
-                let meant = nearest(bare(name), ports.clone().map(bare))
-                    .and_then(|meant| ports.clone().find(|&port| bare(port) == meant));
+                let meant = context.nearest_port(source, name);
                 at(format!("`{}` has no attribute `{name}`", authored.prim_path().name())).suggest(meant)
             }
         },

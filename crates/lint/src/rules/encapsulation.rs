@@ -39,6 +39,8 @@ fn wiring<'s>(context: &Context<'s>, connection: &Connection<'s>) {
         (false, _) if !is_container(to) => {
             ("is the output of a Shader, which cannot be connected", "connect an input of another node to it")
         }
+        // That is a cycle, which has its own finding.
+        _ if source == sink || !reads_input && from == to => return,
         (_, true) if is_shader(from) => {
             ("reads the input of a Shader", "put the value on the Material, and connect both inputs to it")
         }

@@ -1,6 +1,9 @@
 use usdlook_diagnostic::Diagnostic;
 use usdlook_material::{Port, standard_nodes};
 use usdlook_sdf::Specifier;
+use usdlook_stage::{Selection, Stage};
+
+use crate::walk::is_shading;
 
 use super::prelude::*;
 
@@ -17,6 +20,9 @@ An `over` whose prim nothing defines is never drawn. It is usually left behind b
     fix: None,
     checks: &[Check::Prim(under_instance), Check::Prim(over_of_nothing)],
 };
+
+/// With more choices than this above it, an `over` is given the benefit of the doubt.
+const MOST_CHOICES: usize = 64;
 
 /// Ports on a prim of unknown type may be anyone's, such as a simulation's, unless its path tells of materials.
 fn is_material_opinion(name: Token, owner_type: Token, owner: Path) -> bool {
@@ -74,34 +80,36 @@ fn over_of_nothing<'s>(context: &Context<'s>, top: Prim<'s>) {
     if !is_topmost || context.may_be_supplied(top) || context.absence_is_explained(top.path()) {
         return;
     }
-    // An override may be meant for a prim that only some choices of a variant set define.
-    if is_defined_by_a_choice(top) {
-        return;
-    }
     // Defined prims are kept under an `over` on purpose, to be referenced or instanced without being drawn.
     let is_override = |prim: &Prim| {
         prim.ancestors().take_while(|above| !above.is_defined()).all(|above| above.specifier() == Specifier::Over)
     };
     let overrides =
         top.descendants().filter(|prim| is_override(prim) && prim.is_active() && !context.may_be_supplied(*prim));
+    let meant = context.nearest_prim(top.path(), |prim| prim.is_defined()).and_then(|meant| context.stage.prim(meant));
+    // A slip for the name of a Material or Shader tells what its ports are for.
+    let type_of = |prim: Prim| meant.filter(|&meant| is_shading(meant)).unwrap_or(prim).type_name();
     let mut properties = overrides
-        .flat_map(|prim| prim.properties_where(move |name| is_material_opinion(name, prim.type_name(), prim.path())));
+        .flat_map(|prim| prim.properties_where(move |name| is_material_opinion(name, type_of(prim), prim.path())));
     let Some(property) =
         properties.find(|property| !context.is_arc_target(property.prim) && !holds_definitions(property.prim))
     else {
         return;
     };
+    // An override may be meant for a prim that only some choices of a variant set define.
+    if is_defined_by_a_choice(context.stage, top, &[], &mut 0) {
+        return;
+    }
     let finding = RULE.at_spec(
         top,
         top.opinions().next().unwrap_or(property.strongest.owner),
         format!("`{}` is an `over` of a prim that nothing defines", top.name()),
     );
-    let meant = context.nearest_prim(top.path(), |prim| prim.is_defined()).map(Path::name);
     context.report(
         finding
             .label("never drawn")
             .related(property.location(), format!("so `{}` has no effect", property.name()))
-            .suggest(meant),
+            .suggest(meant.map(Prim::name)),
     );
 }
 
@@ -109,17 +117,25 @@ fn holds_definitions(prim: Prim) -> bool {
     prim.descendants().any(|below| below.specifier() != Specifier::Over)
 }
 
-fn is_defined_by_a_choice(over: Prim) -> bool {
-    let is_in_variant = over.opinions().all(|opinion| opinion.spec.path.has_variant());
-    over.ancestors().skip(1).flat_map(Prim::opinions).any(|holder| {
-        let (data, above) = (&holder.layer.data, holder.to_stage(holder.spec.path.without_variants()));
-        let variants = holder.spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets).flat_map(|set| &set.variants);
-        variants.take(MOST_CANDIDATES).map(|&variant| data.prim(variant)).any(|variant| {
-            let inside = above.and_then(|above| data.prim_at(over.path().replace_prefix(above, variant.path)?));
-            let brings_prims =
-                variant.arcs.as_ref().is_some_and(|arcs| arcs.references.is_authored() || arcs.payloads.is_authored());
-            inside.is_some_and(|inside| data.prim(inside).specifier != Specifier::Over)
-                || brings_prims && !is_in_variant
-        })
+/// Tries the choices of the sets above `over`, and of the sets that those bring. `settled` are not to be tried again.
+fn is_defined_by_a_choice(stage: &Stage, over: Prim, settled: &[(Path, Token)], tried: &mut usize) -> bool {
+    let Some(parent) = over.path().ancestors().skip(1).find_map(|path| stage.prim(path)) else { return false };
+    let sets = parent.ancestors().flat_map(|prim| prim.variant_sets().into_iter().map(move |set| (prim.path(), set)));
+    let sets: Vec<_> = sets.filter(|(prim, set)| !settled.contains(&(*prim, set.name))).collect();
+    let settled: Vec<_> = settled.iter().copied().chain(sets.iter().map(|(prim, set)| (*prim, set.name))).collect();
+    let mut others = sets.iter().flat_map(|(prim, set)| {
+        let choices = set.choices().into_iter().filter(|&choice| Some(choice) != set.selected);
+        choices.map(|choice| Selection { prim: *prim, set: set.name, choice })
+    });
+    others.any(|selection| {
+        *tried += 1;
+        let chosen = stage.with_selection(selection);
+        // An override that is itself in one choice is for that choice alone.
+        let is_served = |prim: Prim| {
+            prim.is_defined() && prim.opinions().any(|new| over.opinions().any(|old| std::ptr::eq(old.spec, new.spec)))
+        };
+        *tried > MOST_CHOICES
+            || chosen.prim(over.path()).is_some_and(is_served)
+            || is_defined_by_a_choice(&chosen, over, &settled, tried)
     })
 }

@@ -14,7 +14,12 @@ its width, an `i32` takes `int`, a `u32` takes `uint` or an `int` that is not ne
     fix: Some(
         "Changes the type, where the literal also reads as the right one. It is unsafe unless only the role changes.",
     ),
-    checks: &[Check::Input(declared), Check::Value(negative)],
+    checks: &[
+        Check::Input(declared),
+        Check::Input(unknown_source_type),
+        Check::Node(relationships),
+        Check::Value(negative),
+    ],
 };
 
 fn declared<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
@@ -32,13 +37,31 @@ fn declared<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
         input.definition.name(),
         parameter.expected()
     );
-    // All its layers agree on the type, so all must change together.
-    for opinion in attribute.opinions() {
+    for (opinion, fix) in fixes::retype(attribute, wanted) {
         let finding =
             RULE.at_span(attribute.prim, opinion, opinion.spec.type_span.to(opinion.spec.name_span), &message);
         let unchanged = |ty: ValueType| ty.without_role() == wanted.without_role();
-        let fix = fixes::retype(opinion, wanted).map(|fix| Fix { safe: attribute.ty().is_some_and(unchanged), ..fix });
+        let fix = fix.map(|fix| Fix { safe: attribute.ty().is_some_and(unchanged), ..fix });
         context.report(finding.related(parameter.location().cloned(), "declared in the shader").fix(fix));
+    }
+}
+
+fn unknown_source_type<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
+    let holders = input.sources.iter().map(|source| source.attribute());
+    for holder in holders.filter(|&holder| holder != input.attribute && holder.ty().is_none()) {
+        let message = format!("`{}` is `{}`, which is not a USD type", holder.name(), holder.type_name());
+        context.report(RULE.at_span(holder.prim, holder.strongest, holder.strongest.spec.type_span, message));
+    }
+}
+
+fn relationships<'s>(context: &Context<'s>, node: &Node<'s>) {
+    for &property in node.properties.iter().filter(|property| property.kind() == PropertyKind::Relationship) {
+        let name = property.name();
+        if let Some(parameter) = name.strip_prefix("inputs:").and_then(|name| node.definition.as_ref()?.parameter(name))
+        {
+            let finding = RULE.at_property(property, format!("`{name}` is a relationship, not an attribute"));
+            context.report(finding.help(format!("write `{} {name}.connect = <…>`", parameter.usd_type())));
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-use usdlook_material::{TypeFit, is_container};
+use usdlook_material::{Parameter, TypeFit, is_container};
 use usdlook_stage::PropertyOpinion;
 
 use super::prelude::*;
@@ -15,7 +15,9 @@ Renderers take both, but Pixar's validators reject the old type.",
 };
 
 fn check<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
-    let Some(parameter) = input.parameter else { return };
+    let has_older_type =
+        |parameter: &Parameter| matches!(parameter, Parameter::Standard(input) if input.legacy.is_some());
+    let Some(parameter) = input.parameter.filter(has_older_type) else { return };
     let is_legacy = |opinion: &PropertyOpinion| opinion.spec.ty.is_some_and(|ty| parameter.fit(ty) == TypeFit::Legacy);
     // The interface input that supplies the value changes with it.
     let holders = input
@@ -27,18 +29,11 @@ fn check<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
         .into_iter()
         .chain(holders)
         .filter(|attribute| attribute.opinions().all(|opinion| is_legacy(&opinion)));
-    for (prim, opinion) in
-        wholly_legacy.flat_map(|attribute| attribute.opinions().map(move |opinion| (attribute.prim, opinion)))
-    {
-        let message = format!(
-            "`{}` is `{}`, the older spelling of {}",
-            opinion.spec.name,
-            opinion.spec.type_name,
-            parameter.expected()
-        );
-        context.report(
-            RULE.at_span(prim, opinion, opinion.spec.type_span, message)
-                .fix(fixes::retype(opinion, parameter.usd_type())),
-        );
+    for attribute in wholly_legacy {
+        let (name, expected) = (attribute.name(), parameter.expected());
+        let message = format!("`{name}` is `{}`, the older spelling of {expected}", attribute.type_name());
+        for (opinion, fix) in fixes::retype(attribute, parameter.usd_type()) {
+            context.report(RULE.at_span(attribute.prim, opinion, opinion.spec.type_span, &message).fix(fix));
+        }
     }
 }

@@ -1,6 +1,10 @@
+use usdlook_diagnostic::Diagnostic;
 use usdlook_material::UDIM_MARK;
 use usdlook_shader::builtin_shaders;
-use usdlook_stage::{Asset, CompositionError, CompositionErrorKind};
+use usdlook_stage::{Asset, CompositionError, CompositionErrorKind, is_expression};
+
+use crate::assets::is_searched;
+use crate::layer_uses;
 
 use super::prelude::*;
 
@@ -10,14 +14,15 @@ pub(crate) static RULE: Rule = Rule {
     summary: "A texture, shader or layer that is absent, or an unmapped scheme",
     explanation: "\
 A missing texture renders as its fallback colour and a missing layer as nothing. A relative path starts at the layer
-that authors it. A path with `<UDIM>` needs at least one tile from 1001 to 1100.
+that authors it; one without `./` is then tried beside the root layer, and in `search-paths`.
+A path with `<UDIM>` needs at least one tile from 1001 to 1100.
 A path is reported once in each layer, at its first use.
 
 A `scheme://` path needs a folder, given by `--map SCHEME=DIR` or under `[map]` in `usdlook.toml`. Each unmapped
 scheme is reported once. Source in other shading languages that is named without `./`, such as `OmniPBR.mdl`, is
 left to its renderer's search path.",
     fix: None,
-    checks: &[Check::Arc(layer), Check::Asset(asset)],
+    checks: &[Check::Arc(layer), Check::Layer(clips), Check::Asset(asset)],
 };
 
 fn unmapped(finding: Finding, scheme: &str) -> Finding {
@@ -30,11 +35,41 @@ fn nearest_file(context: &Context, path: &str, asset: &Asset) -> Option<String> 
     let name = path.rsplit('/').next()?;
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let names = context.names_beside(asset);
-    let stems = names.iter().take(MOST_CANDIDATES).filter_map(|other| other.rsplit_once('.'));
+    let stems = names.around(name).filter_map(|other| other.rsplit_once('.'));
     let is_typo =
-        |other: &(&str, &str)| other.1 == extension && strsim::osa_distance(other.0, stem) <= 2 && stem.len() > 3;
+        |other: &(&str, &str)| other.1 == extension && strsim::osa_distance(other.0, stem) <= (stem.len() / 3).min(2);
     let (stem, extension) = stems.clone().find(|other| other.0 == stem).or_else(|| stems.clone().find(is_typo))?;
     Some(format!("{}{stem}.{extension}", &path[..path.len() - name.len()]))
+}
+
+/// A path may be meant to be found beside the root layers that use a fragment, in a folder further up.
+fn is_left_to_users(context: &Context, path: &str) -> bool {
+    let mut above = context.stage.root_layer().asset.file().into_iter().flat_map(|file| file.ancestors().skip(2));
+    context.root.fragment.is_used()
+        && is_searched(path)
+        && above.any(|folder| context.stage.resolver().exists(&Asset::from_path(&folder.join(path))))
+}
+
+fn clips(context: &Context, layer: &Layer) {
+    for clip in layer_uses(layer).into_iter().filter(|used| used.is_clip && !used.asset.is_empty()) {
+        let path = clip.asset;
+        let finding = |message| Finding {
+            spec: Some(clip.spec),
+            ..RULE.finding(Diagnostic::new(layer.location(clip.span), message))
+        };
+        match &*context.whereabouts(layer, path) {
+            _ if is_expression(&path) || is_left_to_users(context, &path) => {}
+            Whereabouts::Missing(asset) => {
+                let finding = finding(format!("the value clip `{path}` does not exist"));
+                context
+                    .report(Finding { alone_at_place: true, ..finding }.suggest(nearest_file(context, &path, asset)));
+            }
+            Whereabouts::Unmapped(scheme) => {
+                context.report(unmapped(finding(format!("no folder is mapped to `{scheme}://`")), scheme));
+            }
+            Whereabouts::Found(_) | Whereabouts::Respelt(_) => {}
+        }
+    }
 }
 
 fn layer(context: &Context, error: &CompositionError, prim: Option<Prim>) {
@@ -44,6 +79,7 @@ fn layer(context: &Context, error: &CompositionError, prim: Option<Prim>) {
         // The stages that use a fragment may set its variables.
         _ if context.root.fragment.is_used()
             && location.span.is_some_and(|span| location.file.slice(span).contains('`')) => {}
+        CompositionErrorKind::MissingLayer { authored, .. } if is_left_to_users(context, authored) => {}
         CompositionErrorKind::UnmappedScheme(scheme) => context.report(unmapped(finding, scheme)),
         CompositionErrorKind::MissingLayer { authored, anchor, asset }
             if !matches!(context.search(anchor, authored), Whereabouts::Respelt(_)) =>
@@ -72,6 +108,11 @@ fn asset(context: &Context, used: &AssetUse) {
                     .help(format!("they are {}", names.join(", "))),
             );
         }
+        Whereabouts::Missing(_) if path.starts_with("op:") || path.starts_with("opdef:") => {
+            let finding = used.finding(&RULE, format!("`{path}` exists only inside Houdini"));
+            context.report(finding.label("so does every other such path").help("write it to a file").once_for("op:"));
+        }
+        Whereabouts::Missing(_) if is_left_to_users(context, &path) => {}
         Whereabouts::Missing(_) if path.contains(UDIM_MARK) => {
             context.report(used.finding(&RULE, format!("no tile of `{path}` exists")))
         }

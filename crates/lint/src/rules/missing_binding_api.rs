@@ -25,6 +25,9 @@ fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     if used.property.kind() != PropertyKind::Relationship || prim.has_api(api) || !context.is_whole(prim) {
         return;
     }
+    if used.property.opinions().all(|opinion| !opinion.spec.targets.is_authored()) {
+        return;
+    }
     // The weakest spec that binds is the one that all the prims built on it need mended.
     let binds =
         |opinion: &Opinion| opinion.properties().any(|property| BindingName::parse(property.spec.name).is_some());

@@ -32,8 +32,14 @@ fn has_primvar(gprim: Prim, read: &Read) -> bool {
 
 fn check<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
     let gprim = surface.gprim;
+    let own = surface.needs.reads.iter().filter_map(|read| gprim.attribute(read.attribute_name));
+    for primvar in own.filter(|primvar| primvar.ty().is_none()) {
+        let message =
+            format!("`{}` cannot be read, because `{}` is not a USD type", primvar.name(), primvar.type_name());
+        context.report(RULE.at_span(gprim, primvar.strongest, primvar.strongest.spec.type_span, message));
+    }
     for read in surface.needs.reads.iter().filter(|read| !read.has_fallback && !has_primvar(gprim, read)) {
-        if !gprim.is_a(token!("Mesh")) || !context.is_whole(gprim) {
+        if !gprim.is_a(token!("Mesh")) || !context.is_whole(gprim) || surface.is_covered() {
             return;
         }
         let others = gprim.properties_where(|name| name.starts_with("primvars:") && !name.ends_with(":indices"));

@@ -59,12 +59,13 @@ mod prelude {
     pub(super) use usdlook_stage::{Layer, Prim, Property, Time};
 
     pub(super) use crate::assets::{AssetRole, AssetUse, Whereabouts};
-    pub(super) use crate::context::{Context, MOST_CANDIDATES};
+    pub(super) use crate::context::Context;
     pub(super) use crate::finding::as_authored;
     pub(super) use crate::image_header::ImageHeader;
     pub(super) use crate::needs::Standard;
     pub(super) use crate::rule::Check;
-    pub(super) use crate::subjects::{BindingUse, Connection, Input, InputValue, Node, Surface};
+    pub(super) use crate::subjects::{BindingUse, Connection, Input, InputValue, Node};
+    pub(super) use crate::surface::Surface;
     pub(super) use crate::{Finding, Fix, Rule, fixes};
 }
 

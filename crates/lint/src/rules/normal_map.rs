@@ -45,9 +45,14 @@ fn texture<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
     if !matches!(texture.image(context), Some(ImageHeader::Read { eight_bit: true, .. })) {
         return;
     }
-    let remap = texture.numbers(token!("inputs:scale")).zip(texture.numbers(token!("inputs:bias")));
-    let unmapped = remap.is_some_and(|(scale, bias)| !keeps_flat(&scale, &bias));
-    let remapping = [("scale", "(2, 2, 2, 1)"), ("bias", "(-1, -1, -1, 0)"), ("sourceColorSpace", "\"raw\"")];
+    let [scale, bias] =
+        [token!("inputs:scale"), token!("inputs:bias")].map(|input| texture.numbers(input, Time::EARLIEST));
+    let remap = scale.zip(bias);
+    let unmapped = remap.as_ref().is_some_and(|(scale, bias)| !keeps_flat(scale, bias));
+    // An axis that is flipped on purpose stays so.
+    let [x, y] = [0, 1].map(|axis| if remap.as_ref().is_some_and(|(scale, _)| scale[axis] < 0.0) { -1 } else { 1 });
+    let (scale, bias) = (format!("({}, {}, 2, 1)", 2 * x, 2 * y), format!("({}, {}, -1, 0)", -x, -y));
+    let remapping = [("scale", scale.as_str()), ("bias", bias.as_str()), ("sourceColorSpace", "\"raw\"")];
     let (problem, values) = match (unmapped, texture.decodes_srgb(context) == Some(true)) {
         (true, true) => ("is not remapped to -1..1, and is decoded as sRGB", &remapping[..]),
         (true, false) => ("is not remapped to -1..1", &remapping[..2]),
@@ -66,7 +71,7 @@ fn texture<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
 fn constant<'s>(context: &Context<'s>, value: &InputValue<'_, 's>) {
     if is_normal(value.input) && value.authored.value.floats().iter().all(|&component| component == 0.0) {
         let edits = vec![TextEdit::replace(value.authored.span, "(0, 0, 1)")];
-        let fix = Fix { message: "write `(0, 0, 1)`".into(), safe: false, edits };
+        let fix = Fix::changing_the_picture("write `(0, 0, 1)`", edits);
         let is_literal = value.authored.span != value.authored.opinion.spec.name_span;
         context.report(
             value.finding(&RULE, "a normal of zero length has no direction".into()).fix(is_literal.then_some(fix)),

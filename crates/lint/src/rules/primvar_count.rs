@@ -24,23 +24,32 @@ fn check<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
     for read in surface.needs.reads.iter().filter(|_| mesh.is_a(token!("Mesh"))) {
         let Some(primvar) = Primvar::find(mesh, read.attribute_name) else { continue };
         let indices = primvar.indices();
-        let times =
-            indices.filter(|indices| indices.sample_times().len() > 1).unwrap_or(primvar.attribute).sample_times();
-        let finding = times.into_iter().find_map(|time| fault(mesh, primvar, indices, time));
-        if let Some(finding) = finding.filter(|_| !context.may_be_supplied(mesh)) {
+        let counting = counted_by(&primvar.interpolation()).and_then(|name| mesh.attribute(name));
+        let involved = || [Some(primvar.attribute), indices, counting].into_iter().flatten();
+        let animated =
+            involved().filter(|attribute| attribute.resolve(Time::EARLIEST).is_some_and(|it| it.is_animated()));
+        let mut times = [Time::EARLIEST].into_iter().chain(animated.flat_map(Property::sample_times));
+        let finding = times.find_map(|time| fault(mesh, primvar, indices, time));
+        let is_excused =
+            || context.may_be_supplied(mesh) || involved().any(Property::is_damaged) || surface.is_covered();
+        if let Some(finding) = finding.filter(|_| !is_excused()) {
             context.report(finding.related(read.varname.location(), "read by the material"));
         }
     }
 }
 
+/// The attribute of a mesh whose length a primvar must have.
+fn counted_by(interpolation: &str) -> Option<Token> {
+    match interpolation {
+        "constant" => None,
+        "uniform" => Some(token!("faceVertexCounts")),
+        "faceVarying" => Some(token!("faceVertexIndices")),
+        _ => Some(token!("points")),
+    }
+}
+
 fn elements(mesh: Prim, interpolation: &str, time: Time) -> Option<usize> {
-    let attribute = match interpolation {
-        "constant" => return Some(1),
-        "uniform" => token!("faceVertexCounts"),
-        "faceVarying" => token!("faceVertexIndices"),
-        _ => token!("points"),
-    };
-    mesh.attribute(attribute)?.len(time)
+    counted_by(interpolation).map_or(Some(1), |name| mesh.attribute(name)?.len(time))
 }
 
 fn fault(mesh: Prim, primvar: Primvar, indices: Option<Property>, time: Time) -> Option<Finding> {

@@ -17,8 +17,7 @@ here as well.",
 
 fn layer(context: &Context, layer: &Layer) {
     for error in &layer.errors {
-        let fix =
-            error.fix.clone().map(|edit| Fix { message: "add the line breaks".into(), safe: true, edits: vec![edit] });
+        let fix = error.fix.clone().map(|edit| Fix::safe("add the line breaks", vec![edit]));
         context.report(RULE.finding(error.diagnostic.clone()).fix(fix));
     }
 }

@@ -1,4 +1,7 @@
-use usdlook_material::{StandardNode, standard_nodes};
+use usdlook_material::{StandardNode, is_container, standard_nodes};
+use usdlook_sdf::{Scalar, ValueType};
+
+use crate::walk::is_shading;
 
 use super::invalid_token::IMPLEMENTATION_SOURCES;
 
@@ -11,23 +14,39 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 A Shader names its implementation with `info:id`, or with a source attribute when `info:implementationSource` is
 `sourceAsset` or `sourceCode`. If that attribute is missing, is not the one that `info:implementationSource` points
-at, or misspells a standard id, renderers find no shader and drop the material.
+at, or misspells a standard id, renderers find no shader and drop the material. Nor do they find one in a prim
+whose type is not `Shader`.
 
 ```usda
 uniform token info:implementationSource = \"sourceAsset\"
 uniform asset info:wesl:sourceAsset = @./dust.wesl@
 ```",
     fix: None,
-    checks: &[Check::Node(check)],
+    checks: &[Check::Node(check), Check::Connection(not_a_shader)],
 };
 
 /// The standard node that an unknown id was meant to be. `None` for the ids of other renderers.
 pub(super) fn misspelt_standard(id: &str) -> Option<&'static str> {
-    let distance = |node: &&StandardNode| strsim::osa_distance(&id.to_lowercase(), &node.id.to_lowercase());
+    // A reader is named for the shape of what it reads, not for its role.
+    let shaped =
+        id.to_lowercase().replace("color3f", "float3").replace("color4f", "float4").replace("texcoord2f", "float2");
+    let shaped = if shaped == "usdprimvarreader" { format!("{shaped}_float2") } else { shaped };
+    let distance = |node: &&StandardNode| strsim::osa_distance(&shaped, &node.id.to_lowercase());
     let nearest = standard_nodes().iter().filter(|_| id.len() < 64).min_by_key(distance)?;
     let claims_to_be =
         ["usdpreview", "usduv", "usdprimvar", "usdtransform"].iter().any(|start| id.to_lowercase().starts_with(start));
     (claims_to_be || distance(&nearest) <= 3 && !id.starts_with("Pxr")).then_some(nearest.id.as_str())
+}
+
+fn not_a_shader<'s>(context: &Context<'s>, connection: &Connection<'s>) {
+    let Some(prim) = connection.source.map(|source| source.prim).filter(|&prim| !is_shading(prim)) else { return };
+    let is_plugin =
+        !prim.has_known_type() && !prim.type_name().is_empty() && nearest(&prim.type_name(), ["Shader"]).is_none();
+    if !is_plugin && !is_container(prim) && context.is_whole(prim) && !prim.properties_in("info:").is_empty() {
+        let finding = RULE.at_prim(prim, format!("`{}` is wired as a node, but is no `Shader`", prim.name()));
+        context
+            .report(finding.label("renderers find no shader").help(format!("write `def Shader \"{}\"`", prim.name())));
+    }
 }
 
 fn check<'s>(context: &Context<'s>, node: &Node<'s>) {
@@ -39,6 +58,11 @@ fn check<'s>(context: &Context<'s>, node: &Node<'s>) {
         Implementation::Id(attribute, id) => {
             let Some(meant) = misspelt_standard(&id) else { return };
             RULE.at_value(attribute, format!("`{id}` is not a standard node")).suggest(Some(meant))
+        }
+        Implementation::Wesl(source) if source.fragment.ty() != Some(ValueType::single(Scalar::Asset)) => {
+            let (attribute, opinion) = (source.fragment, source.fragment.strongest);
+            let message = format!("`{}` is `{}`, so it names no file", attribute.name(), attribute.type_name());
+            RULE.at_span(node.prim, opinion, opinion.spec.type_span, message).help("make it an `asset`, written `@…@`")
         }
         Implementation::Disowned(attribute) if lacks() => {
             let kind =

@@ -59,9 +59,7 @@ fn report(context: &Context, finding: Finding, path: &str, portable: Option<Stri
     });
     let finding = finding.label("fails on other machines");
     context.report(match (portable, edit) {
-        (Some(portable), Some(edit)) => {
-            finding.fix(Some(Fix { message: format!("write `{portable}`"), safe: true, edits: vec![edit] }))
-        }
+        (Some(portable), Some(edit)) => finding.fix(Some(Fix::safe(format!("write `{portable}`"), vec![edit]))),
         (Some(portable), None) => finding.help(format!("write `{portable}`")),
         (None, _) => finding.help("write it relative to this layer, with `/`"),
     });

@@ -33,7 +33,7 @@ pub fn absolute(path: &Path) -> PathBuf {
 }
 
 /// Splits `a.usdz[b.usdz[c]]` into `a.usdz` and `b.usdz[c]`.
-pub(super) fn split_package(text: &str) -> Option<(&str, &str)> {
+pub fn split_package(text: &str) -> Option<(&str, &str)> {
     let open = text.to_ascii_lowercase().find(".usdz[")? + ".usdz".len();
     Some((&text[..open], text[open + 1..].strip_suffix(']')?))
 }

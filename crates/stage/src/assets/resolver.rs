@@ -84,9 +84,14 @@ impl Resolver {
 
     /// Where `path`, authored in the layer at `anchor`, leads.
     pub fn resolve(&self, anchor: &Asset, path: &str) -> Result<Asset, ResolveError> {
+        self.resolve_on_stage(anchor, anchor, path)
+    }
+
+    /// As in USD, the folder of a stage's `root` layer is its first search path.
+    pub(crate) fn resolve_on_stage(&self, root: &Asset, anchor: &Asset, path: &str) -> Result<Asset, ResolveError> {
         let path = path.split_once(":SDF_FORMAT_ARGS:").map_or(path, |(path, _)| path);
         if let Some((package, entry)) = split_package(path) {
-            let package = self.resolve(anchor, package)?;
+            let package = self.resolve_on_stage(root, anchor, package)?;
             return Ok(if entry.is_empty() { package } else { package.entry_named(entry, str::to_owned) });
         }
         if let Some((scheme, rest)) = split_scheme(path) {
@@ -112,7 +117,9 @@ impl Resolver {
             _ => [None, None],
         };
         let around_package = around_package.into_iter().flatten().map(|other| other.sibling(path));
-        let searched = self.search_paths.iter().map(|folder| Asset::from_path(&folder.join(path)));
+        let folders =
+            root.file().and_then(Path::parent).into_iter().chain(self.search_paths.iter().map(PathBuf::as_path));
+        let searched = folders.map(|folder| Asset::from_path(&folder.join(path)));
         Ok(around_package.chain(searched).find(|asset| self.exists(asset)).unwrap_or(beside))
     }
 

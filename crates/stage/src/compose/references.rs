@@ -10,6 +10,9 @@ use crate::layer_stack::{LayerStack, SpecRef, checked_offset, expand};
 use crate::mapping::Mapping;
 use crate::{Asset, CompositionError, CompositionErrorKind, Layer};
 
+/// How many prims a missing target is compared with, for a suggestion.
+const MOST_SIBLINGS: usize = 100;
+
 /// An arc whose target must turn out to exist, which variants can decide only at the end.
 pub(super) struct TargetCheck<'a> {
     node: NodeId,
@@ -60,8 +63,8 @@ impl<'a> Indexer<'a> {
     ) -> (Result<Asset, Token>, Option<Path>, [u64; 2], String) {
         let Reference { prim, offset, custom_data, .. } = &authored.item.value;
         let anchor = &stack.layer(authored.spec).layer.anchor;
-        let resolver = self.composer.stacks.cache.resolver();
-        let asset = (!authored.asset.is_empty()).then(|| resolver.resolve(anchor, &authored.asset).ok()).flatten();
+        let asset =
+            (!authored.asset.is_empty()).then(|| self.composer.stacks.resolve(anchor, &authored.asset).ok()).flatten();
         let custom_data = if custom_data.is_empty() { String::new() } else { format!("{custom_data:?}") };
         (asset.ok_or(authored.asset), *prim, [offset.offset.to_bits(), offset.scale.to_bits()], custom_data)
     }
@@ -125,7 +128,8 @@ impl<'a> Indexer<'a> {
             let mut error = CompositionError::new(unresolved_in(stack), layer.location(span), message);
             let data = &stack.root().data;
             let siblings = path.parent().and_then(|parent| data.prim_at(parent)).unwrap_or(PrimId::ROOT);
-            let names = data.prim(siblings).children.iter().take(1000).map(|&child| data.prim(child).path.name());
+            let names =
+                data.prim(siblings).children.iter().take(MOST_SIBLINGS).map(|&child| data.prim(child).path.name());
             let meant = nearest(&path.name(), names).map(|name| data.prim(siblings).path.child(name));
             error.diagnostic = error.diagnostic.suggest(meant);
             self.report(error);

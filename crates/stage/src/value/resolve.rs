@@ -241,6 +241,6 @@ impl Opinion<'_> {
     /// Where an asset path authored in this spec leads; `None` for an empty one.
     pub fn resolve_asset(self, stage: &crate::Stage, path: Token) -> Option<Result<Asset, ResolveError>> {
         let path = self.variables().expand(path).unwrap_or(path);
-        (!path.is_empty()).then(|| stage.resolver().resolve(&self.layer.anchor, &path))
+        (!path.is_empty()).then(|| stage.resolve(&self.layer.anchor, &path))
     }
 }
