@@ -124,11 +124,10 @@ fn reflect_into(shader: &mut Shader, unit: &TranslationUnit, modules: &Modules) 
 
     let all_files = modules.files.borrow();
     let root = &*all_files[0];
-    let unbound =
-        WrittenStruct::find(&root.translation.code).filter(|_| schema.as_ref().is_some_and(|s| s.block.is_none()));
-    if let Some(written) = unbound.filter(|_| {
-        annotate::comments(root).any(|comment| comment.text.contains("@default") || comment.text.contains("@ui"))
-    }) {
+    let is_annotated =
+        annotate::comments(root).any(|comment| comment.text.contains("@default") || comment.text.contains("@ui"));
+    let lacks_block = is_annotated && schema.as_ref().is_some_and(|schema| schema.block.is_none());
+    if lacks_block && let Some(written) = WrittenStruct::find(&root.translation.code) {
         // A module may leave the binding to the shaders that import it, and its annotations are judged there.
         if shader.stages == Some(Stages::default()) {
             annotate::annotate(None, &[root], &mut shader.problems);
@@ -136,6 +135,11 @@ fn reflect_into(shader: &mut Shader, unit: &TranslationUnit, modules: &Modules) 
             return;
         }
         problems.push(reflect::unbound_block(root.at(written.name)));
+        schema = None;
+    } else if lacks_block
+        && let Some(problem) = module.and_then(|module| Reflector { unit, module, modules }.misnamed_block())
+    {
+        problems.push(problem);
         schema = None;
     }
 

@@ -85,6 +85,17 @@ impl Reflector<'_> {
         (problems.len() == known_problems).then_some(schema)
     }
 
+    /// A struct that is bound where the block belongs, under another name.
+    pub(crate) fn misnamed_block(&self) -> Option<Problem> {
+        let mut variables = self.module.global_variables.iter().map(|(_, variable)| variable);
+        let block = variables
+            .find(|variable| variable.binding == Some(BLOCK_BINDING) && variable.space == AddressSpace::Uniform)?;
+        let linked = self.module.types[block.ty].name.as_ref()?;
+        let message = format!("the material's block is named `{}`", self.modules.unmangle(linked));
+        let diagnostic = Diagnostic::new(self.locate(linked, None), message).label("so it gives no parameters");
+        Some(ProblemKind::UnsupportedField.at(diagnostic.help("name the struct `Material`")))
+    }
+
     fn field(&self, structure: &str, member: &naga::StructMember) -> Result<Field, Box<Problem>> {
         let name = member.name.clone().unwrap_or_default();
         let location = self.locate(structure, Some(&name));

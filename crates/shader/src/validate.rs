@@ -129,6 +129,10 @@ fn describe(error: &ValidationError, module: &naga::Module) -> String {
         }
         _ => {}
     }
+    if let Some(naga::valid::EntryPointError::BindingCollision(variable)) = cause.downcast_ref() {
+        let name = module.global_variables[*variable].name.as_deref().unwrap_or_default();
+        return format!("`{name}` has the same group and binding as another resource");
+    }
     let text = cause.to_string();
     let is_handle = |word: &&str| word.trim_start_matches("Some(").starts_with('[');
     text.split(' ').filter(|word| !is_handle(word)).collect::<Vec<_>>().join(" ")

@@ -7,7 +7,7 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 The shader is linked with its imports and validated as wgpu would, dead code included, and the error is given at its
 line in the file that holds it. A material whose shader has an error renders in the error pattern. Its inputs are
-still checked if its `Material` struct can be read.",
+still checked if the files parse and its `Material` struct can be read.",
     fix: None,
     checks: &[Check::Shader(ProblemKind::ShaderError)],
 };
