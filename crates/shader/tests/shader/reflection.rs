@@ -88,6 +88,8 @@ fn the_block_must_be_at_its_binding() {
     let module = "//!@default a 1\nstruct Material { a: f32 }";
     assert_eq!(found(&load(&format!("{module} {FRAGMENT}"))), ["unsupported-field test.wesl:2"]);
     assert_eq!(found(&load(module)), [""; 0]);
+    let misnamed = format!("{module}\n{BINDING} {FRAGMENT}").replace("Material", "Params");
+    assert_eq!(found(&load(&misnamed)), ["unsupported-field test.wesl:2"]);
     assert!(load(FRAGMENT).schema.as_ref().unwrap().fields.is_empty());
 }
 
