@@ -199,3 +199,26 @@ fn a_port_that_a_gprim_drives_is_an_effective_value() {
     assert_eq!(driven("dust"), ["value inputs:dust 1"]);
     assert_eq!(driven("mass"), [""; 0]);
 }
+
+#[test]
+fn what_changes_how_a_shader_is_drawn_is_a_change() {
+    let sandbox = props();
+    commit(&sandbox);
+    sandbox.write("dust.wesl", format!("//!@capability alpha_blend\n{SHADER}"));
+    assert_eq!(changes(&sandbox, &SINCE_COMMIT).len(), 1);
+    sandbox.write("dust.wesl", SHADER);
+    for fault in ["uniform asset info:wesl:vertexAsset = @./gone.wesl@", "uniform token info:wesl:interface = \"old\""]
+    {
+        sandbox.write("scene.usda", SCENE.replace("color3f inputs:tint", &format!("{fault}\ncolor3f inputs:tint")));
+        assert_eq!(changes(&sandbox, &SINCE_COMMIT).len(), 1, "{fault}");
+    }
+}
+
+#[test]
+fn the_report_never_replaces_an_input() {
+    let sandbox = props();
+    for input in ["scene.usda", "dust.wesl"] {
+        sandbox.run(&["diff", "scene.usda", "scene.usda", "-o", input]).exits(2);
+    }
+    assert_eq!((sandbox.read("scene.usda"), sandbox.read("dust.wesl")), (SCENE.into(), SHADER.into()));
+}

@@ -188,3 +188,38 @@ fn a_first_attempt_to_bind_is_shown_the_way() {
         assert!(said.contains(help), "{said}");
     }
 }
+
+#[test]
+fn a_removal_is_not_undone_over_a_value_that_is_there_again() {
+    let sandbox = props();
+    sandbox.write(
+        "edit.json",
+        sandbox.run(&["unset", "scene.usda", "/Props/Dusty", "tint", "--format=json"]).exits(0).stdout,
+    );
+    sandbox.run(&SET).exits(0);
+    let edited = sandbox.read("scene.usda");
+    assert!(sandbox.run(&["apply", "scene.usda", "edit.json", "--undo"]).exits(1).stderr.contains("error[changed]"));
+    assert_eq!(sandbox.read("scene.usda"), edited);
+}
+
+#[test]
+fn a_binding_and_instance_data_change_on_the_named_prim_alone() {
+    let sandbox = props();
+    let base = "class \"Base\" (apiSchemas = [\"MaterialBindingAPI\"]) {\n    rel material:binding = </Props/Dusty>\n    \
+                float4[] primvars:instanceData = [(1, 1, 1, 1)]\n}\n";
+    sandbox.write("scene.usda", format!("{SCENE}{base}def Cube \"X\" (inherits = </Base>) {{\n}}\n"));
+    sandbox.run(&["bind", "scene.usda", "/X", "/Props/Plain"]).exits(0);
+    sandbox.run(&["set", "scene.usda", "/X", "instanceData[0].x=0"]).exits(0);
+    let text = sandbox.read("scene.usda");
+    assert!(text.contains(base) && text.contains("[(0, 1, 1, 1)]"), "{text}");
+}
+
+#[test]
+fn a_port_that_its_gprim_drives_is_shown_so_and_not_set() {
+    let sandbox = props();
+    let driven =
+        "over \"Props\" {\nfloat wear = 0.25\nover \"Crate\" {\nfloat inputs:dust.connect = </Props.wear>\n}\n}\n";
+    sandbox.write("shot.usda", format!("#usda 1.0\n(subLayers = [@./scene.usda@])\n{driven}"));
+    assert!(sandbox.run(&["set", "shot.usda", "/Props/Crate", "dust=1"]).exits(1).stderr.contains("error[connected]"));
+    assert!(sandbox.run(&["inspect", "shot.usda", "/Props/Crate"]).exits(0).stdout.contains("dust = 0.25"));
+}

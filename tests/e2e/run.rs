@@ -143,6 +143,7 @@ fn a_script_that_fails_or_runs_away_is_stopped_with_its_place() {
         ("set_port(find_prims()[0], 1);", "did you mean `set_port(prim, key, value)`?"),
         ("fn deeper() { deeper() } deeper()", "Stack overflow"),
         ("import \"script\";", "Module not found"),
+        ("sleep(100000.0);", "cannot sleep"),
         ("let = 1;", "script.rhai:1:5"),
     ] {
         let (run, scene) = script(text);

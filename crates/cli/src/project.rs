@@ -56,6 +56,18 @@ impl Project {
     }
 }
 
+/// Writes a picture or a report, but never over a file that it was made from.
+pub(crate) fn write_output(file: &Path, bytes: &[u8], sources: &[&Resolver]) -> Result<(), Error> {
+    let is_source_code = file.exists() && crate::commands::is_shader_file(file);
+    if is_source_code || sources.iter().any(|resolver| resolver.has_found(file)) {
+        return Err(Error::Usage(format!(
+            "{} is an input, so it is left as it is; name another output",
+            file.display()
+        )));
+    }
+    std::fs::write(file, bytes).map_err(Error::file(file))
+}
+
 pub(crate) fn not_opened(scene: &Path, error: OpenError) -> Error {
     let name = scene.display();
     match error {

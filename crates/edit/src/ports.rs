@@ -73,7 +73,7 @@ fn numbers_of(value: &Literal, count: usize) -> Result<Vec<f64>> {
         Literal::Text(_) => {
             let ty = match count {
                 1 => ValueType::single(Scalar::Double),
-                _ => ValueType::vector(Scalar::Double, count as u8, Role::None),
+                _ => ValueType::vector(Scalar::Double, count as u8, if count > 2 { Role::Color } else { Role::None }),
             };
             value.to_typed_in_value(ty)?.typed().map(|typed| typed.doubles().to_vec())
         }

@@ -1,5 +1,6 @@
 //! The inverse of any edit: what to replace in the new file to get exactly the old one.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -7,7 +8,8 @@ use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 use similar::{Algorithm, DiffTag};
 use usdlook_diagnostic::{Span, TextEdit, apply_edits};
-use usdlook_sdf::{LayerData, PrimId};
+use usdlook_sdf::{LayerData, Path, PrimId, Token};
+use usdlook_usda::outline::{self, PropertyStatement, StatementKind};
 
 use crate::refusal::Result;
 use crate::{Hunk, Piece, RefusalKind};
@@ -118,9 +120,45 @@ impl ParsedText<'_> {
                     hunk.expected.trim().lines().next().unwrap_or_default().chars().take(100).collect::<String>()
                 ))),
         });
-        apply_edits(self.text, &edits.collect::<Result<Vec<_>>>()?)
-            .map_err(|error| RefusalKind::Conflict.because(error))
+        let edits: Vec<TextEdit> = edits.collect::<Result<_>>()?;
+        let restored = apply_edits(self.text, &edits).map_err(|error| RefusalKind::Conflict.because(error))?;
+        let holders: BTreeSet<Path> = hunks.iter().map(|hunk| hunk.within).collect();
+        match holders.into_iter().find_map(|holder| self.doubled_property(holder, &edits)) {
+            Some(property) => {
+                Err(RefusalKind::Changed.because(format!("`{property}` has been authored since the edit")))
+            }
+            None => Ok(restored),
+        }
     }
+
+    /// A property of the spec at `holder` that `edits` would bring back although it is there.
+    fn doubled_property(self, holder: Path, edits: &[TextEdit]) -> Option<Path> {
+        let span = self.span_of(self.data.prim_at(holder).filter(|&id| id != PrimId::ROOT)?);
+        let inside =
+            edits.iter().filter(|edit| span.contains(&edit.span.range().start) && edit.span.range().end <= span.end);
+        let shifted = |edit: &TextEdit| {
+            let range = edit.span.range();
+            TextEdit::replace(Span::new(range.start - span.start, range.end - span.start), &edit.text)
+        };
+        let before = &self.text[span.clone()];
+        let after = apply_edits(before, &inside.map(shifted).collect::<Vec<_>>()).ok()?;
+        let present = valued_statements(before);
+        let mut restored = valued_statements(&after).into_iter();
+        let (statement, _) =
+            restored.find(|(statement, count)| present.get(statement).is_some_and(|had| had < count))?;
+        Some(holder.property(statement.0))
+    }
+}
+
+/// How often a spec's text gives a value to each part of each property.
+fn valued_statements(spec: &str) -> BTreeMap<(Token, Token, &'static str), usize> {
+    let mut counts = BTreeMap::new();
+    for statement in outline::child(spec).statements {
+        if let StatementKind::Property(PropertyStatement { name, part, op, value: Some(_), .. }) = statement.kind {
+            *counts.entry((name.into(), part.into(), op.keyword())).or_default() += 1;
+        }
+    }
+    counts
 }
 
 pub(crate) fn sha256(bytes: &[u8]) -> String {

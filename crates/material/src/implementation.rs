@@ -1,6 +1,7 @@
 //! What a Shader prim says that it is.
 
 use usdlook_sdf::{Token, token};
+use usdlook_shader::Shader;
 use usdlook_stage::{Prim, Property, Time};
 
 use crate::{StandardNode, standard_node};
@@ -24,6 +25,19 @@ pub enum Implementation<'s> {
     /// There is an implementation, in this attribute, but `info:implementationSource` points elsewhere.
     Disowned(Property<'s>),
     Missing,
+}
+
+impl<'s> WeslSource<'s> {
+    /// The attribute that names another interface than `fragment` declares, and what to say of that.
+    pub fn interface_mismatch(self, fragment: &Shader) -> Option<(Property<'s>, String)> {
+        let (attribute, expected) = (self.interface?, self.interface?.text(Time::Default)?);
+        let has = match &fragment.schema.as_ref()?.interface {
+            Some((id, _)) if expected == id.as_str() => return None,
+            Some((id, _)) => format!("is `{id}`"),
+            None => "declares none".to_owned(),
+        };
+        Some((attribute, format!("the material expects the interface `{expected}`, but `{}` {has}", fragment.name())))
+    }
 }
 
 /// `info:wgsl:*` means the same as `info:wesl:*`.

@@ -1,7 +1,7 @@
 //! Projects the inputs of a WESL Shader prim into a [`Look`].
 
 use usdlook_diagnostic::Diagnostic;
-use usdlook_shader::{Look, Texture, TextureSource};
+use usdlook_shader::{Look, ProblemKind, Texture, TextureSource};
 use usdlook_stage::{Asset, Prim, Property, Time};
 
 use crate::{
@@ -32,7 +32,12 @@ impl Library {
             let cause = fragment.blocker().map(|problem| ProjectionError(Box::new(problem.diagnostic.clone())));
             return Err(cause.unwrap_or_else(|| broken(source.fragment, "has no schema")));
         };
-        let (mut look, mut dropped) = (Look { vertex, ..Look::new(fragment) }, Vec::new());
+        if let Some((attribute, message)) = source.interface_mismatch(&fragment) {
+            return Err(ProjectionError(Box::new(Diagnostic::new(attribute.location(), message))));
+        }
+        let clipped = fragment.problems.iter().filter(|problem| problem.kind == ProblemKind::BlockOverflow);
+        let mut dropped: Vec<_> = clipped.map(|problem| problem.diagnostic.clone()).collect();
+        let mut look = Look { vertex, ..Look::new(fragment) };
         // Of two spellings, the field's own wins.
         let mut authored: Vec<_> =
             inputs(shader).map(|input| (input, definition.parameter(input_name(input)))).collect();

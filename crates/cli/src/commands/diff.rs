@@ -8,7 +8,7 @@ use super::{GlobalOptions, Outcome};
 use crate::config::VariantMode;
 use crate::diff::git::Revision;
 use crate::diff::{self, Diff, Pictures, Side};
-use crate::project::composition_findings;
+use crate::project::{composition_findings, write_output};
 use crate::{Error, Level, Project, terminal};
 
 #[derive(clap::Args)]
@@ -103,7 +103,7 @@ pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error>
         }
     }
     match &args.output {
-        Some(file) => std::fs::write(file, text).map_err(Error::file(file))?,
+        Some(file) => write_output(file, &text, &[&old, &new].map(|side| &**side.project.cache.resolver()))?,
         None => {
             let mut out = terminal::stdout();
             out.write_all(&text).and_then(|()| out.flush())?;

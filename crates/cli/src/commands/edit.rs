@@ -141,7 +141,7 @@ pub(crate) fn bind(args: BindArgs, options: &GlobalOptions) -> Result<Outcome, E
 
 pub(crate) fn apply(args: ApplyArgs, options: &GlobalOptions) -> Result<Outcome, Error> {
     let ops = read_ops(&args.ops, args.undo)?;
-    let scene = open(&args.scene, options)?;
+    let scene = open(&args.scene, &args.output, options)?;
     let applied = scene.apply(&ops).map(|edited| (edited, Applied { ops, undo: Vec::new(), outcomes: Vec::new() }));
     finish(&scene, applied, &args.output)
 }
@@ -170,8 +170,13 @@ fn read_ops(file: &Path, undo: bool) -> Result<Vec<UsdOp>, Error> {
     }
 }
 
-fn open(scene: &Path, options: &GlobalOptions) -> Result<Scene, Error> {
-    let scene = options.project(scene)?.scene(scene)?;
+fn open(scene: &Path, output: &OutputOptions, options: &GlobalOptions) -> Result<Scene, Error> {
+    let scene = options.project(scene)?.scene(scene);
+    if let (Err(Error::Input { message, .. }), Format::Json) = (&scene, output.format) {
+        let error = &RefusalKind::Unreadable.because(message).into();
+        terminal::write_json(&mut io::stdout(), &RefusedOutput { version: EDIT_VERSION, error })?;
+    }
+    let scene = scene?;
     options.check_variants(scene.stage()).map(|()| scene)
 }
 
@@ -183,7 +188,7 @@ fn request(
     options: &GlobalOptions,
 ) -> Result<Outcome, Error> {
     let destination = overlay.map_or_else(|| destination(layer), Destination::Overlay);
-    let scene = open(scene, options)?;
+    let scene = open(scene, &output, options)?;
     let edit =
         requests.and_then(|requests| scene.edit(&requests, &EditOptions { destination, time, disconnect, strict }));
     finish(
@@ -204,8 +209,16 @@ fn finish(scene: &Scene, edit: Refusable<(Scene, Applied)>, output: &OutputOptio
         }
         Ok((edited, applied))
     });
+    let (outcome, is_written) = (Outcome::failure_if(saved.is_err()), saved.is_ok() && !output.dry_run);
+    let printed = print(saved, output);
+    if printed.is_err() && is_written {
+        terminal::note("note: the edit itself has been written");
+    }
+    printed.map(|()| outcome)
+}
+
+fn print(saved: Refusable<(Scene, Applied)>, output: &OutputOptions) -> Result<(), Error> {
     let mut out = terminal::stdout();
-    let outcome = Outcome::failure_if(saved.is_err());
     match (saved.map_err(Refusal::from), output.format) {
         (Ok((edited, applied)), Format::Json) => {
             terminal::write_json(&mut out, &Edited::new(&edited, applied))?;
@@ -224,8 +237,7 @@ fn finish(scene: &Scene, edit: Refusable<(Scene, Applied)>, output: &OutputOptio
         }
         (Err(refusal), Format::Text) => show_refusal(&refusal),
     }
-    out.flush()?;
-    Ok(outcome)
+    Ok(out.flush()?)
 }
 
 /// Names the layers on the way to the edit that USD cannot read. Where something was not found, a failed arc anywhere

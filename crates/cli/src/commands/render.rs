@@ -6,7 +6,7 @@ use usdlook_shader::{Look, ParamValue};
 use super::options::parse_time;
 use super::reflect::{is_shader_file, load_shader};
 use super::{GlobalOptions, Outcome};
-use crate::project::composition_findings;
+use crate::project::{composition_findings, write_output};
 use crate::render::{Background, Options, PictureFormat, Renderer, Shot, Subject, ToneMap, Viewpoint, picture_format};
 use crate::{Error, Finding, Level, Project, terminal};
 
@@ -161,7 +161,7 @@ pub(crate) fn run(args: Args, global: &GlobalOptions) -> Result<Outcome, Error> 
     let uploaded = start.elapsed();
     let picture = renderer.picture(size, format)?;
     let drawn = start.elapsed();
-    std::fs::write(&args.output, picture.encode()?).map_err(Error::file(&args.output))?;
+    write_output(&args.output, &picture.encode()?, &[project.cache.resolver()])?;
     if args.stats {
         let phases = [
             ("read", read),

@@ -21,6 +21,16 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
+    // Rhai copies and measures a value by recursion, and a script can nest as many arrays as it may hold items.
+    const STACK_BYTES: usize = 256 << 20;
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || drive(args, options));
+        let thread = thread.map_err(|error| Error::Usage(format!("cannot start a thread: {error}")))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn drive(args: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
     let mut runner = Runner::open(options.project(&args.scene)?, &args.scene)?;
     options.check_variants(runner.session.scene().stage())?;
     let outcome = match args.script.as_deref().filter(|&script| script != "-") {

@@ -7,7 +7,7 @@ use usdlook_material::{Binding, Purpose};
 use usdlook_sdf::Path;
 use usdlook_stage::{Asset, Prim, SharedMap, Time};
 
-use super::settings::{Identity, Setting, Settings, value_of};
+use super::settings::{Identity, Setting, Settings, instance_data_of};
 use super::snapshot::{Drawn, Side, Snapshot};
 use super::{InstanceData, Kind, Subject};
 
@@ -127,7 +127,7 @@ impl<'a> Comparer<'a> {
     fn own_values(&self, pair: [Drawn; 2], user: User) -> Option<Found> {
         let mut settings = BTreeMap::<String, [Option<Setting>; 2]>::new();
         for (index, drawn) in pair.into_iter().enumerate() {
-            let data = drawn.instance_data.map(|data| Setting { kind: Kind::InstanceData, ..value_of(data) });
+            let data = drawn.instance_data.and_then(instance_data_of);
             let ports = self.sides[index].driven_ports(drawn);
             for (name, setting) in data.map(|data| ("instanceData".into(), data)).into_iter().chain(ports) {
                 settings.entry(name).or_default()[index] = Some(setting);

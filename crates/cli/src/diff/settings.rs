@@ -1,13 +1,13 @@
 //! All that decides how one Material looks, in a form that does not depend on how it is written.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use usdlook_diagnostic::Location;
 use usdlook_edit::port_driver;
 use usdlook_material::{
-    Definition, Implementation, Parameter, Source, TypeFit, implementation, input_name, inputs, surface, udim_tiles,
-    value_sources,
+    Definition, Implementation, Parameter, Primvar, Source, TypeFit, implementation, input_name, inputs, surface,
+    udim_tiles, value_sources,
 };
 use usdlook_sdf::{Components, Path, Scalar, TypedValue, Value, token};
 use usdlook_shader::Shader;
@@ -81,7 +81,7 @@ pub(super) fn value_of(attribute: Property) -> Setting {
     };
     let shown = match telling_times(attribute)[..] {
         [] => at(Time::EARLIEST),
-        [only] => at(only),
+        [first, ref rest @ ..] if rest.iter().all(|&time| at(time) == at(first)) => at(first),
         ref times => {
             let number =
                 |time| if let Time::At(time) = time { format_number(time, Scalar::Double) } else { String::new() };
@@ -92,6 +92,19 @@ pub(super) fn value_of(attribute: Property) -> Setting {
         }
     };
     Setting::new(Kind::Value, shown, attribute.resolve(Time::EARLIEST).map(|resolved| resolved.location()))
+}
+
+/// `None` for lanes that are all zero, as they are when unset.
+pub(super) fn instance_data_of(lanes: Property) -> Option<Setting> {
+    let is_zero = |time| lanes.value(time).is_none_or(|value| value.floats().iter().all(|&number| number == 0.0));
+    if telling_times(lanes).into_iter().all(is_zero) {
+        return None;
+    }
+    let mut setting = Setting { kind: Kind::InstanceData, ..value_of(lanes) };
+    setting
+        .shown
+        .extend(Primvar { attribute: lanes }.indices().map(|indices| format!(" at {}", value_of(indices).shown)));
+    Some(setting)
 }
 
 fn default_of(parameter: Parameter) -> Option<Setting> {
@@ -114,6 +127,7 @@ fn hash_code(shader: &Shader, hasher: &mut DefaultHasher) {
         }
     }
     for schema in shader.schema.iter() {
+        schema.capabilities.iter().collect::<BTreeSet<_>>().hash(hasher);
         schema.textures.iter().for_each(|texture| texture.kind.hash(hasher));
         schema.fields.iter().for_each(|field| field.engine.hash(hasher));
     }
@@ -216,6 +230,8 @@ impl Side {
             (Implementation::Wesl(source), Some(Definition::Wesl { fragment, vertex, .. })) => {
                 let mut hasher = DefaultHasher::new();
                 std::iter::once(fragment).chain(vertex).for_each(|stage| hash_code(stage, &mut hasher));
+                // Either fault draws the error pattern.
+                (source.vertex.is_some(), source.interface_mismatch(fragment).is_some()).hash(&mut hasher);
                 let names: Vec<String> =
                     std::iter::once(source.fragment).chain(source.vertex).map(|stage| value_of(stage).shown).collect();
                 let setting = Setting::new(Kind::Shader, names.join(" + "), Some(Location::whole(&fragment.source)));

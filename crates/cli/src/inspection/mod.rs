@@ -31,6 +31,9 @@ struct BoundPrim {
     type_name: &'static str,
     /// The winner for all purposes, then for `preview` and `full` where they have one of their own.
     bindings: Vec<Winner>,
+    /// The parameters of its shader that a connection on the prim itself decides.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    driven: Vec<parameters::Driven>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -141,8 +144,14 @@ impl Inspection {
                 let own = |purpose| bindings.resolve(prim, purpose).filter(|bound| bound.binding.purpose == purpose);
                 let winners: Vec<Bound> = Purpose::VISUAL.into_iter().filter_map(own).collect();
                 bound.extend(winners.iter().filter_map(|winner| winner.binding.material()));
+                let driven = parameters::driven(prim, bindings.material(prim, Purpose::PREVIEW), library, time);
                 let bindings = winners.into_iter().map(Winner::from).collect();
-                prims.push(BoundPrim { path: prim.path().to_string(), type_name: prim.type_name().as_str(), bindings });
+                prims.push(BoundPrim {
+                    path: prim.path().to_string(),
+                    type_name: prim.type_name().as_str(),
+                    bindings,
+                    driven,
+                });
             }
         }
         let mut seen = HashSet::new();

@@ -4,6 +4,7 @@ use std::collections::{HashSet, VecDeque};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use usdlook_edit::port_driver;
 use usdlook_material::{
     Implementation, Library, Parameter, Source, TypeFit, ValueFault, implementation, input_name, inputs, is_shader,
     surface, value_sources,
@@ -42,6 +43,15 @@ pub(super) struct Setting {
     pub(super) animated: bool,
     /// The values that lose to it, strongest first.
     pub(super) overrides: Vec<Shown>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Driven {
+    pub(super) name: String,
+    /// The attribute that holds the value.
+    pub(super) from: String,
+    #[serde(flatten)]
+    pub(super) value: Shown,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -84,6 +94,20 @@ pub(super) fn nodes(material: Prim, library: &Library, time: Time) -> Vec<Node> 
         }
     }
     nodes
+}
+
+pub(super) fn driven(gprim: Prim, material: Option<Prim>, library: &Library, time: Time) -> Vec<Driven> {
+    let has_inputs = |_: &Prim| inputs(gprim).next().is_some();
+    let definition =
+        material.filter(has_inputs).and_then(surface).and_then(|terminal| library.definition(terminal.shader));
+    let parameters = definition.iter().flat_map(|definition| definition.parameters());
+    let ports = parameters.filter(|parameter| matches!(parameter, Parameter::Field(field) if !field.engine));
+    let driven = ports.filter_map(|port| {
+        let driver = port_driver(gprim, port.name(), time)?;
+        let value = Shown::new(driver.value(time), driver.resolve(time).map(|winner| winner.location().into()));
+        Some(Driven { name: port.name().to_owned(), from: driver.path().to_string(), value })
+    });
+    driven.collect()
 }
 
 fn node(prim: Prim, library: &Library, time: Time) -> Node {

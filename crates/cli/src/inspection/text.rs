@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::parameters::{Node, Origin, Setting};
+use super::parameters::{Driven, Node, Origin, Setting};
 use super::{BindingOrigin, BoundPrim, Inspection, Place, Reason};
 use crate::terminal::printable;
 
@@ -47,6 +47,10 @@ fn prim_lines(prim: &BoundPrim) -> Vec<String> {
         ));
         lines.extend(winner.overrides.iter().map(|loser| format!("    overrides {}  {}", loser.material, loser.place)));
     }
+    lines.extend(prim.driven.iter().map(|Driven { name, from, value }| {
+        let place = value.place.as_ref().map(ToString::to_string).unwrap_or_default();
+        format!("  {name} = {}  driven by {from}  {place}", shortened(&value.literal))
+    }));
     lines
 }
 

@@ -9,7 +9,7 @@ use super::Runner;
 use super::command::{Answer, Picture};
 use crate::Error;
 use crate::config::EngineValue;
-use crate::project::composition_findings;
+use crate::project::{composition_findings, write_output};
 use crate::render::{Options, PictureFormat, Renderer, Shot, Subject, ToneMap, picture_format};
 
 const SIZE: [u32; 2] = [1280, 720];
@@ -44,7 +44,7 @@ impl Runner {
         let mut findings = composition_findings(stage);
         findings.extend(renderer.show(&project, shot)?);
         let picture = renderer.picture(size.unwrap_or(SIZE), format)?.encode()?;
-        std::fs::write(&output, picture).map_err(Error::file(&output))?;
+        write_output(&output, &picture, &[stage.resolver()])?;
         Ok(Answer::Rendered { output, findings })
     }
 }

@@ -53,6 +53,9 @@ pub(crate) fn run(runner: &Rc<RefCell<Runner>>, script: &str, limits: Limits) ->
         .on_progress(move |operations| watched.is_exceeded(operations).then_some(Dynamic::UNIT))
         .on_print(print)
         .on_debug(|text, _, _| terminal::note(text));
+    // Waiting costs no operations, so it would get round their limit.
+    let refuse = || Err::<(), Thrown>("a script cannot sleep".into());
+    engine.register_fn("sleep", move |_: rhai::INT| refuse()).register_fn("sleep", move |_: rhai::FLOAT| refuse());
     for &Signature { command, fields } in SIGNATURES {
         // A map after the fields gives the optional ones. These two commands need no field at all.
         let fewest = if matches!(command, "FindPrims" | "Inspect") { 0 } else { fields.len() };

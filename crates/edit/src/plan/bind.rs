@@ -50,7 +50,7 @@ impl<'s> Planner<'s> {
 
     /// In place, unless the spec that binds now cannot reach the material.
     pub(super) fn binding_site(&self, prim: Prim<'s>, material: Path, purpose: Token) -> Result<Site<'s>> {
-        let site = self.site(prim, prim.relationship(binding_name(purpose)).map(|binding| binding.strongest))?;
+        let site = self.own_site(prim, prim.relationship(binding_name(purpose)).map(|binding| binding.strongest))?;
         if site.target(material).is_ok() { Ok(site) } else { self.site(prim, None) }
     }
 }

@@ -46,6 +46,10 @@ impl Site<'_> {
         })
     }
 
+    fn is_local(&self) -> bool {
+        is_local(self.beside)
+    }
+
     pub(super) fn child(&self, name: Token) -> Self {
         Self { prim: self.prim.child(name), ..self.clone() }
     }
@@ -59,6 +63,25 @@ fn is_local(opinion: Opinion) -> bool {
 impl<'s> Planner<'s> {
     fn site_of(&self, beside: Opinion<'s>, prim: Path) -> Site<'s> {
         Site { layer: beside.layer, name: self.scene.layer_name(&beside.layer.asset), prim, beside }
+    }
+
+    /// Like [`Self::site`], for what is to change on this prim alone and not on all that are built from one spec.
+    pub(super) fn own_site(&self, prim: Prim<'s>, winner: Option<PropertyOpinion<'s>>) -> Result<Site<'s>> {
+        let site = self.site(prim, winner)?;
+        if site.is_local() || self.options.destination != Destination::Scene { Ok(site) } else { self.site(prim, None) }
+    }
+
+    /// Tells where an edit at `site` reaches further than the prim and the choices that were named.
+    pub(super) fn wider_reach(&self, prim: Prim, site: &Site) -> Option<String> {
+        let is_in_scene = self.options.destination == Destination::Scene;
+        if is_in_scene && !site.is_local() {
+            return Some(format!("`{}` is built from `{}`, so that is what changed", prim.path(), site.prim));
+        }
+        let selections = self.scene.stage().selections();
+        let is_chosen =
+            |above: Prim| above.variant_sets().iter().any(|set| selections.get(above.path(), set.name).is_some());
+        (is_in_scene && !site.prim.has_variant() && prim.ancestors().any(is_chosen))
+            .then(|| "the value is written outside the variants, so it holds for every choice".into())
     }
 
     /// Where to write about a property of `prim`, given the opinion that decides it now.

@@ -52,6 +52,10 @@ impl<'s> Planner<'s> {
             let message = format!("`{}` is not a constant `float4[]`", found.attribute.path());
             return Err(RefusalKind::Conflict.because(message).at(found.attribute.location()));
         }
+        if let Some(indices) = present.and_then(Primvar::indices) {
+            let message = format!("`{}` says which value each lane takes", indices.path());
+            return Err(RefusalKind::Conflict.because(message).at(indices.location()).help("remove the indices first"));
+        }
         let given =
             typed.to_typed_in_value(if slot.component.is_some() { ValueType::single(Scalar::Float) } else { LANE });
         let given = given.map_err(|refusal| match slot.component {
@@ -70,7 +74,7 @@ impl<'s> Planner<'s> {
         let value = Value::Typed(TypedValue { ty: LANE.array_of(), components: Components::Float(numbers.into()) });
         let attribute = set::Slot { owner: prim, name, ty: LANE.array_of(), uniform: false };
         let mut plan = Plan::new(prim.path().property(name));
-        self.write_value(&self.value_site(attribute)?, attribute, &value, &mut plan)?;
+        self.write_value(&self.own_site(prim, self.deciding_opinion(attribute))?, attribute, &value, &mut plan)?;
         let shadowing =
             prim.descendants().skip(1).find(|inner| inner.attribute(name).is_some_and(|own| own.has_value()));
         plan.notes

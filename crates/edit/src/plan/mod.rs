@@ -142,6 +142,14 @@ impl Scene {
             edit.ops.extend(ops);
             edit.scene = edited;
         }
+        // The bytes of a binary layer depend on how its ops are batched, and the undo must fit what `apply` makes.
+        let is_binary = |outcome: &Outcome| outcome.location.as_ref().is_none_or(|location| location.file.is_binary());
+        if requests.len() > 1
+            && edit.outcomes.iter().any(is_binary)
+            && !matches!(options.destination, Destination::Overlay(_))
+        {
+            edit.scene = self.apply(&edit.ops).unwrap_or(edit.scene);
+        }
         Ok(edit)
     }
 }

@@ -1,14 +1,14 @@
 //! `SetObjectProperty`: a value for an input.
 
-use usdlook_material::{Source, TypeFit, ValueFault, value_sources};
+use usdlook_material::{Parameter, Source, TypeFit, ValueFault, value_sources};
 use usdlook_sdf::{Scalar, Token, Value, ValueType};
-use usdlook_stage::{Prim, Property, Time, ValueSource};
+use usdlook_stage::{Asset, Prim, Property, PropertyOpinion, Time, ValueSource};
 
 use super::destination::Site;
 use super::input::{Input, interface_chain};
 use super::{Plan, Planner};
 use crate::refusal::Result;
-use crate::{Literal, RefusalKind, UsdOp};
+use crate::{Literal, RefusalKind, UsdOp, port_driver};
 
 /// An attribute that is to get a value.
 #[derive(Clone, Copy)]
@@ -48,6 +48,13 @@ impl<'s> Planner<'s> {
                 .help("supply it with `--engine NAME=VALUE` when rendering");
             return Err(engine.location().cloned().into_iter().fold(refusal, crate::Refusal::at));
         }
+        let mut fields = input.parameters().filter(|parameter| matches!(parameter, Parameter::Field(_)));
+        if let Some(driver) = fields.find_map(|field| port_driver(prim, field.name(), Time::EARLIEST)) {
+            let message =
+                format!("on `{}`, `{name}` is driven by `{}`, so a value would not show", prim.path(), driver.path());
+            let refusal = RefusalKind::Connected.because(message).at(driver.location());
+            return Err(refusal.help("name the Material to set it for the other prims"));
+        }
         let interface = self.interface_of(&input)?;
         let holder = interface.or(input.authored);
         let ty = holder.map_or(input.parameters().next().map(|parameter| parameter.usd_type()), Property::ty);
@@ -79,7 +86,8 @@ impl<'s> Planner<'s> {
         if input.parameters().next().is_none() {
             plan.warnings.push(format!("no known shader reads `{}`, so only its type was checked", input.name));
         }
-        let site = self.value_site(slot)?;
+        let site = self.site(owner, self.deciding_opinion(slot))?;
+        plan.notes.extend(self.wider_reach(owner, &site));
         let value =
             self.read_value(&site, ty, typed, &mut plan).map_err(|refusal| refusal.about(format_args!("`{name}`")))?;
         for parameter in input.parameters() {
@@ -111,20 +119,24 @@ impl<'s> Planner<'s> {
         let path = value.typed().and_then(|value| value.as_text()).filter(|path| found.is_none() && !path.is_empty());
         plan.warnings
             .extend(path.map(|path| format!("there is no file at `{path}`, as seen from `{}`", site.name.display())));
+        if let (Asset::Packaged { .. }, Some(file @ Asset::File(_))) = (&site.layer.anchor, found) {
+            plan.warnings.push(format!(
+                "`{}` is outside the package, and will not travel with it",
+                self.scene.layer_name(&file).display()
+            ));
+        }
         Ok(value)
     }
 
-    /// Beside the opinion that gives the value now, or that connects the attribute if it is to be cut loose.
-    pub(super) fn value_site(&self, slot: Slot<'s>) -> Result<Site<'s>> {
-        let winner = slot.owner.attribute(slot.name).map(|attribute| {
-            let valued = attribute.resolve(Time::EARLIEST).map(|resolved| resolved.opinion);
-            let mut deciding = attribute.opinions().filter(|opinion| {
-                valued.is_some_and(|valued| valued.is(*opinion))
-                    || self.options.disconnect && opinion.spec.targets.is_authored()
-            });
-            deciding.next().unwrap_or(attribute.strongest)
+    /// The opinion that gives the value now, or that connects the attribute if it is to be cut loose.
+    pub(super) fn deciding_opinion(&self, slot: Slot<'s>) -> Option<PropertyOpinion<'s>> {
+        let attribute = slot.owner.attribute(slot.name)?;
+        let valued = attribute.resolve(Time::EARLIEST).map(|resolved| resolved.opinion);
+        let mut deciding = attribute.opinions().filter(|opinion| {
+            valued.is_some_and(|valued| valued.is(*opinion))
+                || self.options.disconnect && opinion.spec.targets.is_authored()
         });
-        self.site(slot.owner, winner)
+        deciding.next().or(Some(attribute.strongest))
     }
 
     /// Adds the ops that give the attribute a default, or a sample at the time of the options.

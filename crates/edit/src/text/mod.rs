@@ -3,6 +3,7 @@
 mod document;
 mod layout;
 mod metadata;
+mod numbers;
 mod properties;
 
 use usdlook_sdf::Specifier;

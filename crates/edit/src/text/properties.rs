@@ -111,6 +111,11 @@ impl Spec<'_> {
         }
     }
 
+    fn replace_literal(&mut self, old: Range<usize>, value: &str) {
+        let new = super::numbers::replacement(&self.text[old.clone()], value);
+        self.text.replace_range(old, &new);
+    }
+
     /// Without a value, removes the default.
     pub(super) fn set_default(&mut self, declaration: Declaration, value: Option<&str>) -> Result<()> {
         let all = self.checked_statements(declaration)?;
@@ -122,7 +127,7 @@ impl Spec<'_> {
             None if all.is_empty() => self.add_statement(declaration, ""),
             None => valued.for_each(|(head_end, old)| self.text.replace_range(head_end..old.end, "")),
             Some(value) => match (valued.next(), declarations().next_back()) {
-                (Some((_, old)), _) => self.text.replace_range(old, value),
+                (Some((_, old)), _) => self.replace_literal(old, value),
                 (None, Some(bare)) => self.text.insert_str(bare.head.end, &format!(" = {value}")),
                 (None, None) => self.add_statement(declaration, &format!(" = {value}")),
             },
@@ -156,7 +161,7 @@ impl Spec<'_> {
         };
         let samples = outline::samples(self.text, braces.clone());
         match samples.iter().rfind(|sample| sample.0 == time) {
-            Some((.., old)) => self.text.replace_range(old.clone(), value),
+            Some((.., old)) => self.replace_literal(old.clone(), value),
             None => {
                 let index = samples.iter().position(|sample| sample.0 > time).unwrap_or(samples.len());
                 let items: Vec<_> = samples.into_iter().map(|sample| sample.1).collect();

@@ -19,20 +19,8 @@ fn check<'s>(context: &Context<'s>, node: &Node<'s>) {
     else {
         return;
     };
-    let Some((attribute, expected)) =
-        source.interface.and_then(|attribute| Some((attribute, attribute.text(Time::Default)?)))
-    else {
-        return;
-    };
+    let Some((attribute, message)) = source.interface_mismatch(fragment) else { return };
     let declared = fragment.schema.as_ref().and_then(|schema| schema.interface.as_ref());
-    let has = match declared {
-        Some((id, _)) if expected == id.as_str() => return,
-        Some((id, _)) => format!("is `{id}`"),
-        None => "declares none".to_owned(),
-    };
-    let finding = RULE.at_value(
-        attribute,
-        format!("the material expects the interface `{expected}`, but `{}` {has}", fragment.name()),
-    );
+    let finding = RULE.at_value(attribute, message);
     context.report(finding.related(declared.map(|(_, location)| location.clone()), "declared in the shader"));
 }

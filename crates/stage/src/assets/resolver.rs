@@ -132,6 +132,12 @@ impl Resolver {
         size
     }
 
+    /// Whether `file` is, under any name, one of those that have been found through this resolver.
+    pub fn has_found(&self, file: &Path) -> bool {
+        let (Ok(real), size) = (file.canonicalize(), Disk.size(file)) else { return false };
+        self.sizes.iter().any(|found| *found == size && found.key().canonicalize().is_ok_and(|other| other == real))
+    }
+
     /// False for a built-in asset, which is not this crate's to find.
     pub fn exists(&self, asset: &Asset) -> bool {
         match asset {

@@ -81,8 +81,8 @@ pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error>
     let mut out = terminal::stdout();
     match args.format {
         Format::Table => write_table(&mut out, &name, schema)?,
-        Format::Json => writeln!(out, "{}", serde_json::to_string_pretty(&Reflection::new(name, &shader, schema))?)?,
-        Format::JsonSchema => writeln!(out, "{:#}", reflection::values_schema(&name, schema))?,
+        Format::Json => terminal::write_json(&mut out, &Reflection::new(name, &shader, schema))?,
+        Format::JsonSchema => terminal::write_json(&mut out, &reflection::values_schema(&name, schema))?,
         Format::Usd => write_material(&mut out, &name, &shader, schema)?,
     }
     out.flush()?;
