@@ -6,6 +6,7 @@ use crate::rig::assert_near;
 use crate::usd::{BOUND, QUAD, Studio, assert_color, wesl_material};
 
 crate::tests![
+    a_stack_of_hidden_copies_is_not_drawn,
     sidedness_orientation_visibility_and_purpose_decide_what_shows,
     subsets_take_their_faces_and_leave_the_rest,
     a_point_instancer_places_hides_and_feeds_its_instances,
@@ -236,4 +237,12 @@ fn usd_lights_are_in_usdlux_units() {
     ] {
         assert_near(brightness(kind, inputs) / unit / irradiance, 1.0, 0.01);
     }
+}
+
+fn a_stack_of_hidden_copies_is_not_drawn() {
+    let mut studio = Studio::new(&[]);
+    let quads = |count| (0..count).map(|index| format!("def Mesh \"Q{index}\" {{ {QUAD} }}\n")).collect::<String>();
+    let one = studio.draw(&quads(1));
+    assert_eq!(studio.draw(&quads(100)).distance(&one), 0.0);
+    assert_eq!(studio.renderer.stats().instances, 16);
 }

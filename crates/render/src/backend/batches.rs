@@ -16,6 +16,10 @@ use super::textures::{Textures, texture_key};
 use super::uniforms::InstanceRecord;
 use crate::{LookError, Mesh, RenderError, Scene};
 
+/// Opaque copies of a mesh in exactly one place hide each other, and each can cost a whole screen and shadow map. A
+/// scene whose prims have not been laid out has thousands.
+const MOST_STACKED: usize = 16;
+
 pub(super) struct GpuMesh {
     /// Held so that its address, which is the cache's key, is not given to another.
     mesh: Arc<Mesh>,
@@ -131,6 +135,7 @@ impl Batches {
         let mut faults = self.gather_materials(scene, &mut gathering);
 
         let mut first_with_mesh = FxHashMap::default();
+        let mut stacked: FxHashMap<_, usize> = FxHashMap::default();
         let mut batches: FxHashMap<BatchKey, Vec<InstanceRecord>> = FxHashMap::default();
         for (index, object) in scene.objects.iter().enumerate().filter(|(_, object)| !object.mesh.triangles.is_empty())
         {
@@ -148,6 +153,17 @@ impl Batches {
             };
             let mesh = *first_with_mesh.entry(Arc::as_ptr(&object.mesh)).or_insert(index);
             let blended = self.materials[material].effect.interface.blends.then_some(index);
+            if let [only] = &object.instances[..]
+                && blended.is_none()
+                && !self.materials[material].effect.interface.shapes_its_shadow()
+            {
+                let sides = self.materials[material].effect.interface.color_pass(object.double_sided, false);
+                let count = stacked.entry((mesh, sides, only.transform.to_cols_array().map(f32::to_bits))).or_default();
+                *count += 1;
+                if *count > MOST_STACKED {
+                    continue;
+                }
+            }
             for instance in &object.instances {
                 let pass =
                     self.materials[material].effect.interface.color_pass(object.double_sided, instance.is_mirrored());
