@@ -128,7 +128,9 @@ impl LayerBuilder {
         const MOST_GROWTH: f64 = 32.0;
         let more = |length: usize, capacity: usize| {
             let whole = length as f64 * share.recip().min(MOST_GROWTH);
-            if whole > capacity as f64 { ((whole * 1.25) as usize).saturating_sub(length) } else { 0 }
+            // Growing copies the unused room too, so it waits until most is used.
+            let is_filling = length > capacity / 2;
+            if is_filling && whole > capacity as f64 { ((whole * 1.25) as usize).saturating_sub(length) } else { 0 }
         };
         // Without the room, they still grow as they are filled.
         let _ = self.prims.try_reserve_exact(more(self.prims.len(), self.prims.capacity()));

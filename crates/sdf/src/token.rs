@@ -1,14 +1,26 @@
-use std::cell::Cell;
+use std::cmp::Ordering;
 use std::fmt;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 
+use once_cell::race::OnceRef;
 use rustc_hash::FxBuildHasher;
-use ustr::Ustr;
 
 /// An interned string: copied, hashed and compared for equality in constant time, ordered as text.
 /// Interned text lives as long as the process.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Token(Ustr);
+#[derive(Clone, Copy)]
+pub struct Token(&'static Entry);
+
+const TRIES: usize = 1 << 15;
+const FORKS: usize = 4;
+
+/// Entries form tries on their hashes, as paths do. So finding one takes no lock, and the table never grows.
+struct Entry {
+    text: &'static str,
+    hash: u64,
+    forks: [OnceRef<'static, Entry>; FORKS],
+}
+
+static TABLE: [OnceRef<'static, Entry>; TRIES] = [const { OnceRef::new() }; TRIES];
 
 /// The [`Token`] of a literal, interned once.
 #[macro_export]
@@ -19,26 +31,53 @@ macro_rules! token {
     }};
 }
 
-const RECENT_SLOTS: usize = 1024;
-
-thread_local! {
-    /// Spares the interner's lock. Direct-mapped, so that a million names that occur once do not grow it.
-    static RECENT: [Cell<Option<Token>>; RECENT_SLOTS] = const { [const { Cell::new(None) }; RECENT_SLOTS] };
-}
-
 impl Token {
     pub fn new(text: &str) -> Self {
-        RECENT.with(|recent| {
-            let slot = &recent[FxBuildHasher.hash_one(text) as usize % RECENT_SLOTS];
-            let token = slot.get().filter(|&token| token == text).unwrap_or_else(|| Self(Ustr::from(text)));
-            slot.set(Some(token));
-            token
-        })
+        let hash = FxBuildHasher.hash_one(text);
+        let (mut link, mut route) = (&TABLE[hash as usize % TRIES], hash as usize / TRIES);
+        loop {
+            let entry = link.get_or_init(|| {
+                Box::leak(Box::new(Entry { text: Box::leak(text.into()), hash, forks: Default::default() }))
+            });
+            if entry.hash == hash && entry.text == text {
+                return Self(entry);
+            }
+            (link, route) = (&entry.forks[route % FORKS], route / FORKS);
+        }
     }
 
     #[inline]
     pub fn as_str(self) -> &'static str {
-        self.0.as_str()
+        self.0.text
+    }
+}
+
+impl PartialEq for Token {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Token {}
+
+/// By the text, not the address, so that a table of tokens has the same order in every run.
+impl Hash for Token {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
+    }
+}
+
+impl Ord for Token {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.as_str().cmp(other.as_str())
+    }
+}
+
+impl PartialOrd for Token {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -87,5 +126,20 @@ impl fmt::Display for Token {
 impl fmt::Debug for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.as_str().fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{TRIES, Token};
+
+    #[test]
+    fn threads_that_race_get_one_token_for_each_text() {
+        let texts: Vec<String> = (0..4 * TRIES).map(|n| format!("name{n}")).collect();
+        let intern = || texts.iter().map(|text| Token::new(text)).collect::<Vec<_>>();
+        let [first, second] = std::thread::scope(|scope| [scope.spawn(intern), scope.spawn(intern)].map(|t| t.join()));
+        let first = first.unwrap();
+        assert!(first == second.unwrap());
+        assert!(first.iter().map(|token| token.as_str()).eq(&texts));
     }
 }
