@@ -60,6 +60,8 @@ pub(crate) struct Parser<'a> {
     /// How many faults there were, reported or not.
     pub faults: usize,
     pub line_breaks: LineBreaks,
+    /// Between the marker that opens a merge conflict and the next.
+    pub in_conflict: bool,
     pub stopped: bool,
 }
 
@@ -87,6 +89,7 @@ impl<'a> Parser<'a> {
             errors: Vec::new(),
             faults: 0,
             line_breaks: LineBreaks::default(),
+            in_conflict: false,
             stopped: false,
         }
     }

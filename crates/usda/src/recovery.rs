@@ -45,6 +45,9 @@ impl Parser<'_> {
     #[cold]
     pub(crate) fn recover(&mut self, start: usize, fault: Fault, close: u8) {
         let fault_start = fault.0.span.start as usize;
+        if self.skip_their_side(fault_start) {
+            return;
+        }
         self.report(fault);
         if self.stopped {
             return;
@@ -59,6 +62,22 @@ impl Parser<'_> {
         if scanner.at == start {
             scanner.at = scanner.text.ceil_char_boundary(start + 1);
         }
+    }
+
+    /// A merge conflict is one fault, and only its first side is read. True if the second started at `at`.
+    fn skip_their_side(&mut self, at: usize) -> bool {
+        let mut ahead = Scanner::new(self.scanner.text, at);
+        let Some(marker) = ahead.conflict_marker() else { return false };
+        let is_reported = std::mem::replace(&mut self.in_conflict, marker == b'<');
+        if !is_reported || marker == b'<' {
+            return false;
+        }
+        if marker != b'>' {
+            ahead.at +=
+                memchr::memmem::find(ahead.rest(), b"\n>>>>>>>").map_or(ahead.rest().len(), |before| before + 1);
+        }
+        self.scanner.at = ahead.line_end();
+        true
     }
 
     /// Where a `{` is missing: moves into the body if there seems to be one.
@@ -89,6 +108,12 @@ impl Parser<'_> {
 }
 
 impl Scanner<'_> {
+    /// The character of the line that git has put here to mark a merge conflict.
+    pub(crate) fn conflict_marker(&self) -> Option<u8> {
+        let starts_line = self.at == 0 || self.byte(self.at - 1) == b'\n';
+        b"<|=>".iter().copied().find(|&marker| starts_line && self.rest().starts_with(&[marker; 7]))
+    }
+
     /// Moves past a string, an asset path, a scene path, a comment or one character, whichever is here.
     pub(crate) fn skip_token(&mut self) {
         let start = self.at;

@@ -315,9 +315,7 @@ impl<'a> Scanner<'a> {
     pub(crate) fn expected(&self, what: &str) -> Fault {
         let span = self.token();
         let found = &self.text[span.range()];
-        let starts_line = self.at == 0 || self.byte(self.at - 1) == b'\n';
-        let markers = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];
-        if starts_line && markers.iter().any(|marker| self.rest().starts_with(marker.as_bytes())) {
+        if self.conflict_marker().is_some() {
             return Fault::new(Span::new(self.at, self.line_end()), "the file has an unresolved merge conflict")
                 .help("keep one side and delete the conflict markers");
         }

@@ -45,6 +45,12 @@ const PIECES: &[&str] = &[
     "rel ",
     "variantSet ",
     "dictionary ",
+    "::",
+    "%_",
+    "../",
+    "pathExpression e = \"/A//{isa:X} - ~(b c*)\"\n",
+    "\n<<<<<<< ours\n",
+    "\n=======\n",
 ];
 
 fn damaged_layer() -> impl Strategy<Value = String> {

@@ -20,6 +20,11 @@ fn one_bad_statement_costs_that_statement() {
         ("int x = 1 (", "this `(` is never closed", "int x = 1 "),
         ("def \"a b\" (\nkind = \"x\"\n)\n{\nint y\n}", "`a b` is not a valid prim name", ""),
         ("=======", "the file has an unresolved merge conflict", ""),
+        (
+            "<<<<<<< ours\nint y = 1\n||||||| base\nint y\n=======\nfloat y = 2\n>>>>>>> theirs",
+            "the file has an unresolved merge conflict",
+            "int y = 1 ",
+        ),
     ] {
         let text = format!("#usda 1.0\ndef \"A\" {{\nint before\n{statement}\nint after\n}}\ndef \"Z\" {{}}\n");
         let parsed = read(&text);
