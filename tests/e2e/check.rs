@@ -88,6 +88,13 @@ fn nested_choices_are_checked_and_named() {
     assert_eq!(report["diagnostics"][0]["variants"], serde_json::json!(["/A{outer=two}", "/A{inner=two}"]));
     sandbox.run(&["check", "--variants=selected"]).exits(0);
     sandbox.run(&["check", "--variants=selected", "--variant=/A{outer=two}", "--variant=/A{inner=two}"]).exits(1);
+    sandbox.write("usdlook.toml", "variants = ['/A{outer=tow}', '/Elsewhere{look=red}']");
+    for command in [["check", "--variants=selected"], ["dump", "a.usda"]] {
+        assert_eq!(
+            sandbox.run(&command).exits(0).stderr,
+            "warning: the settings select `/A{outer=tow}`, but `outer` has no choice `tow`; it has `one`, `two`\n"
+        );
+    }
 }
 
 #[test]

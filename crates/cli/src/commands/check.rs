@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,6 @@ use usdlook_stage::{Asset, RejectedLayers, Stage, StageOptions, absolute};
 use super::{GlobalOptions, Outcome};
 use crate::check::{Baseline, Check, Fixes, Inputs, Shard};
 use crate::config::VariantMode;
-use crate::project::check_selection;
 use crate::report::Format;
 use crate::{CheckOptions, Error, Project, Report, terminal};
 
@@ -141,7 +140,6 @@ fn find_projects(args: &Args, global: &GlobalOptions) -> Result<Vec<(Project, In
     Ok(found)
 }
 
-/// A `--variant` must mean something in at least one of the stages.
 fn check_variants(projects: &[(Project, Inputs)], global: &GlobalOptions) -> Result<(), Error> {
     let open = |project: &Project, layer: &Asset| {
         Stage::open_lazy(
@@ -151,17 +149,11 @@ fn check_variants(projects: &[(Project, Inputs)], global: &GlobalOptions) -> Res
         )
         .ok()
     };
-    for &selection in &global.variant {
-        let stages =
-            projects.iter().flat_map(|(project, inputs)| inputs.layers.iter().filter_map(|layer| open(project, layer)));
-        let mut verdicts = stages.map(|stage| check_selection(&stage, selection));
-        if let Some(Err(first)) = verdicts.next()
-            && !verdicts.any(|verdict| verdict.is_ok())
-        {
-            return Err(first);
-        }
-    }
-    Ok(())
+    let selections: BTreeSet<_> =
+        projects.iter().flat_map(|(project, _)| project.stage_options().selections.to_vec()).collect();
+    global.check_variants_in(&Vec::from_iter(selections), || {
+        projects.iter().flat_map(|(project, inputs)| inputs.layers.iter().filter_map(|layer| open(project, layer)))
+    })
 }
 
 fn check_projects(args: &Args, projects: &[(Project, Inputs)]) -> Result<(Vec<Report>, Fixes), Error> {

@@ -1,12 +1,13 @@
 //! The options that every command takes.
 
+use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
 use usdlook_stage::{Selection, Stage};
 
 use crate::config::check_scheme;
 use crate::project::check_selection;
-use crate::{Config, Error, Project};
+use crate::{Config, Error, Project, terminal};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -70,6 +71,33 @@ impl GlobalOptions {
     }
 
     pub(crate) fn check_variants(&self, stage: &Stage) -> Result<(), Error> {
-        self.variant.iter().try_for_each(|&selection| check_selection(stage, selection))
+        self.check_variants_in(&stage.selections().to_vec(), || [stage].into_iter())
+    }
+
+    /// A `--variant` must mean something in one of the stages. The other `selections` are from `usdlook.toml`, which
+    /// speaks of scenes that may not be here, so they only draw a warning, and only where their prim is.
+    pub(crate) fn check_variants_in<I: Iterator<Item = impl Borrow<Stage>>>(
+        &self,
+        selections: &[Selection],
+        stages: impl Fn() -> I,
+    ) -> Result<(), Error> {
+        for &selection in &self.variant {
+            check_in_any(stages(), selection)?;
+        }
+        for &selection in selections.iter().filter(|selection| !self.variant.contains(selection)) {
+            let with_prim = stages().filter(|stage| stage.borrow().prim(selection.prim).is_some());
+            if let Err(cause) = check_in_any(with_prim, selection) {
+                terminal::note(format_args!("warning: the settings select `{selection}`, but {cause}"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_in_any(stages: impl Iterator<Item = impl Borrow<Stage>>, selection: Selection) -> Result<(), Error> {
+    let mut verdicts = stages.map(|stage| check_selection(stage.borrow(), selection));
+    match verdicts.next() {
+        Some(Err(first)) if !verdicts.any(|verdict| verdict.is_ok()) => Err(first),
+        _ => Ok(()),
     }
 }
