@@ -4,5 +4,5 @@
   entry: usdlook check --dependents
   # The binary must be on PATH: pre-commit cannot build one package of a Cargo workspace.
   language: system
-  files: (?i)\.(usd[acz]?|w[eg]sl|png|jpe?g|exr|hdr|tga)$
+  files: (?i)\.(usd[acz]?|w[eg]sl|png|jpe?g|exr|hdr|tga|bmp|tiff?|tx)$
   require_serial: true

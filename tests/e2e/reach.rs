@@ -98,6 +98,28 @@ fn what_only_looks_like_a_network_or_a_binding_is_reported() {
 }
 
 #[test]
+fn an_eight_bit_normal_map_is_judged_in_every_format() {
+    let scene = |file: &str| {
+        format!(
+            r#"#usda 1.0;def Material "M" {{;token outputs:surface.connect = <S.outputs:surface>
+            def Shader "S" {{;uniform token info:id = "UsdPreviewSurface";token outputs:surface
+            normal3f inputs:normal.connect = <../X.outputs:rgb>;}}
+            def Shader "X" {{;uniform token info:id = "UsdUVTexture";asset inputs:file = @./{file}@
+            float3 outputs:rgb;}};}};"#
+        )
+    };
+    let flat = image::DynamicImage::from(image::RgbImage::from_pixel(128, 128, [128, 128, 255].into()));
+    let deep = image::DynamicImage::from(flat.to_rgb32f());
+    for (file, picture, findings) in
+        [("n.jpg", &flat, 1), ("n.tga", &flat, 1), ("n.bmp", &flat, 1), ("n.tif", &flat, 1), ("n.tiff", &deep, 0)]
+    {
+        let sandbox = Sandbox::new(&[("a.usda", scene(file).replace(';', "\n"))]);
+        picture.save(sandbox.path(file)).unwrap();
+        assert_eq!(found(&sandbox, &[]), vec!["error normal-map a.usda:9"; findings], "{file}");
+    }
+}
+
+#[test]
 fn a_missing_value_clip_is_reported() {
     let clips = r#"def "A" (clips = { # missing-asset;dictionary default = {;asset[] assetPaths = [@./1.usda@, @./2.usda@];};}) {;}"#;
     assert_marked(&[("a.usda", clips)]);

@@ -15,7 +15,7 @@ use crate::used_files::Use;
 const QUIET: Duration = Duration::from_millis(30);
 
 /// What a folder is listed for: tiles and shader modules.
-const LISTED_EXTENSIONS: [&str; 8] = ["wesl", "wgsl", "png", "jpg", "jpeg", "exr", "hdr", "tga"];
+const LISTED_EXTENSIONS: [&str; 11] = ["wesl", "wgsl", "png", "jpg", "jpeg", "exr", "hdr", "tga", "bmp", "tif", "tiff"];
 
 /// Watches folders and not files, because editors replace a file to save it, and a missing one may yet appear.
 pub(crate) struct Watch {

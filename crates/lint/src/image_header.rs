@@ -29,6 +29,8 @@ pub(crate) enum ImageHeader {
         channels: u8,
         format: ImageFormat,
     },
+    /// Its header may lie at the end, so it is read only for a rule that asks about the pixels.
+    UnreadTiff,
     /// Of a format that we do not decode, and nothing speaks against it.
     Foreign,
     /// Follows the file's name.
@@ -60,12 +62,21 @@ impl ImageHeader {
             _ if bytes.is_empty() => return unreadable("is empty"),
             _ if is_web_page(bytes) => return unreadable("is a web page, not an image"),
             (Some(ImageFormat::OpenExr), _) if bytes.len() < SHORTEST_EXR => return unreadable("is cut short"),
+            (Some(ImageFormat::Tiff), _) => return Self::UnreadTiff,
             (Some(format), _) if format.reading_enabled() => format,
+            // BigTIFF has a signature of its own.
+            (None, Some(ImageFormat::Tiff)) if bytes.starts_with(b"II") || bytes.starts_with(b"MM") => {
+                return Self::UnreadTiff;
+            }
             (None, Some(named)) if named.reading_enabled() || std::str::from_utf8(bytes).is_ok() => {
                 return unreadable("has no image header");
             }
             _ => return Self::Foreign,
         };
+        Self::decode(bytes, format)
+    }
+
+    fn decode(bytes: &[u8], format: ImageFormat) -> Self {
         let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
         reader.no_limits();
         match reader.into_decoder().map(|decoder| decoder.color_type()) {
@@ -75,9 +86,9 @@ impl ImageHeader {
                 format,
             },
             Err(image::ImageError::Unsupported(_)) => Self::Foreign,
-            // A valid EXR without RGB channels is refused in the same way as a broken one.
-            Err(_) if format == ImageFormat::OpenExr => Self::Foreign,
-            Err(_) => unreadable("has a damaged image header"),
+            // Valid files of these, such as an EXR without RGB channels, are refused in the same way as broken ones.
+            Err(_) if matches!(format, ImageFormat::OpenExr | ImageFormat::Tiff) => Self::Foreign,
+            Err(_) => Self::Unreadable("has a damaged image header".into()),
         }
     }
 }
@@ -91,11 +102,23 @@ impl Context<'_> {
         })
     }
 
-    /// The header of the file, or first tile, that an attribute names.
-    pub(crate) fn image_of(&self, file: usdlook_stage::Property) -> Option<ImageHeader> {
+    /// Like [`Self::image`], but reads a whole TIFF to find its header.
+    pub(crate) fn pixels(&self, asset: &Asset) -> ImageHeader {
+        match self.image(asset) {
+            ImageHeader::UnreadTiff => {
+                let bytes = self.stage.resolver().read(asset);
+                let header = bytes.map_or(ImageHeader::Foreign, |bytes| ImageHeader::decode(&bytes, ImageFormat::Tiff));
+                self.root.linter.images.entry(asset.clone()).insert(header).clone()
+            }
+            header => header,
+        }
+    }
+
+    /// The file, or first tile, that an attribute names.
+    pub(crate) fn file_of(&self, file: usdlook_stage::Property) -> Option<Asset> {
         let (owner, text) = (file.resolve(Time::EARLIEST)?.opinion.owner, file.text(Time::EARLIEST)?);
         match &*self.whereabouts(owner.layer, owner.variables().expand(text).unwrap_or(text)) {
-            Whereabouts::Found(files) => Some(self.image(files.first()?)),
+            Whereabouts::Found(files) => files.first().cloned(),
             _ => None,
         }
     }

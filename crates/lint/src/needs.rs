@@ -7,7 +7,7 @@ use usdlook_material::{
     Implementation, Source, StandardNode, Terminal, implementation, input_name, inputs, surface_outputs, value_sources,
 };
 use usdlook_sdf::{Token, TypedValue, token};
-use usdlook_stage::{Prim, Property, Time};
+use usdlook_stage::{Asset, Prim, Property, Time};
 
 use crate::context::Context;
 use crate::image_header::ImageHeader;
@@ -60,9 +60,9 @@ impl<'s> Standard<'s> {
         if let Source::Output(output) = self.source(input)? { Self::of(output.prim) } else { None }
     }
 
-    /// Of a texture: its file's header.
-    pub(crate) fn image(self, context: &Context) -> Option<ImageHeader> {
-        context.image_of(self.holder(token!("inputs:file"))?)
+    /// Of a texture.
+    pub(crate) fn file(self, context: &Context) -> Option<Asset> {
+        context.file_of(self.holder(token!("inputs:file"))?)
     }
 
     /// Of a texture: whether its colour channels are decoded as sRGB. `None` if that cannot be told.
@@ -78,7 +78,7 @@ impl<'s> Standard<'s> {
             {
                 Some(false)
             }
-            "auto" => match self.image(context)? {
+            "auto" => match context.pixels(&self.file(context)?) {
                 ImageHeader::Read { eight_bit, channels, .. } => Some(eight_bit && channels >= 3),
                 _ => None,
             },
@@ -163,8 +163,9 @@ impl<'s> Context<'s> {
         if axes == [false; 2] || texture.text(token!("inputs:file"))?.contains(usdlook_material::UDIM_MARK) {
             return None;
         }
-        // EXR, and formats that we do not read, can hold a wrap mode of their own.
-        if !matches!(texture.image(self)?, ImageHeader::Read { format, .. } if format != image::ImageFormat::OpenExr) {
+        // EXR, TIFF and formats that we do not read can hold a wrap mode of their own.
+        let ImageHeader::Read { format, .. } = self.image(&texture.file(self)?) else { return None };
+        if matches!(format, image::ImageFormat::OpenExr | image::ImageFormat::Tiff) {
             return None;
         }
         let mut transforms = Vec::new();

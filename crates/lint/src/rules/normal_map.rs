@@ -42,7 +42,10 @@ fn texture<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
     else {
         return;
     };
-    if !matches!(texture.image(context), Some(ImageHeader::Read { eight_bit: true, .. })) {
+    if !matches!(
+        texture.file(context).map(|file| context.pixels(&file)),
+        Some(ImageHeader::Read { eight_bit: true, .. })
+    ) {
         return;
     }
     let [scale, bias] =

@@ -10,8 +10,8 @@ pub(crate) static RULE: Rule = Rule {
 The file exists but holds no image: it is empty, cut short, an error page saved under an image's name, or the text
 stub that Git leaves where LFS content has not been pulled. Renderers show the fallback colour.
 
-The headers of PNG, JPEG, EXR, HDR and TGA files are read. A file of any other format is reported only if it is
-empty or a pointer, or is plain text under the name of an image.",
+The headers of PNG, JPEG, EXR, HDR, TGA and BMP files are read, and the signature of a TIFF. A file of any other
+format is reported only if it is empty or a pointer, or is plain text under the name of an image.",
     fix: None,
     checks: &[Check::Asset(check)],
 };

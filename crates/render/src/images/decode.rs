@@ -29,7 +29,7 @@ pub(super) fn read_image(
     let is_tga = path.to_string_lossy().trim_end_matches(']').to_ascii_lowercase().ends_with(".tga");
     let format = if is_tga { Some(ImageFormat::Tga) } else { image::guess_format(&bytes).ok() };
     let format = format.filter(ImageFormat::reading_enabled);
-    let format = format.ok_or_else(|| fail("it is not a PNG, JPEG, EXR, HDR or TGA image".into()))?;
+    let format = format.ok_or_else(|| fail("it is not a PNG, JPEG, EXR, HDR, TGA, BMP or TIFF image".into()))?;
     let decoder = ImageReader::with_format(Cursor::new(&bytes), format)
         .into_decoder()
         .map_err(|error| fail(error.to_string()))?;
