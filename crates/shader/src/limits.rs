@@ -34,10 +34,18 @@ struct Open {
     templates: usize,
 }
 
+fn ends_operand((kind, text): (Kind, &str)) -> bool {
+    kind != Kind::Symbol || matches!(text, ")" | "]")
+}
+
+fn starts_operand(text: &str) -> bool {
+    tokens::code(text).next().is_some_and(|token| token.kind != Kind::Symbol || matches!(token.text, "!" | "~"))
+}
+
 pub(crate) fn check(text: &str) -> Result<(), (Excess, Range<usize>)> {
     let mut outer: Vec<Open> = Vec::new();
     let (mut open, mut else_ifs) = (Open::default(), 0);
-    let mut previous = (Kind::Symbol, "");
+    let [mut previous, mut before_previous] = [(Kind::Symbol, ""); 2];
     for token in tokens::code(text) {
         let floor = outer.last().copied().unwrap_or_default();
         let after = &text[token.range().end..];
@@ -57,12 +65,15 @@ pub(crate) fn check(text: &str) -> Result<(), (Excess, Range<usize>)> {
             ">" if open.templates > floor.templates && (!after.starts_with('=') || previous.0 == Kind::Word) => {
                 open.templates -= 1;
             }
-            "&" | "|" if previous.1 == token.text => open.templates = floor.templates,
+            // The search for a template's end steps over `&&` and `||`, and gives up only if an operand follows.
+            "&" | "|" if previous.1 == token.text && ends_operand(before_previous) && starts_operand(after) => {
+                open.templates = floor.templates;
+            }
             "if" if previous.1 == "else" => else_ifs += 1,
             "," | ":" | "@" => {}
             _ => open.operators += usize::from(token.kind == Kind::Symbol),
         }
-        previous = (token.kind, token.text);
+        before_previous = std::mem::replace(&mut previous, (token.kind, token.text));
         let excess = match open {
             _ if outer.len() > BRACKETS => Excess::Brackets,
             _ if else_ifs > ELSE_IFS => Excess::ElseIfs,

@@ -61,7 +61,8 @@ impl ModuleFile {
         let padded = " ".repeat(self.base) + &self.translation.code;
         let mut unit = wgsl_parse::parse_str(&padded).map_err(|error| self.syntax_error(&error))?;
         for (statement, directive) in &self.translation.imports {
-            let import = limits::check(statement).ok().and_then(|()| statement.parse::<ImportStatement>().ok());
+            let is_safe = tokens::stray(statement).is_none() && limits::check(statement).is_ok();
+            let import = is_safe.then(|| statement.parse::<ImportStatement>().ok()).flatten();
             unit.imports.push(import.ok_or_else(|| Diagnostic::new(self.at(directive.clone()), "invalid `#import`"))?);
         }
         Ok(unit)
@@ -80,9 +81,6 @@ impl ModuleFile {
                 at("a conditional block of declarations is not supported".into())
                     .help("put the `@if` on each declaration")
             }
-            _ if found.starts_with('#') => at("unexpected `#`".into())
-                .help("Bevy's `#` directives are read in `.wgsl` files; WESL has `import` and `@if`"),
-            _ if code.contains('\0') => at(TextError::Encoding.to_string()),
             ErrorKind::UnexpectedToken { expected, .. } if expected.len() <= 4 => {
                 let expected: Vec<_> = expected.iter().map(|token| format!("`{}`", token.trim_matches('"'))).collect();
                 at(format!("expected {}, found `{found}`", expected.join(" or ")))
@@ -157,6 +155,15 @@ impl<'a> Modules<'a> {
             true => Translation { code: text.into(), ..Translation::default() },
             false => bevy_dialect::translate(text, &self.features).map_err(|(message, range)| fail(message, range))?,
         };
+        // The parser would pass over it in silence, where other compilers stop.
+        if let Some(stray) = tokens::stray(&translation.code) {
+            let unexpected = fail(format!("unexpected `{}`", stray.text), stray.range());
+            return Err(Failure::from(match stray.text {
+                _ if text.contains('\0') => fail(TextError::Encoding.to_string(), stray.range()),
+                "#" => unexpected.help("Bevy's `#` directives are read in `.wgsl` files; WESL has `import` and `@if`"),
+                _ => unexpected.help("this character is no part of the language outside a comment"),
+            }));
+        }
         limits::check(&translation.code).map_err(|(excess, range)| fail(excess.to_string(), range))?;
         translation.code = hide_hex_floats(&translation.code);
         self.packages.quoted.borrow_mut().extend(translation.quoted_imports.iter().cloned());

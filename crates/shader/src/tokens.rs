@@ -32,13 +32,17 @@ impl Token<'_> {
 const LINE_BREAKS: [char; 7] = ['\n', '\u{b}', '\u{c}', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
 
 pub(crate) fn is_word_character(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
+    unicode_ident::is_xid_continue(c)
+}
+
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{200e}' | '\u{200f}')
 }
 
 pub(crate) fn scan(text: &str) -> impl Iterator<Item = Token<'_>> {
     let mut rest = text;
     std::iter::from_fn(move || {
-        rest = rest.trim_start();
+        rest = rest.trim_start_matches(is_blank);
         let first = rest.chars().next()?;
         let (kind, length) = if rest.starts_with("//") {
             (Kind::LineComment, rest.find(LINE_BREAKS).unwrap_or(rest.len()))
@@ -46,7 +50,7 @@ pub(crate) fn scan(text: &str) -> impl Iterator<Item = Token<'_>> {
             (Kind::BlockComment, block_comment_length(rest))
         } else if first.is_ascii_digit() {
             (Kind::Number, number_length(rest))
-        } else if is_word_character(first) {
+        } else if unicode_ident::is_xid_start(first) || first == '_' {
             (Kind::Word, rest.find(|c| !is_word_character(c)).unwrap_or(rest.len()))
         } else {
             (Kind::Symbol, first.len_utf8())
@@ -60,6 +64,11 @@ pub(crate) fn scan(text: &str) -> impl Iterator<Item = Token<'_>> {
 /// The tokens that are not comments.
 pub(crate) fn code(text: &str) -> impl Iterator<Item = Token<'_>> {
     scan(text).filter(|token| !token.is_comment())
+}
+
+/// The first character that belongs to no token of the language.
+pub(crate) fn stray(text: &str) -> Option<Token<'_>> {
+    code(text).find(|token| token.kind == Kind::Symbol && !"&|^~!+-*/%=<>()[]{}@:;,.".contains(token.text))
 }
 
 /// Overwrites a range with `filler` and then spaces, so that every other byte keeps its offset.

@@ -10,6 +10,9 @@ fn text_past_a_limit_is_refused() {
         format!("const a = 1{};", "+1".repeat(100_000)),
         format!("const a = {}1;", "!".repeat(100_000)),
         format!("const a = array({});", "b<c,".repeat(100)),
+        format!("const a = {}1;", "b<&&-1,*".repeat(100)),
+        format!("const a = {}1;", "b<c && -".repeat(100)),
+        format!("const a = {}1;", "b\u{301}\u{200e}<c,".repeat(100)),
         format!("fn f() {{ if true {{}} {} }}", "else if true {}".repeat(10_000)),
         (0..10_000).map(|n| format!("const a{n} = a{};", n + 1)).collect(),
         " ".repeat(2 << 20),
@@ -24,6 +27,7 @@ fn text_just_inside_the_limits_does_not_overflow_the_stack() {
     for text in [
         format!("const a = {}1{};", "(".repeat(60), ")".repeat(60)),
         format!("fn f(x: f32) -> f32 {{ return x{}; }}", "+x".repeat(1000)),
+        format!("fn f(x: f32) -> bool {{ return {}true; }}", "x<1 && !(x<2) && (x<3) && ".repeat(40)),
         format!("fn f(x: bool) {{ if x {{}} {} }}", "else if x {}".repeat(1000)),
         (0..8000).map(|n| format!("const a{n} = a{};", n + 1)).chain(["const a8000 = 1;".into()]).collect(),
     ] {
@@ -39,6 +43,14 @@ fn a_ring_of_re_exports_is_an_error() {
         ("c.wesl", "@publish import package::b::x;"),
     ];
     assert!(load_files(ShaderOptions::default(), &files).problems[0].diagnostic.message.contains("ring"));
+}
+
+#[test]
+fn a_stray_character_is_an_error() {
+    for stray in ["$", "\\", "?", "\u{10}", "²", "”"] {
+        let shader = load(&format!("// {stray}\nconst a = {}1;", format!("b{stray}<c,").repeat(100)));
+        assert_eq!(shader.problems[0].diagnostic.message, format!("unexpected `{stray}`"));
+    }
 }
 
 #[test]
