@@ -151,9 +151,9 @@ fn check_variants(projects: &[(Project, Inputs)], global: &GlobalOptions) -> Res
     };
     let selections: BTreeSet<_> =
         projects.iter().flat_map(|(project, _)| project.stage_options().selections.to_vec()).collect();
-    global.check_variants_in(&Vec::from_iter(selections), || {
-        projects.iter().flat_map(|(project, inputs)| inputs.layers.iter().filter_map(|layer| open(project, layer)))
-    })
+    let stages =
+        projects.iter().flat_map(|(project, inputs)| inputs.layers.iter().filter_map(|layer| open(project, layer)));
+    global.check_variants_in(selections, stages)
 }
 
 fn check_projects(args: &Args, projects: &[(Project, Inputs)]) -> Result<(Vec<Report>, Fixes), Error> {

@@ -71,33 +71,39 @@ impl GlobalOptions {
     }
 
     pub(crate) fn check_variants(&self, stage: &Stage) -> Result<(), Error> {
-        self.check_variants_in(&stage.selections().to_vec(), || [stage].into_iter())
+        self.check_variants_in(stage.selections().to_vec(), std::iter::once(stage))
     }
 
     /// A `--variant` must mean something in one of the stages. The other `selections` are from `usdlook.toml`, which
     /// speaks of scenes that may not be here, so they only draw a warning, and only where their prim is.
-    pub(crate) fn check_variants_in<I: Iterator<Item = impl Borrow<Stage>>>(
+    pub(crate) fn check_variants_in(
         &self,
-        selections: &[Selection],
-        stages: impl Fn() -> I,
+        selections: impl IntoIterator<Item = Selection>,
+        mut stages: impl Iterator<Item = impl Borrow<Stage>>,
     ) -> Result<(), Error> {
-        for &selection in &self.variant {
-            check_in_any(stages(), selection)?;
+        let is_flag = |selection: &Selection| self.variant.contains(selection);
+        let settings = selections.into_iter().filter(|selection| !is_flag(selection));
+        let mut unmet: Vec<_> =
+            self.variant.iter().copied().chain(settings).map(|selection| (selection, None)).collect();
+        while !unmet.is_empty()
+            && let Some(stage) = stages.next()
+        {
+            unmet.retain_mut(|(selection, first_cause)| {
+                if !is_flag(selection) && stage.borrow().prim(selection.prim).is_none() {
+                    return true;
+                }
+                let Err(cause) = check_selection(stage.borrow(), *selection) else { return false };
+                first_cause.get_or_insert(cause);
+                true
+            });
         }
-        for &selection in selections.iter().filter(|selection| !self.variant.contains(selection)) {
-            let with_prim = stages().filter(|stage| stage.borrow().prim(selection.prim).is_some());
-            if let Err(cause) = check_in_any(with_prim, selection) {
-                terminal::note(format_args!("warning: the settings select `{selection}`, but {cause}"));
+        for (selection, cause) in unmet {
+            match cause {
+                Some(cause) if is_flag(&selection) => return Err(cause),
+                Some(cause) => terminal::note(format_args!("warning: the settings select `{selection}`, but {cause}")),
+                None => {}
             }
         }
         Ok(())
-    }
-}
-
-fn check_in_any(stages: impl Iterator<Item = impl Borrow<Stage>>, selection: Selection) -> Result<(), Error> {
-    let mut verdicts = stages.map(|stage| check_selection(stage.borrow(), selection));
-    match verdicts.next() {
-        Some(Err(first)) if !verdicts.any(|verdict| verdict.is_ok()) => Err(first),
-        _ => Ok(()),
     }
 }
