@@ -1,0 +1,1 @@
+//! The prim types, API schemas, attributes and fallbacks that OpenUSD defines.
