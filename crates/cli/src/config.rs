@@ -109,7 +109,7 @@ impl Config {
     pub fn load(file: impl AsRef<Path>) -> Result<Self, Error> {
         let file = absolute(file.as_ref());
         let shown = PathBuf::from(crate::report::relative_name(&file));
-        let text = std::fs::read_to_string(&file).map_err(Error::file(&shown))?;
+        let text = usdlook_asset::read_text(&file).map_err(Error::file(&shown))?;
         let invalid = |message| Error::Config { path: shown.clone(), message };
         let mut config: Self = toml::from_str(&text).map_err(|error| invalid(explain(&error, text.clone())))?;
         config.validate().map_err(invalid)?;

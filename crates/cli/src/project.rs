@@ -23,6 +23,8 @@ pub struct Project {
 
 impl Project {
     pub fn new(config: Config) -> Self {
+        // What a killed edit left half written must not be read.
+        usdlook_asset::recover();
         Self::over(config, Arc::new(Disk))
     }
 
@@ -65,7 +67,7 @@ pub(crate) fn write_output(file: &Path, bytes: &[u8], sources: &[&Resolver]) -> 
             file.display()
         )));
     }
-    std::fs::write(file, bytes).map_err(Error::file(file))
+    usdlook_asset::write_output(file, bytes).map_err(Error::file(file))
 }
 
 pub(crate) fn not_opened(scene: &Path, error: OpenError) -> Error {

@@ -124,7 +124,12 @@ pub fn side_effects(mut differences: Vec<Difference>, ops: &[&UsdOp]) -> Vec<Dif
             UsdOp::SetConnection { .. } | UsdOp::SetRelationship { .. } => "targets",
             UsdOp::SetVariantSelection { .. } => "variants",
             UsdOp::ApplyApiSchema { .. } => "apiSchemas",
-            _ => ANY,
+            UsdOp::AddPrim { .. } => "spec",
+            UsdOp::RemovePrim { .. } | UsdOp::RemoveAttribute { .. } | UsdOp::RemoveRelationship { .. } => ANY,
+            UsdOp::CreateLayer { .. }
+            | UsdOp::RemoveLayer { .. }
+            | UsdOp::RestoreText { .. }
+            | UsdOp::RestoreBytes { .. } => continue,
         };
         allowed.entry(path).or_default().push(field);
         path.ancestors().for_each(|ancestor| allowed.entry(ancestor).or_default().push("spec"));

@@ -6,13 +6,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use usdlook_asset::limits::PACKAGE_NESTING;
+use usdlook_asset::{FileWrite, Package, write_files};
 use usdlook_diagnostic::SourceFile;
-use usdlook_stage::{Asset, Files, Layer, LayerCache};
+use usdlook_stage::{Asset, Files, Layer, LayerCache, LayerFormat};
 
 use crate::binary::{cannot_edit, edit_binary, side_effects};
 use crate::refusal::Result;
 use crate::restore::{ParsedText, pieces_to, restore_bytes, sha256};
-use crate::{FileWrite, Refusal, RefusalKind, UsdOp, edit_text, package, unified_diff, write_files};
+use crate::{Refusal, RefusalKind, UsdOp, edit_text, unified_diff};
 
 #[derive(Clone)]
 enum Content {
@@ -131,27 +133,38 @@ impl Draft {
             return self.create(asset, text);
         }
         let old = self.load(asset)?;
-        let text = (!old.source.is_binary()).then(|| ParsedText { text: old.source.text(), data: &old.data });
-        let is_plain_text = text.is_some() && matches!(old.anchor, Asset::File(_));
-        match (ops[0], text, asset) {
-            (UsdOp::RemoveLayer { text, .. }, _, Asset::File(path)) if is_plain_text && text == old.source.text() => {
+        let is_usda = old.format == Some(LayerFormat::Usda);
+        let is_text_file = is_usda && matches!(old.anchor, Asset::File(_));
+        match (ops[0], asset) {
+            (UsdOp::RemoveLayer { text, .. }, Asset::File(path)) if is_text_file && text == old.source.text() => {
                 self.record(path, Some(Content::Text(old.source.clone())), None, None);
                 Ok(())
             }
-            (UsdOp::RestoreText { hunks, .. }, Some(text), _) => self.replace(&old, text.restore(hunks)?.into(), None),
-            (UsdOp::RestoreBytes { sha256, pieces, .. }, _, Asset::File(path)) if !is_plain_text => {
+            (UsdOp::RestoreText { hunks, .. }, _) if is_usda => {
+                let text = ParsedText { text: old.source.text(), data: &old.data };
+                self.replace(&old, text.restore(hunks)?.into(), None)
+            }
+            (UsdOp::RestoreBytes { sha256, pieces, .. }, Asset::File(path)) if !is_text_file => {
                 let present = self.read(asset)?;
                 let restored = restore_bytes(&present, sha256, pieces)?;
                 self.record(path, Some(Content::Binary(present.into())), Some(Content::Binary(restored.into())), None);
                 rejected(&*self.load(asset)?).map_or(Ok(()), Err)
             }
-            (op, ..) if op.path().is_none() => Err(RefusalKind::Changed.because("the file has changed since the edit")),
-            (_, Some(text), _) => self.replace(&old, edit_text(text.text, ops.iter().copied())?.into(), None),
-            (_, None, _) => {
-                rejected(&old).map_or(Ok(()), Err)?;
-                let before = self.read(&old.anchor)?;
-                self.replace(&old, edit_binary(before.clone(), ops)?, Some((before, ops)))
+            (op, _) if op.path().is_none() => Err(RefusalKind::Changed.because("the file has changed since the edit")),
+            _ => self.edit_specs(&old, ops),
+        }
+    }
+
+    fn edit_specs(&mut self, old: &Layer, ops: &[&UsdOp]) -> Result<()> {
+        match old.format {
+            Some(LayerFormat::Usda) => {
+                self.replace(old, edit_text(old.source.text(), ops.iter().copied())?.into(), None)
             }
+            Some(LayerFormat::Usdc) => {
+                let before = self.read(&old.anchor)?;
+                self.replace(old, edit_binary(before.clone(), ops)?, Some((before, ops)))
+            }
+            None => Err(rejected(old).unwrap_or_else(|| RefusalKind::Unreadable.because("it is not a layer"))),
         }
     }
 
@@ -203,7 +216,7 @@ impl Draft {
         let mut holder = &old.anchor;
         while let Asset::Packaged { package, entry } = holder {
             let present = self.read(package)?;
-            let repacked = package::with_entry(&present, entry, before.bytes(), after.bytes())?;
+            let repacked = repack(&present, entry, before.bytes(), after.bytes())?;
             (before, after, holder) = (Content::Binary(present.into()), Content::Binary(repacked.into()), package);
         }
         let path = holder.file().ok_or_else(|| RefusalKind::Write.because("it is not a file"))?;
@@ -243,7 +256,7 @@ impl Draft {
         let layer =
             self.cache.loaded().into_iter().find(|layer| matches!(&layer.anchor, Asset::File(path) if path == file));
         layer.is_some_and(|layer| {
-            !layer.source.is_binary() && on_disk().as_deref() == Some(layer.source.text().as_bytes())
+            layer.format == Some(LayerFormat::Usda) && on_disk().as_deref() == Some(layer.source.text().as_bytes())
         })
     }
 
@@ -338,16 +351,34 @@ fn layer_texts(path: &Path, content: &Option<Content>) -> BTreeMap<Asset, String
     let mut pending: Vec<_> =
         content.iter().map(|content| (Asset::File(path.into()), content.bytes().to_vec(), 0)).collect();
     while let Some((asset, bytes, depth)) = pending.pop() {
-        if asset.extension() == "usdz" && depth <= usdlook_stage::limits::PACKAGE_NESTING {
-            let entries = package::entries(&bytes).unwrap_or_default().into_iter();
-            pending.extend(entries.map(|(name, bytes)| (asset.clone().entry(&name), bytes, depth + 1)));
-        } else if bytes.starts_with(usdlook_usdc::MAGIC) {
-            let layer = usdlook_usdc::read(bytes).map_err(|error| error.to_string());
-            let text = layer.and_then(|layer| usdlook_usda::write_layer(&layer).map_err(|error| error.to_string()));
-            texts.insert(asset, text.unwrap_or_else(|error| format!("# {error}\n")));
-        } else if bytes.starts_with(b"#usda") {
-            texts.insert(asset, String::from_utf8_lossy(&bytes).into_owned());
+        if asset.extension() == "usdz" && depth <= PACKAGE_NESTING {
+            let Ok(package) = Package::open(bytes) else { continue };
+            for name in package.entries() {
+                if let Ok(bytes) = package.read(name) {
+                    pending.push((asset.clone().entry(name), bytes.to_vec(), depth + 1));
+                }
+            }
+            continue;
         }
+        let text = match LayerFormat::of(&asset, &bytes) {
+            Ok(LayerFormat::Usda) => String::from_utf8_lossy(&bytes).into_owned(),
+            Ok(LayerFormat::Usdc) => {
+                let layer = usdlook_usdc::read(bytes).map_err(|error| error.to_string());
+                let text = layer.and_then(|layer| usdlook_usda::write_layer(&layer).map_err(|error| error.to_string()));
+                text.unwrap_or_else(|error| format!("# {error}\n"))
+            }
+            Err(_) => continue,
+        };
+        texts.insert(asset, text);
     }
     texts
+}
+
+/// The package with `after` in the entry that holds `before`.
+fn repack(package: &[u8], entry: &str, before: &[u8], after: &[u8]) -> Result<Vec<u8>> {
+    let package = Package::open(package.to_vec()).map_err(cannot_edit)?;
+    if package.read(entry) != Ok(before) {
+        return Err(RefusalKind::Changed.because("the package has changed since it was read"));
+    }
+    package.with_entry(entry, after).map_err(cannot_edit)
 }

@@ -8,7 +8,6 @@ mod compare;
 mod draft;
 mod literal;
 mod op;
-mod package;
 mod patch;
 mod plan;
 mod ports;
@@ -18,7 +17,6 @@ mod scene;
 mod session;
 mod text;
 mod verify;
-mod write;
 
 pub use binary::side_effects;
 pub use compare::{Difference, compare_layers};
@@ -32,7 +30,6 @@ pub use refusal::{Refusal, RefusalKind};
 pub use scene::Scene;
 pub use session::{Applied, Session};
 pub use text::edit_text;
-pub use write::{FileWrite, write_files};
 
 /// The `vec4` lanes of a prim's instance data.
 pub const INSTANCE_LANES: usize = 4;

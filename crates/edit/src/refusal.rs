@@ -1,5 +1,6 @@
 use schemars::JsonSchema;
 use serde::Serialize;
+use usdlook_asset::WriteError;
 use usdlook_diagnostic::Location;
 
 /// Why nothing was changed.
@@ -60,6 +61,16 @@ impl RefusalKind {
     /// As it is spelled in JSON.
     pub fn code(self) -> String {
         serde_json::json!(self).as_str().unwrap_or_default().to_owned()
+    }
+}
+
+impl From<WriteError> for Refusal {
+    fn from(error: WriteError) -> Self {
+        match error {
+            WriteError::Changed(_) => RefusalKind::Changed.because(error).help("run the edit again"),
+            WriteError::TwoNames(_) => RefusalKind::Conflict.because(error),
+            WriteError::Io { .. } | WriteError::NotUndone { .. } => RefusalKind::Write.because(error),
+        }
     }
 }
 

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
+use usdlook_asset::limits::FILE_BYTES;
 use usdlook_diagnostic::{Diagnostic, LFS_POINTER, Location, SourceFile, Span};
 use usdlook_sdf::{LayerBuilder, LayerData, Path, Token, token};
 use usdlook_usda::{Parsed, SyntaxError};
 
-use crate::limits::{FILE_BYTES, TEXT_LAYER_BYTES};
-use crate::{Asset, ReadError, Resolver};
-
-pub const LAYER_EXTENSIONS: [&str; 4] = ["usd", "usda", "usdc", "usdz"];
+use crate::limits::TEXT_LAYER_BYTES;
+use crate::{Asset, LAYER_EXTENSIONS, LayerFormat, ReadError, Resolver};
 
 /// Why there is no layer at all. A file that is there but unreadable is a layer with errors.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -28,6 +27,8 @@ pub struct Layer {
     pub anchor: Asset,
     /// Equal for layers whose relative paths lead to the same files.
     pub folder: Token,
+    /// `None` if nothing of the file could be read.
+    pub format: Option<LayerFormat>,
     pub source: Arc<SourceFile>,
     pub data: LayerData,
     /// Why Pixar's library would reject the layer. `data` holds whatever could still be read.
@@ -39,12 +40,13 @@ impl Layer {
     fn new(
         asset: Asset,
         anchor: Asset,
+        format: Option<LayerFormat>,
         source: Arc<SourceFile>,
         Parsed { data, errors }: Parsed,
         bytes: usize,
     ) -> Self {
         let folder = Token::new(&format!("{:?}", anchor.sibling(".")));
-        Self { asset, anchor, folder, source, data, errors, bytes }
+        Self { asset, anchor, folder, format, source, data, errors, bytes }
     }
 
     pub(crate) fn load(resolver: &Resolver, asset: &Asset) -> Result<Self, LoadError> {
@@ -67,40 +69,39 @@ impl Layer {
     }
 
     pub fn from_bytes(asset: Asset, anchor: Asset, bytes: Vec<u8>) -> Self {
-        let size = bytes.len();
-        let (extension, binary) = (anchor.extension(), bytes.starts_with(usdlook_usdc::MAGIC));
-        let refusal = match extension.as_str() {
-            _ if bytes.starts_with(LFS_POINTER) => Some(ReadError::LfsPointer.to_string()),
-            "usda" if binary => Some("this `.usda` file holds binary USD; name it `.usdc` or `.usd`".into()),
-            "usdc" if bytes.starts_with(b"#usda") => {
-                Some("this `.usdc` file holds text; name it `.usda` or `.usd`".into())
-            }
-            "usdc" if !binary => Some("this is not a binary USD file: it does not start with `PXR-USDC`".into()),
-            "usd" | "usda" | "usdc" if !binary && size as u64 > TEXT_LAYER_BYTES => {
-                Some(ReadError::TooLarge(TEXT_LAYER_BYTES).to_string())
-            }
-            "usd" | "usda" | "usdc" => None,
-            _ => Some("the first entry of a package must be a USD layer".into()),
-        };
-        if let Some(cause) = refusal {
-            return Self::unreadable(asset, cause);
+        if bytes.starts_with(LFS_POINTER) {
+            return Self::unreadable(asset, ReadError::LfsPointer);
         }
-        if binary {
-            return match usdlook_usdc::read(bytes) {
-                Ok(data) => {
-                    let source = SourceFile::binary(asset.to_path());
-                    Self::new(asset, anchor, source, Parsed { data, errors: Vec::new() }, size)
-                }
-                Err(error) => Self::unreadable(asset, format!("this binary layer cannot be read: {error}")),
-            };
+        match LayerFormat::of(&anchor, &bytes) {
+            Ok(LayerFormat::Usda) => Self::from_usda(asset, anchor, bytes),
+            Ok(LayerFormat::Usdc) => Self::from_usdc(asset, anchor, bytes),
+            Err(error) => Self::unreadable(asset, error),
+        }
+    }
+
+    fn from_usda(asset: Asset, anchor: Asset, bytes: Vec<u8>) -> Self {
+        let size = bytes.len();
+        if size as u64 > TEXT_LAYER_BYTES {
+            return Self::unreadable(asset, ReadError::TooLarge(TEXT_LAYER_BYTES));
         }
         match String::from_utf8(bytes) {
             Ok(text) => {
                 let source = SourceFile::new(anchor.to_path(), text);
                 let parsed = usdlook_usda::parse(&source);
-                Self::new(asset, anchor, source, parsed, size)
+                Self::new(asset, anchor, Some(LayerFormat::Usda), source, parsed, size)
             }
             Err(error) => Self::not_utf8(asset, anchor, &error),
+        }
+    }
+
+    fn from_usdc(asset: Asset, anchor: Asset, bytes: Vec<u8>) -> Self {
+        let size = bytes.len();
+        match usdlook_usdc::read(bytes) {
+            Ok(data) => {
+                let source = SourceFile::binary(asset.to_path());
+                Self::new(asset, anchor, Some(LayerFormat::Usdc), source, Parsed { data, errors: Vec::new() }, size)
+            }
+            Err(error) => Self::unreadable(asset, format!("this binary layer cannot be read: {error}")),
         }
     }
 
@@ -122,7 +123,7 @@ impl Layer {
 
     fn empty(asset: Asset, anchor: Asset, diagnostic: Diagnostic) -> Self {
         let (source, data) = (diagnostic.location.file.clone(), LayerBuilder::default().finish_without_values());
-        Self::new(asset, anchor, source, Parsed { data, errors: vec![SyntaxError { diagnostic, fix: None }] }, 0)
+        Self::new(asset, anchor, None, source, Parsed { data, errors: vec![SyntaxError { diagnostic, fix: None }] }, 0)
     }
 
     pub fn location(&self, span: Span) -> Location {

@@ -1,12 +1,12 @@
-//! Layers, asset resolution, composition and value resolution.
+//! Layers, composition and value resolution.
 //!
 //! A layer is parsed once and never changes. A [`Stage`] composes each prim the first time that it is asked for, and
 //! every value that it gives comes with the spec that holds it.
 
-mod assets;
 mod collection;
 mod compose;
 mod error;
+mod format;
 mod layer;
 mod layer_cache;
 mod layer_stack;
@@ -24,14 +24,11 @@ mod stage;
 mod value;
 mod variables;
 
-pub use assets::{
-    Asset, BUILT_IN_SCHEME, Disk, Files, MemoryFiles, ReadError, ResolveError, Resolver, absolute, normalize,
-    split_package, split_scheme,
-};
 pub use collection::Collection;
 pub use compose::ArcKind;
 pub use error::{CompositionError, CompositionErrorKind};
-pub use layer::{LAYER_EXTENSIONS, Layer, LoadError};
+pub use format::{FormatError, LAYER_EXTENSIONS, LayerFormat};
+pub use layer::{Layer, LoadError};
 pub use layer_cache::LayerCache;
 pub use layer_stack::RejectedLayers;
 pub use limits::LimitExceeded;
@@ -41,8 +38,9 @@ pub use prim::{Prim, VariantSet};
 pub use property::{Property, Target, Targets};
 pub use selections::{Selection, SelectionError, Selections};
 pub use stage::{OpenError, Stage, StageOptions};
+pub use usdlook_asset::{
+    Asset, BUILT_IN_SCHEME, Disk, Files, MemoryFiles, ReadError, ResolveError, Resolver, SharedMap, absolute,
+    normalize, split_package, split_scheme,
+};
 pub use value::{Resolved, Time, ValueSource};
 pub use variables::{ExpressionError, Variables, is_expression};
-
-/// A map that threads share.
-pub type SharedMap<K, V> = dashmap::DashMap<K, V, rustc_hash::FxBuildHasher>;

@@ -2,10 +2,6 @@
 
 /// Offsets into a text layer are 32 bits wide.
 pub const TEXT_LAYER_BYTES: u64 = 2 << 30;
-pub const FILE_BYTES: u64 = 8 << 30;
-/// What the entries of one package may unpack to, beyond the size of the package itself.
-pub const PACKAGE_GROWTH_BYTES: u64 = 1 << 30;
-pub const PACKAGE_NESTING: usize = 8;
 pub const LAYERS_IN_STACK: usize = 250_000;
 pub const ARCS_OF_PRIM: usize = 65_535;
 /// How many arcs to prims below a root prim may lead through one another.

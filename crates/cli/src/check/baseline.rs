@@ -73,7 +73,7 @@ impl Baseline {
             message: format!("{message}; `--update-baseline` writes one"),
         };
         let text =
-            std::fs::read_to_string(file).map_err(|error| invalid(format!("cannot read the baseline: {error}")))?;
+            usdlook_asset::read_text(file).map_err(|error| invalid(format!("cannot read the baseline: {error}")))?;
         let baseline: Self =
             serde_json::from_str(&text).map_err(|error| invalid(format!("this is not a baseline: {error}")))?;
         if baseline.version > VERSION {
@@ -86,7 +86,9 @@ impl Baseline {
     pub(crate) fn write(file: &Path, report: &Report, paths: &[PathBuf]) -> Result<(), Error> {
         let folder = folder_of(file);
         let before = std::fs::read(file).ok();
-        let recorded = match before.as_deref().filter(|before| !before.is_empty()).map(serde_json::from_slice::<Self>) {
+        let parse =
+            |bytes| serde_json::from_reader::<_, Self>(std::io::BufReader::new(usdlook_asset::decode_text(bytes)));
+        let recorded = match before.as_deref().filter(|before| !before.is_empty()).map(parse) {
             None => Vec::new(),
             Some(Ok(baseline)) => baseline.findings,
             Some(Err(_)) => {
@@ -108,8 +110,8 @@ impl Baseline {
         let findings = counts.into_iter().map(|(key, count)| Entry { key, count }).collect();
         let text = serde_json::to_string_pretty(&Self { version: VERSION, findings, folder })? + "\n";
         let write =
-            usdlook_edit::FileWrite { path: &absolute(file), before: before.as_deref(), after: Some(text.as_bytes()) };
-        usdlook_edit::write_files(&[write]).map_err(|refusal| Error::Usage(refusal.to_string()))
+            usdlook_asset::FileWrite { path: &absolute(file), before: before.as_deref(), after: Some(text.as_bytes()) };
+        usdlook_asset::write_files(&[write]).map_err(|error| Error::Usage(error.to_string()))
     }
 
     /// The report without the findings that are known.

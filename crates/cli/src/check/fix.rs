@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use usdlook_asset::{FileWrite, write_files};
 use usdlook_diagnostic::{SourceFile, TextEdit, apply_edits};
-use usdlook_edit::{FileWrite, unified_diff, write_files};
+use usdlook_edit::unified_diff;
 use usdlook_stage::{Asset, Layer};
 
 use super::Check;
@@ -76,7 +77,7 @@ impl Fixes {
                 after: Some(after.source.text().as_bytes()),
             })
             .collect();
-        write_files(&writes).map_err(|refusal| Error::Usage(refusal.to_string()))
+        write_files(&writes).map_err(|error| Error::Usage(error.to_string()))
     }
 
     pub(crate) fn diff(&self) -> String {

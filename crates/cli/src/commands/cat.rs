@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use usdlook_stage::{Asset, Layer, OpenError, ReadError};
+use usdlook_stage::{Asset, FormatError, Layer, LayerFormat, OpenError, ReadError};
 
 use super::{GlobalOptions, Outcome};
 use crate::project::not_opened;
@@ -23,7 +23,7 @@ pub(crate) fn run(Args { file }: Args, options: &GlobalOptions) -> Result<Outcom
     let anchor = resolver.layer_in(&asset).map_err(unreadable)?;
     let mut bytes = resolver.read(&anchor).map_err(unreadable)?;
     // Text is not parsed, so that one with errors comes out whole too.
-    if bytes.starts_with(usdlook_usdc::MAGIC) || anchor.extension() == "usdc" {
+    if !matches!(LayerFormat::of(&anchor, &bytes), Ok(LayerFormat::Usda) | Err(FormatError::NotALayer)) {
         let layer = Layer::from_bytes(asset.clone(), anchor, bytes);
         if !layer.errors.is_empty() {
             return Err(not_opened(&file, OpenError::Rejected(layer.into())));

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use usdlook_asset::{decode_text, read_text};
 use usdlook_edit::{Applied, Destination, EditOptions, RefusalKind, Request, Scene, UsdOp};
 
 use super::options::parse_time;
@@ -153,9 +154,9 @@ fn read_ops(file: &Path, undo: bool) -> Result<Vec<UsdOp>, Error> {
         ops: Ops,
         undo: Ops,
     }
-    let json = if file == "-" { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(file) };
+    let json = if file == "-" { io::read_to_string(decode_text(io::stdin())) } else { read_text(file) };
     let json = json.map_err(Error::file(file))?;
-    let json = json.trim_start_matches('\u{feff}').trim_start();
+    let json = json.trim_start();
     let invalid = |cause: String| Error::Usage(format!("{}: {cause}", file.display()));
     if !json.starts_with('{') && !undo {
         return json.parse::<Ops>().map(|ops| ops.0).map_err(|error| invalid(error.to_string()));
@@ -254,6 +255,24 @@ fn warn_of_absent_layers(scene: &Scene, everywhere: bool) {
     for layer in stage.cache().loaded().iter().filter(|layer| !layer.errors.is_empty()) {
         let name = relative_name(&layer.asset.to_path());
         terminal::note(format_args!("warning: USD cannot read {name}, so it is left out; `usdlook check` says why"));
+    }
+}
+
+/// Undoes what a killed command left half written, and says so.
+pub(super) fn recover() {
+    let recovery = usdlook_asset::recover();
+    for file in recovery.restored {
+        terminal::note(format_args!("note: an edit was cut short; {} is as it was before", relative_name(&file)));
+    }
+    for file in recovery.changed_since {
+        let name = relative_name(&file);
+        terminal::note(format_args!(
+            "warning: an edit was cut short; {name} has changed since, so it is left as it is"
+        ));
+    }
+    for (file, error) in recovery.failed {
+        let name = relative_name(&file);
+        terminal::note(format_args!("warning: an edit was cut short, and {name} cannot be put back: {error}"));
     }
 }
 

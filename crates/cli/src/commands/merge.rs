@@ -19,7 +19,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<Outcome, Error> {
     let read = |file: &PathBuf| {
-        let text = std::fs::read_to_string(file).map_err(Error::file(file))?;
+        let text = usdlook_asset::read_text(file).map_err(Error::file(file))?;
         match serde_json::from_str::<Report>(&text) {
             Ok(report) if report.version <= REPORT_VERSION => Ok(report),
             Ok(_) => Err(Error::Usage(format!("{} needs a newer usdlook", file.display()))),

@@ -131,6 +131,8 @@ pub fn run_command_line() -> ExitCode {
     let command_line = CommandLine::parse();
     // Without a pool of our own, rayon makes its default one.
     let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
+    usdlook_asset::clean_up_on_signals();
+    edit::recover();
     match run(command_line) {
         Ok(Outcome::Success) => ExitCode::SUCCESS,
         Ok(Outcome::Failure) => ExitCode::FAILURE,

@@ -37,14 +37,15 @@ fn drive(args: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
         Some(script) if script.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rhai")) => {
             return run_script(runner, script, &args);
         }
-        Some(file) => answer_lines(&mut runner, BufReader::new(std::fs::File::open(file).map_err(Error::file(file))?))?,
+        Some(file) => answer_lines(&mut runner, std::fs::File::open(file).map_err(Error::file(file))?)?,
         None => answer_lines(&mut runner, io::stdin().lock())?,
     };
     warn_of_unsaved(&runner);
     Ok(outcome)
 }
 
-fn answer_lines(runner: &mut Runner, mut input: impl BufRead) -> Result<Outcome, Error> {
+fn answer_lines(runner: &mut Runner, input: impl Read) -> Result<Outcome, Error> {
+    let mut input = BufReader::new(usdlook_asset::decode_text(input));
     let (mut out, mut failed, mut line) = (terminal::stdout(), false, Vec::new());
     loop {
         line.clear();
@@ -57,6 +58,7 @@ fn answer_lines(runner: &mut Runner, mut input: impl BufRead) -> Result<Outcome,
             }
             _ => {}
         }
+        // Files that were joined, and programs that encode each line by itself, repeat the mark.
         let command = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
         if !command.is_empty() {
             let reply = runner.reply(command);
@@ -77,9 +79,9 @@ fn warn_of_unsaved(runner: &Runner) {
 fn run_script(runner: Runner, file: &Path, args: &Args) -> Result<Outcome, Error> {
     use crate::scripting::rhai::{self, Limits};
     let limits = Limits { operations: args.max_operations, memory_bytes: u64::from(args.max_memory) << 20 };
-    let script = std::fs::read_to_string(file).map_err(Error::file(file))?;
+    let script = usdlook_asset::read_text(file).map_err(Error::file(file))?;
     let runner = std::rc::Rc::new(std::cell::RefCell::new(runner));
-    let result = rhai::run(&runner, script.trim_start_matches('\u{feff}'), limits);
+    let result = rhai::run(&runner, &script, limits);
     if let Err(error) = &result {
         let place: String =
             [error.line, error.column].into_iter().flatten().map(|number| format!(":{number}")).collect();

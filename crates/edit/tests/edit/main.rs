@@ -1,7 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
 mod binary;
-mod files;
 mod random;
 mod refusals;
 mod requests;

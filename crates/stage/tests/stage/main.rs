@@ -3,7 +3,6 @@
 mod arcs;
 mod clips;
 mod expressions;
-mod packages;
 mod random;
 mod values;
 

@@ -2,11 +2,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::asset::split_package;
-use super::package::Package;
-use super::{Asset, Disk, Files};
-use crate::SharedMap;
 use crate::limits::{FILE_BYTES, PACKAGE_GROWTH_BYTES, PACKAGE_NESTING};
+use crate::{Asset, Disk, Files, Package, SharedMap, split_package};
 
 pub const BUILT_IN_SCHEME: &str = "usdlook";
 
@@ -88,7 +85,10 @@ impl Resolver {
     }
 
     /// As in USD, the folder of a stage's `root` layer is its first search path.
-    pub(crate) fn resolve_on_stage(&self, root: &Asset, anchor: &Asset, path: &str) -> Result<Asset, ResolveError> {
+    ///
+    /// Unlike in USD, a layer in a package reaches outside it only through mapped schemes and added search paths. A
+    /// file that merely lies on this disk would be missing wherever the package is sent.
+    pub fn resolve_on_stage(&self, root: &Asset, anchor: &Asset, path: &str) -> Result<Asset, ResolveError> {
         let path = path.split_once(":SDF_FORMAT_ARGS:").map_or(path, |(path, _)| path);
         if let Some((package, entry)) = split_package(path) {
             let package = self.resolve_on_stage(root, anchor, package)?;
@@ -103,24 +103,22 @@ impl Resolver {
             };
         }
         if Path::new(path).is_absolute() {
-            return Ok(Asset::from_path(Path::new(path)));
+            return Ok(match anchor {
+                Asset::Packaged { package, .. } => package.as_ref().clone().entry(path),
+                _ => Asset::from_path(Path::new(path)),
+            });
         }
         let beside = anchor.sibling(path);
         if path.starts_with("./") || path.starts_with("../") || self.exists(&beside) {
             return Ok(beside);
         }
-        // From inside a package: beside its root layer, and then beside the package's own file.
-        let around_package = match anchor {
-            Asset::Packaged { package, .. } if !path.starts_with('.') => {
-                [self.package_root(package).ok(), package.file().map(|file| Asset::File(file.to_owned()))]
-            }
-            _ => [None, None],
+        let beside_root = match anchor {
+            Asset::Packaged { .. } if path.starts_with('.') => None,
+            Asset::Packaged { package, .. } => self.package_root(package).ok().map(|root| root.sibling(path)),
+            _ => root.file().and_then(Path::parent).map(|folder| Asset::from_path(&folder.join(path))),
         };
-        let around_package = around_package.into_iter().flatten().map(|other| other.sibling(path));
-        let folders =
-            root.file().and_then(Path::parent).into_iter().chain(self.search_paths.iter().map(PathBuf::as_path));
-        let searched = folders.map(|folder| Asset::from_path(&folder.join(path)));
-        Ok(around_package.chain(searched).find(|asset| self.exists(asset)).unwrap_or(beside))
+        let searched = self.search_paths.iter().map(|folder| Asset::from_path(&folder.join(path)));
+        Ok(beside_root.into_iter().chain(searched).find(|asset| self.exists(asset)).unwrap_or(beside))
     }
 
     fn size(&self, path: &Path) -> Option<u64> {
@@ -168,7 +166,8 @@ impl Resolver {
         self.read_whole(asset, FILE_BYTES)
     }
 
-    pub(crate) fn read_whole(&self, asset: &Asset, limit: u64) -> Result<Vec<u8>, ReadError> {
+    /// All bytes, unless the file has more than `limit`.
+    pub fn read_whole(&self, asset: &Asset, limit: u64) -> Result<Vec<u8>, ReadError> {
         match asset.file().and_then(|path| self.size(path)) {
             Some(size) if size > limit && matches!(asset, Asset::File(_)) => Err(ReadError::TooLarge(limit)),
             _ => self.read_start(asset, limit),
@@ -181,7 +180,11 @@ impl Resolver {
             Asset::File(path) if self.size(path).is_some() => {
                 self.files.read(path, most).map_err(|error| ReadError::Io(error.to_string()))
             }
-            Asset::Packaged { package, entry } => self.package(package)?.read(entry, most),
+            Asset::Packaged { package, entry } => {
+                let package = self.package(package)?;
+                let bytes = package.read(entry)?;
+                Ok(bytes[..most.min(bytes.len() as u64) as usize].to_vec())
+            }
             _ => Err(ReadError::Missing),
         }
     }
@@ -199,13 +202,12 @@ impl Resolver {
     }
 
     fn package_root(&self, package: &Asset) -> Result<Asset, ReadError> {
-        let opened = self.package(package)?;
-        let entry = opened.first_entry().ok_or_else(|| ReadError::Package("it is empty".into()))?;
-        Ok(Asset::Packaged { package: Box::new(package.clone()), entry: entry.to_owned() })
+        let entry = self.package(package)?.first_entry().to_owned();
+        Ok(Asset::Packaged { package: Box::new(package.clone()), entry })
     }
 
     /// Frees the bytes of open packages. They are read again when needed.
-    pub(crate) fn close_packages(&self) {
+    pub fn close_packages(&self) {
         self.packages.clear();
     }
 

@@ -55,7 +55,7 @@ impl Asset {
     }
 
     /// `spell` gives each name as the package has it. USD takes one that is authored in brackets literally.
-    pub(super) fn entry_named(self, mut entry: &str, spell: impl Fn(&str) -> String) -> Self {
+    pub(crate) fn entry_named(self, mut entry: &str, spell: impl Fn(&str) -> String) -> Self {
         let packaged = |package, entry: &str| Self::Packaged {
             package: Box::new(package),
             entry: spell(&entry.replace("\\[", "[").replace("\\]", "]")),
@@ -111,7 +111,7 @@ impl fmt::Display for Asset {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(f),
-            Self::BuiltIn(name) => write!(f, "{}://{name}", super::BUILT_IN_SCHEME),
+            Self::BuiltIn(name) => write!(f, "{}://{name}", crate::BUILT_IN_SCHEME),
             Self::Packaged { package, entry } => {
                 let outer = package.to_string();
                 let open = outer.trim_end_matches(']');

@@ -1,0 +1,22 @@
+//! From an authored asset path to bytes, and from bytes to files.
+//!
+//! A [`Resolver`] turns a path into an [`Asset`] and reads it, from [`Files`] or from a [`Package`]. [`write_files`]
+//! and [`write_output`] replace files so that a failure or a kill loses nothing.
+
+mod asset;
+mod files;
+pub mod limits;
+mod package;
+mod resolver;
+mod text;
+mod write;
+
+pub use asset::{Asset, absolute, normalize, split_package};
+pub use files::{Disk, Files, MemoryFiles};
+pub use package::Package;
+pub use resolver::{BUILT_IN_SCHEME, ReadError, ResolveError, Resolver, split_scheme};
+pub use text::{decode_text, read_text};
+pub use write::{FileWrite, Recovery, WriteError, clean_up_on_signals, recover, write_files, write_output};
+
+/// A map that threads share.
+pub type SharedMap<K, V> = dashmap::DashMap<K, V, rustc_hash::FxBuildHasher>;
