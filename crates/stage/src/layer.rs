@@ -108,9 +108,12 @@ impl Layer {
     /// Shows the text up to the first byte that is not UTF-8, so that the finding has a line.
     fn not_utf8(asset: Asset, anchor: Asset, error: &std::string::FromUtf8Error) -> Self {
         let valid = error.utf8_error().valid_up_to();
-        let source =
-            SourceFile::new(anchor.to_path(), String::from_utf8_lossy(&error.as_bytes()[..=valid]).into_owned());
-        let location = Location::new(&source, Span::new(valid, source.text().len()));
+        let mut text = String::from_utf8_lossy(&error.as_bytes()[..=valid]).into_owned();
+        if !usdlook_usda::is_evidently_layer(&text) {
+            text.clear();
+        }
+        let span = Span::new(valid.min(text.len()), text.len());
+        let location = Location::new(&SourceFile::new(anchor.to_path(), text), span);
         let diagnostic = Diagnostic::new(location, "the file's encoding is not UTF-8, the only one that USD reads")
             .help("save it as UTF-8 without a byte-order mark, not as UTF-16 or Latin-1");
         Self::empty(asset, anchor, diagnostic)

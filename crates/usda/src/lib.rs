@@ -18,6 +18,7 @@ mod parser;
 mod paths;
 mod property;
 mod quoted;
+mod recognize;
 mod recovery;
 mod scanner;
 mod skim;
@@ -32,6 +33,7 @@ use usdlook_sdf::LayerData;
 
 pub use format::{format_number, format_value, quote, quote_asset};
 pub use literal::{LiteralError, parse_literal};
+pub use recognize::is_evidently_layer;
 pub use style::{Style, indentation_before};
 pub use write::write_layer;
 
@@ -52,6 +54,7 @@ pub struct SyntaxError {
     pub fix: Option<TextEdit>,
 }
 
+/// Text that is not evidently a layer gives one error, which quotes nothing of it.
 pub fn parse(file: &Arc<SourceFile>) -> Parsed {
-    parser::Parser::new(file).parse()
+    if is_evidently_layer(file.text()) { parser::Parser::new(file).parse() } else { recognize::refuse(file) }
 }
