@@ -10,6 +10,7 @@ mod inspector;
 mod layered;
 mod lights;
 mod looks;
+mod loops;
 mod offsets;
 mod preview;
 #[path = "../e2e/props.rs"]
@@ -48,6 +49,7 @@ fn main() -> std::process::ExitCode {
         layered::TESTS,
         lights::TESTS,
         looks::TESTS,
+        loops::TESTS,
         offsets::TESTS,
         review::TESTS,
     ]

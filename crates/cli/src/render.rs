@@ -81,7 +81,10 @@ pub struct Renderer {
 
 impl From<RenderError> for Error {
     fn from(error: RenderError) -> Self {
-        Self::Gpu(error.to_string())
+        match error {
+            RenderError::LoopLimit { .. } => Self::input(error.to_string()),
+            _ => Self::Gpu(error.to_string()),
+        }
     }
 }
 
@@ -254,6 +257,12 @@ impl Renderer {
     /// A float texture gets premultiplied linear light; any other gets sRGB with straight alpha.
     pub fn draw(&mut self, target: &wgpu::Texture) -> Result<(), Error> {
         Ok(self.backend.draw(&self.shot.frame([target.width(), target.height()]), target)?)
+    }
+
+    /// Fails if a shader ran past the limit on loop iterations in the last [`Self::draw`]. It waits for that frame
+    /// only if a shader of the scene has loops of its own.
+    pub fn check_loops(&self) -> Result<(), Error> {
+        Ok(self.backend.check_loops()?)
     }
 
     /// Draws a frame and waits for its pixels.

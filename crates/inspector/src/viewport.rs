@@ -152,7 +152,8 @@ impl Viewport {
                 self.target.insert((target, id)).0.clone()
             }
         };
-        document.renderer.draw(&self.frame_of(document), &target)
+        document.renderer.draw(&self.frame_of(document), &target)?;
+        document.renderer.check_loops()
     }
 
     pub(crate) fn frame_of(&self, document: &Document) -> Frame {

@@ -18,6 +18,8 @@ pub enum RenderError {
         "cannot draw a picture of {width}×{height}: each side must be between 1 and {limit} on this device, with at most {MOST_PIXELS} pixels in all"
     )]
     Size { width: u32, height: u32, limit: u32 },
+    #[error("a loop in `{shader}` does not end within the limit of {limit} iterations for one vertex or pixel")]
+    LoopLimit { shader: String, limit: u32 },
     #[error("the GPU device was lost: {0}")]
     DeviceLost(String),
     #[error("the GPU is out of memory")]

@@ -10,7 +10,7 @@ use wesl::syntax::{Attribute, TranslationUnit};
 use wgsl_parse::SyntaxNode;
 
 use crate::annotate::{self, WrittenStruct};
-use crate::files::{TextError, read_text};
+use crate::files::{TextError, read_shader};
 use crate::modules::{ModuleFile, Modules, source_file};
 use crate::packages::Packages;
 use crate::reflect::{self, Reflector};
@@ -38,17 +38,13 @@ pub(crate) fn compile(options: &ShaderOptions, reader: &dyn FileReader, path: &P
     let read = match text {
         Some(text) if text.len() > limits::FILE_BYTES => Err(TextError::TooLarge),
         Some(text) => Ok(source_file(path, text)),
-        None => read_text(reader, path).map(|text| source_file(path, &text)),
+        None => read_shader(reader, path).map(|text| source_file(path, &text)),
     };
     let source = match read {
         Ok(source) => source,
         Err(error) => return unreadable(path, &error),
     };
-    // The thread is for its stack, and it turns a panic in the linker or in naga into a problem.
-    let analysed = std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
-        thread.spawn_scoped(scope, || analyse(options, reader, &source)).ok()?.join().ok()
-    });
+    let analysed = limits::on_large_stack(|| analyse(options, reader, &source));
     analysed.unwrap_or_else(|| {
         broken(&source, Diagnostic::new(Location::whole(&source), "the shader compiler failed on this file"))
     })

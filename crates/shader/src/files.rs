@@ -38,6 +38,27 @@ pub(crate) enum TextError {
     Encoding,
     #[error("the file is a Git LFS pointer; run `git lfs pull`")]
     LfsPointer,
+    #[error("the file is not a shader: it does not start with a WESL declaration, and has no entry point or binding")]
+    NotAShader,
+}
+
+impl TextError {
+    /// Whether there is no file at all, as opposed to one that cannot be used.
+    pub(crate) fn is_absence(&self) -> bool {
+        matches!(self, Self::Io(error) if error.kind() != io::ErrorKind::PermissionDenied)
+    }
+}
+
+/// Refuses a file that is not evidently a shader, so that no finding can quote it.
+pub(crate) fn read_shader(reader: &dyn FileReader, path: &Path) -> Result<String, TextError> {
+    let text = read_text(reader, path)?;
+    if crate::recognize::is_evidently_shader(&text) {
+        Ok(text)
+    } else if text.contains('\0') {
+        Err(TextError::Encoding)
+    } else {
+        Err(TextError::NotAShader)
+    }
 }
 
 pub(crate) fn read_text(reader: &dyn FileReader, path: &Path) -> Result<String, TextError> {

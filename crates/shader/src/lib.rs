@@ -15,9 +15,12 @@ mod library;
 mod limits;
 mod link;
 mod look;
+mod loop_limit;
+mod manifest;
 mod modules;
 mod name;
 mod packages;
+mod recognize;
 mod reflect;
 mod schema;
 mod shader;
@@ -31,7 +34,9 @@ pub use color::{linear_from_hex, linear_from_srgb};
 pub use engine::{ComputedField, EngineField, engine_field};
 pub use files::{Disk, FileReader};
 pub use library::{ShaderLibrary, ShaderOptions};
-pub use look::{ColorSpace, Look, LookKey, Texture, TextureSource, Wrap};
+pub use look::{ColorSpace, Look, LookKey, Texture, TextureSource, Wrap, float_key};
+pub use loop_limit::{LOOP_GROUP, LOOP_LIMIT, LOOP_REPORT_ENTRY, LoopGuard};
+pub use manifest::MANIFEST_FILE;
 pub use name::to_snake_case;
 pub use schema::{
     BLOCK_SIZE, Block, BlockDifference, Bounds, Field, MATERIAL_GROUP, Presentation, Schema, TextureKind, TextureSlot,

@@ -6,10 +6,11 @@ use crate::tokens::{self, Kind};
 
 pub(crate) const FILE_BYTES: usize = 1 << 20;
 pub(crate) const MODULES: usize = 256;
+pub(crate) const PACKAGES: usize = 256;
 /// Over all the modules of one shader.
 pub(crate) const DECLARATIONS: usize = 8192;
 /// Enough for the deepest text within these limits, in an unoptimised build. Untouched pages cost nothing.
-pub(crate) const STACK_BYTES: usize = 256 << 20;
+const STACK_BYTES: usize = 256 << 20;
 const BRACKETS: usize = 64;
 const OPERATORS: usize = 1024;
 const OPEN_TEMPLATES: usize = 8;
@@ -25,6 +26,14 @@ pub(crate) enum Excess {
     Templates,
     #[error("the file has more than the limit of {ELSE_IFS} `else if` branches")]
     ElseIfs,
+}
+
+/// Runs work that recurses over shader text. `None` if it panics, as the linker and naga may.
+pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        thread.spawn_scoped(scope, work).ok()?.join().ok()
+    })
 }
 
 /// What the enclosing expressions have open at a token.

@@ -106,7 +106,7 @@ impl Look {
                 _ if self.live.contains(&field.name) => components.push(None),
                 ParamValue::I32(value) => components.push(Some(value as u64)),
                 ParamValue::U32(value) => components.push(Some(value.into())),
-                value => components.extend(value.floats().iter().map(|&float| Some(rounded(float)))),
+                value => components.extend(value.floats().iter().map(|&float| Some(float_key(float)))),
             }
         }
         let declared = |name: &str| self.shaders().flat_map(|shader| &shader.schema).any(|s| s.texture(name).is_some());
@@ -119,7 +119,13 @@ impl Look {
     }
 }
 
-/// Rounds to 1e-4. Staying in `f64` cannot overflow, and adding zero turns -0 into 0.
-fn rounded(float: f32) -> u64 {
-    ((f64::from(float) * 1e4).round() + 0.0).to_bits()
+/// Equal for floats that draw alike: rounded to 1e-4, and below 0.1 to three significant digits.
+pub fn float_key(float: f32) -> u64 {
+    // An `f64` has room for any `f32` at any of these scales.
+    let value = f64::from(float);
+    let is_small = value != 0.0 && value.abs() < 0.1;
+    let decimals = if is_small { 2 - value.abs().log10().floor() as i32 } else { 4 };
+    let scale = 10_f64.powi(decimals);
+    // Adding zero turns -0 into 0.
+    ((value * scale).round() / scale + 0.0).to_bits()
 }

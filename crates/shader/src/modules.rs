@@ -19,8 +19,8 @@ use wesl::{ModulePath, ResolveError};
 use wgsl_parse::error::ErrorKind;
 
 use crate::bevy_dialect::{self, Translation};
-use crate::files::{TextError, read_text};
-use crate::packages::Packages;
+use crate::files::{TextError, read_shader};
+use crate::packages::{Packages, package_name};
 use crate::tokens::{self, Kind};
 use crate::{FileReader, limits};
 
@@ -177,9 +177,9 @@ impl<'a> Modules<'a> {
         if let Some(index) = self.files.borrow().iter().position(|file| file.source.path() == path) {
             return Ok(Some(index));
         }
-        match read_text(self.reader, path) {
+        match read_shader(self.reader, path) {
             Ok(text) => self.add(source_file(path, &text)).map(Some),
-            Err(TextError::Io(error)) if error.kind() != std::io::ErrorKind::PermissionDenied => Ok(None),
+            Err(error) if error.is_absence() => Ok(None),
             Err(error) => Err(Diagnostic::new(Location::whole(&SourceFile::binary(path)), error.to_string()).into()),
         }
     }
@@ -190,6 +190,12 @@ impl<'a> Modules<'a> {
         }
         if self.file_of.borrow().len() >= limits::MODULES {
             return Err(self.refuse(format!("the shader imports more than the limit of {} modules", limits::MODULES)));
+        }
+        if self.packages.hides_a_dependency(module) {
+            let name = package_name(module).unwrap_or_default();
+            return Err(self.refuse(format!(
+                "the package `{name}` depends on another that it also calls `{name}`; give one of them another name"
+            )));
         }
         let candidates = self.packages.candidates(module);
         let found = candidates.iter().find_map(|path| self.open(path).transpose()).transpose()?;

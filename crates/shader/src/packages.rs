@@ -4,32 +4,38 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use serde::Deserialize;
 use usdlook_diagnostic::{Diagnostic, Location, SourceFile};
 use wesl::ModulePath;
 use wesl::syntax::PathOrigin;
 
 use crate::files::read_text;
-use crate::{FileReader, ShaderOptions, bevy_dialect, builtin};
+use crate::manifest::{MANIFEST_FILE, Manifest};
+use crate::{FileReader, ShaderOptions, bevy_dialect, builtin, limits};
 
-/// The parts of `wesl.toml` that say where modules are. Older files hold `root` in a `[package]` table.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Manifest {
-    root: Option<PathBuf>,
-    package: Option<Box<Manifest>>,
-    dependencies: Option<toml::Value>,
+/// Files by the `#define_import_path` that they declare.
+type Declared = BTreeMap<String, PathBuf>;
+
+/// A tree of modules.
+struct Package {
+    /// The folder of its top modules.
+    root: PathBuf,
+    /// The module that the package's name alone stands for, where `root` of `wesl.toml` names a file.
+    root_file: Option<PathBuf>,
+    /// The folder of each package that its own `wesl.toml` lists.
+    dependencies: BTreeMap<String, PathBuf>,
+    declared: OnceCell<Declared>,
 }
 
 pub(crate) struct Packages<'a> {
     reader: &'a dyn FileReader,
     shader_folder: PathBuf,
-    /// The folder that `package::` names.
-    root: PathBuf,
-    named: BTreeMap<String, PathBuf>,
+    /// The shader's package.
+    own: Package,
+    /// The folder of each package that the settings name. Any module may import these.
+    configured: &'a BTreeMap<String, PathBuf>,
+    /// All that can be imported, directly or not, by folder.
+    others: BTreeMap<PathBuf, Package>,
     pub manifests: Vec<PathBuf>,
-    /// Files by the `#define_import_path` that they declare.
-    declared: OnceCell<BTreeMap<String, PathBuf>>,
     /// Paths of `#import "path"`, by the package name made up for each.
     pub quoted: RefCell<BTreeMap<String, String>>,
 }
@@ -55,9 +61,35 @@ fn join(folder: &Path, relative: &Path) -> PathBuf {
     joined
 }
 
+impl Package {
+    /// A folder of modules that has no `wesl.toml`.
+    fn plain(folder: &Path) -> Self {
+        Self { root: folder.into(), root_file: None, dependencies: BTreeMap::new(), declared: OnceCell::new() }
+    }
+
+    fn described_by(manifest: &Manifest, folder: &Path) -> Self {
+        let mut package = Self::plain(&join(folder, manifest.root()));
+        if package.root.extension().is_some_and(|extension| extension == "wesl" || extension == "wgsl") {
+            package.root_file = Some(package.root.clone());
+            package.root.pop();
+        }
+        for (name, path) in manifest.path_dependencies() {
+            package.dependencies.insert(name.into(), join(folder, path));
+        }
+        package
+    }
+
+    fn files_of(&self, module: &ModulePath) -> Vec<PathBuf> {
+        match &self.root_file {
+            Some(file) if module.components.is_empty() => vec![file.clone()],
+            _ => files_under(&self.root, module),
+        }
+    }
+}
+
 impl<'a> Packages<'a> {
     pub(crate) fn new(
-        options: &ShaderOptions,
+        options: &'a ShaderOptions,
         reader: &'a dyn FileReader,
         shader: &Path,
     ) -> Result<Self, Box<Diagnostic>> {
@@ -65,98 +97,146 @@ impl<'a> Packages<'a> {
         let mut packages = Self {
             reader,
             shader_folder: folder.into(),
-            root: folder.into(),
-            named: BTreeMap::new(),
+            own: Package::plain(folder),
+            configured: &options.packages,
+            others: BTreeMap::new(),
             manifests: Vec::new(),
-            declared: OnceCell::new(),
             quoted: RefCell::default(),
         };
         if builtin::is_builtin(shader) {
             return Ok(packages);
         }
         for ancestor in folder.ancestors() {
-            let Some((root, manifest)) = packages.read_manifest(ancestor)? else { continue };
-            packages.root = if shader.starts_with(&root) { root } else { ancestor.into() };
-            for (name, dependency) in manifest.dependencies.iter().filter_map(toml::Value::as_table).flatten() {
-                if let Some(path) = dependency.get("path").and_then(toml::Value::as_str) {
-                    packages.add(name, &join(ancestor, path.as_ref()))?;
-                }
+            let Some(package) = packages.read_package(ancestor)? else { continue };
+            packages.own = package;
+            if !shader.starts_with(&packages.own.root) {
+                packages.own.root = ancestor.into();
             }
             break;
         }
-        for (name, folder) in &options.packages {
-            packages.add(name, folder)?;
-        }
+        packages.read_dependencies(shader)?;
         Ok(packages)
     }
 
-    fn add(&mut self, name: &str, folder: &Path) -> Result<(), Box<Diagnostic>> {
-        let root = self.read_manifest(folder)?.map(|(root, _)| root);
-        let root = root.filter(|root| !self.reader.files_in(root).is_empty());
-        self.named.insert(name.into(), root.unwrap_or_else(|| folder.into()));
+    fn read_dependencies(&mut self, shader: &Path) -> Result<(), Box<Diagnostic>> {
+        let mut pending: Vec<PathBuf> =
+            self.own.dependencies.values().chain(self.configured.values()).cloned().collect();
+        while let Some(folder) = pending.pop() {
+            if self.others.contains_key(&folder) {
+                continue;
+            }
+            if self.others.len() >= limits::PACKAGES {
+                let message = format!("the shader depends on more than the limit of {} packages", limits::PACKAGES);
+                return Err(Diagnostic::new(Location::whole(&SourceFile::binary(shader)), message).into());
+            }
+            let mut package = self.read_package(&folder)?.unwrap_or_else(|| Package::plain(&folder));
+            if self.reader.files_in(&package.root).is_empty() {
+                package.root.clone_from(&folder);
+            }
+            pending.extend(package.dependencies.values().cloned());
+            self.others.insert(folder, package);
+        }
         Ok(())
     }
 
-    /// The folder's `wesl.toml`, with the package root that it gives.
-    fn read_manifest(&mut self, folder: &Path) -> Result<Option<(PathBuf, Manifest)>, Box<Diagnostic>> {
-        let path = folder.join("wesl.toml");
-        let Ok(text) = read_text(self.reader, &path) else { return Ok(None) };
-        let file = SourceFile::new(&path, text);
-        let manifest: Manifest = toml::from_str(file.text()).map_err(|error| {
-            let location = Location { file: file.clone(), span: error.span().map(Into::into) };
-            Diagnostic::new(location, format!("invalid `wesl.toml`: {}", error.message()))
-        })?;
+    /// `None` if the folder has no `wesl.toml`.
+    fn read_package(&mut self, folder: &Path) -> Result<Option<Package>, Box<Diagnostic>> {
+        let path = folder.join(MANIFEST_FILE);
+        let Some(manifest) = Manifest::read(self.reader, &path)? else { return Ok(None) };
         self.manifests.push(path);
-        let root = manifest.root.as_deref().or(manifest.package.as_ref().and_then(|package| package.root.as_deref()));
-        Ok(Some((join(folder, root.unwrap_or("shaders".as_ref())), manifest)))
+        Ok(Some(Package::described_by(&manifest, folder)))
     }
 
     pub(crate) fn module_of(&self, shader: &Path) -> ModulePath {
-        let inside = shader.strip_prefix(&self.root).unwrap_or(shader).with_extension("");
+        let inside = shader.strip_prefix(&self.own.root).unwrap_or(shader).with_extension("");
         ModulePath::new(PathOrigin::Absolute, inside.iter().map(|part| part.to_string_lossy().into_owned()).collect())
+    }
+
+    /// The package on disk that holds a module. Each name of `outer/inner` means what its importer says it does.
+    fn package_of(&self, module: &ModulePath) -> Option<&Package> {
+        let PathOrigin::Package(chain) = &module.origin else { return Some(&self.own) };
+        let mut names = chain.split('/');
+        // The settings win for the shader itself, and only fill in for a package.
+        let first = names.next()?;
+        let folder = self.configured.get(first).or(self.own.dependencies.get(first));
+        let mut package = folder.and_then(|folder| self.others.get(folder));
+        for name in names {
+            let listed = package.and_then(|importer| importer.dependencies.get(name));
+            package = listed.or(self.configured.get(name)).and_then(|folder| self.others.get(folder));
+        }
+        package
+    }
+
+    /// Whether the module's package lists another under the name by which it was itself imported. wesl takes the two
+    /// for one.
+    pub(crate) fn hides_a_dependency(&self, module: &ModulePath) -> bool {
+        let (Some(name), Some(package)) = (package_name(module), self.package_of(module)) else { return false };
+        let namesake = package.dependencies.get(name).and_then(|folder| self.others.get(folder));
+        namesake.is_some_and(|namesake| namesake.root != package.root)
     }
 
     /// Whether we hold all of the module's package, so that whatever is not found in it is a mistake.
     pub(crate) fn is_complete(&self, module: &ModulePath) -> bool {
-        package_name(module).is_none_or(|name| name == "usdlook" || self.named.contains_key(name))
+        package_name(module) == Some("usdlook") || self.package_of(module).is_some()
     }
 
     /// The files to try for a module, best first.
     pub(crate) fn candidates(&self, module: &ModulePath) -> Vec<PathBuf> {
-        let Some(name) = package_name(module) else { return files_under(&self.root, module) };
+        let Some(name) = package_name(module) else { return self.own.files_of(module) };
         if let Some(path) = self.quoted.borrow().get(name) {
             // The path is relative to the application's asset folder, which lies somewhere above the shader.
             return self.shader_folder.ancestors().map(|folder| join(folder, path.as_ref())).collect();
         }
-        if let Some(folder) =
-            builtin::package_folder(name).filter(|_| name == "usdlook" || !self.named.contains_key(name))
+        let package = self.package_of(module);
+        if let Some(folder) = builtin::package_folder(name)
+            && (name == "usdlook" || package.is_none())
         {
             return files_under(&folder, module);
         }
+        let is_indirect = matches!(&module.origin, PathOrigin::Package(chain) if chain != name);
+        let declared = match package {
+            Some(package) if is_indirect => package.declared.get_or_init(|| self.declared_in(self.tree(&package.root))),
+            _ => self.own.declared.get_or_init(|| self.declared_in(self.files_near_shader())),
+        };
         let spelt = [name].into_iter().chain(module.components.iter().map(String::as_str)).collect::<Vec<_>>();
-        let declared = self.declared.get_or_init(|| self.find_declared()).get(&spelt.join("::")).cloned();
-        declared
-            .into_iter()
-            .chain(self.named.get(name).into_iter().flat_map(|root| files_under(root, module)))
-            .collect()
+        let mut files = Vec::from_iter(declared.get(&spelt.join("::")).cloned());
+        if let Some(package) = package {
+            files.extend(package.files_of(module));
+        }
+        files
     }
 
-    /// Looks beside the shader, in the folders directly below and above it, and in the named packages.
-    fn find_declared(&self) -> BTreeMap<String, PathBuf> {
-        let list = |folder: &Path| {
-            let mut files = self.reader.files_in(folder);
-            files.sort();
-            files
-        };
-        let trees = [&self.shader_folder].into_iter().chain(self.named.values()).flat_map(|folder| {
-            let entries = list(folder);
-            let below: Vec<_> =
-                entries.iter().filter(|entry| entry.extension().is_none()).flat_map(|sub| list(sub)).collect();
-            entries.into_iter().chain(below)
-        });
-        let above = self.shader_folder.parent().map(list).unwrap_or_default();
-        let mut declared = BTreeMap::new();
-        for file in trees.chain(above).filter(|file| file.extension().is_some_and(|extension| extension == "wgsl")) {
+    /// What lies beside the shader, in the folders directly below and above it, and in the packages that it can name.
+    fn files_near_shader(&self) -> Vec<PathBuf> {
+        let mut files = self.tree(&self.shader_folder);
+        for folder in self.configured.values().chain(self.own.dependencies.values()) {
+            if let Some(package) = self.others.get(folder) {
+                files.extend(self.tree(&package.root));
+            }
+        }
+        if let Some(above) = self.shader_folder.parent() {
+            files.extend(self.list(above));
+        }
+        files
+    }
+
+    /// The files in a folder, and in those directly below it.
+    fn tree(&self, folder: &Path) -> Vec<PathBuf> {
+        let entries = self.list(folder);
+        let subfolders = entries.iter().filter(|entry| entry.extension().is_none());
+        let below: Vec<PathBuf> = subfolders.flat_map(|subfolder| self.list(subfolder)).collect();
+        [entries, below].concat()
+    }
+
+    fn list(&self, folder: &Path) -> Vec<PathBuf> {
+        let mut files = self.reader.files_in(folder);
+        files.sort();
+        files
+    }
+
+    fn declared_in(&self, files: Vec<PathBuf>) -> Declared {
+        let mut declared = Declared::new();
+        for file in files.into_iter().filter(|file| file.extension().is_some_and(|extension| extension == "wgsl")) {
             if let Some(path) = read_text(self.reader, &file).ok().as_deref().and_then(bevy_dialect::import_path) {
                 declared.entry(path.to_owned()).or_insert(file);
             }

@@ -34,6 +34,8 @@ pub struct Program {
     pub wgsl: String,
     pub module: naga::Module,
     pub info: naga::valid::ModuleInfo,
+    /// Whether it has a loop other than those of the built-in modules, which are known to end.
+    pub has_own_loops: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -24,6 +24,10 @@ impl Token<'_> {
         self.start..self.start + self.text.len()
     }
 
+    pub(crate) fn starts_loop(&self) -> bool {
+        matches!(self.text, "loop" | "for" | "while")
+    }
+
     pub(crate) fn is_comment(&self) -> bool {
         matches!(self.kind, Kind::LineComment | Kind::BlockComment)
     }

@@ -50,7 +50,7 @@ pub(crate) fn validate(unit: &TranslationUnit, modules: &Modules) -> Result<Prog
         classify(diagnostic, modules)
     })?;
     match validator().validate(&module) {
-        Ok(info) => Ok(Program { wgsl, module, info }),
+        Ok(info) => Ok(Program { wgsl, module, info, has_own_loops: has_own_loops(modules) }),
         Err(error) => {
             let mut spans: Vec<Location> = error.spans().map(|(span, _)| locate(Some(*span))).collect();
             spans.retain(|location| !builtin::is_builtin(location.file.path()));
@@ -60,6 +60,12 @@ pub(crate) fn validate(unit: &TranslationUnit, modules: &Modules) -> Result<Prog
             Err(ProblemKind::ShaderError.at(Diagnostic::new(location, message)).into())
         }
     }
+}
+
+fn has_own_loops(modules: &Modules) -> bool {
+    let files = modules.files.borrow();
+    let mut own_files = files.iter().filter(|file| !builtin::is_builtin(file.source.path()));
+    own_files.any(|file| tokens::code(&file.translation.code).any(|token| token.starts_loop()))
 }
 
 /// naga and wesl start some messages with a capital, and ours have none. A name such as `WGSL` keeps its own.

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use usdlook_shader::{Look, ParamValue};
+use usdlook_diagnostic::Severity;
+use usdlook_shader::{Look, ParamValue, ProblemKind};
 
 use super::options::parse_time;
 use super::reflect::{is_shader_file, load_shader};
@@ -118,8 +119,11 @@ impl Args {
             return Err(Error::Usage("a shader has no prims for `--camera`, `--frame` or `--material` to name".into()));
         }
         let project = global.project(&self.scene)?;
-        let shot = Shot::of_look(Look::new(load_shader(&project, &self.scene)?), options);
-        Ok((project, shot, Vec::new()))
+        let shader = load_shader(&project, &self.scene)?;
+        let clipped = shader.problems.iter().filter(|problem| problem.kind == ProblemKind::BlockOverflow);
+        let findings =
+            clipped.map(|problem| Finding::new("dropped-input", Severity::Warning, &problem.diagnostic)).collect();
+        Ok((project, Shot::of_look(Look::new(shader), options), findings))
     }
 
     fn size(&self, shot: &Shot) -> [u32; 2] {

@@ -32,6 +32,8 @@ pub(super) struct Draw {
     pub color: wgpu::RenderPipeline,
     /// `None` for what casts no shadow.
     pub shadow: Option<wgpu::RenderPipeline>,
+    /// For a vertex stage with loops, the pipeline that finds out whether they end.
+    pub loop_probe: Option<wgpu::RenderPipeline>,
     material: (wgpu::BindGroup, Option<u32>),
     page: wgpu::BindGroup,
     /// Where its instances start among those of all pages.
@@ -79,12 +81,24 @@ impl Draw {
     }
 
     pub(super) fn record(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
+        self.record_start(pass, pipeline, usize::MAX);
+    }
+
+    /// Draws no more than `max_triangles`, over all instances.
+    pub(super) fn record_start(
+        &self,
+        pass: &mut wgpu::RenderPass,
+        pipeline: &wgpu::RenderPipeline,
+        max_triangles: usize,
+    ) {
+        let triangles = self.mesh.mesh.triangles.len().min(max_triangles);
+        let instances = self.instances.len().min(max_triangles / triangles.max(1)) as u32;
         pass.set_pipeline(pipeline);
         pass.set_bind_group(1, &self.page, &[]);
         pass.set_bind_group(2, &self.material.0, self.material.1.as_slice());
         pass.set_vertex_buffer(0, self.mesh.vertices.slice(..));
         pass.set_index_buffer(self.mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
-        pass.draw_indexed(0..3 * self.mesh.mesh.triangles.len() as u32, 0, self.instances.clone());
+        pass.draw_indexed(0..3 * triangles as u32, 0, self.instances.start..self.instances.start + instances);
     }
 }
 
@@ -227,6 +241,7 @@ impl Batches {
         }
         // Making one pipeline now finds the shaders that the device refuses, while their prims can still fall back.
         self.pipelines.pipeline(&effect, effect.interface.color_pass(double_sided, false))?;
+        self.pipelines.loop_probe(&effect)?;
         let mut material = match gathering.earlier.remove(&key) {
             Some(material) => material,
             None => {
@@ -263,6 +278,7 @@ impl Batches {
             let color = self.pipelines.pipeline(&material.effect, key.pass)?;
             let shadow = (shadows && key.blended.is_none())
                 .then(|| self.pipelines.pipeline(&material.effect, Pass::Shadow).ok());
+            let loop_probe = self.pipelines.loop_probe(&material.effect)?;
             let center = key.blended.map(|object| scene.objects[object].bounds().center());
             let end = start + records.len();
             while let Some(material) = material.binding(&self.gpu, key.block).filter(|_| start < end) {
@@ -273,6 +289,7 @@ impl Batches {
                     mesh,
                     color,
                     shadow,
+                    loop_probe: loop_probe.clone(),
                     material,
                     page,
                     first_record: start,

@@ -190,6 +190,10 @@ impl Interface {
         Ok(interface)
     }
 
+    pub(super) fn has_own_loops(&self) -> bool {
+        self.vertex.iter().chain([&self.fragment]).any(|stage| stage.program().has_own_loops)
+    }
+
     pub(super) fn has_block(&self) -> bool {
         self.resources.get(&0) == Some(&Resource::Block)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
-use usdlook_shader::{ComputedField, Field, Look, ParamValue, engine_field};
+use usdlook_shader::{ComputedField, Field, Look, ParamValue, engine_field, float_key};
 
 use super::gpu::Gpu;
 use super::interface::Resource;
@@ -36,7 +36,7 @@ pub(super) struct Material {
     pub effect: Arc<Effect>,
     needs: (bool, bool),
     blocks: Vec<PerPrim>,
-    block_of: FxHashMap<[i64; 6], u32>,
+    block_of: FxHashMap<[[u64; 3]; 2], u32>,
     bound: Vec<(u32, Bound)>,
     /// The blocks and the bind group that holds them.
     uploaded: Option<(wgpu::Buffer, wgpu::BindGroup)>,
@@ -53,6 +53,11 @@ enum Bound {
 
 fn computed(field: &Field) -> Option<ComputedField> {
     engine_field(&field.name).filter(|_| field.engine)?.computed
+}
+
+/// In a unit vector a tiny component is rounding noise, which must not split a draw.
+fn direction_key(component: f32) -> u64 {
+    float_key((component * 1e4).round())
 }
 
 impl Material {
@@ -118,9 +123,8 @@ impl Material {
         if self.needs.1 {
             values.display_color = instance.color;
         }
-        let rounded =
-            |index: usize| ([values.sun_direction, values.display_color][index / 3][index % 3] * 1e4).round() as i64;
-        *self.block_of.entry(std::array::from_fn(rounded)).or_insert_with(|| {
+        let key = [values.sun_direction.to_array().map(direction_key), values.display_color.to_array().map(float_key)];
+        *self.block_of.entry(key).or_insert_with(|| {
             self.blocks.push(values);
             self.blocks.len() as u32 - 1
         })

@@ -4,6 +4,7 @@ mod batches;
 mod gpu;
 mod interface;
 mod lighting;
+mod loop_report;
 mod material;
 mod pipelines;
 mod present;
@@ -185,6 +186,7 @@ impl Renderer {
     }
 
     /// Submits one frame into a texture that has `RENDER_ATTACHMENT` usage and one sample, without waiting for it.
+    /// [`Self::check_loops`] then tells whether a shader was cut short.
     pub fn draw(&mut self, frame: &Frame, target: &wgpu::Texture) -> Result<(), RenderError> {
         self.gpu.clone().guarded(|| self.submit(frame, target)).inspect_err(|_| self.presenter.forget_targets())
     }
@@ -223,6 +225,7 @@ impl Renderer {
         self.batches.sort_instances((-frame.camera.transform.z_axis).into());
 
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        self.start_loop_report(&mut encoder, &passes.main);
         for (map, group) in &passes.shadows {
             let mut pass = self.begin(&mut encoder, None, Some((map, wgpu::StoreOp::Store)), group);
             for draw in &self.batches.draws {
@@ -268,6 +271,9 @@ impl Renderer {
             ..Default::default()
         });
         pass.set_bind_group(0, view_group, &[]);
+        if let Some(report) = self.batches.pipelines.loop_report() {
+            report.bind(&mut pass);
+        }
         pass.set_vertex_buffer(1, self.zeros.slice(..));
         pass
     }

@@ -8,10 +8,11 @@ use naga::{ScalarKind, ShaderStage};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use usdlook_shader::{BUILTIN_PREFIX, Look, Shader, ShaderLibrary};
+use usdlook_shader::{BUILTIN_PREFIX, LOOP_REPORT_ENTRY, Look, LoopGuard, Shader, ShaderLibrary};
 
 use super::gpu::{self, Gpu};
 use super::interface::{Interface, MESH_LOCATIONS, Resource, Stage};
+use super::loop_report::{LoopReport, shader_id};
 use crate::{LookError, RenderError, Vertex};
 
 pub(super) const SAMPLES: u32 = 4;
@@ -25,8 +26,24 @@ pub(super) fn internal_shader(name: &str, text: &str) -> Arc<Shader> {
 }
 
 pub(super) fn shader_module(gpu: &Gpu, stage: &Stage) -> wgpu::ShaderModule {
-    let source = wgpu::ShaderSource::Naga(Cow::Owned(stage.program().module.clone()));
+    upload(gpu, stage.program().module.clone())
+}
+
+fn upload(gpu: &Gpu, module: naga::Module) -> wgpu::ShaderModule {
+    let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
     gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+}
+
+/// A stage's code, held to the limit on loop iterations if it has loops of its own.
+fn bounded_module(stage: &Stage, guard: LoopGuard) -> Result<naga::Module, LookError> {
+    let program = stage.program();
+    if !program.has_own_loops {
+        return Ok(program.module.clone());
+    }
+    program.with_loop_limit(guard, shader_id(&stage.shader)).ok_or_else(|| LookError::Unsupported {
+        shader: stage.shader.name(),
+        reason: "its loops cannot be counted; names that start with `usdlook_` are the renderer's".into(),
+    })
 }
 
 pub(super) fn pipeline_layout(gpu: &Gpu, groups: &[Option<&wgpu::BindGroupLayout>]) -> wgpu::PipelineLayout {
@@ -36,8 +53,13 @@ pub(super) fn pipeline_layout(gpu: &Gpu, groups: &[Option<&wgpu::BindGroupLayout
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Pass {
-    Color { double_sided: bool, mirrored: bool },
+    Color {
+        double_sided: bool,
+        mirrored: bool,
+    },
     Shadow,
+    /// Draws each vertex whose loops do not end as a point, which reports it.
+    LoopProbe,
 }
 
 /// The kinds of light that a scene has, in the order of the overrides in `usdlook::internal::lights`.
@@ -63,6 +85,8 @@ pub(super) struct Effect {
     pub layout: wgpu::BindGroupLayout,
     fragment: wgpu::ShaderModule,
     vertex: Option<wgpu::ShaderModule>,
+    /// For a vertex stage that has loops of its own.
+    loop_probe: Option<wgpu::ShaderModule>,
     pipelines: Mutex<FxHashMap<(Pass, LightKinds), wgpu::RenderPipeline>>,
 }
 
@@ -75,6 +99,8 @@ pub(super) struct Pipelines {
     /// What the pipelines of the current scene are made for.
     pub lights: LightKinds,
     effects: FxHashMap<(u64, Option<u64>), Arc<Effect>>,
+    /// Held while an effect has loops of its own.
+    loop_report: Option<LoopReport>,
     pub created: AtomicUsize,
 }
 
@@ -100,6 +126,7 @@ impl Pipelines {
             plain_shadow: Mutex::default(),
             lights: LightKinds::default(),
             effects,
+            loop_report: None,
             created: AtomicUsize::new(0),
         })
     }
@@ -119,10 +146,23 @@ impl Pipelines {
             gpu::entry((binding, ty))
         });
         let entries: Vec<_> = entries.collect();
+        let fragment = bounded_module(&interface.fragment, LoopGuard::Fragment)?;
+        let (mut vertex, mut loop_probe) = (None, None);
+        if let Some(stage) = &interface.vertex {
+            vertex = Some(bounded_module(stage, LoopGuard::Vertex)?);
+            if stage.program().has_own_loops {
+                loop_probe = Some(bounded_module(stage, LoopGuard::VertexProbe)?);
+            }
+        }
+        if interface.has_own_loops() && self.loop_report.is_none() {
+            let report = self.gpu.guarded(|| LoopReport::new(&self.gpu));
+            self.loop_report = Some(report.map_err(|error| unsupported(&look.shader, error))?);
+        }
         let effect = self.gpu.guarded(|| Effect {
             layout: self.gpu.layout(&entries),
-            fragment: shader_module(&self.gpu, &interface.fragment),
-            vertex: interface.vertex.as_ref().map(|stage| shader_module(&self.gpu, stage)),
+            fragment: upload(&self.gpu, fragment),
+            vertex: vertex.map(|module| upload(&self.gpu, module)),
+            loop_probe: loop_probe.map(|module| upload(&self.gpu, module)),
             pipelines: Mutex::default(),
             interface,
         });
@@ -146,6 +186,19 @@ impl Pipelines {
         Ok(made.entry(key).or_insert(pipeline).clone())
     }
 
+    /// `None` unless the effect's vertex stage has loops of its own.
+    pub(super) fn loop_probe(&self, effect: &Effect) -> Result<Option<wgpu::RenderPipeline>, LookError> {
+        if effect.loop_probe.is_none() {
+            return Ok(None);
+        }
+        self.pipeline(effect, Pass::LoopProbe).map(Some)
+    }
+
+    /// `None` unless a shader of the scene has loops of its own.
+    pub(super) fn loop_report(&self) -> Option<&LoopReport> {
+        self.loop_report.as_ref()
+    }
+
     /// Compiles on all threads. What fails is reported when it is asked for again.
     pub(super) fn prepare(&self, mut wanted: Vec<(Arc<Effect>, Pass)>) {
         // OpenGL has one context, and wgpu takes a long wait for it to be a deadlock.
@@ -162,6 +215,9 @@ impl Pipelines {
             .values()
             .for_each(|effect| effect.pipelines.lock().retain(|(_, lights), _| *lights == self.lights));
         self.effects.retain(|_, effect| Arc::strong_count(effect) > 1);
+        if !self.effects.values().any(|effect| effect.interface.has_own_loops()) {
+            self.loop_report = None;
+        }
     }
 
     pub(super) fn count(&self) -> usize {
@@ -175,7 +231,7 @@ impl Pipelines {
             effect.is_none().then(|| vertex_stage(&self.gpu, "depth.wesl", include_str!("../../shaders/depth.wesl")));
         let depth_only = depth_only.transpose().map_err(|error| RenderError::Refused(error.to_string()))?;
         let (default_stage, default_module) = depth_only.as_ref().unwrap_or(&self.default_vertex);
-        let (stage, module) = custom.unwrap_or((default_stage, default_module));
+        let (stage, mut module) = custom.unwrap_or((default_stage, default_module));
         let vertex_constants = self.lights.constants(stage);
         let fragment_constants =
             effect.map(|effect| self.lights.constants(&effect.interface.fragment)).unwrap_or_default();
@@ -194,30 +250,43 @@ impl Pipelines {
             write_mask: wgpu::ColorWrites::ALL,
         })];
         let (targets, samples, cull_mode, front_face) = match pass {
-            Pass::Shadow => (&[][..], 1, None, wgpu::FrontFace::Ccw),
+            Pass::Shadow | Pass::LoopProbe => (&[][..], 1, None, wgpu::FrontFace::Ccw),
             Pass::Color { double_sided, mirrored } => {
                 let front_face = if mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw };
                 (&color[..], SAMPLES, (!double_sided).then_some(wgpu::Face::Back), front_face)
             }
         };
         let shaded = effect.filter(|effect| pass != Pass::Shadow || effect.interface.discards);
+        let mut fragment = shaded.map(|effect| wgpu::FragmentState {
+            module: &effect.fragment,
+            entry_point: Some(&effect.interface.fragment.entry_point().name),
+            compilation_options: with(&fragment_constants),
+            targets,
+        });
+        let mut topology = wgpu::PrimitiveTopology::TriangleList;
+        if let (Pass::LoopProbe, Some(probe)) = (pass, effect.and_then(|effect| effect.loop_probe.as_ref())) {
+            module = probe;
+            topology = wgpu::PrimitiveTopology::PointList;
+            let (entry_point, compilation_options) = (Some(LOOP_REPORT_ENTRY), with(&vertex_constants));
+            fragment = Some(wgpu::FragmentState { module, entry_point, compilation_options, targets });
+        }
+
         let [view, instances] = self.shared_layouts.each_ref().map(Some);
+        let mut groups = vec![view, instances, effect.map(|effect| &effect.layout)];
+        if effect.is_some_and(|effect| effect.interface.has_own_loops()) {
+            groups.push(self.loop_report.as_ref().map(|report| &report.layout));
+        }
         Ok(self.gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
-            layout: Some(&pipeline_layout(&self.gpu, &[view, instances, effect.map(|effect| &effect.layout)])),
+            layout: Some(&pipeline_layout(&self.gpu, &groups)),
             vertex: wgpu::VertexState {
                 module,
                 entry_point: Some(&stage.entry_point().name),
                 compilation_options: with(&vertex_constants),
                 buffers: &buffers[..1 + usize::from(!zeroed.is_empty())],
             },
-            fragment: shaded.map(|effect| wgpu::FragmentState {
-                module: &effect.fragment,
-                entry_point: Some(&effect.interface.fragment.entry_point().name),
-                compilation_options: with(&fragment_constants),
-                targets,
-            }),
-            primitive: wgpu::PrimitiveState { cull_mode, front_face, ..Default::default() },
+            fragment,
+            primitive: wgpu::PrimitiveState { topology, cull_mode, front_face, ..Default::default() },
             depth_stencil: Some(wgpu::DepthStencilState {
                 format: DEPTH_FORMAT,
                 depth_write_enabled: Some(!blends),

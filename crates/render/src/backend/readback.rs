@@ -1,4 +1,4 @@
-use super::{Frame, Renderer};
+use super::{Frame, Gpu, Renderer};
 use crate::{Picture, PictureFormat, RenderError};
 
 impl Renderer {
@@ -16,26 +16,41 @@ impl Renderer {
         };
         let target = gpu.target([width, height], texture_format)?;
         let row_bytes = (width * pixel_bytes).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let buffer =
-            gpu.guarded(|| gpu.buffer(wgpu::BufferUsages::MAP_READ, u64::from(row_bytes) * u64::from(height)))?;
         self.draw(frame, &target)?;
-        gpu.guarded(|| {
-            let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        self.check_loops()?;
+        let mut bytes = gpu.read_back(u64::from(row_bytes) * u64::from(height), |encoder, buffer| {
             let layout =
                 wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row_bytes), rows_per_image: None };
-            encoder.copy_texture_to_buffer(
-                target.as_image_copy(),
-                wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-                target.size(),
-            );
-            gpu.queue.submit([encoder.finish()]);
+            let destination = wgpu::TexelCopyBufferInfo { buffer, layout };
+            encoder.copy_texture_to_buffer(target.as_image_copy(), destination, target.size());
+        })?;
+        // The GPU pads each row.
+        let (padded, unpadded) = (row_bytes as usize, (width * pixel_bytes) as usize);
+        for row in 1..height as usize {
+            bytes.copy_within(row * padded..row * padded + unpadded, row * unpadded);
+        }
+        bytes.truncate(height as usize * unpadded);
+        Ok(Picture { width, height, format, bytes })
+    }
+}
+
+impl Gpu {
+    /// The bytes that `copy` puts into a buffer of that size, once all that was submitted is done.
+    pub(super) fn read_back(
+        &self,
+        size: u64,
+        copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
+    ) -> Result<Vec<u8>, RenderError> {
+        let buffer = self.guarded(|| self.buffer(wgpu::BufferUsages::MAP_READ, size))?;
+        self.guarded(|| {
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            copy(&mut encoder, &buffer);
+            self.queue.submit([encoder.finish()]);
             // A failure to map shows below, as a buffer that cannot be read.
             buffer.map_async(wgpu::MapMode::Read, .., drop);
         })?;
-        gpu.wait()?;
+        self.wait()?;
         let mapped = buffer.get_mapped_range(..).map_err(|error| RenderError::DeviceLost(error.to_string()))?;
-        let rows: Vec<&[u8]> =
-            mapped.chunks_exact(row_bytes as usize).map(|row| &row[..(width * pixel_bytes) as usize]).collect();
-        Ok(Picture { width, height, format, bytes: rows.concat() })
+        Ok(mapped.to_vec())
     }
 }

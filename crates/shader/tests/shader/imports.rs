@@ -130,3 +130,40 @@ fn the_library_caches_until_a_dependency_changes() {
     assert_ne!(first.fingerprint, after("b.wesl").fingerprint);
     assert_ne!(first.fingerprint, after("wesl.toml").fingerprint);
 }
+
+#[test]
+fn a_package_gets_its_own_dependencies_and_never_the_importers() {
+    let load = |mid_needs: &str| {
+        let mid_manifest = format!("[dependencies]\n{mid_needs}");
+        let files = [
+            ("app/shaders/a.wesl", "const_assert mid::m::M == 1; const_assert base::b::B == 2;"),
+            ("app/wesl.toml", "[dependencies]\nmid = { path = '../mid' }\nbase = { path = '../other' }"),
+            ("mid/wesl.toml", &mid_manifest),
+            ("mid/shaders/m.wesl", "import base::b::B;\nconst M = B;"),
+            ("base/wesl.toml", "[dependencies]\nback = { path = '../mid' }"),
+            ("base/shaders/b.wesl", "const B = 1;"),
+            ("other/b.wesl", "const B = 2;"),
+        ];
+        load_files(ShaderOptions::default(), &files)
+    };
+    assert_eq!(found(&load("base = { path = '../base' }")), [""; 0]);
+    assert!(load("").problems[0].diagnostic.message.contains("`base::b` is not available"));
+    assert!(load("mid = { path = '../base' }").problems[0].diagnostic.message.contains("another name"));
+}
+
+#[test]
+fn a_root_may_name_a_file() {
+    let files = [
+        ("src/a.wesl", "const_assert package::TOP + package::near::NEAR + lib::LIB + lib::more::MORE == 10;"),
+        ("wesl.toml", "[package]\nroot = './src/main.wesl'\n[dependencies]\nlib = { path = 'lib' }"),
+        ("src/main.wesl", "const TOP = 1;"),
+        ("src/near.wesl", "const NEAR = 2;"),
+        ("lib/wesl.toml", "root = 'top.wgsl'"),
+        ("lib/top.wgsl", "const LIB = 3;"),
+        ("lib/more.wesl", "const MORE = package::LIB + 1;"),
+    ];
+    assert_eq!(found(&load_files(ShaderOptions::default(), &files)), [""; 0]);
+    let root_itself =
+        [("src/main.wesl", "const TOP = 1; const_assert package::near::NEAR == package::TOP + 1;"), files[1], files[3]];
+    assert_eq!(found(&load_files(ShaderOptions::default(), &root_itself)), [""; 0]);
+}

@@ -30,6 +30,12 @@ fn keys_round_and_leave_out_what_is_no_part_of_a_look() {
     let key = |a| base.clone().with_value("a", ParamValue::F32(a)).key();
     assert_eq!(key(0.5), key(0.50002));
     assert_ne!(key(0.5), key(0.5002));
+    assert_ne!(key(0.00001), key(0.00004));
+    assert_ne!(key(-1.23e-9), key(-1.24e-9));
+    assert_ne!(key(1e-5), key(1e-6));
+    assert_ne!(key(f32::MIN_POSITIVE), key(0.0));
+    assert_eq!(key(1.23e-9), key(1.2301e-9));
+    assert_eq!(key(0.099999), key(0.1));
     assert_eq!(key(-0.0), base.key());
     assert_ne!(key(1e20), key(1e21));
     assert_eq!(base.clone().with_value("time", ParamValue::F32(3.0)).key(), base.key());

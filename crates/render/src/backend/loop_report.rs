@@ -1,0 +1,91 @@
+//! Where shaders report that they ran past the limit on loop iterations.
+
+use usdlook_shader::{LOOP_GROUP, LOOP_LIMIT, Shader};
+use wgpu::BufferUsages;
+
+use super::Renderer;
+use super::gpu::{self, Gpu};
+use super::pipelines::DEPTH_FORMAT;
+use crate::RenderError;
+
+const REPORT_BYTES: u64 = 16;
+
+/// The buffers of [`LOOP_GROUP`].
+pub(super) struct LoopReport {
+    pub layout: wgpu::BindGroupLayout,
+    group: wgpu::BindGroup,
+    /// The id of the shader at fault, which fragment stages write.
+    culprit: wgpu::Buffer,
+    /// A copy that vertex stages can read.
+    earlier_culprit: wgpu::Buffer,
+    /// One pixel for the probes to be drawn into.
+    probe_target: wgpu::TextureView,
+}
+
+/// What a shader writes to the report. It is never zero.
+pub(super) fn shader_id(shader: &Shader) -> u32 {
+    shader.fingerprint as u32 | 1
+}
+
+impl LoopReport {
+    pub(super) fn new(gpu: &Gpu) -> Self {
+        let writable = wgpu::BindingType::Buffer {
+            ty: wgpu::BufferBindingType::Storage { read_only: false },
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        };
+        let layout = gpu.layout(&[
+            wgpu::BindGroupLayoutEntry { visibility: wgpu::ShaderStages::FRAGMENT, ..gpu::entry((0, writable)) },
+            gpu::entry((1, gpu::uniform(false))),
+        ]);
+        let culprit = gpu.buffer(BufferUsages::STORAGE | BufferUsages::COPY_SRC, REPORT_BYTES);
+        let earlier_culprit = gpu.buffer(BufferUsages::UNIFORM, REPORT_BYTES);
+        let group =
+            gpu.bind_group(&layout, [(0, culprit.as_entire_binding()), (1, earlier_culprit.as_entire_binding())]);
+        let pixel = gpu::texture_descriptor([1, 1, 1], DEPTH_FORMAT, wgpu::TextureUsages::RENDER_ATTACHMENT);
+        let probe_target = gpu.device.create_texture(&pixel).create_view(&Default::default());
+        Self { layout, group, culprit, earlier_culprit, probe_target }
+    }
+
+    pub(super) fn bind(&self, pass: &mut wgpu::RenderPass) {
+        pass.set_bind_group(LOOP_GROUP, &self.group, &[]);
+    }
+}
+
+impl Renderer {
+    /// Clears the report for a new frame, and tries the vertex stages that have loops.
+    pub(super) fn start_loop_report(&self, encoder: &mut wgpu::CommandEncoder, view_group: &wgpu::BindGroup) {
+        let Some(report) = self.batches.pipelines.loop_report() else { return };
+        encoder.clear_buffer(&report.culprit, 0, None);
+        encoder.clear_buffer(&report.earlier_culprit, 0, None);
+        if self.batches.draws.iter().all(|draw| draw.loop_probe.is_none()) {
+            return;
+        }
+        // A loop that never ends shows in the first triangle, which spares all the others their whole allowance.
+        for max_triangles in [1, 1 << 10, usize::MAX] {
+            let mut pass = self.begin(encoder, None, Some((&report.probe_target, wgpu::StoreOp::Discard)), view_group);
+            for draw in &self.batches.draws {
+                if let Some(probe) = &draw.loop_probe {
+                    draw.record_start(&mut pass, probe, max_triangles);
+                }
+            }
+            drop(pass);
+            encoder.copy_buffer_to_buffer(&report.culprit, 0, &report.earlier_culprit, 0, REPORT_BYTES);
+        }
+    }
+
+    /// Fails if a shader ran past the limit on loop iterations in the last frame, which is then wrong. It waits for
+    /// that frame only if a shader of the scene has loops of its own.
+    pub fn check_loops(&self) -> Result<(), RenderError> {
+        let Some(report) = self.batches.pipelines.loop_report() else { return Ok(()) };
+        let bytes = self.gpu.read_back(REPORT_BYTES, |encoder, buffer| {
+            encoder.copy_buffer_to_buffer(&report.culprit, 0, buffer, 0, REPORT_BYTES);
+        })?;
+        let culprit: u32 = bytemuck::pod_read_unaligned(&bytes[..size_of::<u32>()]);
+        let mut shaders = self.batches.materials.iter().flat_map(|material| material.look.shaders());
+        match shaders.find(|shader| shader_id(shader) == culprit) {
+            Some(shader) => Err(RenderError::LoopLimit { shader: shader.name(), limit: LOOP_LIMIT }),
+            None => Ok(()),
+        }
+    }
+}
