@@ -98,7 +98,7 @@ fn apply_is_all_or_none() {
 #[cfg(unix)]
 #[test]
 fn a_write_that_is_cut_short_loses_nothing() {
-    for (prelude, code) in [("trap '' XFSZ;", Some(1)), ("", None)] {
+    for prelude in ["trap '' XFSZ;", ""] {
         let sandbox = props();
         let long = format!("{SCENE}{}", "# padding\n".repeat(1000));
         sandbox.write("scene.usda", &long);
@@ -109,12 +109,10 @@ fn a_write_that_is_cut_short_loses_nothing() {
             env!("CARGO_BIN_EXE_usdlook"),
         ]);
         let output = shell.args(SET).current_dir(sandbox.path("")).output().unwrap();
-        assert_eq!(output.status.code(), code);
+        assert_eq!(output.status.code(), Some(1));
         assert_eq!(sandbox.read("scene.usda"), long);
-        if code.is_some() {
-            assert!(String::from_utf8_lossy(&output.stderr).contains("cannot be written"));
-            assert_eq!(sandbox.path("").read_dir().unwrap().count(), 2);
-        }
+        assert!(String::from_utf8_lossy(&output.stderr).contains("cannot be written"));
+        assert_eq!(sandbox.path("").read_dir().unwrap().count(), 2);
     }
 }
 

@@ -52,11 +52,13 @@ fn one_file_that_cannot_be_written_keeps_all_as_they_were() {
     assert_eq!((folder.text("a"), folder.count()), ("old".into(), 2));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_late_failure_puts_back_replaced_created_and_removed_files() {
     let folder = Folder::new();
-    // The last folder cannot be locked, which shows only once the first is done.
-    fs::create_dir_all(folder.path("last/.usdlook-lock.tmp")).unwrap();
+    fs::create_dir(folder.path("last")).unwrap();
+    let lock = fs::File::open(folder.path("last")).unwrap();
+    lock.lock().unwrap();
     let [a, b, new, last] = ["a", "b", "new", "last/c"].map(|name| folder.path(name));
     let writes = [
         FileWrite { path: &a, before: Some(b"old"), after: Some(b"new") },
@@ -64,7 +66,16 @@ fn a_late_failure_puts_back_replaced_created_and_removed_files() {
         FileWrite { path: &new, before: None, after: Some(b"new") },
         FileWrite { path: &last, before: None, after: Some(b"new") },
     ];
-    assert!(matches!(write_files(&writes), Err(WriteError::Io { .. })));
+    std::thread::scope(|scope| {
+        let writer = scope.spawn(|| write_files(&writes));
+        // Once the first folder is done, another writer takes the name in the last.
+        while !new.exists() && !writer.is_finished() {
+            std::thread::yield_now();
+        }
+        fs::write(&last, "another writer's").unwrap();
+        drop(lock);
+        assert!(matches!(writer.join().unwrap(), Err(WriteError::Changed(_))));
+    });
     assert_eq!((folder.text("a"), folder.text("b"), folder.count()), ("old".into(), "old".into(), 3));
     assert_eq!(folder.path("last").read_dir().unwrap().count(), 1);
 }

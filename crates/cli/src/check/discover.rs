@@ -37,7 +37,10 @@ impl Inputs {
                 inputs.add_folder(&file, excluded.clone())?;
                 inputs.writable.push(file);
             } else if inputs.add(asset) {
-                inputs.writable.extend(file.parent().map(Path::to_owned));
+                // Below the working directory the file's folder adds nothing, unless it is a link that leads out.
+                if !file.starts_with(&inputs.writable[0]) {
+                    inputs.writable.extend(file.parent().map(Path::to_owned));
+                }
             } else {
                 return Err(Error::Usage(format!("{} is neither a USD layer nor a shader", path.display())));
             }
@@ -127,8 +130,17 @@ impl Inputs {
     /// A scene may use a shared library elsewhere on the disk, which is not this check's to change.
     pub(crate) fn may_fix(&self, file: &Path) -> bool {
         let asset = Asset::from_path(file);
-        matches!(asset, Asset::File(_))
-            && self.writable.iter().any(|folder| file.starts_with(folder))
-            && (self.layers.contains(&asset) || !self.excluded.iter().any(|excluded| is_match(excluded, file)))
+        let (Asset::File(_), Ok(real_file)) = (&asset, file.canonicalize()) else { return false };
+        // Links must not lead out of the folder, nor into what is excluded.
+        for folder in self.writable.iter().filter(|folder| file.starts_with(folder)) {
+            let Ok(real_folder) = folder.canonicalize() else { continue };
+            let Ok(inside) = real_file.strip_prefix(real_folder) else { continue };
+            let target = folder.join(inside);
+            let is_excluded = self.excluded.iter().any(|excluded| is_match(excluded, &target));
+            if !is_excluded || self.layers.contains(&Asset::File(target)) {
+                return true;
+            }
+        }
+        false
     }
 }
