@@ -17,6 +17,9 @@ use crate::{Hunk, Piece, RefusalKind};
 /// Past this a line diff settles for larger hunks.
 pub(crate) const DIFF_PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
 
+/// Keeps a small op from making a huge file.
+const MAX_GROWTH_BY_COPIES: usize = 64;
+
 /// A layer's text with its specs, for placing lines in them.
 #[derive(Clone, Copy)]
 pub(crate) struct ParsedText<'a> {
@@ -165,42 +168,49 @@ pub(crate) fn sha256(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
-/// The pieces that build `old` from `new`. An edit keeps old values in place, and moves the entries of a package by
-/// whole blocks, so matching aligned blocks finds nearly all that the two share.
+/// The pieces that build `old` from `new`. An edit moves arrays and entries but keeps their bytes, so any block of `new`
+/// that turns up in `old` is followed in both directions.
 pub(crate) fn pieces_to(new: &[u8], old: &[u8]) -> Vec<Piece> {
     const BLOCK: usize = 64;
-    const INDEXED_EVERY: usize = 16;
-    let index: FxHashMap<&[u8], usize> =
-        new.chunks_exact(BLOCK).zip((0..).step_by(BLOCK)).step_by(INDEXED_EVERY).collect();
-    let (mut pieces, mut unmatched) = (Vec::new(), Vec::new());
-    let mut next = 0;
-    for block in old.chunks(BLOCK) {
-        let found =
-            if new.get(next..next + block.len()) == Some(block) { Some(next) } else { index.get(block).copied() };
-        next = found.unwrap_or(next) + BLOCK;
-        let Some(found) = found else {
-            unmatched.extend(block);
+    // The index of a large file is thinned, at the price of missing its shortest matches.
+    const MAX_INDEXED: usize = 1 << 20;
+    let stride = BLOCK.max(new.len() / MAX_INDEXED);
+    let mut index: FxHashMap<&[u8], usize> = FxHashMap::default();
+    for (start, block) in new.windows(BLOCK).enumerate().step_by(stride) {
+        index.entry(block).or_insert(start);
+    }
+    let mut pieces = Vec::new();
+    let mut room = new.len().saturating_mul(MAX_GROWTH_BY_COPIES);
+    let (mut covered, mut at) = (0, 0);
+    while let Some(block) = old.get(at..at + BLOCK) {
+        let Some(&found) = index.get(block) else {
+            at += 1;
             continue;
         };
-        if !unmatched.is_empty() {
-            pieces.push(Piece::Base64(BASE64_STANDARD.encode(std::mem::take(&mut unmatched))));
+        let back = old[covered..at].iter().rev().zip(new[..found].iter().rev()).take_while(|(a, b)| a == b).count();
+        let forward = old[at..].iter().zip(&new[found..]).take_while(|(a, b)| a == b).count();
+        // A removed array of zeros matches one block over and over.
+        let Some(left) = room.checked_sub(back + forward) else { break };
+        room = left;
+        if covered < at - back {
+            pieces.push(Piece::Base64(BASE64_STANDARD.encode(&old[covered..at - back])));
         }
-        match pieces.last_mut() {
-            Some(Piece::Copy { start, length }) if *start + *length == found => *length += block.len(),
-            _ => pieces.push(Piece::Copy { start: found, length: block.len() }),
-        }
+        pieces.push(Piece::Copy { start: found - back, length: back + forward });
+        at += forward;
+        covered = at;
     }
-    pieces.extend((!unmatched.is_empty()).then(|| Piece::Base64(BASE64_STANDARD.encode(unmatched))));
+    if covered < old.len() {
+        pieces.push(Piece::Base64(BASE64_STANDARD.encode(&old[covered..])));
+    }
     pieces
 }
 
 pub(crate) fn restore_bytes(present: &[u8], expected_sha256: &str, pieces: &[Piece]) -> Result<Vec<u8>> {
-    const MOST_GROWTH_BY_COPIES: usize = 64;
     if sha256(present) != expected_sha256 {
         return Err(RefusalKind::Changed.because("the file has changed since the edit"));
     }
     let mut restored = Vec::new();
-    let mut room = present.len().saturating_mul(MOST_GROWTH_BY_COPIES);
+    let mut room = present.len().saturating_mul(MAX_GROWTH_BY_COPIES);
     let broken = || RefusalKind::BadValue.because("a piece of the op is damaged");
     for piece in pieces {
         match piece {

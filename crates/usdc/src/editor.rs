@@ -3,14 +3,15 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use usdlook_sdf::{Element, ListOp, Path, PropertyKind, PropertySpec, Scalar, Specifier, Token, Value, token};
 
+use crate::compact::compact;
 use crate::encode::Encoder;
 use crate::fields::Fields;
 use crate::rep::{INLINED, Rep, kind};
 use crate::tables::{Crate, END_OF_FIELDS, Spec, spec_kind};
 use crate::{Error, Result};
 
-/// Changes a binary layer in place: old values keep their bytes and offsets, new ones follow them, and only the
-/// tables are written anew. So the format version stays, and so does whatever this crate cannot encode.
+/// Changes a binary layer without decoding the values that stay. New values are appended, and at the end only what the
+/// specs use is kept. So the format version stays, and so does whatever this crate cannot encode.
 pub struct Editor {
     encoder: Encoder,
     foreign_sections: Vec<([u8; 16], Vec<u8>)>,
@@ -195,6 +196,10 @@ impl Editor {
             Some((PropertyKind::Relationship, _)) => token!("targetPaths"),
             _ => token!("connectionPaths"),
         };
+        // Some writers list the targets a second time.
+        for children in [token!("targetChildren"), token!("connectionChildren")] {
+            self.set_field(property, children, None)?;
+        }
         let value = targets.is_authored().then(|| self.encoder.list_op(kind::PATH_LIST_OP, targets, Encoder::path));
         self.set_field(property, field, value)
     }
@@ -225,6 +230,17 @@ impl Editor {
         self.set_field(prim, token!("apiSchemas"), Some(value))
     }
 
+    pub fn edit_variant_set_names(&mut self, prim: Path, edit: impl FnOnce(&mut ListOp<Token>)) -> Result<()> {
+        self.ensure_spec(prim)?;
+        let reader = self.reader();
+        let names = self.field(prim, token!("variantSetNames"));
+        let names = names.map(|rep| reader.list_op(rep, kind::STRING_LIST_OP, |cursor| reader.string(cursor)));
+        let mut names = names.transpose()?.unwrap_or_default();
+        edit(&mut names);
+        let value = self.encoder.list_op(kind::STRING_LIST_OP, &names, Encoder::string);
+        self.set_field(prim, token!("variantSetNames"), Some(value))
+    }
+
     pub fn finish(mut self) -> Result<Vec<u8>> {
         for ((owner, field), names) in std::mem::take(&mut self.children) {
             let indexes: Vec<u32> = names.into_iter().map(|name| self.encoder.token(name)).collect();
@@ -238,29 +254,7 @@ impl Editor {
         }
         let mut kept: Vec<usize> = self.specs.into_values().collect();
         kept.sort_unstable();
-        let mut file = self.encoder.file;
-        keep_only(&mut file, &kept);
-        Ok(file.write(&self.foreign_sections))
+        let file = self.encoder.file;
+        Ok(compact(&file, kept.into_iter().map(|index| file.specs[index]))?.write(&self.foreign_sections))
     }
-}
-
-/// Drops all other specs, and the fields and field sets that no spec uses.
-fn keep_only(file: &mut Crate, kept: &[usize]) {
-    let (mut specs, mut fields, mut field_sets) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut new_fields, mut new_sets) = (FxHashMap::default(), FxHashMap::default());
-    for spec in kept.iter().map(|&index| file.specs[index]) {
-        let set = *new_sets.entry(spec.fields).or_insert_with(|| {
-            let start = field_sets.len() as u32;
-            for field in file.field_indexes(spec).map(|index| file.fields[index as usize]) {
-                field_sets.push(*new_fields.entry(field).or_insert_with(|| {
-                    fields.push(field);
-                    fields.len() as u32 - 1
-                }));
-            }
-            field_sets.push(END_OF_FIELDS);
-            start
-        });
-        specs.push(Spec { fields: set, ..spec });
-    }
-    (file.specs, file.fields, file.field_sets) = (specs, fields, field_sets);
 }

@@ -9,6 +9,9 @@ use crate::rep::{ARRAY, INLINED, Rep, kind, kind_of, stored_size};
 use crate::tables::Crate;
 use crate::{Error, Result, Version};
 
+/// The offset that leads from itself to what follows it.
+pub(crate) const NEXT: [u8; 8] = 8_i64.to_le_bytes();
+
 pub(crate) struct Encoder {
     /// Its bytes end with the last value.
     pub file: Crate,
@@ -85,7 +88,6 @@ impl Encoder {
     }
 
     pub(crate) fn time_samples(&mut self, samples: &[(f64, Rep)]) -> Rep {
-        const NEXT: [u8; 8] = 8_i64.to_le_bytes();
         let mut times = Vec::new();
         push_vector(&mut times, samples.len(), samples.iter().flat_map(|sample| sample.0.to_le_bytes()));
         let mut bytes = [NEXT, self.append(kind::DOUBLE_VECTOR, 0, &times).0.to_le_bytes(), NEXT].concat();

@@ -2,6 +2,7 @@
 //! before anything is allocated, so a damaged file is an [`Error`].
 
 mod array_edit;
+mod compact;
 mod compression;
 mod cursor;
 mod editor;

@@ -79,8 +79,11 @@ impl PathTable {
 
     /// `None` for the empty path.
     pub(crate) fn get(&self, index: u32) -> Result<Option<Path>> {
-        let node = self.0.get(index as usize).ok_or_else(|| damaged("a value names a path that does not exist"))?;
-        Ok(node.map(|node| node.path))
+        Ok(self.node(index)?.map(|node| node.path))
+    }
+
+    pub(crate) fn node(&self, index: u32) -> Result<Option<Node>> {
+        self.0.get(index as usize).copied().ok_or_else(|| damaged("a value names a path that does not exist"))
     }
 
     pub(crate) fn write(&self, out: &mut Vec<u8>) {

@@ -90,6 +90,10 @@ impl Rep {
         self.0 & ((1 << 48) - 1)
     }
 
+    pub(crate) fn with_payload(self, payload: u64) -> Self {
+        Self(self.0 - self.payload() + payload)
+    }
+
     pub(crate) fn value_type(self) -> Option<ValueType> {
         element_type(self.kind()).map(|ty| ValueType { array: self.has(ARRAY | ARRAY_EDIT), ..ty })
     }

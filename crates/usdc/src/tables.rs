@@ -10,7 +10,7 @@ use crate::paths::PathTable;
 use crate::rep::Rep;
 use crate::{Error, MAGIC, NEWEST, OLDEST, Result, Version, damaged};
 
-const HEADER_BYTES: usize = 88;
+pub(crate) const HEADER_BYTES: usize = 88;
 const CONTENTS_OFFSET: Range<usize> = 16..24;
 const SECTIONS: [&str; 6] = ["TOKENS", "STRINGS", "FIELDS", "FIELDSETS", "PATHS", "SPECS"];
 pub(crate) const END_OF_FIELDS: u32 = u32::MAX;

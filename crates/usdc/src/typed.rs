@@ -57,11 +57,22 @@ impl Crate {
         Ok(TypedValue { ty, components })
     }
 
+    /// The number of elements of an array, and all the bytes that it is stored as.
+    pub(crate) fn array_bytes(&self, rep: Rep, ty: ValueType) -> Result<(u64, &[u8])> {
+        let mut cursor = self.at(rep);
+        let from_start = cursor.rest();
+        let (count, _) = self.read_array(&mut cursor, rep, ty)?;
+        Ok((count, &from_start[..from_start.len() - cursor.rest().len()]))
+    }
+
     fn array(&self, rep: Rep, ty: ValueType) -> Result<(u64, Storage<'_>)> {
         if rep.payload() == 0 {
             return Ok((0, Storage::Plain(&[])));
         }
-        let mut cursor = self.at(rep);
+        self.read_array(&mut self.at(rep), rep, ty)
+    }
+
+    fn read_array<'a>(&self, cursor: &mut Cursor<'a>, rep: Rep, ty: ValueType) -> Result<(u64, Storage<'a>)> {
         if self.version < Version(0, 5, 0) {
             let _rank = cursor.u32()?;
         }
@@ -71,10 +82,10 @@ impl Crate {
         }
         let is_integer = ty.scalar.is_integer() && ty.scalar != Scalar::UChar;
         let storage = match (ty.shape, if is_integer { b'i' } else { cursor.u8()? }) {
-            (Shape::Single, b'i') => Storage::Integers(cursor),
+            (Shape::Single, b'i') => Storage::Integers(*cursor),
             (Shape::Single, b't') => {
                 let distinct = cursor.u32()?;
-                Storage::Table(cursor.items(distinct.into(), element_size(ty))?, cursor)
+                Storage::Table(cursor.items(distinct.into(), element_size(ty))?, *cursor)
             }
             _ => return Err(damaged("an array is compressed in an unknown way")),
         };

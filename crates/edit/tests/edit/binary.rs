@@ -59,3 +59,54 @@ fn many_samples_grow_the_file_by_their_own_size() {
     assert_eq!(value(&folder.open("asset.usdc"), "/Asset.x", Some(500.5)).unwrap(), "500.5");
     assert!(folder.bytes("asset.usdc").len() < 20_000);
 }
+
+#[test]
+fn a_file_keeps_no_trace_of_what_was_replaced_or_removed() {
+    for name in ["asset.usdc", "asset.usdz"] {
+        // Each run writes its own secrets and takes them away again. The files that result must not tell which.
+        let after = |secret: &str, number: f64| {
+            let folder = Folder::new();
+            let set = |path: &str, ty: &str, value| json!({"op": "SetAttribute", "layer": name, "path": path, "type": ty, "value": value});
+            let link = |target: &str| json!({"op": "SetRelationship", "layer": name, "path": "/Asset.link", "targets": [target]});
+            let sample = |value: f64| json!({"op": "SetTimeSample", "layer": name, "path": "/Asset.s", "type": "double", "time": 1, "value": value});
+            let values = |text: &str, number: f64| {
+                vec![
+                    set("/Asset.a", "asset", json!(text)),
+                    set("/Asset.b", "string[]", json!([text])),
+                    set("/Asset.c", "token", json!(text)),
+                    set("/Asset.d", "double[]", json!([number, number])),
+                    link(&format!("/{text}/Below.{text}")),
+                    sample(number),
+                ]
+            };
+            let (mut first, mut second) = (values(secret, number), values("plain", 0.0));
+            first.push(set(&format!("/Asset/{secret}.{secret}"), "double", json!(number)));
+            second.push(json!({"op": "RemovePrim", "layer": name, "path": format!("/Asset/{secret}")}));
+            for edit in [first, second] {
+                folder.open(name).apply(&ops(edit.into())).unwrap().draft().save().unwrap();
+            }
+            folder.bytes(name)
+        };
+        assert!(after("client_name", 0.1) == after("a_much_longer_project_name", 0.7), "{name}");
+    }
+}
+
+#[test]
+fn the_undo_of_a_small_edit_does_not_hold_the_large_arrays() {
+    let set = |name: &str, value: Vec<f64>| {
+        ops(
+            json!([{"op": "SetAttribute", "layer": "asset.usdc", "path": format!("/Asset.{name}"), "type": "double[]", "value": value}]),
+        )
+    };
+    let folder = Folder::new();
+    let small = folder.open("asset.usdc").apply(&set("a", vec![1.0])).unwrap();
+    let large = small.apply(&set("b", (0..20_000).map(f64::from).collect())).unwrap();
+    let undo = large.apply(&set("a", vec![1.0, 2.0])).unwrap().undo_to(&large).unwrap();
+    assert!(serde_json::to_string(&undo).unwrap().len() < 10_000);
+
+    // A file that shrinks to a sliver of its size still comes back.
+    let zeros = small.apply(&set("b", vec![0.0; 100_000])).unwrap();
+    let shrunk = zeros.apply(&set("b", vec![0.0; 32])).unwrap();
+    let restored = shrunk.apply(&shrunk.undo_to(&zeros).unwrap()).unwrap();
+    assert!(restored.undo_to(&zeros).unwrap().is_empty());
+}
