@@ -14,3 +14,4 @@ mod rules;
 mod run;
 mod sandbox;
 mod scenes;
+mod writing;

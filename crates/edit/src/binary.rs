@@ -49,6 +49,14 @@ fn explicit(targets: &[Path]) -> ListOp<Path> {
     list
 }
 
+fn add_name(list: &mut ListOp<Token>, name: Token) {
+    let adds = |item: &ListItem<Token>| !matches!(item.kind, ListOpKind::Delete | ListOpKind::Reorder);
+    if !list.items.iter().any(|item| item.value == name && adds(item)) {
+        let kind = if list.explicit { ListOpKind::Explicit } else { ListOpKind::Prepend };
+        list.items.push(ListItem { kind, value: name, span: Span::default() });
+    }
+}
+
 fn apply(editor: &mut Editor, op: &UsdOp) -> Result<()> {
     let require = |there: bool, what: &str| {
         there.then_some(()).ok_or_else(|| RefusalKind::NotFound.because(format!("the layer has no such {what}")))
@@ -90,13 +98,8 @@ fn apply(editor: &mut Editor, op: &UsdOp) -> Result<()> {
             let existed = editor.set_variant_selection(path, set, choice)?;
             require(existed || choice.is_some(), "selection")?;
         }
-        UsdOp::ApplyApiSchema { path, schema, .. } => editor.edit_api_schemas(path, |list| {
-            let adds = |item: &ListItem<Token>| !matches!(item.kind, ListOpKind::Delete | ListOpKind::Reorder);
-            if !list.items.iter().any(|item| item.value == schema && adds(item)) {
-                let kind = if list.explicit { ListOpKind::Explicit } else { ListOpKind::Prepend };
-                list.items.push(ListItem { kind, value: schema, span: Span::default() });
-            }
-        })?,
+        UsdOp::AddVariantSet { path, set, .. } => editor.edit_variant_set_names(path, |list| add_name(list, set))?,
+        UsdOp::ApplyApiSchema { path, schema, .. } => editor.edit_api_schemas(path, |list| add_name(list, schema))?,
         UsdOp::AddPrim { path, .. } if editor.has_spec(path) => {
             return Err(RefusalKind::Conflict.because("the layer already has this prim"));
         }
@@ -123,6 +126,7 @@ pub fn side_effects(mut differences: Vec<Difference>, ops: &[&UsdOp]) -> Vec<Dif
             UsdOp::SetTimeSample { .. } | UsdOp::RemoveTimeSample { .. } => "timeSamples",
             UsdOp::SetConnection { .. } | UsdOp::SetRelationship { .. } => "targets",
             UsdOp::SetVariantSelection { .. } => "variants",
+            UsdOp::AddVariantSet { .. } => "variantSets",
             UsdOp::ApplyApiSchema { .. } => "apiSchemas",
             UsdOp::AddPrim { .. } => "spec",
             UsdOp::RemovePrim { .. } | UsdOp::RemoveAttribute { .. } | UsdOp::RemoveRelationship { .. } => ANY,

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use usdlook_sdf::{Arcs, Field, LayerData, ListOp, Path, PrimId, PropertySpec, Token, ValueRef, field};
 
 /// A field of a spec in which two layers differ. The field is `spec` where only one has the spec.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Difference {
     pub path: Path,
     pub field: &'static str,

@@ -4,7 +4,9 @@
 //! is the stage over a draft, and turns a [`Request`] into ops. A [`Session`] adds history and runtime values.
 
 mod binary;
+mod carry;
 mod compare;
+mod dangling;
 mod draft;
 mod literal;
 mod op;

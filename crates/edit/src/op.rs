@@ -72,6 +72,12 @@ pub enum UsdOp {
         set: Token,
         choice: Option<Token>,
     },
+    /// Lists the set in the prim's `variantSets`, without which the choices that this layer holds do not count.
+    AddVariantSet {
+        layer: PathBuf,
+        path: Path,
+        set: Token,
+    },
     ApplyApiSchema {
         layer: PathBuf,
         path: Path,
@@ -85,7 +91,7 @@ pub enum UsdOp {
         #[serde(rename = "type", default, skip_serializing_if = "str::is_empty")]
         type_name: Token,
     },
-    /// Removes the prim and everything below it.
+    /// Removes the prim and everything below it. Like every removal, it is refused while something points at it.
     RemovePrim {
         layer: PathBuf,
         path: Path,
@@ -168,6 +174,7 @@ impl UsdOp {
         | SetRelationship { layer, .. }
         | RemoveRelationship { layer, .. }
         | SetVariantSelection { layer, .. }
+        | AddVariantSet { layer, .. }
         | ApplyApiSchema { layer, .. }
         | AddPrim { layer, .. }
         | RemovePrim { layer, .. }
@@ -191,6 +198,7 @@ impl UsdOp {
             | SetRelationship { path, .. }
             | RemoveRelationship { path, .. }
             | SetVariantSelection { path, .. }
+            | AddVariantSet { path, .. }
             | ApplyApiSchema { path, .. }
             | AddPrim { path, .. }
             | RemovePrim { path, .. } => Some(*path),
@@ -206,7 +214,7 @@ impl UsdOp {
         let Some(path) = self.path() else { return Ok(()) };
         match self {
             AddPrim { .. } | RemovePrim { .. } => require(path.is_prim(), "the path must name a prim"),
-            SetVariantSelection { .. } | ApplyApiSchema { .. } => {
+            SetVariantSelection { .. } | AddVariantSet { .. } | ApplyApiSchema { .. } => {
                 require(!path.is_property() && !path.is_root(), "the path must name a prim or a variant")
             }
             _ => require(path.is_property() && is_property_name(&path.name()), "the path must name a property"),
@@ -227,6 +235,9 @@ impl UsdOp {
                 !set.is_empty() && is_variant_name(set) && choice.is_none_or(|choice| is_variant_name(&choice)),
                 "the name of a variant holds only letters, digits, `_`, `-` and `|`",
             ),
+            AddVariantSet { set, .. } => {
+                require(!set.is_empty() && is_variant_name(set), "that is not the name of a variant set")
+            }
             ApplyApiSchema { schema, .. } => require(is_property_name(schema), "that is not the name of a schema"),
             AddPrim { type_name, .. } => {
                 require(type_name.is_empty() || is_identifier(type_name), "that is not the name of a prim type")

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use usdlook_diagnostic::nearest;
 use usdlook_material::Library;
-use usdlook_stage::{Asset, LayerCache, OpenError, Prim, Stage, StageOptions};
+use usdlook_stage::{Asset, LayerCache, OpenError, Prim, Selection, Stage, StageOptions};
 
 use crate::draft::rejected;
 use crate::refusal::Result;
@@ -72,6 +72,17 @@ impl Scene {
 
     pub fn with_options(&self, options: StageOptions) -> Result<Self> {
         Self { options, ..self.clone() }.with_draft(self.draft.clone())
+    }
+
+    pub(crate) fn with_selections(&self, selections: &[Selection]) -> Result<Self> {
+        if selections.iter().all(|wanted| self.options.selections.get(wanted.prim, wanted.set) == Some(wanted.choice)) {
+            return Ok(self.clone());
+        }
+        let mut options = self.options.clone();
+        for &selection in selections {
+            options.selections.insert(selection);
+        }
+        self.with_options(options)
     }
 
     pub(crate) fn with_library(&self, library: Arc<Library>) -> Self {

@@ -1,18 +1,32 @@
 //! A scene that is kept open: its unsaved edits, their history, and its runtime values.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use usdlook_stage::Asset;
 
+use crate::carry::clash;
+use crate::draft::rejected;
 use crate::refusal::Result;
-use crate::{Destination, EditOptions, Outcome, RefusalKind, Request, Runtime, Scene, UsdOp};
+use crate::{Destination, Draft, EditOptions, Outcome, RefusalKind, Request, Runtime, Scene, UsdOp};
 
 pub struct Session {
     scene: Scene,
     pub runtime: Runtime,
-    /// For each edit, oldest first, the ops that take it back.
-    undo: Vec<Vec<UsdOp>>,
-    redo: Vec<Vec<UsdOp>>,
+    /// The edits that have been made, oldest first.
+    undo: Vec<Step>,
+    redo: Vec<Step>,
+    /// How many edits had been made at the last save. `None` once the history no longer leads through that state.
+    saved: Option<usize>,
+}
+
+/// One edit in the history.
+#[derive(Clone)]
+struct Step {
+    /// The edit as it was made, for making it again on files that someone else has changed.
+    ops: Vec<UsdOp>,
+    /// The ops that undo it, or, once it is undone, that redo it.
+    inverse: Vec<UsdOp>,
 }
 
 /// What an edit in a session did.
@@ -25,7 +39,7 @@ pub struct Applied {
 
 impl Session {
     pub fn new(scene: Scene) -> Self {
-        Self { scene, runtime: Runtime::default(), undo: Vec::new(), redo: Vec::new() }
+        Self { scene, runtime: Runtime::default(), undo: Vec::new(), redo: Vec::new(), saved: Some(0) }
     }
 
     /// The scene with all edits so far. Its stage is a new one after each change.
@@ -39,21 +53,27 @@ impl Session {
             return Err(RefusalKind::BadCommand.because("an open scene cannot change its root layer; open the overlay"));
         }
         let edit = self.scene.edit(requests, options)?;
-        let undo = self.advance(edit.scene)?;
+        // The choices that one edit names do not stay selected.
+        let scene =
+            if options.variants.is_empty() { edit.scene } else { self.scene.with_draft(edit.scene.draft().clone())? };
+        let undo = self.advance(scene, &edit.ops)?;
         edit.outcomes.iter().for_each(|outcome| self.runtime.forget_writes(outcome.prim, outcome.property));
         Ok(Applied { ops: edit.ops, undo, outcomes: edit.outcomes })
     }
 
     /// Applies the ops as one step of the history.
     pub fn apply(&mut self, ops: Vec<UsdOp>) -> Result<Applied> {
-        let undo = self.advance(self.scene.apply(&ops)?)?;
+        let undo = self.advance(self.scene.apply(&ops)?, &ops)?;
         Ok(Applied { ops, undo, outcomes: Vec::new() })
     }
 
-    fn advance(&mut self, scene: Scene) -> Result<Vec<UsdOp>> {
+    fn advance(&mut self, scene: Scene, ops: &[UsdOp]) -> Result<Vec<UsdOp>> {
         let undo = scene.undo_to(&self.scene)?;
         if !undo.is_empty() {
-            self.undo.push(undo.clone());
+            if self.saved > Some(self.undo.len()) {
+                self.saved = None;
+            }
+            self.undo.push(Step { ops: ops.to_vec(), inverse: undo.clone() });
             self.redo.clear();
         }
         self.scene = scene;
@@ -70,7 +90,13 @@ impl Session {
 
     /// Takes back the last edit, also one that has been saved.
     pub fn undo(&mut self) -> Result<()> {
-        step(&mut self.scene, &mut self.undo, &mut self.redo, "undo")
+        let stale = self.stale_files();
+        step(&mut self.scene, &mut self.undo, &mut self.redo, "undo")?;
+        // This may have been the edit that kept another writer's change out. If not, saving says so.
+        if !stale.is_empty() {
+            let _ = self.reload(&stale);
+        }
+        Ok(())
     }
 
     pub fn redo(&mut self) -> Result<()> {
@@ -81,10 +107,21 @@ impl Session {
         !self.scene.draft().changed_files().is_empty()
     }
 
-    /// Writes all changed files or none, and names them.
+    /// The edited files that someone else has changed since they were read.
+    pub fn stale_files(&self) -> Vec<PathBuf> {
+        self.scene.draft().conflicts().into_iter().map(PathBuf::from).collect()
+    }
+
+    /// Writes all changed files or none, and names them. What someone else has written in the meantime is
+    /// [taken in](Self::reload) first.
     pub fn save(&mut self) -> Result<Vec<PathBuf>> {
+        let stale = self.stale_files();
+        if !stale.is_empty() {
+            self.reload(&stale)?;
+        }
         let files = self.scene.draft().changed_files().into_iter().map(PathBuf::from).collect();
         self.scene = self.scene.with_draft(self.scene.draft().save()?)?;
+        self.saved = Some(self.undo.len());
         Ok(files)
     }
 
@@ -92,17 +129,30 @@ impl Session {
     pub fn discard(&mut self) -> Result<()> {
         self.scene = self.scene.with_draft(self.scene.draft().discarded())?;
         (self.undo, self.redo) = Default::default();
+        self.saved = Some(0);
         Ok(())
     }
 
-    /// Takes in layers and shaders that have changed on disk. Unsaved edits are carried over to the new text. If they no longer fit
-    /// it, this is refused and the session stays as it was, until they are [discarded](Self::discard).
+    /// Takes in layers and shaders that have changed on disk, and carries the unsaved edits over to them. If both have
+    /// changed the same thing, this is refused and the session stays as it was, until that edit is undone or all are
+    /// [discarded](Self::discard).
     pub fn reload(&mut self, changed: &[PathBuf]) -> Result<()> {
         let (scene, draft) = (&self.scene, self.scene.draft());
         let mut reloaded = draft.reloaded(changed);
+        let mut history = None;
         if !draft.conflicts().is_empty() {
+            let theirs = reloaded.discarded();
+            // The changed lines keep their bytes if they still fit. Binary layers have none.
             let unsaved = draft.reverted().undo_to(draft, scene.folder())?;
-            reloaded = reloaded.discarded().apply(scene.folder(), &unsaved)?;
+            reloaded = match theirs.apply(scene.folder(), &unsaved) {
+                Ok(carried) => carried,
+                Err(refusal) => {
+                    let Some(saved) = self.saved.filter(|&saved| saved <= self.undo.len()) else { return Err(refusal) };
+                    let (replayed, steps) = self.replay(&self.undo[saved..], theirs)?;
+                    history = Some([&self.undo[..saved], &steps].concat());
+                    replayed
+                }
+            };
         }
         let library = scene.library().over(reloaded.cache().resolver());
         // A shader inside a package does not go by the package's name.
@@ -110,7 +160,38 @@ impl Session {
             library.shaders().keep_unaffected(scene.library().shaders(), changed);
         }
         self.scene = scene.with_draft(reloaded)?.with_library(library.into());
+        if let Some(history) = history {
+            self.undo = history;
+        }
         Ok(())
+    }
+
+    /// Makes the `unsaved` edits again on `theirs`, the files as they are now. Gives the steps with their new inverses.
+    fn replay(&self, unsaved: &[Step], theirs: Draft) -> Result<(Draft, Vec<Step>)> {
+        let mut by_layer: BTreeMap<Asset, Vec<&UsdOp>> = BTreeMap::new();
+        for op in unsaved.iter().flat_map(|step| &step.ops) {
+            by_layer.entry(Asset::from_path(&self.scene.folder().join(op.layer()))).or_default().push(op);
+        }
+        let base = self.scene.draft().reverted();
+        for (layer, ops) in by_layer {
+            let (Ok(old), Ok(new)) = (base.cache().load(&layer), theirs.cache().load(&layer)) else { continue };
+            rejected(&new).map_or(Ok(()), Err)?;
+            if let Some(path) = clash(&old.data, &new.data, &ops) {
+                let name = self.scene.layer_name(&layer);
+                let message = format!("another writer has changed `{path}` in `{}` too", name.display());
+                return Err(RefusalKind::Changed
+                    .because(message)
+                    .help("undo that edit, and make it again if it still applies"));
+            }
+        }
+        let mut scene = self.scene.with_draft(theirs)?;
+        let mut steps = Vec::new();
+        for step in unsaved {
+            let next = scene.apply(&step.ops)?;
+            steps.push(Step { ops: step.ops.clone(), inverse: next.undo_to(&scene)? });
+            scene = next;
+        }
+        Ok((scene.draft().clone(), steps))
     }
 
     /// For other variant selections. `change` must keep the draft.
@@ -120,10 +201,10 @@ impl Session {
     }
 }
 
-fn step(scene: &mut Scene, from: &mut Vec<Vec<UsdOp>>, to: &mut Vec<Vec<UsdOp>>, verb: &str) -> Result<()> {
-    let ops = from.last().ok_or_else(|| RefusalKind::NotFound.because(format!("there is nothing to {verb}")))?;
-    let stepped = scene.with_ops(ops)?;
-    to.push(stepped.undo_to(scene)?);
+fn step(scene: &mut Scene, from: &mut Vec<Step>, to: &mut Vec<Step>, verb: &str) -> Result<()> {
+    let last = from.last().ok_or_else(|| RefusalKind::NotFound.because(format!("there is nothing to {verb}")))?;
+    let stepped = scene.with_ops(&last.inverse)?;
+    to.push(Step { ops: last.ops.clone(), inverse: stepped.undo_to(scene)? });
     from.pop();
     *scene = stepped;
     Ok(())

@@ -29,9 +29,12 @@ pub(crate) fn inside_instance(prim: Prim) -> Refusal {
 }
 
 impl Scene {
-    /// Applies ops, all or none. It is refused if an op sets something that a stronger opinion hides.
+    /// Applies ops, all or none. It is refused if an op sets something that a stronger opinion hides, or removes
+    /// something that is still pointed at.
     pub fn apply(&self, ops: &[UsdOp]) -> Result<Self> {
-        self.apply_for(ops, None)
+        let edited = self.apply_for(ops, None)?;
+        self.check_removals(&edited, ops, Path::root())?;
+        Ok(edited)
     }
 
     /// Where a spec is part of several prims, it must show on `meant`; without one, on any of them.
@@ -55,7 +58,7 @@ impl Scene {
                 UsdOp::ApplyApiSchema { schema, .. } => *schema,
                 _ => usdlook_sdf::Token::default(),
             };
-            if later.insert((op.layer(), path, subject)) {
+            if matches!(op, UsdOp::AddVariantSet { .. }) || later.insert((op.layer(), path, subject)) {
                 edited.check_effect(op, layer, meant, &mut users).map_err(|refusal| refusal.about(path))?;
             }
         }
@@ -139,6 +142,15 @@ fn shows(op: &UsdOp, prim: Prim, opinion: Opinion) -> Result<()> {
                 Some(_) => Ok(()),
                 None => Err(RefusalKind::NotFound.because(format!("the prim has no variant set `{set}`"))),
             }
+        }
+        (UsdOp::AddVariantSet { set, .. }, _) if opinion.choices(*set).next().is_some() => {
+            let mut holders =
+                prim.variant_sets().into_iter().filter(|found| found.name == *set).flat_map(|found| found.holders);
+            if holders.any(|holder| std::ptr::eq(holder.spec, opinion.spec)) {
+                return Ok(());
+            }
+            let strongest = prim.opinions().next().unwrap_or(opinion);
+            Err(hidden_by("a stronger layer replaces or deletes the variant set", strongest.location()))
         }
         (UsdOp::ApplyApiSchema { schema, .. }, _) if !prim.has_api(*schema) => Err(hidden_by(
             "a stronger layer replaces or deletes the schema",

@@ -85,6 +85,7 @@ fn explain(refusal: Refusal) -> String {
     let help = match (refusal.kind, refusal.help) {
         (RefusalKind::Instance, _) => Some("write to the source layer to change all instances".into()),
         (_, Some(help)) if help.contains("--layer source") => Some("write to the source layer instead".into()),
+        (_, Some(help)) if help.contains("name one, as in `--variant") => Some("pick a variant first".into()),
         (_, help) => help.filter(|help| !help.contains("`--")),
     };
     let place = refusal.location.map(|location| format!(" ({})", place(&location))).unwrap_or_default();
@@ -246,7 +247,12 @@ impl Document {
 
     /// Says whether all is saved.
     pub(crate) fn save(&mut self) -> bool {
+        let takes_in_files = !self.session.stale_files().is_empty();
         let saved = self.session.save().map_err(explain);
+        if takes_in_files {
+            self.refresh();
+            self.reload(&[]);
+        }
         self.revision += 1;
         let Some(files) = self.report(saved) else { return false };
         let names: Vec<_> = files.iter().map(|file| file.file_name().unwrap_or_default().to_string_lossy()).collect();

@@ -3,6 +3,7 @@
 //! A layer is parsed once and never changes. A [`Stage`] composes each prim the first time that it is asked for, and
 //! every value that it gives comes with the spec that holds it.
 
+mod choices;
 mod collection;
 mod compose;
 mod error;
@@ -24,6 +25,7 @@ mod stage;
 mod value;
 mod variables;
 
+pub use choices::{Alternative, ChoiceScope};
 pub use collection::Collection;
 pub use compose::ArcKind;
 pub use error::{CompositionError, CompositionErrorKind};

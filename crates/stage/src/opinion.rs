@@ -7,7 +7,7 @@ use usdlook_sdf::{Element, LayerOffset, Path, PrimId, PrimSpec, PropertySpec, To
 
 use crate::compose::{Graph, Node, NodeId};
 use crate::layer_stack::{LayerStack, SpecRef};
-use crate::{ArcKind, Layer, Variables};
+use crate::{ArcKind, Layer, Selection, Variables};
 
 /// A prim spec, and the way by which it reaches the stage.
 #[derive(Clone, Copy)]
@@ -45,6 +45,27 @@ impl<'s> Opinion<'s> {
     pub fn arcs(self) -> impl Iterator<Item = (ArcKind, Path)> + use<'s> {
         let below_root = self.graph.chain(self.node).filter(|&id| id != NodeId::ROOT);
         below_root.map(move |id| (self.graph[id].arc, self.graph.arc_target(id)))
+    }
+
+    /// The variant choices that the spec lies in, or that bring its layer in, outermost first. Their prims are the
+    /// stage's, so a set above what a reference brings is left out.
+    pub fn selections(self) -> Vec<Selection> {
+        let prim = self.graph[NodeId::ROOT].site.path;
+        let mut selections = Vec::new();
+        // How far above the prim the arcs so far were authored.
+        let mut reach = usize::MAX;
+        let chain: Vec<NodeId> = self.graph.chain(self.node).filter(|&id| id != NodeId::ROOT).collect();
+        for &id in chain.iter().rev() {
+            let height = self.graph.depth_below_arc(id);
+            match (self.graph.selection(id), prim.ancestors().nth(height)) {
+                (Some((set, choice)), Some(prim)) if height <= reach => {
+                    selections.push(Selection { prim, set, choice })
+                }
+                (Some(_), _) => {}
+                (None, _) => reach = reach.min(height),
+            }
+        }
+        selections
     }
 
     /// Whether the spec is in the stage's own layer stack.

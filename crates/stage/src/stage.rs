@@ -85,8 +85,15 @@ impl Stage {
 
     /// A lazy stage over the same layers, with one more selection.
     pub fn with_selection(&self, selection: Selection) -> Self {
+        self.with_selections(&[selection])
+    }
+
+    /// Likewise with several. Of two for one set, the later counts.
+    pub fn with_selections(&self, more: &[Selection]) -> Self {
         let mut selections = self.selections.clone();
-        selections.insert(selection);
+        for &selection in more {
+            selections.insert(selection);
+        }
         Self::new(self.stacks.clone(), self.root_stack, selections)
     }
 

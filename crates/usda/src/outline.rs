@@ -124,6 +124,23 @@ pub fn samples(text: &str, brackets: Range<usize>) -> Vec<(f64, Range<usize>, Ra
     })
 }
 
+/// The comments in a statement.
+pub fn comments(statement: &str) -> Vec<&str> {
+    let (mut scanner, mut comments) = (Scanner::new(statement, 0), Vec::new());
+    while !scanner.at_end() {
+        let start = scanner.at;
+        if scanner.comment() {
+            comments.push(&statement[start..scanner.at]);
+        } else if matches!(scanner.peek(), b'"' | b'\'' | b'@' | b'<') {
+            // What looks like a comment inside these is none.
+            scanner.at = scanner.token().range().end.max(start + 1);
+        } else {
+            scanner.at += 1;
+        }
+    }
+    comments
+}
+
 /// Where the line ends, if only padding and at most one `separator` follow `at` on it.
 pub fn clear_line_end(text: &str, at: usize, separator: u8) -> Option<usize> {
     let mut scanner = Scanner::new(text, at);

@@ -190,8 +190,8 @@ fn request(
 ) -> Result<Outcome, Error> {
     let destination = overlay.map_or_else(|| destination(layer), Destination::Overlay);
     let scene = open(scene, &output, options)?;
-    let edit =
-        requests.and_then(|requests| scene.edit(&requests, &EditOptions { destination, time, disconnect, strict }));
+    let options = EditOptions { destination, variants: options.choices(), time, disconnect, strict };
+    let edit = requests.and_then(|requests| scene.edit(&requests, &options));
     finish(
         &scene,
         edit.map(|edit| (edit.scene, Applied { ops: edit.ops, undo: Vec::new(), outcomes: edit.outcomes })),

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
-use usdlook_stage::{Selection, Stage};
+use usdlook_stage::{Selection, Selections, Stage};
 
 use crate::config::check_scheme;
 use crate::project::check_selection;
@@ -15,7 +15,7 @@ pub(crate) struct GlobalOptions {
     /// Resolve `SCHEME://…` asset paths in DIR
     #[arg(long, global = true, value_name = "SCHEME=DIR", value_parser = parse_map)]
     map: Vec<(String, PathBuf)>,
-    /// Select a variant, over what the layers say
+    /// Select a variant, over what the layers say; an edit is written inside it
     #[arg(long, global = true, value_name = "/Prim{set=choice}")]
     pub(crate) variant: Vec<Selection>,
     /// Use this file, not the `usdlook.toml` nearest above the input
@@ -43,6 +43,13 @@ pub(crate) fn parse_time(text: &str) -> Result<f64, String> {
 }
 
 impl GlobalOptions {
+    /// The choices that `--variant` names for an edit to go into. `{set=}` names none, and a later flag wins.
+    pub(crate) fn choices(&self) -> Vec<Selection> {
+        let mut choices = self.variant.iter().copied().collect::<Selections>().to_vec();
+        choices.retain(|selection| !selection.choice.is_empty());
+        choices
+    }
+
     /// The `usdlook.toml` that holds for `input`.
     pub(crate) fn config_file(&self, input: &Path) -> Option<PathBuf> {
         self.config.clone().or_else(|| Config::nearest_file(input))

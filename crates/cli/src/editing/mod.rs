@@ -117,7 +117,8 @@ impl Editor {
         scene.draft().diff(scene.folder())
     }
 
-    /// Writes all changed files or none, and names them. It is refused if one has changed since it was read.
+    /// Writes all changed files or none, and names them. The edits are carried over to what another writer has
+    /// saved in the meantime. If both changed the same thing it is refused, until that edit is [undone](Self::undo).
     pub fn save(&mut self) -> Result<Vec<PathBuf>, Error> {
         Ok(self.session.save()?)
     }

@@ -1,6 +1,9 @@
 use std::path::PathBuf;
 
 use usdlook_edit::{Destination, EditOptions, Literal};
+use usdlook_stage::Selection;
+
+use crate::Error;
 
 /// A number, a flag, an array of numbers, or text as the command line takes it.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +52,12 @@ impl SetOptions {
     /// Edits this layer of the scene.
     pub fn in_layer(self, file: impl Into<PathBuf>) -> Self {
         Self(EditOptions { destination: Destination::Layer(file.into()), ..self.0 })
+    }
+
+    /// Writes inside a variant choice, written `/Prim{set=choice}`. It is selected for this edit only.
+    pub fn in_variant(mut self, selection: &str) -> Result<Self, Error> {
+        self.0.variants.push(selection.parse::<Selection>().map_err(|error| Error::Usage(error.to_string()))?);
+        Ok(self)
     }
 
     /// Sets or removes the sample at this time code.

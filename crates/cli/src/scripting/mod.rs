@@ -13,7 +13,7 @@ use std::path::Path;
 use usdlook_diagnostic::nearest;
 use usdlook_edit::{EditOptions, Literal, RefusalKind, Request, Session};
 use usdlook_sdf::Token;
-use usdlook_stage::{Prim, Time};
+use usdlook_stage::{Prim, Selection, Time};
 
 use self::command::{Answer, COMMAND_VERSION, Command, CommandLine, Reply, SIGNATURES};
 use crate::editing::{bind_request, destination, prim_path};
@@ -24,6 +24,8 @@ use crate::{CheckOptions, Config, Edited, Error, Project, Refusal};
 pub(crate) struct Runner {
     config: Config,
     pub(crate) session: Session,
+    /// The choices that edits are written inside.
+    variants: Vec<Selection>,
     /// Made for the first picture, and kept with what it has compiled.
     #[cfg(feature = "render")]
     renderer: Option<crate::render::Renderer>,
@@ -56,10 +58,11 @@ fn at(time: Option<f64>) -> Time {
 }
 
 impl Runner {
-    pub(crate) fn open(project: Project, scene: &Path) -> Result<Self, Error> {
+    pub(crate) fn open(project: Project, scene: &Path, variants: Vec<Selection>) -> Result<Self, Error> {
         Ok(Self {
             session: Session::new(project.scene(scene)?),
             config: project.config,
+            variants,
             #[cfg(feature = "render")]
             renderer: None,
         })
@@ -101,7 +104,8 @@ impl Runner {
     fn execute(&mut self, command: Command) -> Result<Answer, Error> {
         let scene = self.session.scene().clone();
         let runtime = &mut self.session.runtime;
-        let options = |layer| EditOptions { destination: destination(layer), ..EditOptions::default() };
+        let variants = self.variants.clone();
+        let options = |layer| EditOptions { destination: destination(layer), variants, ..EditOptions::default() };
         let prim_or_root = |path: Option<String>| match prim_path(path.as_deref().unwrap_or("/"))? {
             path if path.is_root() => Ok(scene.stage().pseudo_root()),
             path => scene.prim(path),

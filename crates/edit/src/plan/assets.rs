@@ -1,5 +1,7 @@
 //! File paths as a person types them, turned into asset paths of the layer that will hold them.
 
+use std::path::Path;
+
 use usdlook_material::udim_tiles;
 use usdlook_sdf::{Scalar, Token, Value, ValueType};
 use usdlook_stage::{Asset, split_scheme};
@@ -11,8 +13,13 @@ use crate::{Literal, layer_name};
 
 /// The path that leads from the layer at `from` to `to`.
 pub(super) fn relative_asset_path(from: &Asset, to: &Asset) -> String {
-    let folder = from.file().and_then(std::path::Path::parent).unwrap_or(std::path::Path::new(""));
-    let path = layer_name(folder, to);
+    let folder_of = |file: &Path| file.parent().unwrap_or(Path::new("")).to_owned();
+    let path = match (from, to) {
+        (Asset::Packaged { package, entry }, Asset::Packaged { package: same, entry: target }) if package == same => {
+            pathdiff::diff_paths(target, folder_of(entry.as_ref())).unwrap_or_else(|| target.into())
+        }
+        _ => layer_name(&from.file().map(folder_of).unwrap_or_default(), to),
+    };
     let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     if path.is_absolute() || text.starts_with("../") { text } else { format!("./{text}") }
 }
@@ -36,8 +43,7 @@ impl Planner<'_> {
         if is_literal || split_scheme(&path).is_some() || !matches!(anchor, Asset::File(_)) {
             return Ok((value, from_layer));
         }
-        let from =
-            |folder: &std::path::Path| Some(Asset::from_path(&folder.join(&*path))).filter(|asset| self.exists(asset));
+        let from = |folder: &Path| Some(Asset::from_path(&folder.join(&*path))).filter(|asset| self.exists(asset));
         Ok(match from("".as_ref()).or(from_layer).or_else(|| from(self.scene.folder())) {
             Some(asset) => (Value::text(Scalar::Asset, Token::new(&relative_asset_path(anchor, &asset))), Some(asset)),
             None => (value, None),

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use usdlook_sdf::{LayerBuilder, LayerOffset, Path, PrimId, Specifier, SubLayer, Token};
-use usdlook_stage::{ArcKind, Asset, Layer, Opinion, Prim, PropertyOpinion};
+use usdlook_stage::{ArcKind, Asset, Layer, Opinion, Prim, PropertyOpinion, Selection};
 
 use super::assets::relative_asset_path;
 use super::{Destination, Planner};
 use crate::draft::rejected;
 use crate::refusal::Result;
 use crate::verify::inside_instance;
-use crate::{RefusalKind, Scene, UsdOp};
+use crate::{Refusal, RefusalKind, Scene, UsdOp};
 
 /// A prim spec that exists or is to be added.
 #[derive(Clone)]
@@ -81,19 +81,26 @@ impl<'s> Planner<'s> {
         let is_chosen =
             |above: Prim| above.variant_sets().iter().any(|set| selections.get(above.path(), set.name).is_some());
         (is_in_scene && !site.prim.has_variant() && prim.ancestors().any(is_chosen))
-            .then(|| "the value is written outside the variants, so it holds for every choice".into())
+            .then(|| "the value is written outside the variants, where no other choice authors it".into())
     }
 
     /// Where to write about a property of `prim`, given the opinion that decides it now.
     pub(super) fn site(&self, prim: Prim<'s>, winner: Option<PropertyOpinion<'s>>) -> Result<Site<'s>> {
         let winner = winner.map(|winner| winner.owner);
         let stage = self.scene.stage();
+        let choices = self.choices_around(prim);
         let asset = match &self.options.destination {
             Destination::Scene | Destination::Overlay(_) if prim.is_instance_proxy() => {
                 return Err(inside_instance(prim));
             }
             Destination::Scene | Destination::Overlay(_) => stage.root_layer().asset.clone(),
             Destination::Layer(file) => Asset::from_path(file),
+            Destination::Source if !choices.is_empty() => {
+                // Of the specs that the choices have, the one nearest to the prim.
+                let opinions = winner.into_iter().chain(prim.ancestors().flat_map(Prim::opinions));
+                let inside = opinions.min_by_key(|&opinion| choices_lacking(opinion, &choices).len());
+                inside.ok_or_else(|| inside_instance(prim))?.layer.asset.clone()
+            }
             Destination::Source => {
                 let defining = prim.opinions().find(|opinion| opinion.spec.specifier != Specifier::Over);
                 let source = winner.or(defining).or(prim.opinions().next());
@@ -103,8 +110,12 @@ impl<'s> Planner<'s> {
             }
         };
         let in_layer = |opinion: &Opinion| opinion.layer.asset == asset || opinion.layer.anchor == asset;
-        if let Some(winner) = winner.filter(in_layer) {
+        if let Some(winner) = winner.filter(|&winner| in_layer(&winner) && choices_lacking(winner, &choices).is_empty())
+        {
             return Ok(self.site_of(winner, winner.spec.path));
+        }
+        if !choices.is_empty() {
+            return self.site_inside(prim, &choices, in_layer).ok_or_else(|| self.no_part(&asset, prim));
         }
         let sublayer = stage.pseudo_root().opinions().find(in_layer).filter(|_| !prim.is_instance_proxy());
         let mut own = prim.opinions().filter(in_layer).filter(|&opinion| sublayer.is_none() || is_local(opinion));
@@ -120,16 +131,76 @@ impl<'s> Planner<'s> {
             let opinion = ancestor.opinions().find(in_layer)?;
             Some(self.site_of(opinion, prim.path().replace_prefix(ancestor.path(), opinion.spec.path)?))
         });
-        above.ok_or_else(|| {
-            let name = self.scene.layer_name(&asset);
-            let unread = stage.cache().load(&asset).ok().and_then(|layer| rejected(&layer));
-            unread.unwrap_or(RefusalKind::NotFound.because(format!(
-                "`{}` has no part in `{}`",
-                name.display(),
-                prim.path()
-            )))
-        })
+        above.ok_or_else(|| self.no_part(&asset, prim))
     }
+
+    fn no_part(&self, layer: &Asset, prim: Prim) -> Refusal {
+        let name = self.scene.layer_name(layer);
+        let unread = self.scene.stage().cache().load(layer).ok().and_then(|layer| rejected(&layer));
+        unread.unwrap_or(RefusalKind::NotFound.because(format!(
+            "`{}` has no part in `{}`",
+            name.display(),
+            prim.path()
+        )))
+    }
+
+    /// The planner's choices that hold `prim`, each after those that its set is nested in.
+    fn choices_around(&self, prim: Prim) -> Vec<Selection> {
+        let mut around = Vec::new();
+        for &choice in self.choices {
+            let Some(owner) = prim.ancestors().find(|above| above.path() == choice.prim) else { continue };
+            let holders =
+                owner.variant_sets().into_iter().filter(|set| set.name == choice.set).flat_map(|set| set.holders);
+            let holder = holders.filter(|holder| holder.choices(choice.set).any(|held| held == choice.choice)).last();
+            for selection in holder.map(Opinion::selections).unwrap_or_default().into_iter().chain([choice]) {
+                if !around.contains(&selection) {
+                    around.push(selection);
+                }
+            }
+        }
+        around
+    }
+
+    /// The spec of `prim` that lies inside exactly these choices. It is built on the nearest spec that the layer has.
+    fn site_inside(
+        &self,
+        prim: Prim<'s>,
+        choices: &[Selection],
+        in_layer: impl Fn(&Opinion) -> bool,
+    ) -> Option<Site<'s>> {
+        let root = self.scene.stage().pseudo_root();
+        let is_sublayer = root.opinions().any(|opinion| in_layer(&opinion)) && !prim.is_instance_proxy();
+        for above in prim.ancestors().chain([root]) {
+            let leads_there = |opinion: &Opinion| {
+                in_layer(opinion)
+                    && (!is_sublayer || is_local(*opinion))
+                    && (!is_sublayer || opinion.selections().iter().all(|made| choices.contains(made)))
+                    && choices_lacking(*opinion, choices).iter().all(|lacking| lacking.prim.starts_with(above.path()))
+            };
+            let nearest =
+                above.opinions().filter(leads_there).min_by_key(|&opinion| choices_lacking(opinion, choices).len());
+            let Some(nearest) = nearest else { continue };
+            let lacking = choices_lacking(nearest, choices);
+            let line: Vec<Path> = prim.path().ancestors().take_while(|path| path.starts_with(above.path())).collect();
+            let mut path = nearest.spec.path;
+            for &step in line.iter().rev() {
+                if step != above.path() {
+                    path = path.child(step.name());
+                }
+                for choice in lacking.iter().filter(|choice| choice.prim == step) {
+                    path = path.variant(choice.set, choice.choice);
+                }
+            }
+            return Some(self.site_of(nearest, path));
+        }
+        None
+    }
+}
+
+/// Those of `choices` that the spec is not inside of.
+fn choices_lacking(opinion: Opinion, choices: &[Selection]) -> Vec<Selection> {
+    let made = opinion.selections();
+    choices.iter().copied().filter(|choice| !made.contains(choice)).collect()
 }
 
 impl Scene {

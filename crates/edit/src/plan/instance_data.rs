@@ -11,6 +11,11 @@ use crate::{INSTANCE_LANES, Literal, RefusalKind};
 pub(super) const INSTANCE_DATA: &str = "primvars:instanceData";
 const LANE: ValueType = ValueType::vector(Scalar::Float, 4, Role::None);
 
+/// The attribute that gives `prim` its instance data, its own or an ancestor's.
+pub(super) fn source(prim: Prim<'_>) -> Option<usdlook_stage::Property<'_>> {
+    Some(Primvar::find(prim, Token::new(INSTANCE_DATA))?.attribute)
+}
+
 /// A lane, or one component of it.
 #[derive(Clone, Copy)]
 pub(super) struct Slot {

@@ -9,16 +9,19 @@ mod set;
 mod shader;
 mod sharing;
 mod unset;
+mod variants;
 
 use std::path::PathBuf;
 
 use usdlook_diagnostic::Location;
+use usdlook_material::is_material;
 use usdlook_sdf::{Path, Token};
-use usdlook_stage::{Prim, Property, Time};
+use usdlook_stage::{Prim, Property, Selection, Time};
 
 pub(crate) use self::input::surface_of;
+use self::variants::{Proof, Reach, listed};
 use crate::refusal::Result;
-use crate::{Literal, RefusalKind, Scene, UsdOp};
+use crate::{Literal, Refusal, RefusalKind, Scene, UsdOp};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
@@ -40,6 +43,13 @@ pub enum Request {
     },
 }
 
+impl Request {
+    fn prim(&self) -> Path {
+        let (Self::Set { prim, .. } | Self::Unset { prim, .. } | Self::Bind { prim, .. }) = *self;
+        prim
+    }
+}
+
 /// The layer that takes an edit.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Destination {
@@ -56,6 +66,8 @@ pub enum Destination {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct EditOptions {
     pub destination: Destination,
+    /// The variant choices to select, and to write inside.
+    pub variants: Vec<Selection>,
     /// In the time codes of the stage.
     pub time: Option<f64>,
     /// Cuts the input's connection, so that its own value counts.
@@ -91,6 +103,8 @@ pub struct Edit {
 struct Plan {
     ops: Vec<UsdOp>,
     property: Path,
+    /// The variant choices that the ops were to stay inside.
+    choices: Vec<Selection>,
     notes: Vec<String>,
     warnings: Vec<String>,
 }
@@ -98,11 +112,13 @@ struct Plan {
 struct Planner<'s> {
     scene: &'s Scene,
     options: &'s EditOptions,
+    /// What is written about their prims, or those below, goes inside these choices.
+    choices: &'s [Selection],
 }
 
 impl Plan {
     fn new(property: Path) -> Self {
-        Self { ops: Vec::new(), property, notes: Vec::new(), warnings: Vec::new() }
+        Self { ops: Vec::new(), property, choices: Vec::new(), notes: Vec::new(), warnings: Vec::new() }
     }
 }
 
@@ -112,6 +128,19 @@ fn shown(property: Property, time: Time) -> Option<String> {
     let value = value.or_else(|| property.resolve(time).filter(|resolved| resolved.is_block()).map(|_| "None".into()));
     let is_fed = usdlook_material::value_sources(property).first().is_some_and(|source| source.attribute() != property);
     value.filter(|_| !is_fed).or_else(|| (!targets.is_empty()).then(|| targets.join(", ")))
+}
+
+/// Says why an edit that does not show was written inside variant choices, and what works instead.
+fn explain_choices(refusal: Refusal, choices: &[Selection], options: &EditOptions) -> Refusal {
+    if choices.is_empty() || refusal.kind != RefusalKind::NoEffect || refusal.help.is_some() {
+        return refusal;
+    }
+    let way = if choices.len() == options.variants.len() {
+        "leave out `--variant` to change that opinion, or `unset` it first"
+    } else {
+        "outside, it would override another choice; edit that opinion with `--layer source`"
+    };
+    refusal.help(format!("inside {} the edit is weaker; {way}", listed(choices)))
 }
 
 impl Scene {
@@ -124,12 +153,11 @@ impl Scene {
         if let Destination::Overlay(file) = &options.destination {
             (edit.scene, edit.ops) = self.overlaid(file)?;
         }
+        edit.scene = edit.scene.selecting(&options.variants)?;
         for request in requests {
-            let (Request::Set { prim, .. } | Request::Unset { prim, .. } | Request::Bind { prim, .. }) = *request;
-            let planner = Planner { scene: &edit.scene, options };
-            let Plan { ops, property, notes, mut warnings } = planner.plan(edit.scene.prim(prim)?, request)?;
-            let edited = edit.scene.apply_for(&ops, Some(property.prim_path()))?;
-            warnings.extend(Planner { scene: &edited, options }.confirm(edited.prim(prim)?, request)?);
+            let prim = request.prim();
+            let (Plan { ops, property, notes, mut warnings, .. }, edited) = edit.scene.carry_out(request, options)?;
+            warnings.extend(Planner { scene: &edited, options, choices: &[] }.confirm(edited.prim(prim)?, request)?);
             if let Some(warning) = warnings.first().filter(|_| options.strict) {
                 return Err(RefusalKind::Strict.because(warning).help("without `--strict` this is only a warning"));
             }
@@ -148,9 +176,36 @@ impl Scene {
             && edit.outcomes.iter().any(is_binary)
             && !matches!(options.destination, Destination::Overlay(_))
         {
-            edit.scene = self.apply(&edit.ops).unwrap_or(edit.scene);
+            edit.scene = edit.scene.with_draft(self.draft().apply(self.folder(), &edit.ops)?)?;
         }
         Ok(edit)
+    }
+
+    /// Plans and applies one request, inside as many of the selected choices as it takes to leave the others alone.
+    fn carry_out(&self, request: &Request, options: &EditOptions) -> Result<(Plan, Self)> {
+        let mut choices = options.variants.clone();
+        loop {
+            let explain = |refusal| explain_choices(refusal, &choices, options);
+            let planner = Planner { scene: self, options, choices: &choices };
+            let mut plan = planner.plan(self.prim(request.prim())?, request)?;
+            plan.ops.splice(..0, self.set_listings(&plan.ops));
+            plan.choices.clone_from(&choices);
+            let owner = self.stage().prim(plan.property.prim_path());
+            let edited = self.apply_for(&plan.ops, Some(plan.property.prim_path())).map_err(explain)?;
+            // Only its own Material may connect to a node.
+            let material = owner.into_iter().flat_map(Prim::ancestors).filter(|&above| is_material(above)).last();
+            self.check_removals(&edited, &plan.ops, material.map_or(plan.property.prim_path(), Prim::path))?;
+            match (Proof { before: self, after: &edited, request, plan: &plan, named: &options.variants }).reach()? {
+                Reach::Confine(selected) => choices.push(selected),
+                Reach::Harmless => {
+                    let added = &choices[options.variants.len()..];
+                    if !added.is_empty() {
+                        plan.notes.push(format!("written inside {}, so that the other choices stay", listed(added)));
+                    }
+                    return Ok((plan, edited));
+                }
+            }
+        }
     }
 }
 

@@ -22,6 +22,17 @@ impl<'s> Planner<'s> {
         let resolved = attribute.resolve(Time::EARLIEST).filter(|_| !self.options.disconnect);
         let winner = resolved.map_or(attribute.strongest, |resolved| resolved.opinion);
         let site = self.site(attribute.prim, Some(winner))?;
+        if !site.holds(winner) && site.prim.has_variant() && std::sync::Arc::ptr_eq(site.layer, winner.owner.layer) {
+            return Err(RefusalKind::NoEffect
+                .because(format!(
+                    "`{}` is authored on `{}`, not on `{}`",
+                    attribute.name(),
+                    winner.owner.spec.path,
+                    site.prim
+                ))
+                .at(winner.location())
+                .help(format!("remove it there without `--variant`, or hide it with `set` and `{name}=None`")));
+        }
         if !site.holds(winner) {
             let holder = self.scene.layer_name(&winner.owner.layer.asset);
             return Err(RefusalKind::NoEffect

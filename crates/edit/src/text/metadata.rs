@@ -27,27 +27,35 @@ impl Spec<'_> {
         self.insert_last(parentheses, self.metadata().pop().map(|last| last.range), statement);
     }
 
-    pub(super) fn apply_api_schema(&mut self, schema: Token) {
-        let mut lists = self.metadata_named("apiSchemas");
+    /// Adds a name to the list that `key` edits, such as `apiSchemas`, unless it is there.
+    pub(super) fn add_name(&mut self, key: &str, name: Token) {
+        let mut lists = self.metadata_named(key);
         // A change between explicit and edited lists discards the statements before it.
         let explicit = lists.last().is_some_and(|last| last.op == ListOpKind::Explicit);
         let discarded = lists.iter().rposition(|list| (list.op == ListOpKind::Explicit) != explicit);
         lists.drain(..discarded.map_or(0, |index| index + 1));
         let adding = [ListOpKind::Explicit, ListOpKind::Prepend, ListOpKind::Append, ListOpKind::Add];
         let lists: Vec<&Entry> = adding.iter().filter_map(|&op| lists.iter().rfind(|list| list.op == op)).collect();
-        let items_of = |list: &Entry| match self.text[list.value.clone()].starts_with('[') {
-            true => outline::items(self.text, list.value.clone()),
-            false => Vec::new(),
+        let items_of = |list: &Entry| match self.text.as_bytes().get(list.value.start) {
+            Some(b'[') => outline::items(self.text, list.value.clone()),
+            Some(b'"' | b'\'') => vec![list.value.clone()],
+            _ => Vec::new(),
         };
-        if lists.iter().flat_map(|list| items_of(list)).any(|item| schema == self.text[item].trim_matches(['"', '\'']))
-        {
+        if lists.iter().flat_map(|list| items_of(list)).any(|item| name == self.text[item].trim_matches(['"', '\''])) {
             return;
         }
-        let name = quote(&schema);
-        match lists.first().map(|list| (list.value.clone(), items_of(list))) {
-            None => self.add_metadata(&format!("prepend apiSchemas = [{name}]")),
-            Some((list, items)) if items.is_empty() => self.text.replace_range(list, &format!("[{name}]")),
-            Some((list, items)) => self.insert_item(list, &items, items.len(), &name),
+        let name = quote(&name);
+        let Some(first) = lists.first() else { return self.add_metadata(&format!("prepend {key} = [{name}]")) };
+        let (list, items) = (first.value.clone(), items_of(first));
+        if !self.text[list.clone()].starts_with('[') {
+            // `None`, or one name without brackets.
+            let names: Vec<&str> = items.into_iter().map(|item| &self.text[item]).chain([name.as_str()]).collect();
+            let bracketed = format!("[{}]", names.join(", "));
+            self.text.replace_range(list, &bracketed);
+        } else if items.is_empty() {
+            self.text.insert_str(list.start + 1, &name);
+        } else {
+            self.insert_item(list, &items, items.len(), &name);
         }
     }
 

@@ -6,7 +6,7 @@ mod metadata;
 mod numbers;
 mod properties;
 
-use usdlook_sdf::Specifier;
+use usdlook_sdf::{Path, Specifier};
 use usdlook_usda::format_value;
 
 use self::document::Document;
@@ -19,9 +19,26 @@ pub fn edit_text<'o>(text: &str, ops: impl IntoIterator<Item = &'o UsdOp>) -> Re
     let mut document = Document::new(text);
     for op in ops {
         let Some(path) = op.path() else { continue };
-        op.validate().and_then(|()| apply(&mut document, op)).map_err(|refusal| refusal.about(path))?;
+        op.validate()
+            .and_then(|()| apply_keeping_comments(&mut document, op, path))
+            .map_err(|refusal| refusal.about(path))?;
     }
     Ok(document.into_text())
+}
+
+/// A value or a list of targets that is replaced may have comments inside it. They move above the property.
+fn apply_keeping_comments(document: &mut Document, op: &UsdOp, path: Path) -> Result<()> {
+    let mut comments = Vec::new();
+    if path.is_property()
+        && let Ok(spec) = document.find(path.prim_path())
+    {
+        comments = spec.comments_in(path.name());
+    }
+    apply(document, op)?;
+    if !comments.is_empty() {
+        document.find(path.prim_path())?.restore_comments(path.name(), comments);
+    }
+    Ok(())
 }
 
 fn apply(document: &mut Document, op: &UsdOp) -> Result<()> {
@@ -55,7 +72,11 @@ fn apply(document: &mut Document, op: &UsdOp) -> Result<()> {
         }
         UsdOp::SetVariantSelection { path, set, choice: None, .. } => document.find(path)?.remove_selection(set),
         UsdOp::ApplyApiSchema { path, schema, .. } => {
-            document.ensure(path).apply_api_schema(schema);
+            document.ensure(path).add_name("apiSchemas", schema);
+            Ok(())
+        }
+        UsdOp::AddVariantSet { path, set, .. } => {
+            document.ensure(path).add_name("variantSets", set);
             Ok(())
         }
         UsdOp::AddPrim { path, specifier, type_name, .. } => {

@@ -61,6 +61,25 @@ impl Spec<'_> {
         found.collect()
     }
 
+    /// The comments inside the statements of a property.
+    pub(super) fn comments_in(&self, name: Token) -> Vec<String> {
+        let statements = self.statements_of(name).into_iter();
+        statements.flat_map(|statement| outline::comments(&self.text[statement.range])).map(str::to_owned).collect()
+    }
+
+    /// Puts those of `comments` that the property has lost on lines above it, unless it is gone too.
+    pub(super) fn restore_comments(&mut self, name: Token, comments: Vec<String>) {
+        let Some(start) = self.statements_of(name).first().map(|first| first.range.start) else { return };
+        let mut kept = self.comments_in(name).into_iter().peekable();
+        let mut lines = String::new();
+        for comment in comments {
+            if kept.next_if_eq(&comment).is_none() {
+                lines.extend([&comment, self.style.line_end, &self.indent_at(start)]);
+            }
+        }
+        self.text.insert_str(start, &lines);
+    }
+
     fn checked_statements(&self, declaration: Declaration) -> Result<Vec<Found>> {
         let found = self.statements_of(declaration.name);
         found.iter().try_for_each(|statement| declaration.check(&statement.type_name))?;

@@ -3,9 +3,11 @@
 mod binary;
 mod random;
 mod refusals;
+mod removals;
 mod requests;
 mod session;
 mod text;
+mod variants;
 
 use std::path::PathBuf;
 use std::sync::Arc;

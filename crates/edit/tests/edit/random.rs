@@ -84,7 +84,7 @@ fn op() -> impl Strategy<Value = Value> {
         "/New/Deep",
     ];
     let names = vec!["inputs:metallic", "inputs:opacity", "inputs:roughness", "x"];
-    (select(prims), select(names), 0..14, 0..3_usize).prop_map(|(prim, name, kind, number)| {
+    (select(prims), select(names), 0..15, 0..3_usize).prop_map(|(prim, name, kind, number)| {
         let (attribute, time) = (format!("{prim}.{name}"), [1, 5, 10][number]);
         let targets = &["/Asset.a", "/Else.b"][..number];
         match kind {
@@ -101,6 +101,7 @@ fn op() -> impl Strategy<Value = Value> {
             10 => json!({"op": "SetVariantSelection", "path": prim, "set": "wear", "choice": (number > 0).then_some("new")}),
             11 => json!({"op": "ApplyApiSchema", "path": prim, "schema": name}),
             12 => json!({"op": "AddPrim", "path": format!("{}Child", if prim.ends_with('}') { prim.into() } else { format!("{prim}/") }), "type": "Scope"}),
+            13 => json!({"op": "AddVariantSet", "path": prim, "set": (["wear", "size", "age"][number])}),
             _ => json!({"op": "RemovePrim", "path": prim}),
         }
     })
@@ -125,7 +126,7 @@ proptest! {
                 destination: [Destination::Scene, Destination::Source, Destination::Overlay(folder.path(&overlay))][destination].clone(),
                 time: (input == "opacity").then_some(7.0),
                 disconnect: input == "diffuseColor",
-                strict: false,
+                ..EditOptions::default()
             };
             let (scene, original) = (folder.open(name), files(&folder));
             let typed = vec![number.to_string(); if is_color { 3 } else { 1 }].join(",");

@@ -33,7 +33,6 @@ fn a_reload_carries_unsaved_edits_over_or_is_refused() {
     let mut session = Session::new(folder.open("asset.usda"));
     edit(&mut session, "dust_amount=0.25");
     folder.write("asset.usda", original.replace("gloss = 0.25", "gloss = 1"));
-    assert_eq!(session.save().unwrap_err().kind, RefusalKind::Changed);
     session.reload(&changed).unwrap();
     let shown = |session: &Session| {
         ["Paint.inputs:gloss", "Dust/Surface.inputs:dustAmount"]
@@ -85,4 +84,48 @@ def "A" (references = @asset.usda@) {
     assert_eq!(port(&runtime, other, key), Some((0.75.into(), PortSource::Written)));
     runtime.release(&scene, driven, key).unwrap();
     assert_eq!(port(&runtime, driven, key), Some((0.25.into(), PortSource::Driven)));
+}
+
+/// Makes an edit in another session, and saves it.
+fn write_as_another(folder: &Folder, name: &str, prim: &str, text: &str) {
+    crate::set(&folder.open(name), prim, text, &EditOptions::default()).unwrap().scene.draft().save().unwrap();
+}
+
+#[test]
+fn saving_carries_edits_over_another_writers_and_they_can_still_be_undone() {
+    // In `shot.usda` both add the same `over`s.
+    for (name, root) in
+        [("asset.usda", "/Asset"), ("asset.usdc", "/Asset"), ("asset.usdz", "/Asset"), ("shot.usda", "/A")]
+    {
+        let folder = Folder::new();
+        let (mut session, prim) = (Session::new(folder.open(name)), format!("{root}/Dust"));
+        session.edit(&[assignment(&prim, "dust_amount=0.25")], &EditOptions::default()).unwrap();
+        write_as_another(&folder, name, &prim, "grains=7");
+        let theirs = folder.bytes(name);
+        session.save().unwrap();
+        let saved = ["dustAmount", "grains"]
+            .map(|input| value(&folder.open(name), &format!("{prim}/Surface.inputs:{input}"), None));
+        assert_eq!(saved, [Some("0.25".into()), Some("7".into())], "{name}");
+        session.undo().unwrap();
+        session.save().unwrap();
+        assert!(folder.bytes(name) == theirs, "{name}");
+    }
+}
+
+#[test]
+fn an_edit_of_what_another_writer_changed_is_refused_until_it_is_undone() {
+    for (name, root) in [("asset.usda", "/Asset"), ("asset.usdc", "/Asset"), ("shot.usda", "/A")] {
+        let folder = Folder::new();
+        let (mut session, prim) = (Session::new(folder.open(name)), format!("{root}/Dust"));
+        let ours = [assignment(&prim, "dust_amount=0.25")];
+        session.edit(&ours, &EditOptions::default()).unwrap();
+        write_as_another(&folder, name, &prim, "dust_amount=0.125");
+        let saved = || value(&folder.open(name), &format!("{prim}/Surface.inputs:dustAmount"), None).unwrap();
+        assert_eq!(session.save().unwrap_err().kind, RefusalKind::Changed, "{name}");
+        assert_eq!(saved(), "0.125");
+        session.undo().unwrap();
+        session.edit(&ours, &EditOptions::default()).unwrap();
+        session.save().unwrap();
+        assert_eq!(saved(), "0.25");
+    }
 }

@@ -122,3 +122,15 @@ fn no_value_breaks_out_of_its_literal() {
         assert!(edit_text("#usda 1.0\n", &crate::ops(json!([set(ty, value)]))).is_err(), "{value:?}");
     }
 }
+
+#[test]
+fn comments_inside_a_replaced_list_move_above_it() {
+    let text = "#usda 1.0\ndef \"A\" {\n  rel r = [\n    </B>, # the hero\n    </C>, /* spare */\n  ]\n  asset[] a = [\n    @x#1.png@, // old\n  ]\n}\n";
+    let edit = crate::ops(serde_json::json!([
+        {"op": "SetRelationship", "layer": "", "path": "/A.r", "targets": ["/D"]},
+        {"op": "SetAttribute", "layer": "", "path": "/A.a", "type": "asset[]", "value": []},
+    ]));
+    let expected =
+        "#usda 1.0\ndef \"A\" {\n  # the hero\n  /* spare */\n  rel r = </D>\n  // old\n  asset[] a = []\n}\n";
+    assert_eq!(usdlook_edit::edit_text(text, &edit).unwrap(), expected);
+}

@@ -194,7 +194,7 @@ impl Graph {
     }
 
     /// How many names down the prim is from where the arc was authored.
-    pub(super) fn depth_below_arc(&self, id: NodeId) -> usize {
+    pub(crate) fn depth_below_arc(&self, id: NodeId) -> usize {
         let depth = |parent: NodeId| self[parent].site.path.prim_depth().saturating_sub(self[id].authored_depth.into());
         self.parent(id).map_or(0, depth)
     }

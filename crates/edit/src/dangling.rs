@@ -1,0 +1,159 @@
+//! Refuses to remove a prim or a property that something still points at, in any variant.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use usdlook_diagnostic::Location;
+use usdlook_sdf::{Arcs, Path};
+use usdlook_stage::{ArcKind, Asset, ChoiceScope, Prim, Selection, Stage};
+
+use crate::refusal::Result;
+use crate::{Refusal, RefusalKind, Scene, UsdOp};
+
+impl Scene {
+    /// `edited` is this scene after `ops`. Users are sought at and below the prim `within`.
+    pub(crate) fn check_removals(&self, edited: &Scene, ops: &[UsdOp], within: Path) -> Result<()> {
+        let mut removed: FxHashMap<Asset, FxHashSet<Path>> = FxHashMap::default();
+        for op in ops {
+            if let UsdOp::RemovePrim { layer, path }
+            | UsdOp::RemoveAttribute { layer, path }
+            | UsdOp::RemoveRelationship { layer, path } = op
+            {
+                removed.entry(Asset::from_path(&self.folder().join(layer))).or_default().insert(*path);
+            }
+        }
+        if removed.is_empty() {
+            return Ok(());
+        }
+        Removal::new(self.stage(), edited.stage(), &removed).check(within)?;
+        if !within.is_root() {
+            return Ok(());
+        }
+        // The scene may use only a part of an asset, and the rest of it must stay whole too.
+        for layer in removed.keys() {
+            if !self.stage().layer_stack().any(|own| own.asset == *layer)
+                && let Ok(before) = self.rooted_at(layer.clone(), self.draft().clone())
+                && let Ok(after) = self.rooted_at(layer.clone(), edited.draft().clone())
+            {
+                Removal::new(before.stage(), after.stage(), &removed).check(within)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Removal<'s> {
+    before: &'s Stage,
+    after: &'s Stage,
+    /// The removed specs of each layer.
+    removed: &'s FxHashMap<Asset, FxHashSet<Path>>,
+    /// For each target that has been looked at, the selections under which the removal takes it away.
+    losses: FxHashMap<Path, Vec<Vec<Selection>>>,
+}
+
+impl<'s> Removal<'s> {
+    fn new(before: &'s Stage, after: &'s Stage, removed: &'s FxHashMap<Asset, FxHashSet<Path>>) -> Self {
+        Self { before, after, removed, losses: FxHashMap::default() }
+    }
+
+    fn check(mut self, within: Path) -> Result<()> {
+        let (before, after) = (self.before, self.after);
+        if let Some(default) = after.root_layer().default_prim()
+            && is_lost(before, after, default)
+        {
+            let message = format!("`{default}` is the default prim, which every reference to the layer leads to");
+            return Err(RefusalKind::Conflict.because(message).help("change the layer's `defaultPrim` first"));
+        }
+        for prim in after.prim(within).into_iter().flat_map(Prim::descendants) {
+            self.check_user(prim, before, &[])?;
+        }
+        for alternative in after.alternatives(ChoiceScope::Subtree(within)) {
+            let before = before.with_selections(&alternative.selections);
+            for prim in alternative.chosen_prims(within) {
+                self.check_user(prim, &before, &alternative.selections)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `user` is on the edited stage and `before` is the original, both under `selections`.
+    fn check_user(&mut self, user: Prim, before: &Stage, selections: &[Selection]) -> Result<()> {
+        if let Some(old) = before.prim(user.path()) {
+            self.check_arcs(old, user, selections)?;
+        }
+        for property in user.properties() {
+            for target in property.targets() {
+                if is_lost(before, user.stage(), target.path) {
+                    return Err(in_use(target.path, property.path(), target.location(), selections));
+                }
+                // The user may need one choice, and the target another.
+                for needed in self.losses_of(target.path) {
+                    let both = [selections, &needed].concat();
+                    let (before, after) = (self.before.with_selections(&both), self.after.with_selections(&both));
+                    let targets = after.property(property.path()).map(|same| same.targets()).unwrap_or_default();
+                    if targets.iter().any(|same| same.path == target.path) && is_lost(&before, &after, target.path) {
+                        return Err(in_use(target.path, property.path(), target.location(), &both));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn losses_of(&mut self, target: Path) -> Vec<Vec<Selection>> {
+        let find = || {
+            let mut losses = Vec::new();
+            for before in self.before.alternatives(ChoiceScope::Prim(target.prim_path())) {
+                if is_lost(&before.stage, &self.after.with_selections(&before.selections), target) {
+                    losses.push(before.selections);
+                }
+            }
+            losses
+        };
+        self.losses.entry(target).or_insert_with(find).clone()
+    }
+
+    /// Refuses where `new` still has an arc whose target has been removed.
+    fn check_arcs(&self, old: Prim, new: Prim, selections: &[Selection]) -> Result<()> {
+        for opinion in old.opinions() {
+            let Some(removed) = self.removed.get(&opinion.layer.asset) else { continue };
+            let Some((kind, target)) = opinion.arcs().next() else { continue };
+            if target != opinion.spec.path || !target.ancestors().any(|above| removed.contains(&above)) {
+                continue;
+            }
+            let is_still_there = new.opinions().any(|other| other.arcs().any(|arc| arc == (kind, target)));
+            let author =
+                new.opinions().find(|other| other.spec.arcs.as_deref().is_some_and(|arcs| has_arc(arcs, kind)));
+            if !is_still_there && let Some(author) = author {
+                return Err(in_use(target, new.path(), author.location(), selections));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn has_arc(arcs: &Arcs, kind: ArcKind) -> bool {
+    match kind {
+        ArcKind::Reference => arcs.references.is_authored(),
+        ArcKind::Payload => arcs.payloads.is_authored(),
+        ArcKind::Inherit => arcs.inherits.is_authored(),
+        ArcKind::Specialize => arcs.specializes.is_authored(),
+        _ => false,
+    }
+}
+
+/// Whether what was at `path` is gone. Overrides that are left of a prim do not make up for it.
+fn is_lost(before: &Stage, after: &Stage, path: Path) -> bool {
+    if path.is_property() && before.property(path).is_some() && after.property(path).is_none() {
+        return true;
+    }
+    let Some(old) = before.prim(path.prim_path()) else { return false };
+    let Some(new) = after.prim(path.prim_path()) else { return true };
+    (old.is_defined() && !new.is_defined()) || (!old.type_name().is_empty() && new.type_name().is_empty())
+}
+
+fn in_use(target: Path, user: Path, location: Location, selections: &[Selection]) -> Refusal {
+    let mut message = format!("`{target}` would be removed, but `{user}` points at it");
+    for (index, selection) in selections.iter().enumerate() {
+        message += &format!("{} `{selection}`", if index == 0 { " under" } else { " and" });
+    }
+    RefusalKind::Conflict.because(message).at(location).help(format!("remove or retarget `{user}` in the same edit"))
+}
