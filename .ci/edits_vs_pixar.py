@@ -19,18 +19,15 @@ from typing import Any
 
 from pxr import Sdf, Tf, Usd, UsdShade, UsdUtils  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
+from layers import BINARY_MAGIC, find_layers
+from pixar_dump import all_prims
+
 INPUTS = {
     "UsdPreviewSurface": {"roughness": 1, "metallic": 1, "opacity": 1, "diffuseColor": 3},
     "UsdUVTexture": {"scale": 4, "fallback": 4},
     "UsdTransform2d": {"rotation": 1, "translation": 2},
 }
-LAYERS = {".usd", ".usda", ".usdc", ".usdz"}
-MAGIC = b"PXR-USDC"
 TIME = 3.0
-
-
-def prims(stage: Any) -> list[Any]:
-    return list(stage.Traverse(Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)))
 
 
 def shaders(scene: Path) -> list[tuple[str, str, bool]]:
@@ -39,7 +36,7 @@ def shaders(scene: Path) -> list[tuple[str, str, bool]]:
         stage = Usd.Stage.Open(str(scene))
     except Tf.ErrorException:
         return []
-    found = [(prim, UsdShade.Shader(prim).GetShaderId()) for prim in prims(stage) if prim.IsA(UsdShade.Shader)]
+    found = [(prim, UsdShade.Shader(prim).GetShaderId()) for prim in all_prims(stage) if prim.IsA(UsdShade.Shader)]
     return [(str(prim.GetPath()), node, prim.IsInstanceProxy()) for prim, node in found if node in INPUTS]
 
 
@@ -48,7 +45,7 @@ def composed(scene: Path) -> dict[str, Any]:
     stage = Usd.Stage.Open(str(scene))
     settings = stage.GetPseudoRoot().GetAllAuthoredMetadata()
     said: dict[str, Any] = {"/": {key: settings[key] for key in settings.keys() - {"documentation", "comment"}}}
-    for prim in prims(stage):
+    for prim in all_prims(stage):
         said[str(prim.GetPath())] = (prim.GetAllAuthoredMetadata(), prim.GetAllChildrenNames())
         for attribute in prim.GetAuthoredAttributes():
             samples = [(time, attribute.Get(time)) for time in attribute.GetTimeSamples()]
@@ -71,7 +68,7 @@ def check_effect(scene: Path, target: str, numbers: list[float], specs: set[str]
 
 
 def version(data: bytes) -> bytes:
-    start = data.find(MAGIC)
+    start = data.find(BINARY_MAGIC)
     return data[start : start + 11] if start >= 0 else b""
 
 
@@ -166,7 +163,7 @@ def main() -> int:
         copy = Path(shutil.copytree(folder, Path(scratch) / "assets", copy_function=shutil.copyfile))
         for path in [copy, *copy.rglob("*")]:
             path.chmod(0o755)
-        for scene in [path for path in sorted(copy.rglob("*")) if path.suffix in LAYERS and shaders(path)]:
+        for scene in [path for path in find_layers([copy]) if shaders(path)]:
             for form in forms(scene) * edits:
                 try:
                     outcomes[edit_once(usdlook, form, rng)] += 1

@@ -1,9 +1,12 @@
 #!/usr/bin/env python3
 """Hold the text parser's table of verdicts, and `usdlook cat` of binary layers, to OpenUSD.
 
-syntax_vs_pixar.py USDLOOK FOLDER
+    syntax_vs_pixar.py USDLOOK PATH... [--export]
+
+With --export, OpenUSD also saves each text layer under the paths as a binary one for `usdlook cat` to read.
 """
 
+import argparse
 import subprocess
 import sys
 import tempfile
@@ -11,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from pxr import Sdf, Tf, UsdUtils  # type: ignore[import-untyped, import-not-found, unused-ignore]
+
+from layers import BINARY_MAGIC, find_layers
 
 VERDICTS = Path(__file__).parent / "../crates/usda/tests/data/verdicts.txt"
 PLACES = {
@@ -41,9 +46,21 @@ def wrong_verdicts(scratch: Path) -> list[str]:
     return wrong
 
 
-def wrong_conversions(usdlook: str, folder: Path, scratch: Path) -> list[str]:
+def binary_layers(paths: list[Path], export_to: Path | None) -> list[Path]:
+    """The binary layers under the paths and, given a folder for them, binary copies of the other layers."""
+    binaries = []
+    for index, file in enumerate(find_layers(paths)):
+        if file.read_bytes().startswith(BINARY_MAGIC):
+            binaries.append(file)
+        elif export_to and (layer := opened(file)):
+            copy = export_to / f"{index}-{file.parent.name}-{file.stem}.usdc"
+            layer.Export(str(copy))
+            binaries.append(copy)
+    return binaries
+
+
+def wrong_conversions(usdlook: str, files: list[Path], scratch: Path) -> list[str]:
     wrong = []
-    files = [file for file in sorted(folder.rglob("*.usd*")) if file.is_file() and file.read_bytes()[:8] == b"PXR-USDC"]
     for file in files:
         scratch.write_bytes(subprocess.run([usdlook, "cat", str(file)], capture_output=True, check=False).stdout)
         ours = opened(scratch)
@@ -51,14 +68,21 @@ def wrong_conversions(usdlook: str, folder: Path, scratch: Path) -> list[str]:
         if not ours or ours.ExportToString().split("\n")[1:] != opened(file).ExportToString().split("\n")[1:]:
             wrong.append(str(file))
     print(f"{len(files) - len(wrong)} of {len(files)} binary layers convert to the same layer")
-    return wrong if files else [f"no binary layer in {folder}"]
+    return wrong if files else ["there is no binary layer"]
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("usdlook")
+    parser.add_argument("paths", nargs="+", type=Path)
+    parser.add_argument("--export", action="store_true")
+    arguments = parser.parse_args()
+
     quiet = UsdUtils.CoalescingDiagnosticDelegate()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder) / "layer.usda"
-        wrong = wrong_verdicts(scratch) + wrong_conversions(sys.argv[1], Path(sys.argv[2]), scratch)
+        binaries = binary_layers(arguments.paths, Path(folder) if arguments.export else None)
+        wrong = wrong_verdicts(scratch) + wrong_conversions(arguments.usdlook, binaries, scratch)
     quiet.TakeUncoalescedDiagnostics()
     for line in wrong:
         print(f"differs: {line}")
