@@ -36,7 +36,7 @@ fn usdlook_start_vertex() {
 }
 
 fn usdlook_start_fragment() {
-    if usdlook_culprit != 0u {
+    if usdlook_culprit != 0u || usdlook_earlier_culprit.x != 0u {
         usdlook_iterations = USDLOOK_LOOP_LIMIT;
     }
 }

@@ -32,6 +32,8 @@ pub(super) struct Draw {
     pub color: wgpu::RenderPipeline,
     /// `None` for what casts no shadow.
     pub shadow: Option<wgpu::RenderPipeline>,
+    /// Whether its fragment stage has loops of its own.
+    pub has_fragment_loops: bool,
     /// For a vertex stage with loops, the pipeline that finds out whether they end.
     pub loop_probe: Option<wgpu::RenderPipeline>,
     material: (wgpu::BindGroup, Option<u32>),
@@ -279,6 +281,7 @@ impl Batches {
             let shadow = (shadows && key.blended.is_none())
                 .then(|| self.pipelines.pipeline(&material.effect, Pass::Shadow).ok());
             let loop_probe = self.pipelines.loop_probe(&material.effect)?;
+            let has_fragment_loops = material.effect.interface.fragment.program().has_own_loops;
             let center = key.blended.map(|object| scene.objects[object].bounds().center());
             let end = start + records.len();
             while let Some(material) = material.binding(&self.gpu, key.block).filter(|_| start < end) {
@@ -289,6 +292,7 @@ impl Batches {
                     mesh,
                     color,
                     shadow,
+                    has_fragment_loops,
                     loop_probe: loop_probe.clone(),
                     material,
                     page,

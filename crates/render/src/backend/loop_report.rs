@@ -3,9 +3,10 @@
 use usdlook_shader::{LOOP_GROUP, LOOP_LIMIT, Shader};
 use wgpu::BufferUsages;
 
-use super::Renderer;
 use super::gpu::{self, Gpu};
 use super::pipelines::DEPTH_FORMAT;
+use super::present::Targets;
+use super::{Renderer, attachment};
 use crate::RenderError;
 
 const REPORT_BYTES: u64 = 16;
@@ -50,6 +51,11 @@ impl LoopReport {
     pub(super) fn bind(&self, pass: &mut wgpu::RenderPass) {
         pass.set_bind_group(LOOP_GROUP, &self.group, &[]);
     }
+
+    /// Shows the passes that follow what has been reported so far.
+    fn publish(&self, encoder: &mut wgpu::CommandEncoder) {
+        encoder.copy_buffer_to_buffer(&self.culprit, 0, &self.earlier_culprit, 0, REPORT_BYTES);
+    }
 }
 
 impl Renderer {
@@ -70,8 +76,33 @@ impl Renderer {
                 }
             }
             drop(pass);
-            encoder.copy_buffer_to_buffer(&report.culprit, 0, &report.earlier_culprit, 0, REPORT_BYTES);
+            report.publish(encoder);
         }
+    }
+
+    /// Draws three rows of the picture ahead, on a software driver. There the idle pixels beside each triangle cannot
+    /// read the report of their own pass, and would each spend their whole allowance on an endless loop.
+    pub(super) fn try_fragment_loops(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        targets: &Targets,
+        [width, height]: [u32; 2],
+        view_group: &wgpu::BindGroup,
+    ) {
+        let Some(report) = self.batches.pipelines.loop_report() else { return };
+        if self.gpu.device.adapter_info().device_type != wgpu::DeviceType::Cpu {
+            return;
+        }
+        let depth = (&targets.depth, wgpu::StoreOp::Discard);
+        let mut pass = self.begin(encoder, Some(attachment(&targets.color, None)), Some(depth), view_group);
+        for quarter in 1..4 {
+            pass.set_scissor_rect(0, height * quarter / 4, width, 1);
+            for draw in self.batches.draws.iter().filter(|draw| draw.has_fragment_loops) {
+                draw.record(&mut pass, &draw.color);
+            }
+        }
+        drop(pass);
+        report.publish(encoder);
     }
 
     /// Fails if a shader ran past the limit on loop iterations in the last frame, which is then wrong. It waits for

@@ -234,6 +234,7 @@ impl Renderer {
         }
 
         let targets = self.presenter.targets(size, &self.lighting.backdrop);
+        self.try_fragment_loops(&mut encoder, &targets, size, &passes.main);
         let color = attachment(&targets.color, Some(&targets.resolved));
         let mut pass =
             self.begin(&mut encoder, Some(color), Some((&targets.depth, wgpu::StoreOp::Discard)), &passes.main);
