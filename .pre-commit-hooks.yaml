@@ -1,8 +1,10 @@
 - id: usdlook
   name: usdlook check
-  description: Checks the materials of changed USD layers, shaders and textures, and of all that uses them.
-  entry: usdlook check --dependents
+  description: Checks the materials that a commit affects, by changing, deleting or renaming a file or a setting.
+  entry: usdlook check --staged
   # The binary must be on PATH: pre-commit cannot build one package of a Cargo workspace.
   language: system
-  files: (?i)\.(usd[acz]?|w[eg]sl|png|jpe?g|exr|hdr|tga|bmp|tiff?|tx)$
+  # pre-commit names no deleted file, so the hook always runs and asks git. The names are for `--all-files`.
+  always_run: true
+  files: (?i)\.(usd[acz]?|w[eg]sl|png|jpe?g|exr|hdr|tga|bmp|tiff?|tx|toml)$
   require_serial: true

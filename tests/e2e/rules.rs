@@ -35,7 +35,8 @@ fn findings(run: &Run) -> Vec<serde_json::Value> {
 #[test]
 fn each_fault_is_found_on_its_lines_and_no_near_miss_is() {
     let (sandbox, files, rules) = fixtures();
-    for rule in rules {
+    // These are about folders, not layers; `discovery.rs` tests them.
+    for rule in rules.iter().filter(|rule| !["unreadable-path", "unsearched-folder"].contains(&rule.as_str())) {
         let mut marked = BTreeSet::new();
         let is_source = |file: &&String| {
             file.starts_with(&format!("rules/{rule}/")) && (file.ends_with(".usda") || file.ends_with(".wesl"))

@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod command;
+#[cfg(unix)]
+mod confinement;
 mod faults;
 mod geometry;
 #[cfg(feature = "inspector")]
@@ -41,6 +43,8 @@ fn main() -> std::process::ExitCode {
     let required = std::env::var("CI").is_ok_and(|ci| ci == "true");
     let all = [
         command::TESTS,
+        #[cfg(unix)]
+        confinement::TESTS,
         faults::TESTS,
         geometry::TESTS,
         #[cfg(feature = "inspector")]

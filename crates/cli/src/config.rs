@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use usdlook_diagnostic::{SourceFile, nearest};
-use usdlook_stage::{BUILT_IN_SCHEME, Selection, absolute, normalize};
+use usdlook_stage::{BUILT_IN_SCHEME, Disk, Files, Selection, absolute, normalize};
 
 use crate::Error;
 
@@ -96,22 +96,60 @@ pub(crate) struct Override {
     pub(crate) rules: BTreeMap<String, RuleLevel>,
 }
 
+/// Where a command's settings come from: the nearest file unless one is named, and what is laid over it.
+#[derive(Clone, Copy)]
+pub(crate) struct Settings<'a> {
+    pub(crate) file: Option<&'a Path>,
+    pub(crate) map: &'a [(String, PathBuf)],
+    pub(crate) variants: &'a [Selection],
+}
+
+impl Settings<'_> {
+    /// The `usdlook.toml` that holds for `input`.
+    pub(crate) fn file_for(self, files: &dyn Files, input: &Path) -> Option<PathBuf> {
+        match self.file {
+            Some(named) => Some(named.to_owned()),
+            None => Config::nearest_file(files, input),
+        }
+    }
+
+    pub(crate) fn config(self, files: &dyn Files, file: Option<&Path>) -> Result<Config, Error> {
+        let mut config = match file {
+            Some(file) => Config::read(files, file)?,
+            None => Config::default(),
+        };
+        for (scheme, folder) in self.map {
+            config.map_scheme(scheme, folder);
+        }
+        config.variants.extend(self.variants.iter().map(Selection::to_string));
+        Ok(config)
+    }
+}
+
 impl Config {
     /// The nearest `usdlook.toml` at or above `path`, or the defaults if there is none.
     pub fn discover(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::nearest_file(path.as_ref()).map_or(Ok(Self::default()), Self::load)
+        Self::nearest_file(&Disk, path.as_ref()).map_or(Ok(Self::default()), Self::load)
     }
 
-    pub(crate) fn nearest_file(path: &Path) -> Option<PathBuf> {
-        absolute(path).ancestors().map(|folder| folder.join(CONFIG_FILE)).find(|file| file.is_file())
+    pub(crate) fn nearest_file(files: &dyn Files, path: &Path) -> Option<PathBuf> {
+        absolute(path).ancestors().map(|folder| folder.join(CONFIG_FILE)).find(|file| files.size(file).is_some())
     }
 
     pub fn load(file: impl AsRef<Path>) -> Result<Self, Error> {
-        let file = absolute(file.as_ref());
+        Self::read(&Disk, file.as_ref())
+    }
+
+    pub(crate) fn read(files: &dyn Files, file: &Path) -> Result<Self, Error> {
+        let file = absolute(file);
         let shown = PathBuf::from(crate::report::relative_name(&file));
-        let text = usdlook_asset::read_text(&file).map_err(Error::file(&shown))?;
+        let text = crate::project::read_text(files, &file).map_err(Error::file(&shown))?;
         let invalid = |message| Error::Config { path: shown.clone(), message };
-        let mut config: Self = toml::from_str(&text).map_err(|error| invalid(explain(&error, text.clone())))?;
+        let mut config: Self = match toml::from_str(&text) {
+            Ok(config) => config,
+            Err(error) if is_evidently_settings(&file, &text) => return Err(invalid(explain(&error, text))),
+            Err(_) => return Err(invalid("this file has none of usdlook's settings".into())),
+        };
         config.validate().map_err(invalid)?;
         let folder = file.parent().unwrap_or(&file);
         let folders =
@@ -171,6 +209,21 @@ pub(crate) fn check_scheme(scheme: &str) -> Result<(), String> {
         Some((name, "")) if name == scheme => Ok(()),
         _ => Err(format!("`{scheme}` is not a scheme; write its name alone, as `studio` for `studio://`")),
     }
+}
+
+/// By being no link, or by a setting in it. A link may lead to a private file, which an error must not quote.
+fn is_evidently_settings(file: &Path, text: &str) -> bool {
+    // In git's index the file may be a link, and that it is none on disk says nothing of other text.
+    let is_own_text = || usdlook_asset::read_text(file).is_ok_and(|on_disk| on_disk == text);
+    if !file.is_symlink() && is_own_text() {
+        return true;
+    }
+    let schema = schemars::schema_for!(Config);
+    let Some(known_keys) = schema.get("properties") else { return false };
+    text.lines().any(|line| {
+        let key = line.trim_start_matches([' ', '\t', '[']).split(['=', '.', ']']).next().unwrap_or_default();
+        known_keys.get(key.trim()).is_some()
+    })
 }
 
 /// The error with its line, and for an unknown key or word the nearest of those that serde lists.

@@ -14,3 +14,12 @@ pub(crate) fn json_value(value: &TypedValue) -> serde_json::Value {
     };
     serde_json::to_value(literal).unwrap_or_default()
 }
+
+/// Why JSON could not be read, without the value that serde would quote: the file may be a private one.
+pub(crate) fn describe_error(error: &serde_json::Error) -> String {
+    if error.is_data() {
+        format!("a field is missing or of the wrong type at line {} column {}", error.line(), error.column())
+    } else {
+        error.to_string()
+    }
+}

@@ -6,12 +6,14 @@ mod config;
 mod diff;
 mod editing;
 mod error;
+mod git;
 mod inspection;
 mod json;
 mod project;
 #[cfg(feature = "render")]
 pub mod render;
 mod report;
+mod runner_commands;
 mod scripting;
 mod terminal;
 

@@ -14,6 +14,9 @@ use usdlook_stage::{
 use crate::report::relative_name;
 use crate::{Config, Error, Finding};
 
+/// For settings and baselines, which may be links to a device that never ends.
+const MAX_TEXT_BYTES: u64 = 256 << 20;
+
 /// Reads each layer and shader once. Make a new one to see changes on disk.
 pub struct Project {
     pub(crate) config: Config,
@@ -40,6 +43,10 @@ impl Project {
         Self { config, cache, library }
     }
 
+    pub(crate) fn files(&self) -> &dyn Files {
+        &**self.cache.resolver().files()
+    }
+
     pub(crate) fn stage_options(&self) -> StageOptions {
         let selections = self.config.variants.iter().filter_map(|text| text.parse::<Selection>().ok()).collect();
         StageOptions { selections, ..StageOptions::default() }
@@ -56,6 +63,18 @@ impl Project {
         Stage::open(&self.cache, &Asset::from_path(scene), self.stage_options())
             .map_err(|error| not_opened(scene, error))
     }
+}
+
+/// A text file of the project, such as its settings, in any encoding that [`usdlook_asset::decode_text`] knows.
+pub(crate) fn read_text(files: &dyn Files, file: &Path) -> std::io::Result<String> {
+    let bytes = files.read(&usdlook_stage::absolute(file), MAX_TEXT_BYTES + 1)?;
+    if bytes.len() as u64 > MAX_TEXT_BYTES {
+        return Err(std::io::Error::other(format!(
+            "the file is larger than the limit of {} MiB",
+            MAX_TEXT_BYTES >> 20
+        )));
+    }
+    std::io::read_to_string(usdlook_asset::decode_text(&bytes[..]))
 }
 
 /// Writes a picture or a report, but never over a file that it was made from.

@@ -24,7 +24,7 @@ use usdlook_render::glam::{Affine3A, Mat4, Vec2};
 pub use usdlook_render::{Background, Picture, PictureFormat, RenderError, Stats, ToneMap, wgpu};
 use usdlook_render::{Camera, ExtractOptions, Extraction, Fault, Frame, Gpu, Lens, camera_of};
 use usdlook_sdf::Token;
-use usdlook_shader::{Disk, Look, engine_field};
+use usdlook_shader::{Disk, FileReader, Look, engine_field};
 use usdlook_stage::Stage;
 
 use crate::project::{composition_findings, find_prim};
@@ -189,8 +189,18 @@ impl Renderer {
     }
 
     pub(crate) fn show(&mut self, project: &Project, shot: Shot) -> Result<Vec<Finding>, Error> {
+        self.show_with(project.library.shaders().reader().clone(), project, shot)
+    }
+
+    /// Every image of the scene is read through `images`.
+    pub(crate) fn show_with(
+        &mut self,
+        images: Arc<dyn FileReader>,
+        project: &Project,
+        shot: Shot,
+    ) -> Result<Vec<Finding>, Error> {
         self.shot = shot;
-        self.backend.set_reader(project.library.shaders().reader().clone());
+        self.backend.set_reader(images);
         for (name, value) in &project.config.engine {
             self.set_engine_value(name, value.numbers())?;
         }

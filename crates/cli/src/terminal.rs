@@ -1,9 +1,10 @@
-//! The standard streams. Colour reaches only a terminal, and users' control characters reach nothing.
+//! The standard streams. Colour reaches only a terminal, and users' text steers neither a terminal nor a CI runner.
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
 use crate::Finding;
+use crate::runner_commands::{defuse, defuse_with};
 
 /// For data, which goes out as it is.
 pub(crate) fn stdout() -> BufWriter<io::StdoutLock<'static>> {
@@ -20,8 +21,13 @@ pub(crate) fn is_control(c: char) -> bool {
         || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}')
 }
 
+/// Users' text as one line that neither a terminal nor a CI runner obeys.
+pub(crate) fn printable(text: &str) -> String {
+    defuse(&escape_controls(text)).into_owned()
+}
+
 /// Spells out each character that would steer a terminal or break the line.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+pub(crate) fn escape_controls(text: &str) -> Cow<'_, str> {
     if !text.contains(is_control) {
         return text.into();
     }
@@ -34,24 +40,53 @@ pub(crate) fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> 
 }
 
 pub(crate) fn escape_json(json: &str) -> Cow<'_, str> {
-    let escaped = |c: char| c != '\n' && is_control(c);
-    if !json.contains(escaped) {
-        return json.into();
+    let escape = |c: char| format!("\\u{:04x}", u32::from(c));
+    let json = defuse_with(json, escape);
+    let is_escaped = |c: char| c != '\n' && is_control(c);
+    if !json.contains(is_escaped) {
+        return json;
     }
-    json.chars().map(|c| if escaped(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
+    json.chars().map(|c| if is_escaped(c) { escape(c) } else { c.into() }).collect()
 }
 
-/// A patch must keep its bytes in a pipe. On a terminal it is only read.
+/// Prints a patch, which must keep its bytes to apply. On a terminal it is only read.
 pub(crate) fn write_diff(out: &mut dyn Write, diff: &str) -> io::Result<()> {
     if !io::IsTerminal::is_terminal(&io::stdout()) {
-        return out.write_all(diff.as_bytes());
+        return write_verbatim(out, diff);
     }
     diff.lines().try_for_each(|line| writeln!(out, "{}", printable(&line.replace('\t', "    "))))
+}
+
+/// Prints text that has no escapes of its own. Only a file gets a CI runner's command as it is: a pipe may be the log.
+pub(crate) fn write_verbatim(out: &mut dyn Write, text: &str) -> io::Result<()> {
+    let defused = defuse(text);
+    if defused == text || stdout_is_file() {
+        return out.write_all(text.as_bytes());
+    }
+    note("warning: a command for a CI runner is escaped in this output; redirect it to a file for the exact bytes");
+    out.write_all(defused.as_bytes())
+}
+
+fn stdout_is_file() -> bool {
+    let metadata = same_file::Handle::stdout().and_then(|handle| handle.as_file().metadata());
+    metadata.is_ok_and(|metadata| metadata.is_file())
+}
+
+/// Text with colour in it, which it loses if it holds a command for a CI runner. Colour codes could hide one.
+pub(crate) fn defuse_styled(styled: String) -> String {
+    let plain = anstream::adapter::strip_str(&styled).to_string();
+    let defused = defuse(&plain);
+    if defused == plain { styled } else { defused.into_owned() }
 }
 
 /// Prints a line on standard error. There is nowhere to report that this failed.
 pub(crate) fn note(line: impl std::fmt::Display) {
     let _ = writeln!(anstream::stderr(), "{}", printable(&line.to_string()));
+}
+
+/// Prints lines that have colour in them on standard error.
+pub(crate) fn note_styled(text: String) {
+    let _ = write!(anstream::stderr(), "{}", defuse_styled(text));
 }
 
 /// Prints findings on standard error, for a command whose output is something else.

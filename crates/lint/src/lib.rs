@@ -26,5 +26,7 @@ mod walk;
 pub use finding::{Cause, Finding, Fix};
 pub use linter::{Linter, Options};
 pub use rule::Rule;
+pub use rules::unreadable_path::RULE as UNREADABLE_PATH;
+pub use rules::unsearched_folder::RULE as UNSEARCHED_FOLDER;
 pub use rules::{RULES, rule};
 pub use uses::{Fragment, LayerUse, layer_uses, named_assets};

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use usdlook_stage::{Asset, absolute};
+use usdlook_stage::{Asset, Files, absolute};
 
+use crate::json::describe_error;
+use crate::project::read_text;
 use crate::{Error, Finding, Report};
 
 const VERSION: u32 = 1;
@@ -67,15 +69,14 @@ impl Key {
 }
 
 impl Baseline {
-    pub(crate) fn read(file: &Path) -> Result<Self, Error> {
+    pub(crate) fn read(files: &dyn Files, file: &Path) -> Result<Self, Error> {
         let invalid = |message: String| Error::Config {
             path: file.to_owned(),
             message: format!("{message}; `--update-baseline` writes one"),
         };
-        let text =
-            usdlook_asset::read_text(file).map_err(|error| invalid(format!("cannot read the baseline: {error}")))?;
-        let baseline: Self =
-            serde_json::from_str(&text).map_err(|error| invalid(format!("this is not a baseline: {error}")))?;
+        let text = read_text(files, file).map_err(|error| invalid(format!("cannot read the baseline: {error}")))?;
+        let baseline: Self = serde_json::from_str(&text)
+            .map_err(|error| invalid(format!("this is not a baseline: {}", describe_error(&error))))?;
         if baseline.version > VERSION {
             return Err(Error::Config { path: file.to_owned(), message: "this baseline needs a newer usdlook".into() });
         }

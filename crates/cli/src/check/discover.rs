@@ -1,16 +1,24 @@
 //! Finds the files to check.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use ignore::WalkBuilder;
 use ignore::gitignore::Gitignore;
 use usdlook_stage::{Asset, LAYER_EXTENSIONS, absolute};
 
 use super::policy::{is_match, patterns};
+use super::walk::{Skip, Walk};
+use crate::git::work_tree;
+use crate::report::relative_name;
 use crate::{Config, Error, Project};
 
-const SHADER_EXTENSIONS: [&str; 2] = ["wesl", "wgsl"];
+pub(super) const SHADER_EXTENSIONS: [&str; 2] = ["wesl", "wgsl"];
+
+pub(super) fn is_layer_or_shader(file: &Path) -> bool {
+    let Some(extension) = file.extension() else { return false };
+    LAYER_EXTENSIONS.iter().chain(&SHADER_EXTENSIONS).any(|known| extension.eq_ignore_ascii_case(known))
+}
 
 #[derive(Clone, Default)]
 pub(crate) struct Inputs {
@@ -18,6 +26,8 @@ pub(crate) struct Inputs {
     pub(crate) shaders: BTreeSet<Asset>,
     /// Layers that are not checked, but whose use of a checked one makes it a fragment.
     pub(crate) bystanders: BTreeSet<Asset>,
+    /// The parts of the searched folders that were not looked into.
+    pub(super) skipped: BTreeMap<PathBuf, Skip>,
     /// The folders whose files `--fix` may change.
     writable: Vec<PathBuf>,
     /// What it may not change even there, unless it is checked by name.
@@ -30,11 +40,13 @@ impl Inputs {
         let excluded = patterns(config, &config.exclude)?;
         let mut inputs =
             Self { writable: vec![absolute(Path::new("."))], excluded: vec![excluded.clone()], ..Self::default() };
+        let mut walk = Walk::default();
         for path in paths.iter().map(AsRef::as_ref) {
             let asset = Asset::from_path(path);
             let file = asset.file().unwrap_or(path).to_owned();
             if file.metadata().map_err(Error::file(path))?.is_dir() {
-                inputs.add_folder(&file, excluded.clone())?;
+                file.read_dir().map_err(Error::file(path))?;
+                walk.search(&file, &excluded);
                 inputs.writable.push(file);
             } else if inputs.add(asset) {
                 // Below the working directory the file's folder adds nothing, unless it is a link that leads out.
@@ -45,7 +57,16 @@ impl Inputs {
                 return Err(Error::Usage(format!("{} is neither a USD layer nor a shader", path.display())));
             }
         }
+        inputs.skipped = walk.skipped();
+        for file in walk.files {
+            inputs.add(Asset::File(file));
+        }
         Ok(inputs)
+    }
+
+    /// No files yet, in a folder that `--fix` may change.
+    pub(super) fn within(folder: &Path) -> Self {
+        Self { writable: vec![folder.to_owned()], ..Self::default() }
     }
 
     /// The changed files that are not excluded, and every layer and shader of the project that uses one of them.
@@ -54,11 +75,7 @@ impl Inputs {
         let config = &project.config;
         let root = match &config.file {
             Some(_) => config.root(),
-            None => config
-                .root()
-                .ancestors()
-                .find(|folder| folder.join(".git").exists())
-                .map_or(config.root(), Path::to_owned),
+            None => work_tree(&config.root()).unwrap_or_else(|| config.root()),
         };
         let (mut all, mut inputs) = (Self::find(&[&root], config)?, Self::find(&folders, config)?);
         let excluded = patterns(config, &config.exclude)?;
@@ -70,27 +87,15 @@ impl Inputs {
             }
         }
         all.layers.extend(inputs.layers.iter().cloned());
-        for asset in super::graph::dependents(project, &all, &changed) {
+        for asset in super::dependents::affected(project, &all, &changed) {
             inputs.add(asset);
         }
+        // A user of the changed files may lie there.
+        all.skipped.retain(|_, skip| matches!(skip, Skip::Unreadable(io::ErrorKind::PermissionDenied)));
+        inputs.skipped.append(&mut all.skipped);
         inputs.bystanders = &all.layers - &inputs.layers;
         inputs.writable.push(root);
         Ok(inputs)
-    }
-
-    fn add_folder(&mut self, folder: &Path, excluded: Gitignore) -> Result<(), Error> {
-        let mut walk = WalkBuilder::new(folder);
-        walk.require_git(false).git_global(false).filter_entry(move |entry| {
-            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            entry.depth() == 0 || !excluded.matched(entry.path(), is_folder).is_ignore()
-        });
-        for entry in walk.build() {
-            let entry = entry.map_err(|error| Error::Usage(error.to_string()))?;
-            if entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file()) {
-                self.add(Asset::File(entry.into_path()));
-            }
-        }
-        Ok(())
     }
 
     /// False for a file of neither kind.
@@ -119,12 +124,23 @@ impl Inputs {
         for files in [&mut self.layers, &mut self.shaders] {
             files.retain(|asset| asset.file().is_none_or(stays));
         }
+        self.skipped.retain(|path, _| stays(path));
         self.excluded.push(excluded);
         Ok(())
     }
 
+    /// Whether there is nothing to check, and no place that could not be read.
     pub(crate) fn is_empty(&self) -> bool {
-        self.layers.is_empty() && self.shaders.is_empty()
+        let has_unreadable = self.skipped.values().any(|skip| matches!(skip, Skip::Unreadable(_)));
+        self.layers.is_empty() && self.shaders.is_empty() && !has_unreadable
+    }
+
+    /// What to add to the error that no file was found.
+    pub(super) fn skipped_links_note(&self) -> String {
+        let links = self.skipped.iter().filter(|(_, skip)| matches!(skip, Skip::LinkedFolder));
+        links
+            .map(|(link, _)| format!("; the linked folder `{}` is searched only if it is named", relative_name(link)))
+            .collect()
     }
 
     /// A scene may use a shared library elsewhere on the disk, which is not this check's to change.

@@ -1,18 +1,16 @@
 //! Which files use which, as the layers say without being composed.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::ffi::OsString;
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
-use usdlook_lint::{Fragment, LayerUse, layer_uses, named_assets};
-use usdlook_material::{UDIM_MARK, udim_tiles};
+use usdlook_lint::{Fragment, LayerUse, layer_uses};
 use usdlook_sdf::{Path, Token};
 use usdlook_stage::{Asset, Layer, LayerCache, Variables};
 
 use super::{CACHED_BYTES, Inputs};
-use crate::Project;
 
-fn locate(cache: &LayerCache, layer: &Layer, paths: impl Iterator<Item = Token>) -> Vec<Option<Asset>> {
+/// `None` for a path that depends on a variable of another layer, or on a scheme that is not mapped.
+pub(super) fn locate(cache: &LayerCache, layer: &Layer, paths: impl Iterator<Item = Token>) -> Vec<Option<Asset>> {
     let variables = Variables::default().over(layer);
     paths.map(|path| cache.resolver().resolve(&layer.anchor, &variables.expand(path).ok()?).ok()).collect()
 }
@@ -32,7 +30,7 @@ fn used_layers(cache: &LayerCache, asset: &Asset, counts: fn(&LayerUse) -> bool)
 }
 
 /// All that is reached from `starts` in one step or more.
-fn reach<'a>(
+pub(super) fn reach<'a>(
     starts: impl Iterator<Item = &'a Asset>,
     edges: &HashMap<&'a Asset, Vec<&'a Asset>>,
 ) -> HashSet<&'a Asset> {
@@ -67,46 +65,4 @@ pub(super) fn fragments(cache: &LayerCache, inputs: &Inputs) -> HashMap<Asset, F
         }
     }
     fragments
-}
-
-fn file_name(asset: &Asset) -> Option<OsString> {
-    asset.file()?.file_name().map(ToOwned::to_owned)
-}
-
-/// The layers and shaders among `all` that use a changed file, by however many steps.
-pub(super) fn dependents(project: &Project, all: &Inputs, changed: &BTreeSet<Asset>) -> Vec<Asset> {
-    let cache = &project.cache;
-    let of_layer = |asset: &Asset| {
-        let mut used: Vec<Asset> = used_layers(cache, asset, |_| true).into_iter().map(|used| used.0).collect();
-        for named in
-            cache.load(asset).iter().flat_map(|layer| locate(cache, layer, named_assets(layer).into_iter())).flatten()
-        {
-            let is_tile = |file: &&Asset| {
-                named.to_string().split_once(UDIM_MARK).is_some_and(|(start, _)| file.to_string().starts_with(start))
-            };
-            match udim_tiles(cache.resolver(), &named) {
-                Some(_) => used.extend(changed.iter().filter(is_tile).cloned()),
-                None => used.push(named),
-            }
-        }
-        // A file that is gone may have been found on a search path.
-        let gone: Vec<_> = used.iter().filter(|used| !cache.resolver().exists(used)).filter_map(file_name).collect();
-        used.extend(changed.iter().filter(|file| file_name(file).is_some_and(|name| gone.contains(&name))).cloned());
-        used.iter().filter_map(Asset::file).map(|file| Asset::File(file.to_owned())).collect::<Vec<_>>()
-    };
-    let of_shader = |asset: &Asset| -> Vec<Asset> {
-        let shader = project.library.shaders().load(asset.to_path());
-        // A shader that no longer links may have imported a module that is gone.
-        let is_gone =
-            |file: &&Asset| matches!(file.extension().as_str(), "wesl" | "wgsl") && !cache.resolver().exists(file);
-        let gone = changed.iter().filter(|_| !shader.problems.is_empty()).filter(is_gone).cloned();
-        shader.dependencies.iter().map(|file| Asset::from_path(file)).chain(gone).collect()
-    };
-    let layers = all.layers.par_iter().map(|asset| (asset, of_layer(asset)));
-    let uses: Vec<_> = layers.chain(all.shaders.par_iter().map(|asset| (asset, of_shader(asset)))).collect();
-    let mut users: HashMap<&Asset, Vec<&Asset>> = HashMap::new();
-    for (user, used) in uses.iter().flat_map(|(user, used)| used.iter().map(move |used| (*user, used))) {
-        users.entry(used).or_default().push(user);
-    }
-    reach(changed.iter(), &users).into_iter().cloned().collect()
 }

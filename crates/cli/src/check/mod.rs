@@ -1,11 +1,15 @@
 //! Checks files and folders.
 
 mod baseline;
+mod dependents;
 mod discover;
 mod fix;
 mod graph;
 mod policy;
+mod projects;
 mod shard;
+mod staged;
+mod walk;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -21,7 +25,9 @@ pub(crate) use discover::Inputs;
 pub(crate) use fix::Fixes;
 use policy::Policy;
 pub(crate) use policy::known_rule;
+pub(crate) use projects::{Scope, find_projects};
 pub(crate) use shard::Shard;
+pub(crate) use staged::staged_projects;
 
 use crate::config::VariantMode;
 use crate::project::not_opened;
@@ -57,12 +63,12 @@ impl Project {
     pub fn check(&self, paths: &[impl AsRef<Path>], options: &CheckOptions) -> Result<Report, Error> {
         let inputs = Inputs::find(paths, &self.config)?;
         if inputs.is_empty() {
-            return Err(Error::Usage("no USD or shader file was found".into()));
+            return Err(Error::Usage(format!("no USD or shader file was found{}", inputs.skipped_links_note())));
         }
         let check = Check { project: self, inputs: &inputs, options, shard: None, progress: &|_, _| {} };
         let mut report = check.run(&self.cache)?;
         if let Some(file) = &self.config.check.baseline {
-            report = Baseline::read(file)?.filter(report);
+            report = Baseline::read(self.files(), file)?.filter(report);
         }
         Ok(report)
     }
@@ -94,14 +100,30 @@ impl Check<'_> {
             cache.trim(CACHED_BYTES);
             (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
             let stage = relative_name(&asset.to_path());
-            let reported = |found| {
-                let level = policy.level(&found)?;
+            let reported = |found: usdlook_lint::Finding| {
+                let level = policy.level(found.rule, &found.diagnostic.location)?;
                 let strict = config.check.strict && level == Severity::Warning;
                 Some(Finding { strict, ..Finding::from_lint(&found, level, &stage, self.inputs) })
             };
             Ok(found.into_iter().filter_map(reported).collect())
         };
         let findings: Vec<Vec<Finding>> = files.par_iter().map(check_file).collect::<Result<_, _>>()?;
-        Ok(Report::new(findings.into_iter().flatten().collect(), files.len()))
+        Ok(Report::new(findings.into_iter().flatten().chain(self.skipped_paths(&policy)).collect(), files.len()))
+    }
+
+    /// Every shard reports these, and a merge keeps each once.
+    fn skipped_paths(&self, policy: &Policy) -> Vec<Finding> {
+        let rules = policy.rules();
+        let mut findings = Vec::new();
+        for (path, skip) in &self.inputs.skipped {
+            let (rule, diagnostic) = skip.explain(path);
+            if rules.iter().any(|selected| selected.name == rule.name)
+                && let Some(level) = policy.level(rule, &diagnostic.location)
+            {
+                let strict = self.project.config.check.strict && level == Severity::Warning;
+                findings.push(Finding { strict, ..Finding::new(rule.name, level, &diagnostic) });
+            }
+        }
+        findings
     }
 }

@@ -69,8 +69,7 @@ impl<'a> Policy<'a> {
     }
 
     /// `None` for a finding that is switched off where it is.
-    pub(super) fn level(&self, finding: &usdlook_lint::Finding) -> Option<Severity> {
-        let (rule, location) = (finding.rule, &finding.diagnostic.location);
+    pub(super) fn level(&self, rule: &Rule, location: &Location) -> Option<Severity> {
         let asset = Asset::from_path(location.file.path());
         let by_path = self.overrides.iter().rev().find_map(|(paths, levels)| {
             levels.get(rule.name).filter(|_| asset.file().is_some_and(|file| is_match(paths, file)))

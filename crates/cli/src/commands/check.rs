@@ -1,12 +1,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use usdlook_stage::{Asset, RejectedLayers, Stage, StageOptions, absolute};
+use usdlook_stage::{Asset, Disk, Files, RejectedLayers, Stage, StageOptions};
 
 use super::{GlobalOptions, Outcome};
-use crate::check::{Baseline, Check, Fixes, Inputs, Shard};
+use crate::check::{Baseline, Check, Fixes, Inputs, Scope, Shard, find_projects, staged_projects};
 use crate::config::VariantMode;
 use crate::report::Format;
 use crate::{CheckOptions, Error, Project, Report, terminal};
@@ -14,8 +14,7 @@ use crate::{CheckOptions, Error, Project, Report, terminal};
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("fixing").args(["fix", "diff"]).multiple(true))]
 pub(crate) struct Args {
-    /// Layers, shaders and folders
-    #[arg(default_value = ".")]
+    /// Layers, shaders and folders [default: .]
     paths: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -44,7 +43,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Record today's findings in the baseline
-    #[arg(long, conflicts_with_all = ["shard", "dependents", "diff", "select", "ignore"])]
+    #[arg(long, conflicts_with_all = ["shard", "dependents", "staged", "diff", "select", "ignore"])]
     update_baseline: bool,
     /// Check only part I of N; `usdlook merge` joins the JSON reports
     #[arg(long, value_name = "I/N")]
@@ -52,10 +51,21 @@ pub(crate) struct Args {
     /// Take PATHS as changed files, and also check all in the project that uses them
     #[arg(long)]
     dependents: bool,
+    /// Check what the changes in git's index affect, as a commit would hold it; PATHS count as changed too
+    #[arg(long)]
+    staged: bool,
 }
 
-pub(crate) fn run(args: Args, global: &GlobalOptions) -> Result<Outcome, Error> {
-    let projects = find_projects(&args, global)?;
+pub(crate) fn run(mut args: Args, global: &GlobalOptions) -> Result<Outcome, Error> {
+    let projects = if args.staged {
+        staged_projects(&args.paths, global.settings())?
+    } else {
+        if args.paths.is_empty() {
+            args.paths.push(".".into());
+        }
+        let scope = if args.dependents { Scope::Dependents } else { Scope::Named };
+        find_projects(&args.paths, scope, global.settings())?
+    };
     check_variants(&projects, global)?;
     let strict = args.strict;
     let (reports, fixes) = check_projects(&args, &projects)?;
@@ -65,12 +75,14 @@ pub(crate) fn run(args: Args, global: &GlobalOptions) -> Result<Outcome, Error> 
         by_baseline.entry(baseline).or_default().push(report);
     }
     // Freeing every layer would only delay the exit.
-    std::mem::forget(projects);
+    let projects = projects.leak();
+    let files = projects.first().map_or(&Disk as &dyn Files, |(project, _)| project.files());
     if args.update_baseline && by_baseline.keys().all(Option::is_none) {
         return Err(Error::Usage("name the file with `--baseline FILE`, or in usdlook.toml".into()));
     }
-    let new =
-        by_baseline.into_iter().map(|(baseline, reports)| leave_out_known(&args, baseline, Report::merge(reports)));
+    let new = by_baseline
+        .into_iter()
+        .map(|(baseline, reports)| leave_out_known(&args, files, baseline, Report::merge(reports)));
     let mut report = Report::merge(new.collect::<Result<Vec<_>, _>>()?);
     report.shard = args.shard;
     if args.diff {
@@ -85,59 +97,15 @@ pub(crate) fn run(args: Args, global: &GlobalOptions) -> Result<Outcome, Error> 
     Ok(Outcome::failure_if(report.fails(strict)))
 }
 
-fn leave_out_known(args: &Args, baseline: Option<PathBuf>, report: Report) -> Result<Report, Error> {
+fn leave_out_known(args: &Args, files: &dyn Files, baseline: Option<PathBuf>, report: Report) -> Result<Report, Error> {
     let Some(file) = baseline else { return Ok(report) };
     if !args.update_baseline {
-        return Ok(Baseline::read(&file)?.filter(report));
+        return Ok(Baseline::read(files, &file)?.filter(report));
     }
     Baseline::write(&file, &report, &args.paths)?;
     let findings = crate::report::text::counted(report.diagnostics.len(), "finding");
     terminal::note(format_args!("Recorded {findings} in {}.", file.display()));
     Ok(report.retain(|_| false))
-}
-
-/// Each file goes with the `usdlook.toml` that is nearest to it.
-fn find_projects(args: &Args, global: &GlobalOptions) -> Result<Vec<(Project, Inputs)>, Error> {
-    let mut named: BTreeMap<Option<PathBuf>, Vec<PathBuf>> = BTreeMap::new();
-    for path in &args.paths {
-        let own = global.config_file(path);
-        // The users of a changed file may be in the project around its own.
-        let around = global.config_file(Path::new("."));
-        let is_nested = args.dependents && around != own && absolute(path).starts_with(absolute(Path::new(".")));
-        for file in is_nested.then_some(around).into_iter().chain([own]) {
-            named.entry(file).or_default().push(path.clone());
-        }
-    }
-    let mut grouped: BTreeMap<Option<PathBuf>, Inputs> = BTreeMap::new();
-    let mut files_by_folder: BTreeMap<PathBuf, Option<PathBuf>> = BTreeMap::new();
-    let mut projects = BTreeMap::new();
-    for (file, paths) in named {
-        let project = Project::new(global.config_from(file.as_deref())?);
-        let found = if args.dependents {
-            Inputs::with_dependents(&paths, &project)?
-        } else {
-            Inputs::find(&paths, &project.config)?
-        };
-        for asset in found.layers.iter().chain(&found.shaders) {
-            let folder = asset.file().and_then(Path::parent).unwrap_or(Path::new("."));
-            let own = files_by_folder.entry(folder.to_owned()).or_insert_with(|| global.config_file(folder));
-            grouped.entry(own.clone()).or_default().add(asset.clone());
-        }
-        grouped.values_mut().for_each(|inputs| inputs.share_surroundings(&found));
-        projects.insert(file, project);
-    }
-    let mut found = Vec::new();
-    for (file, mut inputs) in grouped {
-        let project =
-            projects.remove(&file).map_or_else(|| global.config_from(file.as_deref()).map(Project::new), Ok)?;
-        inputs.remove_excluded(&project.config, &args.paths)?;
-        found.push((project, inputs));
-    }
-    if found.iter().all(|(_, inputs)| inputs.is_empty()) && !args.dependents {
-        let names: Vec<_> = args.paths.iter().map(|path| format!("`{}`", path.display())).collect();
-        return Err(Error::Usage(format!("no USD or shader file was found in {}", names.join(", "))));
-    }
-    Ok(found)
 }
 
 fn check_variants(projects: &[(Project, Inputs)], global: &GlobalOptions) -> Result<(), Error> {

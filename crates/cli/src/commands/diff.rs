@@ -6,9 +6,10 @@ use usdlook_stage::{Asset, Disk, Files};
 
 use super::{GlobalOptions, Outcome};
 use crate::config::VariantMode;
-use crate::diff::git::Revision;
 use crate::diff::{self, Diff, Pictures, Side};
+use crate::git::{Repository, Tree};
 use crate::project::{composition_findings, write_output};
+use crate::report::relative_name;
 use crate::{Error, Level, Project, terminal};
 
 #[derive(clap::Args)]
@@ -75,19 +76,53 @@ fn open(
     Ok(Side { name, project, stage: Some(stage) })
 }
 
-pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
-    let disk: Arc<dyn Files> = Arc::new(Disk);
+/// With `--git`, the files of the old side and of the new.
+type Trees = [Option<Arc<Tree>>; 2];
+
+fn open_trees(scene: &Path, revision: &str) -> std::io::Result<Trees> {
+    let repository = Repository::around(Asset::from_path(scene).file().unwrap_or(scene))?;
+    Ok([Tree::revision(&repository, revision)?, Tree::working(&repository)?].map(|tree| Some(Arc::new(tree))))
+}
+
+/// Content that only one side lacks would show as a change.
+fn require_content(trees: &Trees, revision: &str) -> Result<(), Error> {
+    let [Some(old), Some(new)] = trees else { return Ok(()) };
+    let (old, new) = (old.unavailable(), new.unavailable());
+    let Some(path) = old.keys().chain(new.keys()).find(|&path| old.get(path) != new.get(path)) else { return Ok(()) };
+    Err(Error::Usage(format!(
+        "this clone lacks a version of {}, and nothing is fetched; get it with `git diff --stat {revision}` in a \
+         partial clone, `git lfs fetch origin {revision}` for Git LFS, or `git fetch` in a submodule",
+        relative_name(path)
+    )))
+}
+
+fn compare(args: &Args, trees: &Trees, options: &GlobalOptions) -> Result<(Diff, [Side; 2]), Error> {
+    let [old_files, new_files] = trees.clone().map(|tree| match tree {
+        Some(tree) => tree as Arc<dyn Files>,
+        None => Arc::new(Disk),
+    });
     let (name, scene) = (args.old.display().to_string(), args.new.as_ref().unwrap_or(&args.old));
-    let new = open(scene.display().to_string(), scene, disk.clone(), false, options)?;
+    let new = open(scene.display().to_string(), scene, new_files, false, options)?;
     new.stage.iter().try_for_each(|stage| options.check_variants(stage))?;
     let old = match &args.git {
-        Some(revision) => {
-            let files = Revision::open(Asset::from_path(scene).file().unwrap_or(scene), revision)?;
-            open(format!("{name} at {revision}"), scene, Arc::new(files), true, options)?
-        }
-        None => open(name, &args.old, disk, false, options)?,
+        Some(revision) => open(format!("{name} at {revision}"), scene, old_files, true, options)?,
+        None => open(name, &args.old, old_files, false, options)?,
     };
-    let diff = diff::compare(&old, &new, args.variants);
+    Ok((diff::compare(&old, &new, args.variants), [old, new]))
+}
+
+pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
+    let mut trees = Trees::default();
+    if let Some(revision) = &args.git {
+        trees =
+            open_trees(&args.old, revision).map_err(|error| Error::Usage(format!("`--git {revision}`: {error}")))?;
+    }
+    let compared = compare(&args, &trees, options);
+    // This comes first, as it may be why a side could not be read.
+    if let Some(revision) = &args.git {
+        require_content(&trees, revision)?;
+    }
+    let (diff, [old, new]) = compared?;
     let extension = args.output.as_ref().and_then(|file| file.extension()?.to_str());
     let named = extension.and_then(|extension| clap::ValueEnum::from_str(extension, true).ok());
     let mut text = Vec::new();
@@ -97,7 +132,7 @@ pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error>
         Format::Markdown => diff::markdown::write(&mut text, &diff)?,
         Format::Html => {
             let (pictures, remark) =
-                if diff.changes.is_empty() { Default::default() } else { pictures(&diff, [&old, &new]) };
+                if diff.changes.is_empty() { Default::default() } else { pictures(&diff, [&old, &new], trees) };
             remark.iter().for_each(|remark| terminal::note(format_args!("warning: {remark}")));
             diff::html::write(&mut text, &diff, &pictures, remark.as_deref())?;
         }
@@ -114,12 +149,12 @@ pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error>
 
 /// The pictures, and why some are missing.
 #[cfg(feature = "render")]
-fn pictures(diff: &Diff, sides: [&Side; 2]) -> (Vec<Vec<Pictures>>, Option<String>) {
-    diff::pictures::draw(diff, sides)
+fn pictures(diff: &Diff, sides: [&Side; 2], trees: Trees) -> (Vec<Vec<Pictures>>, Option<String>) {
+    diff::pictures::draw(diff, sides, trees)
         .unwrap_or_else(|error| (Vec::new(), Some(format!("There are no pictures: {error}"))))
 }
 
 #[cfg(not(feature = "render"))]
-fn pictures(_: &Diff, _: [&Side; 2]) -> (Vec<Vec<Pictures>>, Option<String>) {
+fn pictures(_: &Diff, _: [&Side; 2], _: Trees) -> (Vec<Vec<Pictures>>, Option<String>) {
     (Vec::new(), Some("There are no pictures: this build lacks the feature `render`.".into()))
 }

@@ -128,7 +128,15 @@ fn run(CommandLine { command, options }: CommandLine) -> Result<Outcome, Error> 
 
 /// The whole of the `usdlook` binary. It is not part of the library's API.
 pub fn run_command_line() -> ExitCode {
-    let command_line = CommandLine::parse();
+    let command_line = match CommandLine::try_parse() {
+        Ok(command_line) => command_line,
+        // The message repeats an argument, which may be a stranger's file name.
+        Err(error) if error.use_stderr() => {
+            terminal::note_styled(error.render().ansi().to_string());
+            return ExitCode::from(2);
+        }
+        Err(help) => help.exit(),
+    };
     // Without a pool of our own, rayon makes its default one.
     let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
     usdlook_asset::clean_up_on_signals();

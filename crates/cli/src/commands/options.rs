@@ -3,9 +3,9 @@
 use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
-use usdlook_stage::{Selection, Selections, Stage};
+use usdlook_stage::{Disk, Selection, Selections, Stage};
 
-use crate::config::check_scheme;
+use crate::config::{Settings, check_scheme};
 use crate::project::check_selection;
 use crate::{Config, Error, Project, terminal};
 
@@ -52,17 +52,16 @@ impl GlobalOptions {
 
     /// The `usdlook.toml` that holds for `input`.
     pub(crate) fn config_file(&self, input: &Path) -> Option<PathBuf> {
-        self.config.clone().or_else(|| Config::nearest_file(input))
+        self.settings().file_for(&Disk, input)
+    }
+
+    pub(crate) fn settings(&self) -> Settings<'_> {
+        Settings { file: self.config.as_deref(), map: &self.map, variants: &self.variant }
     }
 
     /// The settings of that file under these options.
     pub(crate) fn config_from(&self, file: Option<&Path>) -> Result<Config, Error> {
-        let mut config = file.map_or(Ok(Config::default()), Config::load)?;
-        for (scheme, folder) in &self.map {
-            config.map_scheme(scheme, folder);
-        }
-        config.variants.extend(self.variant.iter().map(Selection::to_string));
-        Ok(config)
+        self.settings().config(&Disk, file)
     }
 
     pub(crate) fn project(&self, input: &Path) -> Result<Project, Error> {

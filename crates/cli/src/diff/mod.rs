@@ -1,8 +1,9 @@
 //! What changed in the resolved materials of a scene.
 
 mod compare;
+#[cfg(feature = "render")]
+mod confinement;
 mod gather;
-pub(crate) mod git;
 pub(crate) mod html;
 pub(crate) mod markdown;
 #[cfg(feature = "render")]

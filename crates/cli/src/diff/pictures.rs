@@ -1,14 +1,17 @@
 //! Before, after and difference pictures.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use usdlook_sdf::Path;
 use usdlook_shader::Look;
 use usdlook_stage::Stage;
 
+use super::confinement::ConfinedReader;
 use super::variants::with_selections;
 use super::{Change, Diff, Pictures, Side, Subject};
 use crate::Error;
+use crate::git::Tree;
 use crate::render::{self, Options, Picture, PictureFormat, Renderer, Shot};
 
 const SIZE: [u32; 2] = [320; 2];
@@ -16,10 +19,16 @@ const SIZE: [u32; 2] = [320; 2];
 const MOST_ROWS: usize = 60;
 const DIFFERENCE_GAIN: u8 = 4;
 
-/// The rows of pictures for each of the first sections of the diff, and a remark if some had to be left out.
-pub(crate) fn draw(diff: &Diff, sides: [&Side; 2]) -> Result<(Vec<Vec<Pictures>>, Option<String>), Error> {
+/// The rows of pictures for each of the first sections of the diff, and a remark if something is left out.
+/// `trees` hold the files of the sides that are read through git.
+pub(crate) fn draw(
+    diff: &Diff,
+    sides: [&Side; 2],
+    trees: [Option<Arc<Tree>>; 2],
+) -> Result<(Vec<Vec<Pictures>>, Option<String>), Error> {
     // One for each side, as a renderer keeps textures by their paths, which both sides may share.
     let mut renderers = [Renderer::new()?, Renderer::new()?];
+    let readers = [0, 1].map(|index| Arc::new(ConfinedReader::new(sides[index], trees[index].clone())));
     // Every section gets a row before any gets a second.
     let mut spare_rows = MOST_ROWS.saturating_sub(diff.sections().count());
     let (mut sections, mut are_all) = (Vec::new(), diff.sections().count() <= MOST_ROWS);
@@ -48,11 +57,18 @@ pub(crate) fn draw(diff: &Diff, sides: [&Side; 2]) -> Result<(Vec<Vec<Pictures>>
                 break;
             }
             spare_rows -= usize::from(!rows.is_empty());
-            rows.push(row(&mut renderers, sides, shots, material)?);
+            rows.push(row(&mut renderers, &readers, sides, shots, material)?);
         }
         sections.push(rows);
     }
-    Ok((sections, (!are_all).then(|| format!("Only {MOST_ROWS} of the changed looks have pictures."))))
+    let mut remarks = Vec::new();
+    if !are_all {
+        remarks.push(format!("Only {MOST_ROWS} of the changed looks have pictures."));
+    }
+    if readers.iter().any(|reader| reader.has_refused()) {
+        remarks.push("Images from outside the work tree, the mapped folders and the search paths are left out.".into());
+    }
+    Ok((sections, (!remarks.is_empty()).then(|| remarks.join(" "))))
 }
 
 /// `None` where the side lacks the subject, or hides it.
@@ -73,12 +89,13 @@ fn shot(side: &Side, stage: &Stage, subject: Subject, change: &Change) -> Option
 
 fn row(
     renderers: &mut [Renderer; 2],
+    readers: &[Arc<ConfinedReader>; 2],
     sides: [&Side; 2],
     [before, after]: [Option<Shot>; 2],
     material: Option<Path>,
 ) -> Result<Pictures, Error> {
     let mut draw = |index: usize, shot| {
-        renderers[index].show(&sides[index].project, shot)?;
+        renderers[index].show_with(readers[index].clone(), &sides[index].project, shot)?;
         renderers[index].picture(SIZE, PictureFormat::Png)
     };
     let before = before.map(|shot| draw(0, shot)).transpose()?;

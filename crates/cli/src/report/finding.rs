@@ -208,11 +208,8 @@ impl Finding {
     }
 
     /// The file and region that a code host can show. It cannot open a package, so there that is the package whole.
-    pub(crate) fn on_disk(&self) -> (&str, [Option<u32>; 4]) {
-        match split_package(&self.file) {
-            Some((package, _)) => (package, [None; 4]),
-            None => (&self.file, [self.line, self.column, self.end_line, self.end_column]),
-        }
+    pub(crate) fn on_disk(&self) -> (&str, Option<Region>) {
+        on_disk(&self.file, Region::new(self.line, self.column, self.end_line, self.end_column))
     }
 
     /// `file:line:column`, as far as they are known.
@@ -221,7 +218,34 @@ impl Finding {
     }
 }
 
+/// Lines and columns from 1. The end column is that of the first character after the region.
+#[derive(Clone, Copy)]
+pub(crate) struct Region {
+    pub(crate) start: LineColumn,
+    pub(crate) end: LineColumn,
+}
+
+impl Region {
+    fn new(line: Option<u32>, column: Option<u32>, end_line: Option<u32>, end_column: Option<u32>) -> Option<Self> {
+        let start = LineColumn { line: line?, column: column.unwrap_or(1) };
+        let end = LineColumn { line: end_line.unwrap_or(start.line), column: end_column.unwrap_or(start.column) };
+        Some(Self { start, end })
+    }
+}
+
+fn on_disk(file: &str, region: Option<Region>) -> (&str, Option<Region>) {
+    match split_package(file) {
+        Some((package, _)) => (package, None),
+        None => (file, region),
+    }
+}
+
 impl Related {
+    /// As [`Finding::on_disk`].
+    pub(crate) fn on_disk(&self) -> (&str, Option<Region>) {
+        on_disk(&self.file, Region::new(self.line, self.column, None, None))
+    }
+
     pub(crate) fn place(&self) -> String {
         place(&self.file, self.line, self.column)
     }
@@ -244,6 +268,11 @@ impl Excerpt {
 }
 
 impl FixEdit {
+    pub(crate) fn region(&self) -> Region {
+        let start = LineColumn { line: self.line, column: self.column };
+        Region { start, end: LineColumn { line: self.end_line, column: self.end_column } }
+    }
+
     fn new(file: &SourceFile, edit: &TextEdit) -> Self {
         let (LineColumn { line, column }, end) = (file.line_column(edit.span.start), file.line_column(edit.span.end));
         Self { line, column, end_line: end.line, end_column: end.column, text: edit.text.clone() }

@@ -34,6 +34,11 @@ impl Format {
             Self::Github => github::write(&mut out, report),
             Self::Junit => junit::write(&mut out, report, strict),
         };
+        if self == Self::Sarif
+            && let Some(omission) = sarif::omission(report)
+        {
+            terminal::note(format_args!("warning: {omission}"));
+        }
         match written.and_then(|()| out.flush()) {
             // A reader that has seen enough must not turn a failed check into a passed one.
             Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),

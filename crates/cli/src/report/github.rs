@@ -1,22 +1,44 @@
 //! Findings as GitHub Actions workflow commands, which annotate a pull request.
 
-use std::fmt::Write as _;
 use std::io::{self, Write};
 
+use super::finding::Region;
+use super::repository::RepositoryPaths;
 use super::text::details;
-use crate::terminal::printable;
-use crate::{Level, Report};
+use crate::runner_commands::defuse;
+use crate::terminal::escape_controls;
+use crate::{Finding, Level, Report};
 
 /// Nothing in the text may end the command or start another.
 fn data(text: &str) -> String {
-    printable(text).replace('%', "%25")
+    escape_controls(text).replace('%', "%25")
 }
 
 fn property(text: &str) -> String {
     data(text).replace(':', "%3A").replace(',', "%2C")
 }
 
+/// GitHub takes columns only within one line.
+fn region_properties(Region { start, end }: Region) -> String {
+    if start.line == end.line {
+        format!(",line={},col={},endLine={},endColumn={}", start.line, start.column, end.line, end.column)
+    } else {
+        format!(",line={},endLine={}", start.line, end.line)
+    }
+}
+
+/// The log shows a command's message alone, and only the first ten of a level become annotations, so the message
+/// starts with the place.
+fn message(finding: &Finding, file_from_root: &str) -> String {
+    let (file, _) = finding.on_disk();
+    let place = finding.place().replacen(file, file_from_root, 1);
+    let mut lines = details(finding);
+    lines[0] = format!("{place}: {}: {}", finding.rule, lines[0]);
+    lines.iter().map(|line| data(line)).collect::<Vec<_>>().join("%0A")
+}
+
 pub(crate) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let mut paths = RepositoryPaths::new();
     for finding in &report.diagnostics {
         let command = match finding.severity {
             Level::Error => "error",
@@ -24,14 +46,11 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
             Level::Info => "notice",
         };
         let (file, region) = finding.on_disk();
-        let mut place = format!("file={}", property(file));
-        let one_line = finding.line == finding.end_line;
-        let numbers = ["line", "col", "endLine", "endColumn"].into_iter().zip(region);
-        for (key, number) in numbers.filter(|(key, _)| one_line || key.ends_with("ine")) {
-            let _ = number.map(|number| write!(place, ",{key}={number}"));
-        }
-        let lines: Vec<String> = details(finding).iter().map(|line| data(line)).collect();
-        writeln!(out, "::{command} {place},title={}::{}", property(&finding.rule), lines.join("%0A"))?;
+        let file = paths.of(file);
+        let region = region.map(region_properties).unwrap_or_default();
+        let rest =
+            format!("file={}{region},title={}::{}", property(&file), property(&finding.rule), message(finding, &file));
+        writeln!(out, "::{command} {}", defuse(&rest))?;
     }
     Ok(())
 }

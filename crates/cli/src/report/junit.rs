@@ -1,12 +1,14 @@
 //! Findings as JUnit XML: a suite for each file, a case for each finding.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::text::details;
-use crate::terminal::printable;
+use crate::runner_commands::defuse_with;
+use crate::terminal::escape_controls;
 use crate::{Finding, Report};
 
 /// A finding that does not fail the check is a skipped case.
@@ -17,6 +19,13 @@ fn counts(findings: &[Finding], strict: bool) -> [(&'static str, String); 4] {
 }
 
 pub(crate) fn write(out: &mut dyn Write, report: &Report, strict: bool) -> io::Result<()> {
+    let mut document = Vec::new();
+    write_document(&mut document, report, strict)?;
+    let document = String::from_utf8_lossy(&document);
+    out.write_all(defuse_with(&document, |c| format!("&#{};", u32::from(c))).as_bytes())
+}
+
+fn write_document(out: &mut dyn Write, report: &Report, strict: bool) -> io::Result<()> {
     let mut xml = Writer::new_with_indent(out, b' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let all = counts(&report.diagnostics, strict);
@@ -36,7 +45,7 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, strict: bool) -> io::R
 
 fn suite(xml: &mut Writer<&mut dyn Write>, name: &str, findings: &[Finding], strict: bool) -> io::Result<()> {
     let counts = counts(findings, strict);
-    let suite = xml.create_element("testsuite").with_attribute(("name", &*printable(name)));
+    let suite = xml.create_element("testsuite").with_attribute(("name", &*escape_controls(name)));
     let written =
         suite.with_attributes(counts.iter().map(|(name, count)| (*name, count.as_str()))).write_inner_content(|xml| {
             if findings.is_empty() {
@@ -44,27 +53,39 @@ fn suite(xml: &mut Writer<&mut dyn Write>, name: &str, findings: &[Finding], str
                     .with_attributes([("name", "no findings"), ("classname", name)])
                     .write_empty()?;
             }
-            findings.iter().try_for_each(|finding| case(xml, finding, strict))
+            findings.iter().zip(case_names(findings)).try_for_each(|(finding, name)| case(xml, &name, finding, strict))
         });
     written.map(drop)
 }
 
-fn case(xml: &mut Writer<&mut dyn Write>, finding: &Finding, strict: bool) -> io::Result<()> {
-    let at =
-        finding.spec.as_ref().filter(|_| finding.line.is_none()).map(|spec| format!(" {spec}")).unwrap_or_default();
-    let (name, file) = (format!("{} at {}{at}", finding.rule, finding.place()), printable(&finding.file));
-    let text: Vec<_> = details(finding).iter().map(|line| printable(line).into_owned()).collect();
-    let case = xml.create_element("testcase").with_attributes([
-        ("name", &*printable(&name)),
-        ("classname", &*file),
-        ("file", &*file),
-    ]);
+/// GitLab keeps only the first case of a name, so repeats are numbered.
+fn case_names(findings: &[Finding]) -> Vec<String> {
+    let mut occurrences: HashMap<String, usize> = HashMap::new();
+    let mut names = Vec::new();
+    for finding in findings {
+        let mut name = format!("{} at {}", finding.rule, finding.place());
+        if let (None, Some(spec)) = (finding.line, &finding.spec) {
+            name = format!("{name} {spec}");
+        }
+        let name = escape_controls(&name).into_owned();
+        let occurrence = occurrences.entry(name.clone()).or_default();
+        *occurrence += 1;
+        names.push(if *occurrence == 1 { name } else { format!("{name} ({occurrence})") });
+    }
+    names
+}
+
+fn case(xml: &mut Writer<&mut dyn Write>, name: &str, finding: &Finding, strict: bool) -> io::Result<()> {
+    let file = escape_controls(&finding.file);
+    let text: Vec<_> = details(finding).iter().map(|line| escape_controls(line).into_owned()).collect();
+    let case =
+        xml.create_element("testcase").with_attributes([("name", name), ("classname", &*file), ("file", &*file)]);
     let written = case.write_inner_content(|xml| {
         let (element, kind) =
             if finding.fails(strict) { ("failure", Some(("type", finding.rule.as_str()))) } else { ("skipped", None) };
         let outcome = xml
             .create_element(element)
-            .with_attribute(("message", &*printable(&finding.message)))
+            .with_attribute(("message", &*escape_controls(&finding.message)))
             .with_attributes(kind);
         outcome.write_text_content(BytesText::new(&text.join("\n"))).map(drop)
     });

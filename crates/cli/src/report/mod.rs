@@ -4,6 +4,7 @@ mod finding;
 mod format;
 mod github;
 mod junit;
+mod repository;
 mod sarif;
 pub(crate) mod text;
 

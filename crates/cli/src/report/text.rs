@@ -4,12 +4,15 @@ use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
 
-use crate::terminal::{is_control, printable};
+use crate::terminal::{defuse_styled, escape_controls, is_control, printable};
 use crate::{Finding, Level, Summary};
 
 /// Writes in colour; the streams of [`crate::terminal`] drop it where it does not belong.
 pub(crate) fn write_findings(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
-    findings.iter().try_for_each(|finding| writeln!(out, "{}\n", Renderer::styled().render(&[group(finding)])))
+    for finding in findings {
+        writeln!(out, "{}\n", defuse_styled(Renderer::styled().render(&[group(finding)])))?;
+    }
+    Ok(())
 }
 
 fn group(finding: &Finding) -> Group<'_> {
@@ -19,29 +22,29 @@ fn group(finding: &Finding) -> Group<'_> {
         Level::Warning => Style::WARNING,
         Level::Info => Style::INFO,
     };
-    let title = style.primary_title(printable(&finding.message)).id(printable(&finding.rule));
+    let title = style.primary_title(escape_controls(&finding.message)).id(escape_controls(&finding.rule));
     let mut group = match (&finding.excerpt, finding.line) {
         (Some(excerpt), Some(line)) => {
             // One character for one, so that the column stays right.
             let shown = |text: &str| text.replace(|c| c != '\t' && is_control(c), "\u{fffd}");
             let marked =
                 shown(&excerpt.text[..excerpt.marked.start]).len()..shown(&excerpt.text[..excerpt.marked.end]).len();
-            let mark = AnnotationKind::Primary.span(marked).label(finding.label.as_deref().map(printable));
+            let mark = AnnotationKind::Primary.span(marked).label(finding.label.as_deref().map(escape_controls));
             let snippet =
-                Snippet::source(shown(&excerpt.text)).line_start(line as usize).path(printable(&finding.file));
+                Snippet::source(shown(&excerpt.text)).line_start(line as usize).path(escape_controls(&finding.file));
             title.element(snippet.annotation(mark))
         }
-        _ => title.element(Origin::path(printable(&finding.place()).into_owned())),
+        _ => title.element(Origin::path(escape_controls(&finding.place()).into_owned())),
     };
     for note in notes(finding) {
-        group = group.element(Style::NOTE.message(printable(&note).into_owned()));
+        group = group.element(Style::NOTE.message(escape_controls(&note).into_owned()));
     }
     let fix = finding
         .fix
         .as_ref()
         .map(|fix| format!("`--fix{}` will {}", if fix.safe { "" } else { " --unsafe-fixes" }, fix.message));
     for help in finding.help.clone().into_iter().chain(fix) {
-        group = group.element(Style::HELP.message(printable(&help).into_owned()));
+        group = group.element(Style::HELP.message(escape_controls(&help).into_owned()));
     }
     group
 }

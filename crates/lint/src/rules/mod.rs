@@ -43,7 +43,9 @@ mod unknown_input;
 mod unknown_output;
 mod unknown_shader;
 mod unportable_path;
+pub(crate) mod unreadable_path;
 mod unreadable_texture;
+pub(crate) mod unsearched_folder;
 mod unsupported_field;
 mod uv_wrap;
 mod vertex_abi;
@@ -71,6 +73,8 @@ mod prelude {
 
 /// From files through bindings and networks to inputs and shaders.
 pub static RULES: &[&Rule] = &[
+    &unreadable_path::RULE,
+    &unsearched_folder::RULE,
     &syntax_error::RULE,
     &composition_error::RULE,
     &missing_asset::RULE,

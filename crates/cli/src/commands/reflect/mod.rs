@@ -83,7 +83,11 @@ pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error>
         Format::Table => write_table(&mut out, &name, schema)?,
         Format::Json => terminal::write_json(&mut out, &Reflection::new(name, &shader, schema))?,
         Format::JsonSchema => terminal::write_json(&mut out, &reflection::values_schema(&name, schema))?,
-        Format::Usd => write_material(&mut out, &name, &shader, schema)?,
+        Format::Usd => {
+            let mut text = Vec::new();
+            write_material(&mut text, &name, &shader, schema)?;
+            terminal::write_verbatim(&mut out, &String::from_utf8_lossy(&text))?;
+        }
     }
     out.flush()?;
     Ok(Outcome::failure_if(findings.iter().any(|finding| finding.severity == Level::Error)))
