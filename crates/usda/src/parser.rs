@@ -54,6 +54,8 @@ pub(crate) struct Parser<'a> {
     pub properties: Vec<PropertySpec>,
     /// By the place of the body's `{`, for bodies with many properties.
     pub property_index: FxHashMap<(usize, Token), usize>,
+    /// For a relationship that is declared as an attribute too, that attribute's type. Keyed as `property_index`.
+    pub shadowed_types: FxHashMap<(usize, Token), Token>,
     variant_sets: FxHashMap<(PrimId, Token), usize>,
     pub spare_fields: Vec<Field>,
     pub errors: Vec<SyntaxError>,
@@ -84,6 +86,7 @@ impl<'a> Parser<'a> {
             outer_frames: Vec::new(),
             properties: Vec::new(),
             property_index: FxHashMap::default(),
+            shadowed_types: FxHashMap::default(),
             variant_sets: FxHashMap::default(),
             spare_fields: Vec::new(),
             errors: Vec::new(),

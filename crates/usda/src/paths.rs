@@ -107,7 +107,18 @@ fn parse(anchor: Path, text: &str) -> Result<Path, PathError> {
 
 /// Checks a path that stands where a value belongs, and so is never anchored.
 pub(crate) fn check_syntax(text: &str, span: Span) -> Scan<()> {
-    if text.is_empty() { Ok(()) } else { check(text, 0).map_err(|error| invalid(text, span, error)) }
+    if text.is_empty() {
+        return Ok(());
+    }
+    check(text, 0).map_err(|error| invalid(text, span, error))?;
+    // The text format is stricter about the names of variant sets than paths are.
+    for selection in text.split('{').skip(1) {
+        let set = selection.split('=').next().unwrap_or_default().trim();
+        if set.starts_with('-') || !is_identifier(&set.replace('-', "_")) {
+            return Err(invalid(text, span, PathError::BadName(set.into())));
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn check_expression(text: &str, span: Span) -> Scan<()> {

@@ -105,11 +105,15 @@ impl<'a> Parser<'a> {
         };
         let earlier = &mut self.properties[index];
         let name = declared.name;
+        let mut earlier_type = earlier.type_name;
+        if (earlier.kind, declared.kind) == (PropertyKind::Relationship, PropertyKind::Attribute) {
+            earlier_type = *self.shadowed_types.entry((body, name)).or_insert(declared.type_name);
+        }
         let conflict = if declared.kind == PropertyKind::Relationship {
             earlier.uniform = declared.uniform;
             None
-        } else if earlier.kind == PropertyKind::Attribute && earlier.type_name != declared.type_name {
-            Some(format!("`{name}` already has the type `{}`", earlier.type_name))
+        } else if earlier_type != declared.type_name {
+            Some(format!("`{name}` already has the type `{earlier_type}`"))
         } else if earlier.uniform == declared.uniform {
             None
         } else if earlier.kind == PropertyKind::Relationship {
