@@ -96,3 +96,18 @@ fn large_files_come_from_the_configured_store() {
     git(&sandbox, "config lfs.storage elsewhere");
     assert!(diff(&sandbox, "HEAD", "shots/a.usda").exits(1).stdout.contains("0.1 -> 0.2"));
 }
+
+#[test]
+fn the_old_side_has_its_own_settings() {
+    let shot = "#usda 1.0\n(subLayers = [@studio://m.usda@])\n";
+    let sandbox = Sandbox::new(&[("a.usda", shot), ("one/m.usda", &rough("0.1")), ("two/m.usda", &rough("0.2"))]);
+    commit_all(&sandbox);
+    sandbox.write("usdlook.toml", "map = { studio = 'one' }");
+    diff(&sandbox, "HEAD", "a.usda").exits(0);
+    commit_all(&sandbox);
+    sandbox.write("usdlook.toml", "map = { studio = 'two' }");
+    assert!(diff(&sandbox, "HEAD", "a.usda").exits(1).stdout.contains("0.1 -> 0.2"));
+    git(&sandbox, "mv one moved");
+    sandbox.write("usdlook.toml", "map = { studio = 'moved' }");
+    diff(&sandbox, "HEAD", "a.usda").exits(0);
+}

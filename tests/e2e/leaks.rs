@@ -127,3 +127,12 @@ fn no_name_or_text_is_a_command_to_a_runner() {
         assert!(sandbox.read("fix.patch").contains("\n ::evil::\n"));
     }
 }
+
+#[test]
+fn a_foreign_archive_keeps_the_names_of_its_entries() {
+    // The local header of one deflated entry with no content.
+    let header = [&b"PK\x03\x04\x14\0\0\0\x08\0"[..], &[0; 16], b"\x0b\0\0\0hunter2.txt"].concat();
+    let run = Sandbox::new(&[("l.usdz", header)]).run(&["check"]);
+    assert!(run.stdout.contains("the first entry of a package must be a USD layer"), "{}", run.stdout);
+    assert_quiet(run);
+}

@@ -19,5 +19,6 @@ mod rules;
 mod run;
 mod sandbox;
 mod scenes;
+mod spelling;
 mod staged;
 mod writing;

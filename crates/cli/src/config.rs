@@ -124,6 +124,24 @@ impl Settings<'_> {
         config.variants.extend(self.variants.iter().map(Selection::to_string));
         Ok(config)
     }
+
+    /// The settings of `input` as of an earlier revision, which `files` hold. The `present` ones say where things are
+    /// that it does not place, and stand in if it has none that can be read or if a file is named.
+    pub(crate) fn earlier_config(self, files: &dyn Files, input: &Path, present: &Config) -> Config {
+        if self.file.is_some() {
+            return present.clone();
+        }
+        let Some(file) = Config::nearest_file(files, input) else { return present.clone() };
+        let Ok(mut config) = self.config(files, Some(&file)) else { return present.clone() };
+        for (scheme, folder) in &present.map {
+            config.map.entry(scheme.clone()).or_insert_with(|| folder.clone());
+        }
+        for (name, folder) in &present.shaders.packages {
+            config.shaders.packages.entry(name.clone()).or_insert_with(|| folder.clone());
+        }
+        config.search_paths.extend(present.search_paths.iter().cloned());
+        config
+    }
 }
 
 impl Config {
@@ -229,12 +247,17 @@ fn is_evidently_settings(file: &Path, text: &str) -> bool {
 /// The error with its line, and for an unknown key or word the nearest of those that serde lists.
 fn explain(error: &toml::de::Error, text: String) -> String {
     let message = error.message().trim();
-    let line = error.span().map(|span| SourceFile::new("", text).line_column(span.start as u32).line);
+    let file = SourceFile::new("", text);
+    let start = error.span().map(|span| span.start as u32);
+    let line = start.map(|start| file.line_column(start).line);
+    let line_text = start.map_or("", |start| file.slice(file.line_span(start)));
+    let odd_blank = line_text.chars().find(|c| c.is_whitespace() && !c.is_ascii() || *c == '\u{200b}');
+    let note = odd_blank.map(|c| format!("; the line has the invisible character U+{:04X}", u32::from(c)));
     let mut quoted = message.split('`').skip(1).step_by(2);
     let meant = quoted.next().filter(|_| message.starts_with("unknown")).and_then(|word| nearest(word, quoted));
     let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
     match (meant, message.split_once(", expected")) {
         (Some(meant), Some((unknown, _))) => format!("{place}{unknown}; did you mean `{meant}`?"),
-        _ => format!("{place}{message}"),
+        _ => format!("{place}{message}{}", note.unwrap_or_default()),
     }
 }

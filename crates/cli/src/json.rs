@@ -15,11 +15,17 @@ pub(crate) fn json_value(value: &TypedValue) -> serde_json::Value {
     serde_json::to_value(literal).unwrap_or_default()
 }
 
-/// Why JSON could not be read, without the value that serde would quote: the file may be a private one.
-pub(crate) fn describe_error(error: &serde_json::Error) -> String {
-    if error.is_data() {
-        format!("a field is missing or of the wrong type at line {} column {}", error.line(), error.column())
-    } else {
-        error.to_string()
+/// Why a document that has the field `own_field` could not be read. Any other file may be private, and is not quoted.
+pub(crate) fn describe_error(error: &serde_json::Error, text: &str, own_field: &str) -> String {
+    const MAX_QUOTED_BYTES: usize = 80;
+    if text.trim().is_empty() {
+        return "the file is empty".into();
+    }
+    if !text.contains(&format!("\"{own_field}\"")) || !text.contains("\"version\"") {
+        return format!("it lacks the field `version` or `{own_field}`");
+    }
+    match text.lines().nth(error.line().saturating_sub(1)).map(str::trim) {
+        Some(line) if line.len() <= MAX_QUOTED_BYTES && !error.is_data() => format!("{error}, in `{line}`"),
+        _ => error.to_string(),
     }
 }

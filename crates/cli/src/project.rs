@@ -74,7 +74,13 @@ pub(crate) fn read_text(files: &dyn Files, file: &Path) -> std::io::Result<Strin
             MAX_TEXT_BYTES >> 20
         )));
     }
-    std::io::read_to_string(usdlook_asset::decode_text(&bytes[..]))
+    let text = std::io::read_to_string(usdlook_asset::decode_text(&bytes[..]))?;
+    if text.contains('\0') {
+        return Err(std::io::Error::other(
+            "the file is not text, or is UTF-16 without a byte-order mark; save it as UTF-8",
+        ));
+    }
+    Ok(text)
 }
 
 /// Writes a picture or a report, but never over a file that it was made from.

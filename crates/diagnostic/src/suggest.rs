@@ -8,8 +8,9 @@ pub fn nearest<T: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = T
     let scored = candidates.into_iter().filter_map(|candidate| {
         let folded = fold(candidate.as_ref());
         let distance = strsim::osa_distance(&word, &folded);
-        let (shorter, longer) = (word.len().min(folded.len()), word.len().max(folded.len()));
-        let shared_start = word.bytes().zip(folded.bytes()).take_while(|(a, b)| a == b).count();
+        let lengths = (word.chars().count(), folded.chars().count());
+        let (shorter, longer) = (lengths.0.min(lengths.1), lengths.0.max(lengths.1));
+        let shared_start = word.chars().zip(folded.chars()).take_while(|(a, b)| a == b).count();
         let same_stem = shared_start >= 4 && shared_start * 2 >= longer;
         let contained = shorter >= 4 && (word.contains(&folded) || folded.contains(&word));
         (distance * 3 <= longer || same_stem || contained).then_some((distance, candidate))

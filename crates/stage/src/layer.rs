@@ -51,6 +51,10 @@ impl Layer {
 
     pub(crate) fn load(resolver: &Resolver, asset: &Asset) -> Result<Self, LoadError> {
         let read = resolver.layer_in(asset).and_then(|anchor| {
+            // Any other archive is refused unread, since an error in reading would name what it holds.
+            if anchor != *asset && !LAYER_EXTENSIONS.contains(&anchor.extension().as_str()) {
+                return Ok((Vec::new(), anchor));
+            }
             let limit = if anchor.extension() == "usda" { TEXT_LAYER_BYTES } else { FILE_BYTES };
             Ok((resolver.read_whole(&anchor, limit)?, anchor))
         });

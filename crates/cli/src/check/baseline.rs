@@ -75,8 +75,9 @@ impl Baseline {
             message: format!("{message}; `--update-baseline` writes one"),
         };
         let text = read_text(files, file).map_err(|error| invalid(format!("cannot read the baseline: {error}")))?;
-        let baseline: Self = serde_json::from_str(&text)
-            .map_err(|error| invalid(format!("this is not a baseline: {}", describe_error(&error))))?;
+        let baseline: Self = serde_json::from_str(&text).map_err(|error| {
+            invalid(format!("this is not a baseline: {}", describe_error(&error, &text, "findings")))
+        })?;
         if baseline.version > VERSION {
             return Err(Error::Config { path: file.to_owned(), message: "this baseline needs a newer usdlook".into() });
         }

@@ -73,8 +73,10 @@ impl Walk {
                 continue;
             }
             if entry.depth() > 0 && !entry.file_type().is_some_and(|kind| kind.is_dir()) {
-                if entry.path_is_symlink() || is_layer_or_shader(path) {
+                if entry.path_is_symlink() {
                     self.add(path);
+                } else if is_layer_or_shader(path) && entry.file_type().is_some_and(|kind| kind.is_file()) {
+                    self.files.insert(path.to_owned());
                 }
                 continue;
             }
@@ -117,7 +119,7 @@ impl Walk {
         }
     }
 
-    /// Takes anything but a real folder.
+    /// Takes a path that may be a link.
     fn add(&mut self, path: &Path) {
         let is_wanted = is_layer_or_shader(path);
         match path.metadata() {

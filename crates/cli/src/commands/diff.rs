@@ -10,7 +10,7 @@ use crate::diff::{self, Diff, Pictures, Side};
 use crate::git::{Repository, Tree};
 use crate::project::{composition_findings, write_output};
 use crate::report::relative_name;
-use crate::{Error, Level, Project, terminal};
+use crate::{Config, Error, Level, Project, terminal};
 
 #[derive(clap::Args)]
 #[command(
@@ -50,14 +50,8 @@ enum Format {
 }
 
 /// With `may_be_absent`, a scene that does not exist counts as empty.
-fn open(
-    name: String,
-    scene: &Path,
-    files: Arc<dyn Files>,
-    may_be_absent: bool,
-    options: &GlobalOptions,
-) -> Result<Side, Error> {
-    let project = Project::over(options.config_from(options.config_file(scene).as_deref())?, files);
+fn open(name: String, scene: &Path, files: Arc<dyn Files>, config: Config, may_be_absent: bool) -> Result<Side, Error> {
+    let project = Project::over(config, files);
     if may_be_absent && !project.cache.resolver().exists(&Asset::from_path(scene)) {
         terminal::note(format_args!("note: there is no {name}, so all is new"));
         return Ok(Side { name, project, stage: None });
@@ -102,11 +96,15 @@ fn compare(args: &Args, trees: &Trees, options: &GlobalOptions) -> Result<(Diff,
         None => Arc::new(Disk),
     });
     let (name, scene) = (args.old.display().to_string(), args.new.as_ref().unwrap_or(&args.old));
-    let new = open(scene.display().to_string(), scene, new_files, false, options)?;
+    let config_of = |scene| options.config_from(options.config_file(scene).as_deref());
+    let new = open(scene.display().to_string(), scene, new_files, config_of(scene)?, false)?;
     new.stage.iter().try_for_each(|stage| options.check_variants(stage))?;
     let old = match &args.git {
-        Some(revision) => open(format!("{name} at {revision}"), scene, old_files, true, options)?,
-        None => open(name, &args.old, old_files, false, options)?,
+        Some(revision) => {
+            let config = options.settings().earlier_config(&*old_files, scene, &new.project.config);
+            open(format!("{name} at {revision}"), scene, old_files, config, true)?
+        }
+        None => open(name, &args.old, old_files, config_of(&args.old)?, false)?,
     };
     Ok((diff::compare(&old, &new, args.variants), [old, new]))
 }

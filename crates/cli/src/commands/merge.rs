@@ -24,7 +24,7 @@ pub(crate) fn run(args: Args) -> Result<Outcome, Error> {
             Ok(report) if report.version <= REPORT_VERSION => Ok(report),
             Ok(_) => Err(Error::Usage(format!("{} needs a newer usdlook", file.display()))),
             Err(error) => {
-                let cause = crate::json::describe_error(&error);
+                let cause = crate::json::describe_error(&error, &text, "diagnostics");
                 Err(Error::Usage(format!("{} is not a JSON report of `usdlook check`: {cause}", file.display())))
             }
         }

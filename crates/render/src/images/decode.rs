@@ -30,9 +30,12 @@ pub(super) fn read_image(
     let format = if is_tga { Some(ImageFormat::Tga) } else { image::guess_format(&bytes).ok() };
     let format = format.filter(ImageFormat::reading_enabled);
     let format = format.ok_or_else(|| fail("it is not a PNG, JPEG, EXR, HDR, TGA, BMP or TIFF image".into()))?;
-    let decoder = ImageReader::with_format(Cursor::new(&bytes), format)
-        .into_decoder()
-        .map_err(|error| fail(error.to_string()))?;
+    let decoder = match ImageReader::with_format(Cursor::new(&bytes), format).into_decoder() {
+        Ok(decoder) => decoder,
+        // It may be any file, and the decoder's message would spell out bytes of it.
+        Err(_) if is_tga => return Err(fail("it is not a TGA image of a kind that can be read".into())),
+        Err(error) => return Err(fail(error.to_string())),
+    };
     let (width, height) = decoder.dimensions();
     if width.min(height) == 0 || width.max(height) > most_pixels_a_side {
         return Err(fail(format!(
