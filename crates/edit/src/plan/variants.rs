@@ -71,7 +71,7 @@ impl Scene {
                 return false;
             };
             let mut names = arcs.variant_set_names.items.iter();
-            // A set that the layer already holds is in use, or the edit would not have been led into it.
+            // Listing a set that the layer already holds could wake opinions that are asleep.
             names.any(|name| name.value == set && !matches!(name.kind, ListOpKind::Delete | ListOpKind::Reorder))
                 || arcs.variant_sets.iter().any(|held| held.name == set)
         };
@@ -95,6 +95,7 @@ pub(super) struct Proof<'a> {
 
 impl Proof<'_> {
     pub(super) fn reach(&self) -> Result<Reach> {
+        self.check_in_force()?;
         self.check_shared_material()?;
         let changed = self.changed_properties();
         let mut prims: Vec<Path> = changed.iter().map(|property| property.prim_path()).collect();
@@ -113,6 +114,18 @@ impl Proof<'_> {
             }
         }
         Ok(Reach::Harmless)
+    }
+
+    /// [`Scene::apply`] lets an op pass that is in a choice which the stage does not use.
+    fn check_in_force(&self) -> Result<()> {
+        let property = self.after.stage().property(self.plan.property);
+        let is_in_force = property.is_some_and(|property| property.opinions().any(|opinion| self.is_written(opinion)));
+        if is_in_force || self.plan.choices.is_empty() || matches!(self.request, Request::Unset { .. }) {
+            return Ok(());
+        }
+        let message =
+            format!("the edit would have no effect: the layer's own {} is not in use", listed(&self.plan.choices));
+        Err(RefusalKind::NoEffect.because(message).help("list the set in the prim's `variantSets` in that layer"))
     }
 
     /// The properties of the stage that the ops write.
@@ -152,16 +165,21 @@ impl Proof<'_> {
         if let Request::Unset { .. } = self.request {
             return None;
         }
-        for &lost in &old_deciders {
-            let is_same =
-                |kept: &PropertyOpinion| kept.path() == lost.path() && kept.owner.layer.asset == lost.owner.layer.asset;
-            if new_deciders.iter().any(is_same) {
-                continue;
-            }
-            if let Some(choice) = lost.owner.selections().into_iter().find(|choice| others.contains(choice)) {
-                let how = format!("`{choice}` has its own `{}`, which the edit would override", lost.spec.name);
-                return Some(Spoiled { choice, how, location: lost.location() });
-            }
+        let mut overridden = masked_overrides(old, new, *written);
+        overridden.extend(old_deciders.iter().filter(|&&old| !new_deciders.iter().any(|&new| is_same_spec(old, new))));
+        let selected = self.before.stage().prim(old.path());
+        let selected_deciders = selected.map(|prim| deciders(prim, property.name())).unwrap_or_default();
+        for lost in overridden {
+            let around = lost.owner.selections();
+            // The other choice may author it, or only uncover what a third one authors.
+            let is_uncovered = !around.is_empty() && !selected_deciders.iter().any(|&shown| shown.is(lost));
+            let choice = match around.into_iter().find(|choice| others.contains(choice)) {
+                Some(choice) => choice,
+                None if is_uncovered && old_deciders.iter().any(|&shown| shown.is(lost)) => *others.first()?,
+                None => continue,
+            };
+            let how = format!("`{choice}` has its own `{}`, which the edit would override", lost.spec.name);
+            return Some(Spoiled { choice, how, location: lost.location() });
         }
         if let Request::Bind { material, .. } = *self.request
             && !after.prim(material).is_some_and(is_material)
@@ -234,6 +252,34 @@ fn shared_material(edited: Path, named: Selection, other: Selection) -> Refusal 
     RefusalKind::Conflict
         .because(format!("`{}` lies outside `{named}`, and `{other}` uses it too", edited.prim_path()))
         .help("leave out `--variant` to change it for every choice, or `bind` another material inside this one")
+}
+
+/// Whether both are one spec, before and after an edit.
+fn is_same_spec(a: PropertyOpinion, b: PropertyOpinion) -> bool {
+    a.path() == b.path() && a.owner.layer.asset == b.owner.layer.asset
+}
+
+/// The opinions that `written` comes to outrank, and that only a choice of some other set has hidden so far. Choices are
+/// tried one at a time, so these would show in a combination that is never composed.
+fn masked_overrides<'s>(old: Prim<'s>, new: Prim, written: PropertyOpinion) -> Vec<PropertyOpinion<'s>> {
+    let name = written.spec.name;
+    let (Some(old), Some(new)) = (old.property(name), new.property(name)) else { return Vec::new() };
+    let has_value = |opinion: PropertyOpinion| opinion.spec.default.is_some() || opinion.spec.animation.is_some();
+    let competes = |other: &PropertyOpinion| {
+        (has_value(written) && has_value(*other)) || (written.spec.targets.explicit && other.spec.targets.is_authored())
+    };
+    let weaker: Vec<_> = new.opinions().skip_while(|opinion| !opinion.is(written)).skip(1).collect();
+    let rivals: Vec<_> = old.opinions().filter(competes).collect();
+    let mut overridden = Vec::new();
+    for (rank, &rival) in rivals.iter().enumerate() {
+        let both = [rival.owner.selections(), written.owner.selections()].concat();
+        let always_hides =
+            |stronger: &PropertyOpinion| stronger.owner.selections().iter().all(|made| both.contains(made));
+        if weaker.iter().any(|&below| is_same_spec(below, rival)) && !rivals[..rank].iter().any(always_hides) {
+            overridden.push(rival);
+        }
+    }
+    overridden
 }
 
 /// The opinions that decide, for `prim`, what its property `name` stands for. They may be of another property.

@@ -201,3 +201,25 @@ fn a_choice_that_an_edit_names_does_not_stay_selected() {
     session.edit(&[assignment("/Asset/M", "roughness=0.25")], &inside("look=blue")).unwrap();
     assert_eq!(["", "look=blue"].map(|under| number(session.scene(), ROUGHNESS, under)), [None, Some(0.25)]);
 }
+
+#[test]
+fn a_choice_that_another_set_hides_for_now_is_spared_too() {
+    let authors = |value| format!("{{\n{}}}", rough(value));
+    let sets = set_of("wear", &[("old", &authors(0.5)), ("new", "{}")])
+        + &set_of("look", &[("red", "{}"), ("blue", &authors(0.75))]);
+    let metadata = r#"variantSets = ["wear", "look"]; variants = {string wear = "old"; string look = "red"}"#;
+    let folder = folder(&asset(metadata, &sets));
+    let scene = set(&folder.open("user.usda"), "/Asset/M", "roughness=0.25", &inside("")).unwrap().scene;
+    assert_eq!(["", "wear=new look=blue"].map(|under| number(&scene, ROUGHNESS, under)), [Some(0.25), Some(0.75)]);
+}
+
+#[test]
+fn a_set_that_the_layer_holds_but_does_not_list_takes_no_edit() {
+    let folder = folder(&looks());
+    folder.write(
+        "user.usda",
+        folder.text("user.usda").replace("{}", &format!("{{\n{}}}", set_of("look", &[("red", "{}")]))),
+    );
+    let refusal = set(&folder.open("user.usda"), "/Asset/M", "roughness=0.25", &inside("look=red")).err().unwrap();
+    assert_eq!(refusal.kind, RefusalKind::NoEffect);
+}
