@@ -45,13 +45,15 @@ struct Removal<'s> {
     after: &'s Stage,
     /// The removed specs of each layer.
     removed: &'s FxHashMap<Asset, FxHashSet<Path>>,
+    /// The prims and properties of the stage that a removed spec has a part in, under any choice.
+    touched: FxHashSet<Path>,
     /// For each target that has been looked at, the selections under which the removal takes it away.
     losses: FxHashMap<Path, Vec<Vec<Selection>>>,
 }
 
 impl<'s> Removal<'s> {
     fn new(before: &'s Stage, after: &'s Stage, removed: &'s FxHashMap<Asset, FxHashSet<Path>>) -> Self {
-        Self { before, after, removed, losses: FxHashMap::default() }
+        Self { before, after, removed, touched: FxHashSet::default(), losses: FxHashMap::default() }
     }
 
     fn check(mut self, within: Path) -> Result<()> {
@@ -61,6 +63,14 @@ impl<'s> Removal<'s> {
         {
             let message = format!("`{default}` is the default prim, which every reference to the layer leads to");
             return Err(RefusalKind::Conflict.because(message).help("change the layer's `defaultPrim` first"));
+        }
+        for prim in before.prim(within).into_iter().flat_map(Prim::descendants) {
+            self.note_touched(prim);
+        }
+        for alternative in before.alternatives(ChoiceScope::Subtree(within)) {
+            for prim in alternative.chosen_prims(within) {
+                self.note_touched(prim);
+            }
         }
         for prim in after.prim(within).into_iter().flat_map(Prim::descendants) {
             self.check_user(prim, before, &[])?;
@@ -74,6 +84,20 @@ impl<'s> Removal<'s> {
         Ok(())
     }
 
+    fn note_touched(&mut self, prim: Prim) {
+        for opinion in prim.opinions() {
+            let Some(removed) = self.removed.get(&opinion.layer.asset) else { continue };
+            if opinion.spec.path.ancestors().any(|above| removed.contains(&above)) {
+                self.touched.insert(prim.path());
+            }
+            for property in opinion.properties() {
+                if removed.contains(&property.path()) {
+                    self.touched.insert(prim.path().property(property.spec.name));
+                }
+            }
+        }
+    }
+
     /// `user` is on the edited stage and `before` is the original, both under `selections`.
     fn check_user(&mut self, user: Prim, before: &Stage, selections: &[Selection]) -> Result<()> {
         if let Some(old) = before.prim(user.path()) {
@@ -81,6 +105,9 @@ impl<'s> Removal<'s> {
         }
         for property in user.properties() {
             for target in property.targets() {
+                if !target.path.ancestors().any(|above| self.touched.contains(&above)) {
+                    continue;
+                }
                 if is_lost(before, user.stage(), target.path) {
                     return Err(in_use(target.path, property.path(), target.location(), selections));
                 }
