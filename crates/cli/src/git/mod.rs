@@ -1,6 +1,7 @@
 //! A git repository, asked through the `git` command. Nothing is fetched or changed.
 
 mod index;
+mod objects;
 mod tree;
 
 use std::ffi::OsStr;
@@ -44,7 +45,7 @@ impl Repository {
         Self { index_file, ..self }
     }
 
-    fn run(&self, arguments: &[&str]) -> io::Result<Vec<u8>> {
+    fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         command.arg("-C").arg(&self.top).args(arguments).stdin(Stdio::null());
         // A partial clone would fetch what it lacks. A git too old for the first variable obeys the second.
@@ -54,8 +55,14 @@ impl Repository {
         if let Some(file) = &self.index_file {
             command.env("GIT_INDEX_FILE", file);
         }
-        let output =
-            command.output().map_err(|error| io::Error::new(error.kind(), format!("git cannot be run: {error}")))?;
+        command
+    }
+
+    fn run(&self, arguments: &[&str]) -> io::Result<Vec<u8>> {
+        let output = self
+            .command(arguments)
+            .output()
+            .map_err(|error| io::Error::new(error.kind(), format!("git cannot be run: {error}")))?;
         if output.status.success() {
             return Ok(output.stdout);
         }

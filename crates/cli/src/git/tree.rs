@@ -12,6 +12,7 @@ use usdlook_diagnostic::LFS_POINTER;
 use usdlook_stage::{Asset, Disk, Files, LAYER_EXTENSIONS, normalize};
 
 use super::index::{Checkout, Entries, Entry, Kind};
+use super::objects::Objects;
 use super::{Repository, path_from_bytes};
 
 const MAX_LINKS: usize = 40;
@@ -29,6 +30,7 @@ enum Untracked {
 
 pub(crate) struct Tree {
     repository: Repository,
+    objects: Objects,
     entries: Entries,
     untracked: Untracked,
     ignored: OnceLock<BTreeSet<PathBuf>>,
@@ -52,6 +54,7 @@ impl Tree {
         let submodules = entries.iter().filter(|(_, entry)| entry.kind == Kind::Submodule);
         Self {
             submodules: submodules.map(|(path, _)| (path.clone(), OnceLock::new())).collect(),
+            objects: Objects::new(repository.clone()),
             repository,
             entries,
             untracked,
@@ -218,9 +221,9 @@ impl Tree {
     }
 
     fn blob(&self, path: &Path, entry: &Entry) -> io::Result<Vec<u8>> {
-        self.repository.run(&["cat-file", "blob", &entry.object]).map_err(|_| {
+        self.objects.content(&entry.object).ok_or_else(|| {
             self.note_unavailable(path, entry);
-            io::Error::other("this clone does not hold the file's content")
+            io::Error::other("this partial clone does not hold the file's content; check it out to fetch it")
         })
     }
 
@@ -260,10 +263,7 @@ impl Files for Tree {
         match self.find(path) {
             (path, Found::File(_, entry)) if entry.checkout == Checkout::Same => Disk.size(&path),
             // A file whose content the clone lacks is still there.
-            (_, Found::File(tree, entry)) => {
-                let size = tree.repository.line(&["cat-file", "-s", &entry.object]).unwrap_or_default();
-                Some(size.parse().unwrap_or_default())
-            }
+            (_, Found::File(tree, entry)) => Some(tree.objects.size(&entry.object).unwrap_or_default()),
             (path, Found::OnDisk) => Disk.size(&path),
             (_, Found::NoFile(_)) => None,
         }
