@@ -215,7 +215,7 @@ fn no_fix_touches_an_excluded_file_or_half_of_a_retyping() {
     let shot = "#usda 1.0\ndef \"A\" (references = @./vendor/a.usda@) {\nover \"M\" {\nover \"S\" {\nfloat3 inputs:diffuseColor = (0, 0, 0)\n}\n}\n}\n";
     let sandbox =
         Sandbox::new(&[("usdlook.toml", "exclude = [\"vendor/\"]"), ("vendor/a.usda", &vendor), ("shot.usda", shot)]);
-    assert_eq!(sandbox.run(&["check", "--diff"]).exits(1).stdout, "");
+    assert_eq!(sandbox.run(&["check", "--diff", "--strict"]).exits(1).stdout, "");
     assert_eq!(sandbox.run(&["check", "--diff", "shot.usda", "vendor/a.usda"]).stdout.matches("+color3f").count(), 2);
 }
 

@@ -222,3 +222,54 @@ fn the_report_never_replaces_an_input() {
     }
     assert_eq!((sandbox.read("scene.usda"), sandbox.read("dust.wesl")), (SCENE.into(), SHADER.into()));
 }
+
+#[test]
+fn a_primvar_that_the_material_reads_counts_however_it_is_written() {
+    const ST: &str = "texCoord2f[] primvars:st = [(0, 0), (1, 0), (1, 1)] (interpolation = \"vertex\")";
+    let scene = |shader: &str, primvars: &str| {
+        format!(
+            r#"#usda 1.0
+            def Mesh "Leaf" (prepend apiSchemas = ["MaterialBindingAPI"]) {{
+                int[] faceVertexCounts = [3]
+                int[] faceVertexIndices = [0, 1, 2]
+                point3f[] points = [(0, 0, 0), (1, 0, 0), (1, 1, 0)]
+                rel material:binding = </M>
+                {primvars}
+            }}
+            def Material "M" {{
+                token outputs:surface.connect = </M/S.outputs:surface>
+                def Shader "S" {{
+                    {shader}
+                    token outputs:surface
+                }}
+                def Shader "R" {{
+                    uniform token info:id = "UsdPrimvarReader_float2"
+                    string inputs:varname = "st"
+                    float2 outputs:result
+                }}
+            }}"#
+        )
+    };
+    let preview =
+        "uniform token info:id = \"UsdPreviewSurface\"\n float inputs:metallic.connect = </M/R.outputs:result>";
+    let wesl = "uniform token info:implementationSource = \"sourceAsset\"
+        uniform asset info:wesl:sourceAsset = @usdlook://pbr_layered.wesl@";
+    let indexed = format!(
+        "{}\n int[] primvars:st:indices = [2, 1, 0]",
+        ST.replace("(0, 0), (1, 0), (1, 1)", "(1, 1), (1, 0), (0, 0)")
+    );
+    for (shader, primvars, is_change) in [
+        (preview, String::new(), true),
+        (preview, ST.replace(":st", ":uv"), true),
+        (preview, ST.replace("(1, 1)", "(1, 2)"), true),
+        (preview, ST.replace("vertex", "faceVarying"), true),
+        (preview, indexed, false),
+        (preview, format!("{ST}\n float[] primvars:unread = [1]"), false),
+        (wesl, String::new(), true),
+        (wesl, ST.replace(":st", ":uv"), false),
+    ] {
+        let sandbox = Sandbox::new(&[("a.usda", scene(shader, ST)), ("b.usda", scene(shader, &primvars))]);
+        let expected = if is_change { vec!["primvar primvars:st 1"] } else { Vec::new() };
+        assert_eq!(changes(&sandbox, &["diff", "a.usda", "b.usda"]), expected, "{primvars}");
+    }
+}

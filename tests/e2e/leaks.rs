@@ -93,7 +93,7 @@ fn assert_no_command(run: Run) {
     let printed = run.stdout + run.stderr.as_str();
     assert!(printed.contains("evil"), "{printed}");
     for line in printed.split(['\n', '\r']) {
-        let is_ours = line.starts_with("::error file=");
+        let is_ours = ["::error file=", "::warning file="].iter().any(|own| line.starts_with(own));
         assert!(is_ours || !line.trim_start().starts_with("::"), "{line}");
         assert!(!line.contains("##[") && !line.contains("##vso["), "{line}");
     }

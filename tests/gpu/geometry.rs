@@ -194,13 +194,13 @@ fn a_bad_prim_costs_only_itself() {
         )
     };
     for (bad, severity, cause, shows) in [
-        (mesh("2, 3]", "2, 4]"), Level::Error, "element 4 of 4", true),
+        (mesh("2, 3]", "2, 4]"), Level::Error, "point 4, but there are 4", true),
         (mesh("[4]", "[5]"), Level::Error, "adds up to 5", true),
         (mesh("(1, 1, 0)", "(nan, 1, 0)"), Level::Error, "not finite", true),
         (mesh(", (0, 1)]", "]"), Level::Error, "primvars:st", true),
         (mesh("", "").replace("</Look>", "</Sound>"), Level::Error, "not a Material", true),
         (instancer("/Bad", 0), Level::Error, "its own prototype", false),
-        (instancer("/Sound", 1), Level::Error, "prototype 1 of 1", false),
+        (instancer("/Sound", 1), Level::Error, "prototype 1, but there are 1", false),
         ("def BasisCurves \"A\" {}\ndef Volume \"B\" {}".into(), Level::Info, "BasisCurves (1), Volume (1)", false),
     ] {
         let findings = studio.load(&format!("{sound}\n{bad}"));

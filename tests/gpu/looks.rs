@@ -109,7 +109,7 @@ fn engine_fields_are_filled_for_each_prim() {
 
 fn instances_spill_over_into_more_buffers() {
     let gpu =
-        Gpu::with_limits(|_| wgpu::Limits { max_storage_buffer_binding_size: 3 * 128, ..Default::default() }).unwrap();
+        Gpu::with_limits(|_| wgpu::Limits { max_storage_buffer_binding_size: 3 * 144, ..Default::default() }).unwrap();
     let mut renderer = Renderer::new(gpu, Arc::new(Disk)).unwrap();
     let column = |index: usize| index as f32 / 4.0 - 0.875;
     let instances: Vec<_> =

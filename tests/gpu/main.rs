@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod agreement;
 mod command;
 #[cfg(unix)]
 mod confinement;
@@ -15,6 +16,7 @@ mod looks;
 mod loops;
 mod offsets;
 mod preview;
+mod primvars;
 #[path = "../e2e/props.rs"]
 mod props;
 mod review;
@@ -42,6 +44,7 @@ fn main() -> std::process::ExitCode {
     let missing = Gpu::new().err().map(|error| error.to_string());
     let required = std::env::var("CI").is_ok_and(|ci| ci == "true");
     let all = [
+        agreement::TESTS,
         command::TESTS,
         #[cfg(unix)]
         confinement::TESTS,
@@ -50,6 +53,7 @@ fn main() -> std::process::ExitCode {
         #[cfg(feature = "inspector")]
         &[inspector::editing::TESTS, inspector::navigation::TESTS, inspector::reloading::TESTS].concat(),
         preview::TESTS,
+        primvars::TESTS,
         layered::TESTS,
         lights::TESTS,
         looks::TESTS,

@@ -14,15 +14,15 @@ crate::tests![
     a_broken_network_is_never_grey,
 ];
 
-const DARK: &str = "def DomeLight \"Dark\" {\n float inputs:intensity = 0\n }";
+pub(crate) const DARK: &str = "def DomeLight \"Dark\" {\n float inputs:intensity = 0\n }";
 const GLOW: &str = "color3f inputs:emissiveColor.connect = </Look/Map.outputs:rgb>";
 
 /// Lines are separated by `;`.
-fn node(name: &str, id: &str, lines: &str) -> String {
+pub(crate) fn node(name: &str, id: &str, lines: &str) -> String {
     format!("def Shader \"{name}\" {{\n uniform token info:id = \"{id}\"\n {}\n }}\n", lines.replace(';', "\n"))
 }
 
-fn network(surface: &str, nodes: &str, mesh: &str) -> String {
+pub(crate) fn network(surface: &str, nodes: &str, mesh: &str) -> String {
     let surface = node("Surface", "UsdPreviewSurface", &format!("token outputs:surface; {surface}"));
     format!(
         "def Material \"Look\" {{\n token outputs:surface.connect = </Look/Surface.outputs:surface>\n {surface} {nodes} }}
@@ -182,7 +182,7 @@ fn a_broken_network_is_never_grey() {
     let mut studio = studio();
     for (nodes, cause) in [
         (map("absent.png", "", ""), "absent.png"),
-        (map("steps.png", "", "").replace("</Look/St.outputs", "</Look/Move.outputs"), "feeds itself"),
+        (map("steps.png", "", "").replace("</Look/St.outputs", "</Look/Move.outputs"), "its own result"),
         (node("Map", "ND_image_color3", "color3f outputs:rgb"), "not one of"),
         (String::new(), "does not exist"),
     ] {

@@ -27,7 +27,7 @@ pub use literal::Literal;
 pub use op::{Hunk, Piece, PrimSpecifier, UsdOp};
 pub use patch::unified_diff;
 pub use plan::{Destination, Edit, EditOptions, Outcome, Request};
-pub use ports::{Port, PortSource, Runtime, port_driver};
+pub use ports::{Port, PortSource, Runtime};
 pub use refusal::{Refusal, RefusalKind};
 pub use scene::Scene;
 pub use session::{Applied, Session};

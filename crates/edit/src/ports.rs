@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 use usdlook_diagnostic::nearest;
-use usdlook_material::{Implementation, implementation, is_material, is_shader};
-use usdlook_sdf::{Path, Role, Scalar, Token, ValueType};
+use usdlook_material::{Implementation, Node, ParameterKind, is_material, is_shader, port_driver};
+use usdlook_sdf::{Path, Role, Scalar, ValueType};
 use usdlook_shader::{Field, FieldType, Look, ParamValue, engine_field, to_snake_case};
-use usdlook_stage::{Prim, Property, Time};
+use usdlook_stage::{Prim, Time};
 
 use crate::plan::surface_of;
 use crate::refusal::Result;
@@ -86,23 +86,13 @@ fn value_of(ty: FieldType, value: &Literal) -> Result<ParamValue> {
     ty.value(&numbers_of(value, ty.components())?).map_err(|error| RefusalKind::BadValue.because(error))
 }
 
-/// The attribute whose value `inputs:<key>.connect` on a gprim leads to.
-pub fn port_driver<'s>(prim: Prim<'s>, key: &str, time: Time) -> Option<Property<'s>> {
-    const LONGEST_CHAIN: usize = 256;
-    let is_port = |name: Token| name.strip_prefix("inputs:") == Some(key);
-    let input =
-        *prim.properties_where(is_port).first().filter(|input| prim.is_gprim() && !input.targets().is_empty())?;
-    let chain = std::iter::successors(Some(input), |from| prim.stage().property(from.targets().first()?.path));
-    chain.take(LONGEST_CHAIN).filter(|source| source.value(time).is_some()).last()
-}
-
 /// A subset has the ports of its gprim too.
 fn gprim_of(prim: Prim) -> Prim {
     prim.parent().filter(|_| prim.type_name() == "GeomSubset").unwrap_or(prim)
 }
 
 fn driven(prim: Prim, field: &Field, time: Time) -> Option<ParamValue> {
-    field.ty.value(&port_driver(gprim_of(prim), &field.name, time)?.value(time)?.doubles()).ok()
+    field.ty.value(&port_driver(prim, &field.name, time)?.value(time)?.doubles()).ok()
 }
 
 /// A Material's ports are those of its surface.
@@ -115,15 +105,17 @@ impl Scene {
     fn authored_look(&self, prim: Path, time: Time) -> Result<(Prim<'_>, Prim<'_>, Look)> {
         let prim = self.prim(prim)?;
         let shader = surface_of(prim)?;
-        let Implementation::Wesl(source) = implementation(shader) else {
+        let node = Node::of(shader, self.library());
+        let Implementation::Wesl(_) = node.implementation else {
             let message = format!("`{}` is not a WESL shader, so it has no ports", shader.path());
             return Err(RefusalKind::NotFound
                 .because(message)
                 .help("`SetObjectProperty` sets the inputs of any shader"));
         };
-        let projection = self.library().project(shader, source, time);
-        let projection = projection.map_err(|error| RefusalKind::Unreadable.because(&error).at(error.0.location))?;
-        Ok((prim, shader, projection.look))
+        match node.look(self.library(), time) {
+            Ok(look) => Ok((prim, shader, look)),
+            Err(broken) => Err(RefusalKind::Unreadable.because(&broken).at(broken.diagnostic.location)),
+        }
     }
 }
 
@@ -258,9 +250,9 @@ impl Runtime {
         }
         let mut declared: Vec<(String, FieldType)> = Vec::new();
         for definition in scene.stage().traverse().filter_map(|prim| scene.library().definition(prim)) {
-            for parameter in definition.parameters() {
-                if let usdlook_material::Parameter::Field(field @ Field { engine: true, .. }) = parameter {
-                    declared.push((field.name.clone(), field.ty));
+            for parameter in definition.parameters.iter().filter(|parameter| parameter.is_engine) {
+                if let ParameterKind::Field(ty) = parameter.kind {
+                    declared.push((parameter.name.to_string(), ty));
                 }
             }
         }

@@ -1,9 +1,7 @@
 //! A prim's parameters as controls, made from nothing but the shader's definition and what is authored.
 
-use usdlook_material::{
-    Bindings, Library, Parameter, Purpose, Source, input_name, inputs, is_material, is_shader, surface, value_sources,
-};
-use usdlook_sdf::{Path, Role, Scalar, Token};
+use usdlook_material::{Bindings, Library, Node, Parameter, ParameterKind, Purpose, is_material, is_shader, surface};
+use usdlook_sdf::{Path, Token};
 use usdlook_shader::{Bounds, Presentation};
 use usdlook_stage::{Prim, Property, Time};
 
@@ -56,7 +54,7 @@ pub(crate) enum Value {
     },
     Choice {
         chosen: String,
-        tokens: &'static [&'static str],
+        tokens: Vec<Token>,
     },
     /// The node that feeds the input.
     Node(Path),
@@ -81,76 +79,48 @@ impl Sheet {
             let material = around.or_else(|| Bindings::at(prim).material(prim, Purpose::PREVIEW))?;
             (material, surface(material)?.shader)
         };
-        let definition = library.definition(shader);
-        let controls = definition.iter().flat_map(|definition| {
-            definition.parameters().into_iter().map(|parameter| {
-                let feeds_it = |name| definition.parameter(name).is_some_and(|fed| fed.name() == parameter.name());
-                let sources = inputs(shader).filter(|input| feeds_it(input_name(*input)));
-                let sources = sources.filter_map(|input| Some((input_name(input), *value_sources(input).first()?)));
-                // Of two spellings, the parameter's own is the one that is drawn.
-                let source = sources.max_by_key(|(name, _)| *name == parameter.name()).map(|(_, source)| source);
-                control(shader, parameter, source, time)
-            })
-        });
+        let node = Node::of(shader, library);
+        let parameters = node.definition.iter().flat_map(|definition| &definition.parameters);
         Some(Self {
             material: material.path(),
             shader: shader.path(),
-            shader_name: definition.as_ref().map(|definition| definition.name()),
-            controls: controls.collect(),
+            shader_name: node.definition.map(|definition| definition.name.clone()),
+            controls: parameters.map(|parameter| control(&node, parameter, time)).collect(),
         })
     }
 }
 
-fn text(text: &str) -> Value {
-    Value::Text { typed: text.into(), original: text.into() }
+/// What the shader gets, which is the default where the authored value is dropped.
+fn shown_value(node: &Node, parameter: &Parameter, time: Time) -> Value {
+    if parameter.is_engine {
+        return Value::Engine;
+    }
+    if let Some(output) = node.upstream(&parameter.name) {
+        return Value::Node(output.attribute.prim.path());
+    }
+    let numbers = node.value(&parameter.name, time).map(|value| value.doubles().into_owned()).unwrap_or_default();
+    if !numbers.is_empty() {
+        return Value::Numbers { numbers, presentation: parameter.presentation, bounds: parameter.control_bounds };
+    }
+    let text = node.text(&parameter.name, time).to_string();
+    if parameter.tokens.is_empty() {
+        Value::Text { typed: text.clone(), original: text }
+    } else {
+        Value::Choice { chosen: text, tokens: parameter.tokens.clone() }
+    }
 }
 
-fn control(shader: Prim, parameter: Parameter, source: Option<Source>, time: Time) -> Control {
-    let (label, mut value) = match parameter {
-        Parameter::Field(field) => {
-            let (presentation, bounds) = (field.presentation, field.control_bounds());
-            (field.label.clone(), Value::Numbers { numbers: field.fallback().numbers(), presentation, bounds })
-        }
-        Parameter::Texture(slot) => (slot.label.clone(), text("")),
-        Parameter::Standard(input) if !input.tokens.is_empty() => {
-            (None, Value::Choice { chosen: input.default.trim_matches('"').into(), tokens: input.tokens })
-        }
-        Parameter::Standard(input) if input.default_numbers().is_empty() => {
-            (None, text(input.default.trim_matches(['"', '@'])))
-        }
-        Parameter::Standard(input) => {
-            let bounds = input.range.filter(|range| range.max.is_finite());
-            let presentation = match input.ty {
-                ty if ty.role == Role::Color => Presentation::Color,
-                ty if ty.scalar == Scalar::Int => Presentation::Integer,
-                ty if ty.shape.components() == 1 && bounds.is_some() => Presentation::Slider,
-                _ => Presentation::Free,
-            };
-            (None, Value::Numbers { numbers: input.default_numbers(), presentation, bounds })
-        }
+fn control(node: &Node, parameter: &Parameter, time: Time) -> Control {
+    let name = parameter.name.to_string();
+    let live = match (parameter.kind, node.value_path(&name)) {
+        (ParameterKind::Specified, Some(attribute)) => Live::Input(attribute),
+        _ => Live::Field(name.clone()),
     };
-    let holder = source.and_then(|source| if let Source::Value(holder) = source { Some(holder) } else { None });
-    match (&mut value, holder.and_then(|holder| holder.value(time)), source) {
-        _ if parameter.is_engine() => value = Value::Engine,
-        (_, _, Some(Source::Output(output))) => value = Value::Node(output.prim.path()),
-        (Value::Numbers { numbers, .. }, Some(authored), _) if authored.doubles().len() == numbers.len() => {
-            *numbers = authored.doubles().into_owned();
-        }
-        (Value::Text { .. }, Some(authored), _) => value = text(&authored.as_text().unwrap_or_default()),
-        (Value::Choice { chosen, .. }, Some(authored), _) => {
-            *chosen = authored.as_text().unwrap_or_default().to_string()
-        }
-        _ => {}
-    }
-    let own_input = || shader.path().property(Token::new(&format!("inputs:{}", parameter.name())));
     Control {
-        name: parameter.name().into(),
-        label: label.unwrap_or_else(|| parameter.name().into()),
-        value,
-        live: match parameter {
-            Parameter::Standard(_) => Live::Input(holder.map_or_else(own_input, Property::path)),
-            _ => Live::Field(parameter.name().into()),
-        },
-        authored: holder.and_then(|holder| Authored::of(holder, time)),
+        label: parameter.label.clone().unwrap_or_else(|| name.clone()),
+        value: shown_value(node, parameter, time),
+        live,
+        authored: node.holder(&name).and_then(|holder| Authored::of(holder, time)),
+        name,
     }
 }

@@ -2,7 +2,7 @@
 
 use eframe::egui;
 use usdlook_edit::Literal;
-use usdlook_material::Primvar;
+use usdlook_geom::Primvar;
 use usdlook_render::InstanceData;
 use usdlook_sdf::{Path, token};
 use usdlook_shader::{Bounds, Presentation};
@@ -225,8 +225,8 @@ fn edit(ui: &mut egui::Ui, value: &mut Value, label: &egui::Response) -> Option<
         Value::Choice { chosen, tokens } => {
             let mut picked = chosen.as_str();
             let menu = egui::ComboBox::from_id_salt("tokens").selected_text(picked).show_ui(ui, |ui| {
-                for token in *tokens {
-                    ui.selectable_value(&mut picked, token, *token);
+                for token in tokens {
+                    ui.selectable_value(&mut picked, token.as_str(), token.as_str());
                 }
             });
             menu.response.labelled_by(label.id);

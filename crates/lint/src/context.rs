@@ -1,20 +1,21 @@
 //! What a rule may ask of the stage beyond its subject, and where it reports.
 
-use std::sync::{Arc, OnceLock};
+use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
-use usdlook_diagnostic::{Diagnostic, Span};
+use usdlook_diagnostic::{Diagnostic, Severity, Span};
+use usdlook_geom::{PolygonSource, is_drawn};
 use usdlook_material::{Library, is_material};
 use usdlook_sdf::{Path, Specifier};
-use usdlook_stage::{Prim, Selection, Stage};
+use usdlook_stage::{Prim, Selection, SharedMap, Stage};
 
 use crate::damage::{Damage, has_damaged_metadata};
 use crate::dependents::Dependents;
 use crate::materials::Materials;
 use crate::repeats::Repeats;
 use crate::suggestions::Candidates;
-use crate::surface::is_drawn;
 use crate::uses::internal_targets;
 use crate::{Finding, Fragment, Linter};
 
@@ -26,7 +27,7 @@ pub(crate) struct Root<'s> {
     pub(crate) default_prim: Option<Path>,
 }
 
-type FindingKey = (&'static str, usize, Option<Span>, Option<Path>, String);
+type FindingKey = (&'static str, PathBuf, Option<Span>, Option<Path>, String);
 
 pub(crate) struct Context<'s> {
     pub(crate) root: &'s Root<'s>,
@@ -40,31 +41,45 @@ pub(crate) struct Context<'s> {
     arc_targets: OnceLock<FxHashSet<Path>>,
     damage: OnceLock<Damage>,
     pub(crate) candidates: Candidates,
+    /// The polygons that several meshes may share, and that have been found sound.
+    pub(crate) sound_polygons: SharedMap<PolygonSource<'s>, ()>,
 }
 
 impl<'s> Context<'s> {
     pub(crate) fn new(root: &'s Root<'s>, stage: &'s Stage, scope: Option<&'s [Path]>) -> Self {
-        let (materials, with_variants, findings, dependents, arc_targets, damage, candidates) = Default::default();
-        Self { root, stage, scope, materials, with_variants, findings, dependents, arc_targets, damage, candidates }
+        Self {
+            root,
+            stage,
+            scope,
+            materials: Materials::default(),
+            with_variants: Mutex::default(),
+            findings: Mutex::default(),
+            dependents: OnceLock::new(),
+            arc_targets: OnceLock::new(),
+            damage: OnceLock::new(),
+            candidates: Candidates::default(),
+            sound_polygons: SharedMap::default(),
+        }
     }
 
     pub(crate) fn library(&self) -> &'s Library {
         &self.root.linter.library
     }
 
-    /// Of the prims that reach one cause, the first by path speaks for all, whichever thread gets there.
+    /// Of the prims that reach one cause, the gravest and then the first by path speaks for all, whichever thread gets there.
     pub(crate) fn report(&self, finding: Finding) {
         let location = &finding.diagnostic.location;
         let key = (
             finding.rule.name,
-            Arc::as_ptr(&location.file).addr(),
+            location.file.path().to_owned(),
             location.span,
             finding.spec,
             if finding.alone_at_place { String::new() } else { finding.diagnostic.message.clone() },
         );
         let rank = |finding: &Finding| {
             let Diagnostic { message, notes, related, .. } = &finding.diagnostic;
-            (finding.path, message.clone(), notes.clone(), related.first().map(|related| related.message.clone()))
+            let related = related.first().map(|related| related.message.clone());
+            (finding.severity != Severity::Error, finding.path, message.clone(), notes.clone(), related)
         };
         let mut findings = self.findings.lock();
         if findings.get(&key).is_none_or(|known| rank(&finding) < rank(known)) {
@@ -112,11 +127,18 @@ impl<'s> Context<'s> {
             || prim.opinions().any(has_damaged_metadata)
     }
 
-    /// Whether the prim is drawn, or is part of a material that waits in a class which nothing here builds on.
+    /// Whether the prim is drawn or is a part of what is, or belongs to a material that waits in a class which nothing
+    /// here builds on.
     pub(crate) fn stands_alone(&self, prim: Prim) -> bool {
+        if is_drawn(prim) {
+            return true;
+        }
+        if !prim.is_active() {
+            return false;
+        }
         let mut defined = prim.ancestors().take_while(|above| above.specifier() == Specifier::Def);
-        is_drawn(prim)
-            || prim.is_abstract() && prim.is_active() && defined.any(is_material) && !self.is_arc_target(prim)
+        prim.is_abstract() && defined.any(is_material) && !self.is_arc_target(prim)
+            || prim.ancestors().any(|above| self.dependents().is_drawn_from_elsewhere(above.path()))
     }
 
     /// Whether all that will ever be said of the prim is here, so that what it lacks is a fault.

@@ -1,12 +1,13 @@
 //! Who depends on which prim. It is gathered only for a stage that has findings or variants.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use usdlook_geom::is_drawn;
 use usdlook_material::{Bindings, Port, can_be_bound, is_material};
-use usdlook_sdf::Path;
+use usdlook_sdf::{Path, token};
 use usdlook_stage::{Prim, Stage};
 
 use crate::repeats::Repeats;
-use crate::surface::{is_drawn, visual_materials};
+use crate::surface::visual_materials;
 
 #[derive(Default)]
 pub(crate) struct Dependents {
@@ -20,6 +21,8 @@ pub(crate) struct Dependents {
     deriving: FxHashMap<Path, Vec<Path>>,
     /// For each prim, its children that are surfaces or have any below them.
     towards_surfaces: FxHashMap<Path, Vec<Path>>,
+    /// The roots of the prototypes of PointInstancers.
+    prototypes: FxHashSet<Path>,
     materials_by_name: FxHashMap<usdlook_sdf::Token, Path>,
 }
 
@@ -69,6 +72,10 @@ impl Dependents {
                 self.deriving.entry(base).or_default().push(prim.path());
             }
         }
+        if prim.is_a(token!("PointInstancer")) && is_drawn(prim) {
+            let prototypes = prim.relationship(token!("prototypes")).map(|list| list.targets()).unwrap_or_default();
+            self.prototypes.extend(prototypes.iter().map(|target| target.path));
+        }
         if !can_be_bound(prim) || !is_drawn(prim) {
             return;
         }
@@ -83,6 +90,11 @@ impl Dependents {
                 break;
             }
         }
+    }
+
+    /// Whether something that is drawn uses the prim at this path, as its Material or as a prototype.
+    pub(crate) fn is_drawn_from_elsewhere(&self, path: Path) -> bool {
+        self.users.contains_key(&path) || self.prototypes.contains(&path)
     }
 
     pub(crate) fn users_of(&self, material: Path) -> &[Path] {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use usdlook_diagnostic::{Diagnostic, Location, Span, TextEdit};
+use usdlook_diagnostic::{Diagnostic, Location, Severity, Span, TextEdit};
 use usdlook_sdf::{Path, Specifier};
 use usdlook_stage::{Opinion, Prim, Property, PropertyOpinion, Selection, Target};
 
@@ -11,6 +11,8 @@ use crate::Rule;
 /// Its message names nothing that differs between the prims and stages that reach one cause.
 pub struct Finding {
     pub rule: &'static Rule,
+    /// The rule's, unless this case of it is milder.
+    pub severity: Severity,
     pub diagnostic: Diagnostic,
     /// On the stage. `None` when the fault is a file's, whatever stage uses it.
     pub path: Option<Path>,
@@ -61,7 +63,7 @@ pub(crate) fn defining_opinion(prim: Prim<'_>) -> Option<Opinion<'_>> {
 impl Rule {
     pub(crate) fn finding(&'static self, diagnostic: Diagnostic) -> Finding {
         let (path, spec, variants, fix, cause, alone_at_place) = Default::default();
-        Finding { rule: self, diagnostic, path, spec, variants, fix, cause, alone_at_place }
+        Finding { rule: self, severity: self.severity, diagnostic, path, spec, variants, fix, cause, alone_at_place }
     }
 
     pub(crate) fn at_spec(&'static self, prim: Prim, opinion: Opinion, message: impl Into<String>) -> Finding {
@@ -115,6 +117,10 @@ impl Finding {
         Self { diagnostic: change(self.diagnostic), ..self }
     }
 
+    pub(crate) fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
     pub(crate) fn label(self, label: impl Into<String>) -> Self {
         self.with(|diagnostic| diagnostic.label(label))
     }
@@ -139,7 +145,8 @@ impl Finding {
     }
 
     pub(crate) fn fix(self, fix: Option<Fix>) -> Self {
-        Self { fix: fix.filter(|_| self.diagnostic.location.span.is_some()), ..self }
+        // A binary layer has no text to edit.
+        if self.diagnostic.location.span.is_some() { Self { fix, ..self } } else { self }
     }
 
     pub(crate) fn once_for(self, cause: impl Into<String>) -> Self {

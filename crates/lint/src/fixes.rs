@@ -2,13 +2,13 @@
 
 use usdlook_diagnostic::{Span, TextEdit};
 use usdlook_edit::{Literal, UsdOp, edit_text};
+use usdlook_material::Node;
 use usdlook_sdf::{ListOpKind, Path, Scalar, Token, Value, ValueType};
 use usdlook_stage::{Opinion, Property, PropertyOpinion};
 use usdlook_usda::outline::{self, PropertyStatement, StatementKind};
 use usdlook_usda::{indentation_before, parse_literal};
 
 use crate::finding::defining_opinion;
-use crate::needs::Standard;
 use crate::{Finding, Fix};
 
 /// Applies ops to the text of one spec alone, so that a fix costs the size of the spec and not of the file. `ops` is
@@ -53,7 +53,7 @@ pub(crate) fn describe_inputs(values: &[(&str, &str)]) -> String {
 }
 
 /// Authors inputs of a standard node in the spec that `finding` is about, if they would win there.
-pub(crate) fn set_inputs(finding: &Finding, node: Standard, values: &[(&str, &str)]) -> Option<Fix> {
+pub(crate) fn set_inputs(finding: &Finding, node: &Node, values: &[(&str, &str)]) -> Option<Fix> {
     let is_at_finding = |opinion: &Opinion| {
         Some(opinion.spec.path) == finding.spec.map(Path::prim_path)
             && opinion.layer.source.path() == finding.diagnostic.location.file.path()
@@ -61,11 +61,11 @@ pub(crate) fn set_inputs(finding: &Finding, node: Standard, values: &[(&str, &st
     let owner =
         node.prim.opinions().find(is_at_finding).or_else(|| defining_opinion(node.prim).filter(is_at_finding))?;
     let set = |path: Path, &(name, literal): &(&str, &str)| {
-        let (ty, name) = (node.node.input(name)?.ty, Token::new(&format!("inputs:{name}")));
+        let (ty, name) = (node.definition?.parameter(name)?.ty, Token::new(&format!("inputs:{name}")));
         let is_free = node.prim.attribute(name).is_none_or(|input| {
             let is_plain =
                 input.opinions().all(|opinion| opinion.spec.animation.is_none() && opinion.spec.ty == Some(ty));
-            is_plain && input.targets().is_empty() && std::ptr::eq(input.strongest.owner.spec, owner.spec)
+            is_plain && input.targets().is_empty() && input.strongest.owner.spec_id() == owner.spec_id()
         });
         let value = Literal::from(parse_literal(literal, ty).ok()?.typed()?);
         is_free.then(|| UsdOp::SetAttribute {

@@ -4,6 +4,7 @@ use std::io::Cursor;
 
 use image::{ImageDecoder, ImageFormat, ImageReader};
 use usdlook_diagnostic::LFS_POINTER;
+use usdlook_material::Node;
 use usdlook_stage::{Asset, ReadError, Resolver, Time};
 
 use crate::assets::Whereabouts;
@@ -111,6 +112,24 @@ impl Context<'_> {
                 self.root.linter.images.entry(asset.clone()).insert(header).clone()
             }
             header => header,
+        }
+    }
+
+    /// The header of the image that a UsdUVTexture reads.
+    pub(crate) fn pixels_of(&self, texture: &Node) -> Option<ImageHeader> {
+        Some(self.pixels(&self.file_of(texture.holder("file")?)?))
+    }
+
+    /// Whether the colour channels of a UsdUVTexture are decoded as sRGB. `None` if that cannot be told.
+    pub(crate) fn decodes_srgb(&self, texture: &Node) -> Option<bool> {
+        if texture.input("sourceColorSpace").is_some_and(|input| input.value(Time::EARLIEST).is_err()) {
+            return None;
+        }
+        match (texture.text("sourceColorSpace", Time::EARLIEST).as_str(), self.pixels_of(texture)) {
+            ("raw", _) => Some(false),
+            ("sRGB", _) => Some(true),
+            (_, Some(ImageHeader::Read { eight_bit, channels, .. })) => Some(eight_bit && channels >= 3),
+            _ => None,
         }
     }
 

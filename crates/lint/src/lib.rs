@@ -11,6 +11,7 @@ mod finding;
 mod fixes;
 mod image_header;
 mod linter;
+mod lookups;
 mod materials;
 mod needs;
 mod repeats;

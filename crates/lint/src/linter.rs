@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use usdlook_diagnostic::{Diagnostic, Location, Names};
-use usdlook_material::{Bindings, Library};
+use usdlook_material::{Bindings, Library, Node};
 use usdlook_sdf::Token;
 use usdlook_shader::{ProblemKind, Shader};
 use usdlook_stage::{
@@ -17,7 +17,7 @@ use crate::image_header::ImageHeader;
 use crate::repeats::Repeats;
 use crate::rule::Check;
 use crate::rules::composition_error;
-use crate::subjects::{BindingUse, Connection, Input, InputValue, Node};
+use crate::subjects::{BindingUse, Connection, InputValue, NodeInput};
 use crate::surface::Surface;
 use crate::{Finding, Fragment, Rule, variants};
 
@@ -37,7 +37,7 @@ pub(crate) struct Checks {
     pub(crate) binding: Vec<for<'s> fn(&Context<'s>, &BindingUse<'s>)>,
     pub(crate) network: Vec<for<'s> fn(&Context<'s>, &[Connection<'s>])>,
     pub(crate) node: Vec<for<'s> fn(&Context<'s>, &Node<'s>)>,
-    pub(crate) input: Vec<for<'s> fn(&Context<'s>, &Input<'_, 's>)>,
+    pub(crate) input: Vec<for<'s> fn(&Context<'s>, &NodeInput<'_, 's>)>,
     pub(crate) value: Vec<for<'s> fn(&Context<'s>, &InputValue<'_, 's>)>,
     pub(crate) connection: Vec<for<'s> fn(&Context<'s>, &Connection<'s>)>,
     pub(crate) asset: Vec<for<'s> fn(&Context<'s>, &AssetUse<'s>)>,

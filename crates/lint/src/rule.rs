@@ -1,12 +1,13 @@
 //! What a rule is, and what it can look at.
 
 use usdlook_diagnostic::Severity;
+use usdlook_material::Node;
 use usdlook_shader::ProblemKind;
 use usdlook_stage::{CompositionError, Layer, Prim};
 
 use crate::assets::AssetUse;
 use crate::context::Context;
-use crate::subjects::{BindingUse, Connection, Input, InputValue, Node};
+use crate::subjects::{BindingUse, Connection, InputValue, NodeInput};
 use crate::surface::Surface;
 
 pub struct Rule {
@@ -32,9 +33,10 @@ pub(crate) enum Check {
     Binding(for<'s> fn(&Context<'s>, &BindingUse<'s>)),
     /// Each outermost Material, NodeGraph or Shader, with all the connections in it.
     Network(for<'s> fn(&Context<'s>, &[Connection<'s>])),
+    /// Each Shader prim.
     Node(for<'s> fn(&Context<'s>, &Node<'s>)),
     /// Each input of a shader whose definition is known.
-    Input(for<'s> fn(&Context<'s>, &Input<'_, 's>)),
+    Input(for<'s> fn(&Context<'s>, &NodeInput<'_, 's>)),
     /// Each value, at any time, that reaches such an input with a fitting type.
     Value(for<'s> fn(&Context<'s>, &InputValue<'_, 's>)),
     Connection(for<'s> fn(&Context<'s>, &Connection<'s>)),

@@ -1,12 +1,12 @@
 //! What the walk works out once, for all the rules that look at it.
 
+use std::ops::Deref;
+
 use smallvec::SmallVec;
 use usdlook_diagnostic::Span;
-use usdlook_material::{
-    Binding, BindingName, Definition, Implementation, Parameter, Sources, StandardNode, ValueFault,
-};
+use usdlook_material::{Binding, BindingName, Definition, Input, Network, Node, Parameter, Supply, ValueFault};
 use usdlook_sdf::{Components, Scalar, TypedValue, Value, ValueRef, ValueType};
-use usdlook_stage::{Prim, Property, PropertyOpinion, Target, Targets, Time, ValueSource};
+use usdlook_stage::{Prim, Property, PropertyOpinion, Target, Time, ValueSource};
 
 /// A property that is named as a material binding.
 pub(crate) struct BindingUse<'s> {
@@ -18,28 +18,18 @@ pub(crate) struct BindingUse<'s> {
     pub(crate) target: Option<Prim<'s>>,
 }
 
-/// A Shader prim.
-pub(crate) struct Node<'s> {
-    pub(crate) prim: Prim<'s>,
-    pub(crate) implementation: Implementation<'s>,
-    pub(crate) definition: Option<Definition>,
-    pub(crate) properties: Vec<Property<'s>>,
+/// An input of a node whose definition is known.
+pub(crate) struct NodeInput<'n, 's> {
+    pub(crate) network: &'n Network<'s>,
+    pub(crate) node: &'n Node<'s>,
+    pub(crate) definition: &'s Definition,
+    pub(crate) input: &'n Input<'s>,
 }
 
-pub(crate) struct Input<'n, 's> {
-    pub(crate) definition: &'n Definition,
-    pub(crate) attribute: Property<'s>,
-    /// Without `inputs:`.
-    pub(crate) name: &'static str,
-    /// `None` when the shader has no such parameter.
-    pub(crate) parameter: Option<Parameter<'n>>,
-    pub(crate) connections: Targets<'s>,
-    pub(crate) sources: Sources<'s>,
-}
-
+/// A value that an input takes at some time, of a type that its parameter can use.
 pub(crate) struct InputValue<'n, 's> {
-    pub(crate) input: &'n Input<'n, 's>,
-    pub(crate) parameter: Parameter<'n>,
+    pub(crate) input: &'n NodeInput<'n, 's>,
+    pub(crate) parameter: &'s Parameter,
     /// The input itself, or the interface input that feeds it.
     pub(crate) holder: Property<'s>,
     pub(crate) authored: AuthoredValue<'s>,
@@ -60,15 +50,27 @@ pub(crate) struct Connection<'s> {
     pub(crate) defined: bool,
     pub(crate) target: Target<'s>,
     pub(crate) source_prim: Option<Prim<'s>>,
-    pub(crate) source_node: Option<&'static StandardNode>,
+    /// The definition of `source_prim`, if that says which outputs it has.
+    pub(crate) source_node: Option<&'s Definition>,
     pub(crate) source: Option<Property<'s>>,
+    /// False where no picture can depend on it.
+    pub(crate) is_used: bool,
 }
 
-impl Input<'_, '_> {
-    /// A stronger layer can only block an input, never remove it, so a blocked one counts as gone.
-    pub(crate) fn is_blocked(&self) -> bool {
-        self.connections.is_empty()
-            && self.attribute.resolve(Time::EARLIEST).is_some_and(|resolved| resolved.is_block())
+impl<'s> Deref for NodeInput<'_, 's> {
+    type Target = Input<'s>;
+
+    fn deref(&self) -> &Input<'s> {
+        self.input
+    }
+}
+
+impl<'n, 's> NodeInput<'n, 's> {
+    /// The UsdUVTexture that feeds the input, and the name of its output.
+    pub(crate) fn texture(&self) -> Option<(&'n Node<'s>, &'static str)> {
+        let Supply::Output(output) = self.supply else { return None };
+        let node = &self.network[output.node];
+        node.is_texture().then(|| (node, output.name()))
     }
 }
 
@@ -112,11 +114,12 @@ impl InputValue<'_, '_> {
 
     /// A finding at the value.
     pub(crate) fn finding(&self, rule: &'static crate::Rule, message: String) -> crate::Finding {
-        let through = (self.holder != self.input.attribute).then(|| self.input.attribute.location());
         let finding = rule.at_span(self.holder.prim, self.authored.opinion, self.authored.span, message);
-        crate::Finding { alone_at_place: through.is_some(), ..finding }.related(
-            through,
-            format!("it feeds `{}` of `{}`", self.input.attribute.name(), self.input.attribute.prim.name()),
-        )
+        let input = self.input.attribute;
+        if self.holder == input {
+            return finding;
+        }
+        let fed = format!("it feeds `{}` of `{}`", input.name(), input.prim.name());
+        crate::Finding { alone_at_place: true, ..finding }.related(input.location(), fed)
     }
 }

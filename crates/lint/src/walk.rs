@@ -1,17 +1,18 @@
 //! Visits prims, works out their subjects, and shows each to the checks of its kind.
 
 use rayon::prelude::*;
+use usdlook_geom::is_drawn;
 use usdlook_material::{
-    BindingName, Bindings, Definition, Implementation, Port, Source, TypeFit, implementation, is_container, is_shader,
-    source_on, value_sources,
+    BindingName, Bindings, Implementation, Input, Network, Node, NodeId, Port, Source, TypeFit, is_container,
+    is_drawn_output, is_material, is_shader, source_on,
 };
-use usdlook_sdf::{PropertyKind, Scalar, token};
-use usdlook_stage::{Prim, Property, Targets};
+use usdlook_sdf::{PropertyKind, Scalar, ValueType, token};
+use usdlook_stage::{Prim, Property, Target};
 
 use crate::assets::AssetRole;
 use crate::context::Context;
-use crate::subjects::{BindingUse, Connection, Input, InputValue, Node, authored_values};
-use crate::surface::{Surface, is_drawn, visual_materials};
+use crate::subjects::{BindingUse, Connection, InputValue, NodeInput, authored_values};
+use crate::surface::{Surface, visual_materials};
 
 /// Whether the prim is a Material, NodeGraph or Shader.
 pub(crate) fn is_shading(prim: Prim) -> bool {
@@ -43,16 +44,28 @@ impl<'s> Context<'s> {
     }
 
     /// Checks an outermost shading prim and all in it.
-    pub(crate) fn check_network(&self, network: Prim<'s>, bindings: &Bindings<'s>) {
+    pub(crate) fn check_network(&self, root: Prim<'s>, bindings: &Bindings<'s>) {
+        let mut network = Network::new(root, self.library());
+        if is_material(root) {
+            self.remember_needs(&network);
+        }
         let mut connections = Vec::new();
-        for (prim, bindings) in self.root.repeats.walk(network, bindings.clone()) {
+        for (prim, bindings) in self.root.repeats.walk(root, bindings.clone()) {
             self.check_prim(prim, &bindings);
-            if prim.is_active() && is_shading(prim) {
-                self.check_ports(prim, &mut connections);
+            if !prim.is_active() || !is_shading(prim) {
+                continue;
+            }
+            if is_shader(prim) {
+                let id = network.include(prim);
+                self.check_node(&network, id, &mut connections);
+            } else {
+                self.check_interface(&network, prim, &mut connections);
             }
         }
         let checks = &self.root.linter.checks;
-        connections.iter().for_each(|connection| checks.connection.iter().for_each(|check| check(self, connection)));
+        for connection in &connections {
+            checks.connection.iter().for_each(|check| check(self, connection));
+        }
         checks.network.iter().for_each(|check| check(self, &connections));
     }
 
@@ -77,7 +90,11 @@ impl<'s> Context<'s> {
             prim.properties_in("inputs:").into_iter().for_each(|input| self.check_assets(input, AssetRole::Other));
         }
         let gprim = if prim.is_a(token!("GeomSubset")) { prim.parent() } else { Some(prim) };
-        if let Some(gprim) = gprim.filter(|gprim| gprim.is_gprim() && is_drawn(prim) && !checks.surface.is_empty()) {
+        if let Some(gprim) = gprim
+            && gprim.is_gprim()
+            && is_drawn(prim)
+            && !checks.surface.is_empty()
+        {
             for material in visual_materials(prim, bindings) {
                 let surface = Surface { prim, gprim, material, needs: self.needs_of(material) };
                 checks.surface.iter().for_each(|check| check(self, &surface));
@@ -85,44 +102,71 @@ impl<'s> Context<'s> {
         }
     }
 
-    fn check_ports(&self, prim: Prim<'s>, connections: &mut Vec<Connection<'s>>) {
-        let implementation = if is_shader(prim) { implementation(prim) } else { Implementation::Missing };
-        let node = Node {
-            prim,
-            implementation,
-            definition: self.library().definition_of(implementation),
-            properties: prim.properties(),
+    /// `wanted` is the type that the sink's definition gives it.
+    fn connection(
+        &self,
+        network: &Network<'s>,
+        sink: Property<'s>,
+        wanted: Option<ValueType>,
+        target: Target<'s>,
+        is_used: bool,
+    ) -> Connection<'s> {
+        let source_prim = self.stage.prim(target.path.prim_path());
+        let definition = match (source_prim, network.node_at(target.path.prim_path())) {
+            (Some(prim), Some(node)) if is_shader(prim) => node.definition,
+            (Some(prim), None) if is_shader(prim) => self.library().definition(prim),
+            _ => None,
         };
-        if is_shader(prim) {
-            self.root.linter.checks.node.iter().for_each(|check| check(self, &node));
-            self.check_sources(implementation);
+        Connection {
+            sink,
+            wanted: wanted.or(sink.ty()),
+            defined: wanted.is_some(),
+            target,
+            source_prim,
+            source_node: definition.filter(|definition| !definition.is_wesl()),
+            source: source_prim.and_then(|prim| source_on(prim, target.path)),
+            is_used,
         }
-        for &attribute in node.properties.iter().filter(|property| property.kind() == PropertyKind::Attribute) {
-            let Some((port, name)) = Port::of(attribute.name()) else { continue };
-            let targets = attribute.targets();
-            let definition = node.definition.as_ref().filter(|_| port == Port::Input);
-            let parameter = definition.and_then(|definition| definition.parameter(name));
-            // What feeds an input that does not exist is beside the point.
-            if definition.is_none() || parameter.is_some() {
-                connections.extend(targets.iter().map(|&target| {
-                    let source_prim = self.stage.prim(target.path.prim_path());
-                    let source_node =
-                        match source_prim.filter(|&prim| is_shader(prim)).map(usdlook_material::implementation) {
-                            Some(Implementation::Standard(node)) => Some(node),
-                            _ => None,
-                        };
-                    let (wanted, defined) =
-                        (parameter.map(|parameter| parameter.usd_type()).or(attribute.ty()), parameter.is_some());
-                    let source = source_prim.and_then(|prim| source_on(prim, target.path));
-                    Connection { sink: attribute, wanted, defined, target, source_prim, source_node, source }
-                }));
+    }
+
+    /// The inputs and outputs of a Material or NodeGraph.
+    fn check_interface(&self, network: &Network<'s>, prim: Prim<'s>, connections: &mut Vec<Connection<'s>>) {
+        for port in prim.properties_where(|name| Port::of(name).is_some()) {
+            if port.kind() != PropertyKind::Attribute {
+                continue;
             }
-            match definition {
-                Some(definition) => self.check_input(definition, attribute, name, targets),
-                None if port == Port::Input && (targets.is_empty() || is_container(prim)) => {
-                    self.check_assets(attribute, AssetRole::Other);
+            let is_input = port.name().starts_with("inputs:");
+            let is_used = is_input || is_drawn_output(port.name()) || !is_material(prim);
+            for target in port.targets() {
+                connections.push(self.connection(network, port, None, target, is_used));
+            }
+            if is_input && is_container(prim) {
+                self.check_assets(port, AssetRole::Other);
+            }
+        }
+    }
+
+    fn check_node(&self, network: &Network<'s>, id: NodeId, connections: &mut Vec<Connection<'s>>) {
+        let node = &network[id];
+        self.root.linter.checks.node.iter().for_each(|check| check(self, node));
+        self.check_sources(node.implementation);
+        // The nodes of a NodeGraph by itself, or of a nested Material, may be used from elsewhere.
+        let is_used =
+            network.is_used(id) || node.prim.ancestors().find(|&above| is_material(above)) != Some(network.root);
+        for input in &node.inputs {
+            // What feeds an input that does not exist is beside the point.
+            if node.definition.is_none() || input.parameter.is_some() {
+                let wanted = input.parameter.map(|parameter| parameter.ty);
+                for &target in &input.connections {
+                    connections.push(self.connection(network, input.attribute, wanted, target, is_used));
                 }
-                None => {}
+            }
+            self.check_input(network, node, input);
+        }
+        for output in node.prim.properties_in("outputs:") {
+            if output.kind() == PropertyKind::Attribute {
+                connections
+                    .extend(output.targets().iter().map(|&to| self.connection(network, output, None, to, false)));
             }
         }
     }
@@ -132,11 +176,9 @@ impl<'s> Context<'s> {
             Implementation::Wesl(source) => {
                 for attribute in [source.fragment].into_iter().chain(source.vertex) {
                     self.check_assets(attribute, AssetRole::Shader);
-                    let shader = self.library().shader(attribute).filter(|shader| !shader.problems.is_empty());
-                    shader
-                        .iter()
-                        .flat_map(|shader| self.root.linter.shader_findings(shader))
-                        .for_each(|finding| self.report(finding));
+                    if let Some(shader) = self.library().shader(attribute) {
+                        self.root.linter.shader_findings(&shader).for_each(|finding| self.report(finding));
+                    }
                 }
             }
             Implementation::Source(attribute, _) => self.check_assets(attribute, AssetRole::ForeignShader),
@@ -144,37 +186,42 @@ impl<'s> Context<'s> {
         }
     }
 
-    fn check_input(
-        &self,
-        definition: &Definition,
-        attribute: Property<'s>,
-        name: &'static str,
-        connections: Targets<'s>,
-    ) {
-        let checks = &self.root.linter.checks;
-        let parameter = definition.parameter(name);
-        let input = Input { definition, attribute, name, parameter, connections, sources: value_sources(attribute) };
-        checks.input.iter().for_each(|check| check(self, &input));
-        let Some(parameter) = parameter.filter(|parameter| !parameter.is_engine()) else { return };
+    fn check_input(&self, network: &Network<'s>, node: &Node<'s>, input: &Input<'s>) {
+        let Some(definition) = node.definition else {
+            if input.connections.is_empty() {
+                self.check_assets(input.attribute, AssetRole::Other);
+            }
+            return;
+        };
+        let input = NodeInput { network, node, definition, input };
+        self.root.linter.checks.input.iter().for_each(|check| check(self, &input));
         for source in &input.sources {
-            let &Source::Value(holder) = source else { continue };
-            if parameter.usd_type().scalar == Scalar::Asset {
-                self.check_assets(holder, AssetRole::Texture);
+            if let &Source::Value(holder) = source {
+                self.check_values(&input, holder);
+            }
+        }
+    }
+
+    fn check_values(&self, input: &NodeInput<'_, 's>, holder: Property<'s>) {
+        let Some(parameter) = input.parameter.filter(|parameter| !parameter.is_engine) else { return };
+        if parameter.ty.scalar == Scalar::Asset {
+            return self.check_assets(holder, AssetRole::Texture);
+        }
+        // The samples of one attribute that go wrong in the same way are one cause.
+        let mut seen = Vec::new();
+        for authored in authored_values(holder) {
+            if parameter.fit(authored.value.ty) == TypeFit::Wrong {
                 continue;
             }
-            // The samples of one attribute that go wrong in the same way are one cause.
-            let mut seen = Vec::new();
-            for authored in authored_values(holder) {
-                let fits = parameter.fit(authored.value.ty) != TypeFit::Wrong
-                    || holder != attribute && authored.value.ty.shape == parameter.usd_type().shape;
-                let fault = parameter.fault(&authored.value);
-                let kind = fault.as_ref().map(std::mem::discriminant);
-                if fits && !seen.contains(&kind) {
-                    seen.extend(kind.map(Some));
-                    let value = InputValue { input: &input, parameter, holder, authored, fault };
-                    checks.value.iter().for_each(|check| check(self, &value));
+            let fault = parameter.fault(&authored.value);
+            if let Some(fault) = &fault {
+                if seen.contains(&std::mem::discriminant(fault)) {
+                    continue;
                 }
+                seen.push(std::mem::discriminant(fault));
             }
+            let value = InputValue { input, parameter, holder, authored, fault };
+            self.root.linter.checks.value.iter().for_each(|check| check(self, &value));
         }
     }
 }

@@ -59,9 +59,11 @@ pub struct Binding<'s> {
 impl<'s> Binding<'s> {
     /// `None` for a property that binds nothing: not a binding, no target, or the wrong number of them.
     pub fn read(relationship: Property<'s>) -> Option<Self> {
-        let name =
-            BindingName::parse(relationship.name()).filter(|_| relationship.kind() == PropertyKind::Relationship)?;
-        let targets = if name.by_collection { relationship.targets() } else { relationship.forwarded_targets() };
+        if relationship.kind() != PropertyKind::Relationship {
+            return None;
+        }
+        let name = BindingName::parse(relationship.name())?;
+        let targets = relationship.forwarded_targets();
         let (material, collection) = match targets[..] {
             [material] if !name.by_collection => (material, None),
             [collection, material] | [material, collection] if name.by_collection && collection.path.is_property() => {
@@ -89,6 +91,13 @@ impl<'s> Binding<'s> {
 
 pub fn is_material(prim: Prim) -> bool {
     prim.is_a(token!("Material"))
+}
+
+/// Whether the Material only carries physics properties. Its prims are drawn as if they had none.
+pub fn is_physics_only(material: Prim) -> bool {
+    material.api_schemas().iter().any(|api| api.starts_with("Phys"))
+        && !material.children().any(crate::is_shader)
+        && crate::surface_outputs(material).all(|output| output.targets().is_empty())
 }
 
 /// Whether a renderer asks for this prim's material.

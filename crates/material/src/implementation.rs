@@ -4,8 +4,6 @@ use usdlook_sdf::{Token, token};
 use usdlook_shader::Shader;
 use usdlook_stage::{Prim, Property, Time};
 
-use crate::{StandardNode, standard_node};
-
 /// The attributes that name a WESL shader.
 #[derive(Clone, Copy)]
 pub struct WeslSource<'s> {
@@ -16,9 +14,8 @@ pub struct WeslSource<'s> {
 
 #[derive(Clone, Copy)]
 pub enum Implementation<'s> {
-    Standard(&'static StandardNode),
     Wesl(WeslSource<'s>),
-    /// Any other `info:id`.
+    /// The node that `info:id` names, known or not.
     Id(Property<'s>, Token),
     /// Source in another language, such as `mdl`; empty when the attribute names none.
     Source(Property<'s>, &'static str),
@@ -54,8 +51,8 @@ pub fn implementation(shader: Prim<'_>) -> Implementation<'_> {
     let id = text(token!("info:id")).filter(|(_, id)| !id.is_empty());
     let kind = text(token!("info:implementationSource")).map_or("id", |(_, kind)| kind.as_str());
     let by_source = matches!(kind, "sourceAsset" | "sourceCode");
-    if let Some((attribute, id)) = id.filter(|_| !by_source) {
-        return standard_node(id).map_or(Implementation::Id(attribute, id), Implementation::Standard);
+    if !by_source && let Some((attribute, id)) = id {
+        return Implementation::Id(attribute, id);
     }
     if kind == "sourceAsset"
         && let Some(fragment) =
@@ -69,10 +66,13 @@ pub fn implementation(shader: Prim<'_>) -> Implementation<'_> {
         |name: Token| name.starts_with("info:") && (name.ends_with(":sourceAsset") || name.ends_with(":sourceCode"));
     let sources: Vec<_> =
         shader.properties_where(is_source).into_iter().filter(|source| says_something(*source)).collect();
-    let own = sources.iter().find_map(|&source| {
-        let language = source.name().as_str().strip_prefix("info:")?.strip_suffix(kind).filter(|_| by_source)?;
-        Some(Implementation::Source(source, language.trim_end_matches(':')))
-    });
-    let disowned = sources.first().copied().or(id.map(|(attribute, _)| attribute));
-    own.or(disowned.map(Implementation::Disowned)).unwrap_or(Implementation::Missing)
+    for &source in &sources {
+        if by_source && let Some(language) = source.name().as_str().trim_start_matches("info:").strip_suffix(kind) {
+            return Implementation::Source(source, language.trim_end_matches(':'));
+        }
+    }
+    match sources.first().copied().or(id.map(|(attribute, _)| attribute)) {
+        Some(attribute) => Implementation::Disowned(attribute),
+        None => Implementation::Missing,
+    }
 }

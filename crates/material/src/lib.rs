@@ -1,25 +1,39 @@
-//! From a prim to its material, through the material's network to values, and from those into a shader's schema.
-//! This is the one place where USD meets a schema, so checking, editing and rendering cannot disagree.
+//! From a prim to its material, and from that to a [`Network`]: its nodes, their definitions, and what each input gets.
+//! Every command reads a material through its `Network`, so they cannot disagree.
 
 mod binding;
+mod broken;
+mod connection;
 mod definition;
 mod implementation;
 mod library;
+mod look;
 mod network;
-mod primvar;
-mod project;
+mod node;
+mod parameter;
+mod parts;
+mod ports;
+mod primvars;
+mod registry;
 mod standard;
 mod texture;
 
-pub use binding::{Binding, BindingName, BindingRule, Bindings, Bound, Purpose, can_be_bound, is_material};
-pub use definition::{Definition, Parameter, TypeFit, ValueFault};
+pub use binding::{
+    Binding, BindingName, BindingRule, Bindings, Bound, Purpose, can_be_bound, is_material, is_physics_only,
+};
+pub use broken::{Breakage, BrokenMaterial, MAX_NODES};
+pub use connection::{
+    Port, Source, Sources, Terminal, connection_source, input_name, inputs, interface_chain, is_container,
+    is_drawn_output, is_shader, source_on, surface, surface_outputs, value_sources,
+};
+pub use definition::{Definition, NodeKind, OutputPort};
 pub use implementation::{Implementation, WeslSource, implementation};
 pub use library::Library;
-pub use network::{
-    Port, Source, Sources, Terminal, connection_source, input_name, inputs, is_container, is_shader, source_on,
-    surface, surface_outputs, value_sources,
-};
-pub use primvar::Primvar;
-pub use project::{Projection, ProjectionError};
-pub use standard::{StandardInput, StandardNode, standard_node, standard_nodes};
-pub use texture::{UDIM_MARK, udim_tiles};
+pub use network::{Network, NetworkOutput, NodeId};
+pub use node::{DropReason, Input, Node, NodeOutput, Supply};
+pub use parameter::{Parameter, ParameterKind, TypeFit, ValueFault, have_same_form};
+pub use parts::Part;
+pub use ports::{DrivenPort, driven_ports, port_driver};
+pub use primvars::{PrimvarRead, PrimvarUse, primvar_attribute};
+pub use registry::Registry;
+pub use texture::{Sampling, UDIM_MARK, udim_cell, udim_tiles};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use usdlook_shader::{FileReader, Shader, ShaderLibrary, ShaderOptions, builtin_shaders};
 use usdlook_stage::{Asset, Prim, Property, ReadError, Resolver, Time};
 
-use crate::{Definition, Implementation, WeslSource, implementation};
+use crate::{Definition, Implementation, Registry, WeslSource, implementation};
 
 /// Reads shaders and textures as layers are read, so also from packages and git revisions.
 struct AssetReader(Arc<Resolver>);
@@ -26,23 +26,23 @@ impl FileReader for AssetReader {
     }
 }
 
-/// The shaders of a project, each compiled once.
+/// The shaders of a project, each compiled once, and the node definitions.
 pub struct Library {
     shaders: Arc<ShaderLibrary>,
     resolver: Arc<Resolver>,
-    texture_aliases: Arc<BTreeMap<String, String>>,
+    registry: Registry,
 }
 
 impl Library {
     /// `texture_aliases` leads from an input's name to a texture variable's.
     pub fn new(resolver: &Arc<Resolver>, options: ShaderOptions, texture_aliases: BTreeMap<String, String>) -> Self {
         let shaders = Arc::new(ShaderLibrary::with_reader(options, Arc::new(AssetReader(resolver.clone()))));
-        Self { shaders, resolver: resolver.clone(), texture_aliases: Arc::new(texture_aliases) }
+        Self { shaders, resolver: resolver.clone(), registry: Registry::new(texture_aliases) }
     }
 
     /// A library with the same settings that reads every shader afresh.
     pub fn over(&self, resolver: &Arc<Resolver>) -> Self {
-        Self::new(resolver, self.shaders.options().clone(), (*self.texture_aliases).clone())
+        Self::new(resolver, self.shaders.options().clone(), self.registry.texture_aliases().clone())
     }
 
     pub fn shaders(&self) -> &Arc<ShaderLibrary> {
@@ -63,27 +63,23 @@ impl Library {
         Some(self.shaders.load(asset.to_path()))
     }
 
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
     /// `None` when the inputs that the Shader prim takes cannot be known.
-    pub fn definition(&self, shader: Prim) -> Option<Definition> {
+    pub fn definition(&self, shader: Prim) -> Option<&Definition> {
         self.definition_of(implementation(shader))
     }
 
-    pub fn definition_of(&self, implementation: Implementation) -> Option<Definition> {
+    pub(crate) fn definition_of(&self, implementation: Implementation) -> Option<&Definition> {
         match implementation {
-            Implementation::Standard(node) => Some(Definition::Standard(node)),
+            Implementation::Id(_, id) => self.registry.by_id(id),
             Implementation::Wesl(WeslSource { fragment, vertex, .. }) => {
-                self.wesl_definition(self.shader(fragment)?, vertex.and_then(|vertex| self.shader(vertex)))
+                let vertex = vertex.and_then(|vertex| self.shader(vertex));
+                self.registry.of_shaders(&self.shader(fragment)?, vertex.as_ref())
             }
             _ => None,
         }
-    }
-
-    /// `None` when the fragment stage has no schema.
-    pub fn wesl_definition(&self, fragment: Arc<Shader>, vertex: Option<Arc<Shader>>) -> Option<Definition> {
-        fragment.schema.is_some().then(|| Definition::Wesl {
-            fragment,
-            vertex,
-            texture_aliases: self.texture_aliases.clone(),
-        })
     }
 }

@@ -1,140 +1,211 @@
-//! Follows connections through NodeGraphs and interface inputs to what supplies a value.
+//! A material resolved once: its nodes, and the ways through them.
 
-use smallvec::SmallVec;
-use usdlook_sdf::{Path, PropertyKind, Token, token};
-use usdlook_stage::{Prim, Property, Stage};
+use std::ops::Index;
 
-use crate::is_material;
+use rustc_hash::FxHashMap;
+use usdlook_sdf::Path;
+use usdlook_stage::{Prim, Property};
 
-/// Connections followed for one input, beyond which it counts as having no source.
-const MOST_STEPS: usize = 100_000;
+use crate::node::resolve_inputs;
+use crate::{Input, Library, Node, NodeOutput, Source, Supply, implementation, is_shader, surface, value_sources};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Port {
-    Input,
-    Output,
+/// A node's place in its [`Network`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeId(u32);
+
+/// The nodes that a Material's outputs lead to, and any others that were asked for.
+pub struct Network<'s> {
+    /// The Material; or a NodeGraph or Shader that is looked at by itself.
+    pub root: Prim<'s>,
+    library: &'s Library,
+    nodes: Vec<Node<'s>>,
+    id_by_path: FxHashMap<Path, NodeId>,
+    outputs: Vec<NetworkOutput<'s>>,
+    surface: Option<NodeId>,
+    /// So many nodes, from the first, are those that an output leads to.
+    used: usize,
 }
 
-impl Port {
-    /// The side and the name without its prefix.
-    #[inline]
-    pub fn of(name: Token) -> Option<(Port, &'static str)> {
-        let input = name.as_str().strip_prefix("inputs:").map(|name| (Self::Input, name));
-        input.or_else(|| name.as_str().strip_prefix("outputs:").map(|name| (Self::Output, name)))
+/// An output of the Material, of any render context.
+#[derive(Clone)]
+pub struct NetworkOutput<'s> {
+    pub attribute: Property<'s>,
+    pub supply: Supply<'s>,
+}
+
+/// The result of a walk against the flow of a network.
+pub(crate) struct Upstream<'n, 's> {
+    /// Each node after those that feed it.
+    pub nodes: Vec<NodeId>,
+    /// The first input that closes a loop.
+    pub cycle: Option<&'n Input<'s>>,
+}
+
+impl<'s> Node<'s> {
+    /// A Shader prim resolved by itself, for those who have no use for the nodes that feed it.
+    pub fn of(shader: Prim<'s>, library: &'s Library) -> Self {
+        let mut network = Network::empty(shader, library);
+        let id = network.id_or_add(shader);
+        network.resolve(id.0 as usize);
+        network.nodes.swap_remove(id.0 as usize)
     }
 }
 
-/// An input's name without `inputs:`.
-pub fn input_name(input: Property) -> &'static str {
-    Port::of(input.name()).map_or(input.name().as_str(), |(_, name)| name)
-}
+impl<'s> Index<NodeId> for Network<'s> {
+    type Output = Node<'s>;
 
-/// The authored `inputs:` attributes.
-pub fn inputs<'s>(prim: Prim<'s>) -> impl Iterator<Item = Property<'s>> {
-    prim.properties_in("inputs:").into_iter().filter(|input| input.kind() == PropertyKind::Attribute)
-}
-
-pub fn is_shader(prim: Prim) -> bool {
-    prim.is_a(token!("Shader"))
-}
-
-/// Whether the prim's inputs are an interface for the nodes inside it.
-pub fn is_container(prim: Prim) -> bool {
-    !is_shader(prim)
-        && (prim.is_a(token!("NodeGraph"))
-            || prim.is_light()
-            || prim.is_a(token!("LightFilter"))
-            || prim.has_api(token!("LightAPI")))
-}
-
-/// The attribute that a connection reads, if USD takes it as a source.
-pub fn connection_source(stage: &Stage, target: Path) -> Option<Property<'_>> {
-    source_on(stage.prim(target.prim_path())?, target)
-}
-
-/// Like [`connection_source`], where the prim that `target` leads to is known.
-pub fn source_on(prim: Prim<'_>, target: Path) -> Option<Property<'_>> {
-    prim.attribute(target.name()).filter(|source| target.is_property() && Port::of(source.name()).is_some())
-}
-
-/// What supplies an input's value.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Source<'s> {
-    /// An attribute with an authored value: the input itself, or an interface input.
-    Value(Property<'s>),
-    /// The output of a node.
-    Output(Property<'s>),
-}
-
-impl<'s> Source<'s> {
-    pub fn attribute(self) -> Property<'s> {
-        let (Self::Value(attribute) | Self::Output(attribute)) = self;
-        attribute
+    fn index(&self, id: NodeId) -> &Node<'s> {
+        &self.nodes[id.0 as usize]
     }
 }
 
-pub type Sources<'s> = SmallVec<[Source<'s>; 1]>;
-
-/// A connection that leads to a value or a node wins over the attribute's own value.
-pub fn value_sources(attribute: Property<'_>) -> Sources<'_> {
-    enum Step<'s> {
-        Follow(Path),
-        /// All connections of the attribute are followed; before them there were so many sources.
-        Close(Property<'s>, usize),
-    }
-    let mut sources = Sources::new();
-    let mut open: SmallVec<[Property; 4]> = SmallVec::new();
-    let mut steps: SmallVec<[Step; 4]> = SmallVec::new();
-    let mut next = Some(attribute);
-    for _ in 0..MOST_STEPS {
-        if let Some(attribute) = next.take() {
-            open.push(attribute);
-            steps.push(Step::Close(attribute, sources.len()));
-            steps.extend(attribute.targets().iter().rev().map(|target| Step::Follow(target.path)));
+impl<'s> Network<'s> {
+    /// Resolves what the outputs of a Material lead to. A Shader stands for itself, as the surface.
+    pub fn new(root: Prim<'s>, library: &'s Library) -> Self {
+        let mut network = Self::empty(root, library);
+        if is_shader(root) {
+            network.surface = Some(network.include(root));
+        } else {
+            network.surface = surface(root).map(|terminal| network.include(terminal.shader));
+            network.resolve_outputs();
         }
-        match steps.pop() {
-            None => break,
-            Some(Step::Close(attribute, before)) => {
-                open.pop();
-                if sources.len() == before && attribute.has_value() {
-                    sources.push(Source::Value(attribute));
+        network.used = network.nodes.len();
+        network
+    }
+
+    fn empty(root: Prim<'s>, library: &'s Library) -> Self {
+        let id_by_path = FxHashMap::default();
+        Self { root, library, nodes: Vec::new(), id_by_path, outputs: Vec::new(), surface: None, used: 0 }
+    }
+
+    fn resolve_outputs(&mut self) {
+        for attribute in self.root.properties_in("outputs:") {
+            let supply = match value_sources(attribute).first() {
+                Some(&Source::Value(holder)) => Supply::Value(holder),
+                Some(&Source::Output(output)) => {
+                    Supply::Output(NodeOutput { node: self.include(output.prim), attribute: output })
                 }
+                None => Supply::Default,
+            };
+            self.outputs.push(NetworkOutput { attribute, supply });
+        }
+    }
+
+    /// Like [`Network::new`], followed by the Shaders below `root` that no output leads to.
+    pub fn with_unused_nodes(root: Prim<'s>, library: &'s Library) -> Self {
+        let mut network = Self::new(root, library);
+        for prim in root.descendants() {
+            if is_shader(prim) && prim.is_active() {
+                network.include(prim);
             }
-            Some(Step::Follow(path)) => match connection_source(attribute.prim.stage(), path) {
-                Some(source) if is_container(source.prim) => {
-                    next = Some(source).filter(|source| !open.contains(source))
-                }
-                Some(source) if source.name().starts_with("outputs:") => sources.push(Source::Output(source)),
-                _ => {}
-            },
         }
+        network
     }
-    sources
-}
 
-/// A Material's output with the node that feeds it.
-#[derive(Clone, Copy)]
-pub struct Terminal<'s> {
-    pub output: Property<'s>,
-    pub shader: Prim<'s>,
-}
+    /// Resolves a node and all that feed it, unless that has been done.
+    pub fn include(&mut self, shader: Prim<'s>) -> NodeId {
+        let mut next = self.nodes.len();
+        let id = self.id_or_add(shader);
+        while next < self.nodes.len() {
+            self.resolve(next);
+            next += 1;
+        }
+        id
+    }
 
-impl<'s> Terminal<'s> {
-    pub fn of(output: Property<'s>) -> Option<Self> {
-        value_sources(output).into_iter().find_map(|source| match source {
-            Source::Output(feeding) => Some(Self { output, shader: feeding.prim }),
-            Source::Value(_) => None,
+    fn resolve(&mut self, index: usize) {
+        let Node { prim, definition, .. } = self.nodes[index];
+        self.nodes[index].inputs = resolve_inputs(prim, definition, |feeding| self.id_or_add(feeding));
+    }
+
+    /// A node that is added here has no inputs yet.
+    fn id_or_add(&mut self, prim: Prim<'s>) -> NodeId {
+        *self.id_by_path.entry(prim.path()).or_insert_with(|| {
+            let implementation = implementation(prim);
+            let definition = self.library.definition_of(implementation);
+            self.nodes.push(Node { prim, implementation, definition, inputs: Vec::new() });
+            NodeId(self.nodes.len() as u32 - 1)
         })
     }
-}
 
-/// The surface that usdlook draws: the WESL one, else the universal one.
-pub fn surface(material: Prim<'_>) -> Option<Terminal<'_>> {
-    let outputs = [token!("outputs:wesl:surface"), token!("outputs:wgsl:surface"), token!("outputs:surface")];
-    outputs.into_iter().filter(|_| is_material(material)).find_map(|name| Terminal::of(material.attribute(name)?))
-}
+    pub fn library(&self) -> &'s Library {
+        self.library
+    }
 
-/// The surface outputs of every render context.
-pub fn surface_outputs<'s>(material: Prim<'s>) -> impl Iterator<Item = Property<'s>> {
-    material.properties_where(|name| name.starts_with("outputs:") && name.ends_with(":surface")).into_iter()
+    /// The surface that usdlook draws first, then the nodes that feed it, then any others.
+    pub fn nodes(&self) -> &[Node<'s>] {
+        &self.nodes
+    }
+
+    pub fn node_at(&self, path: Path) -> Option<&Node<'s>> {
+        Some(&self[*self.id_by_path.get(&path)?])
+    }
+
+    /// Whether an output of the root leads to the node.
+    pub fn is_used(&self, id: NodeId) -> bool {
+        (id.0 as usize) < self.used
+    }
+
+    pub fn outputs(&self) -> &[NetworkOutput<'s>] {
+        &self.outputs
+    }
+
+    /// The shader that usdlook draws.
+    pub fn surface(&self) -> Option<NodeId> {
+        self.surface
+    }
+
+    /// The nodes that a surface of any render context depends on, each once.
+    pub fn surface_nodes(&self) -> Vec<NodeId> {
+        let mut surfaces: Vec<NodeId> = self.surface.into_iter().collect();
+        for output in &self.outputs {
+            if let Supply::Output(feeding) = output.supply
+                && output.attribute.name().ends_with(":surface")
+            {
+                surfaces.push(feeding.node);
+            }
+        }
+        self.upstream(&surfaces, |_| true).nodes
+    }
+
+    /// Walks from `starts` through the inputs that `follow` accepts.
+    pub(crate) fn upstream(&self, starts: &[NodeId], follow: impl Fn(&Input) -> bool) -> Upstream<'_, 's> {
+        #[derive(Clone, Copy, PartialEq)]
+        enum Visit {
+            NotYet,
+            OnPath,
+            Done,
+        }
+        let mut visits = vec![Visit::NotYet; self.nodes.len()];
+        let mut found = Upstream { nodes: Vec::new(), cycle: None };
+        // Each node on the way from a start, with the inputs that are still to be followed.
+        let mut path = Vec::new();
+        for &start in starts {
+            if visits[start.0 as usize] == Visit::NotYet {
+                visits[start.0 as usize] = Visit::OnPath;
+                path.push((start, self[start].inputs.iter()));
+            }
+            while let Some((id, inputs)) = path.last_mut() {
+                let Some(input) = inputs.next() else {
+                    visits[id.0 as usize] = Visit::Done;
+                    found.nodes.push(*id);
+                    path.pop();
+                    continue;
+                };
+                let Supply::Output(NodeOutput { node, .. }) = input.supply else { continue };
+                if !follow(input) {
+                    continue;
+                }
+                match visits[node.0 as usize] {
+                    Visit::NotYet => {
+                        visits[node.0 as usize] = Visit::OnPath;
+                        path.push((node, self[node].inputs.iter()));
+                    }
+                    Visit::OnPath => found.cycle = found.cycle.or(Some(input)),
+                    Visit::Done => {}
+                }
+            }
+        }
+        found
+    }
 }

@@ -1,153 +1,138 @@
-//! The nodes of the UsdPreviewSurface specification, as data.
+//! The nodes of the UsdPreviewSurface specification.
 
-use std::sync::LazyLock;
+use usdlook_sdf::{Components, Role, Scalar, Token, TypedValue, ValueType};
+use usdlook_shader::{Bounds, Presentation};
 
-use usdlook_sdf::{Scalar, Token, ValueType};
-use usdlook_shader::Bounds;
+use crate::{Definition, NodeKind, OutputPort, Parameter, ParameterKind};
 
-#[derive(Debug)]
-pub struct StandardNode {
-    pub id: Token,
-    pub inputs: Vec<StandardInput>,
-    pub outputs: Vec<(&'static str, ValueType)>,
+pub(crate) fn standard_definitions() -> Vec<Definition> {
+    const IDENTITY: [f64; 16] = [1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1.];
+    vec![
+        preview_surface(),
+        uv_texture(),
+        transform_2d(),
+        primvar_reader("float", number("float", "fallback", &[0.0])),
+        primvar_reader("float2", number("float2", "fallback", &[0.0; 2])),
+        primvar_reader("float3", number("float3", "fallback", &[0.0; 3])),
+        primvar_reader("float4", number("float4", "fallback", &[0.0; 4])),
+        primvar_reader("int", number("int", "fallback", &[0.0])),
+        primvar_reader("string", text("string", "fallback", "")),
+        primvar_reader("normal", number("normal3f", "fallback", &[0.0; 3])),
+        primvar_reader("point", number("point3f", "fallback", &[0.0; 3])),
+        primvar_reader("vector", number("vector3f", "fallback", &[0.0; 3])),
+        primvar_reader("matrix", number("matrix4d", "fallback", &IDENTITY)),
+    ]
 }
 
-#[derive(Clone, Debug)]
-pub struct StandardInput {
-    pub name: &'static str,
-    pub ty: ValueType,
-    /// As a USDA literal.
-    pub default: &'static str,
-    pub range: Option<Bounds>,
-    /// Empty when any text will do.
-    pub tokens: &'static [&'static str],
-    /// The type that earlier versions of the specification gave it.
-    pub legacy: Option<ValueType>,
+fn preview_surface() -> Definition {
+    let fraction = |name, default| number("float", name, &[default]).with_range(0.0, 1.0);
+    let inputs = vec![
+        number("color3f", "diffuseColor", &[0.18; 3]).with_range(0.0, 1.0),
+        number("color3f", "emissiveColor", &[0.0; 3]).with_range(0.0, f64::INFINITY),
+        number("int", "useSpecularWorkflow", &[0.0]).with_range(0.0, 1.0),
+        number("color3f", "specularColor", &[0.0; 3]).with_range(0.0, 1.0),
+        fraction("metallic", 0.0),
+        fraction("roughness", 0.5),
+        fraction("clearcoat", 0.0),
+        fraction("clearcoatRoughness", 0.01),
+        fraction("opacity", 1.0),
+        choice("opacityMode", "transparent", &["transparent", "presence"]),
+        fraction("opacityThreshold", 0.0),
+        number("float", "ior", &[1.5]).with_range(0.0, f64::INFINITY),
+        number("normal3f", "normal", &[0.0, 0.0, 1.0]).with_range(-1.0, 1.0),
+        number("float", "displacement", &[0.0]),
+        fraction("occlusion", 1.0),
+    ];
+    let outputs = vec![output("token", "surface"), output("token", "displacement")];
+    Definition::new("UsdPreviewSurface".into(), NodeKind::PreviewSurface, inputs, outputs)
 }
 
-impl StandardNode {
-    pub fn input(&self, name: &str) -> Option<&StandardInput> {
-        self.inputs.iter().find(|input| input.name == name)
-    }
-
-    pub fn output(&self, name: &str) -> Option<ValueType> {
-        self.outputs.iter().find(|output| output.0 == name).map(|output| output.1)
-    }
-
-    pub fn is_primvar_reader(&self) -> bool {
-        self.id.starts_with("UsdPrimvarReader_")
-    }
+fn uv_texture() -> Definition {
+    let wrap = |name| choice(name, "useMetadata", &["black", "clamp", "repeat", "mirror", "useMetadata"]);
+    let inputs = vec![
+        text("asset", "file", ""),
+        number("float2", "st", &[0.0; 2]),
+        wrap("wrapS"),
+        wrap("wrapT"),
+        number("float4", "fallback", &[0.0, 0.0, 0.0, 1.0]),
+        number("float4", "scale", &[1.0; 4]),
+        number("float4", "bias", &[0.0; 4]),
+        choice("sourceColorSpace", "auto", &["raw", "sRGB", "auto"]),
+    ];
+    let outputs = vec![
+        output("float", "r"),
+        output("float", "g"),
+        output("float", "b"),
+        output("float", "a"),
+        output("float3", "rgb"),
+        OutputPort { is_withdrawn: true, ..output("float4", "rgba") },
+    ];
+    Definition::new("UsdUVTexture".into(), NodeKind::UvTexture, inputs, outputs)
 }
 
-impl StandardInput {
-    /// The numbers of the default; none for text.
-    pub fn default_numbers(&self) -> Vec<f64> {
-        self.default.split(['(', ')', ',', ' ']).filter_map(|number| number.parse().ok()).collect()
-    }
-
-    fn within(self, min: f64, max: f64) -> Self {
-        Self { range: Some(Bounds { min, max }), ..self }
-    }
-
-    fn one_of(self, tokens: &'static [&'static str]) -> Self {
-        Self { tokens, ..self }
-    }
-
-    fn once(self, legacy: &str) -> Self {
-        Self { legacy: Some(ty(legacy)), ..self }
-    }
+fn transform_2d() -> Definition {
+    let inputs = vec![
+        number("float2", "in", &[0.0; 2]),
+        number("float", "rotation", &[0.0]),
+        number("float2", "scale", &[1.0; 2]),
+        number("float2", "translation", &[0.0; 2]),
+    ];
+    Definition::new("UsdTransform2d".into(), NodeKind::Transform2d, inputs, vec![output("float2", "result")])
 }
 
-fn ty(name: &str) -> ValueType {
+fn primvar_reader(suffix: &str, fallback: Parameter) -> Definition {
+    let varname = Parameter { legacy_type: Some(value_type("token")), ..text("string", "varname", "") };
+    let result = OutputPort { name: Token::new("result"), ty: fallback.ty, is_withdrawn: false };
+    let id = format!("UsdPrimvarReader_{suffix}");
+    Definition::new(id, NodeKind::PrimvarReader, vec![varname, fallback], vec![result])
+}
+
+fn value_type(name: &str) -> ValueType {
     ValueType::from_name(name).unwrap_or(ValueType::single(Scalar::Opaque))
 }
 
-fn input(type_name: &str, name: &'static str, default: &'static str) -> StandardInput {
-    StandardInput { name, ty: ty(type_name), default, range: None, tokens: &[], legacy: None }
+fn output(type_name: &str, name: &str) -> OutputPort {
+    OutputPort { name: Token::new(name), ty: value_type(type_name), is_withdrawn: false }
 }
 
-fn node(id: &str, inputs: Vec<StandardInput>, outputs: &[(&str, &'static str)]) -> StandardNode {
-    StandardNode {
-        id: Token::new(id),
-        inputs,
-        outputs: outputs.iter().map(|&(type_name, name)| (name, ty(type_name))).collect(),
+fn number(type_name: &str, name: &str, default: &[f64]) -> Parameter {
+    let ty = value_type(type_name);
+    let components = match ty.scalar {
+        Scalar::Int => Components::Int(default.iter().map(|&number| number as i64).collect()),
+        Scalar::Double => Components::Double(default.into()),
+        _ => Components::Float(default.iter().map(|&number| number as f32).collect()),
+    };
+    let presentation = match (ty.role, ty.scalar) {
+        (Role::Color, _) => Presentation::Color,
+        (_, Scalar::Int) => Presentation::Integer,
+        _ => Presentation::Free,
+    };
+    let default = Some(TypedValue { ty, components });
+    Parameter { default, presentation, ..Parameter::new(name, ParameterKind::Specified, ty) }
+}
+
+fn text(type_name: &str, name: &str, default: &str) -> Parameter {
+    let ty = value_type(type_name);
+    let default = Some(TypedValue { ty, components: Components::Text([default.into()].into_iter().collect()) });
+    Parameter { default, ..Parameter::new(name, ParameterKind::Specified, ty) }
+}
+
+fn choice(name: &str, default: &str, tokens: &[&str]) -> Parameter {
+    Parameter { tokens: tokens.iter().map(|token| Token::new(token)).collect(), ..text("token", name, default) }
+}
+
+impl Parameter {
+    /// A range with two ends also gives a single number a slider.
+    fn with_range(mut self, min: f64, max: f64) -> Self {
+        self.range = Some(Bounds { min, max });
+        if max.is_finite() {
+            self.control_bounds = self.range;
+            if self.ty == ValueType::single(Scalar::Float) {
+                self.presentation = Presentation::Slider;
+            }
+        }
+        self
     }
-}
-
-fn preview_surface() -> StandardNode {
-    let unit = |name, default| input("float", name, default).within(0.0, 1.0);
-    let inputs = vec![
-        input("color3f", "diffuseColor", "(0.18, 0.18, 0.18)").within(0.0, 1.0),
-        input("color3f", "emissiveColor", "(0, 0, 0)").within(0.0, f64::INFINITY),
-        input("int", "useSpecularWorkflow", "0").within(0.0, 1.0),
-        input("color3f", "specularColor", "(0, 0, 0)").within(0.0, 1.0),
-        unit("metallic", "0"),
-        unit("roughness", "0.5"),
-        unit("clearcoat", "0"),
-        unit("clearcoatRoughness", "0.01"),
-        unit("opacity", "1"),
-        input("token", "opacityMode", "\"transparent\"").one_of(&["transparent", "presence"]),
-        unit("opacityThreshold", "0"),
-        input("float", "ior", "1.5").within(0.0, f64::INFINITY),
-        input("normal3f", "normal", "(0, 0, 1)").within(-1.0, 1.0),
-        input("float", "displacement", "0"),
-        unit("occlusion", "1"),
-    ];
-    node("UsdPreviewSurface", inputs, &[("token", "surface"), ("token", "displacement")])
-}
-
-fn uv_texture() -> StandardNode {
-    let wrap =
-        |name| input("token", name, "\"useMetadata\"").one_of(&["black", "clamp", "repeat", "mirror", "useMetadata"]);
-    let inputs = vec![
-        input("asset", "file", "@@"),
-        input("float2", "st", "(0, 0)"),
-        wrap("wrapS"),
-        wrap("wrapT"),
-        input("float4", "fallback", "(0, 0, 0, 1)"),
-        input("float4", "scale", "(1, 1, 1, 1)"),
-        input("float4", "bias", "(0, 0, 0, 0)"),
-        input("token", "sourceColorSpace", "\"auto\"").one_of(&["raw", "sRGB", "auto"]),
-    ];
-    node("UsdUVTexture", inputs, &[("float", "r"), ("float", "g"), ("float", "b"), ("float", "a"), ("float3", "rgb")])
-}
-
-fn transform_2d() -> StandardNode {
-    let inputs = vec![
-        input("float2", "in", "(0, 0)"),
-        input("float", "rotation", "0"),
-        input("float2", "scale", "(1, 1)"),
-        input("float2", "translation", "(0, 0)"),
-    ];
-    node("UsdTransform2d", inputs, &[("float2", "result")])
-}
-
-const PRIMVAR_READERS: [(&str, &str, &str); 10] = [
-    ("float", "float", "0"),
-    ("float2", "float2", "(0, 0)"),
-    ("float3", "float3", "(0, 0, 0)"),
-    ("float4", "float4", "(0, 0, 0, 0)"),
-    ("int", "int", "0"),
-    ("string", "string", "\"\""),
-    ("normal", "normal3f", "(0, 0, 0)"),
-    ("point", "point3f", "(0, 0, 0)"),
-    ("vector", "vector3f", "(0, 0, 0)"),
-    ("matrix", "matrix4d", "((1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1))"),
-];
-
-pub fn standard_nodes() -> &'static [StandardNode] {
-    static NODES: LazyLock<Vec<StandardNode>> = LazyLock::new(|| {
-        let readers = PRIMVAR_READERS.map(|(suffix, type_name, default)| {
-            let inputs = vec![input("string", "varname", "\"\"").once("token"), input(type_name, "fallback", default)];
-            node(&format!("UsdPrimvarReader_{suffix}"), inputs, &[(type_name, "result")])
-        });
-        [preview_surface(), uv_texture(), transform_2d()].into_iter().chain(readers).collect()
-    });
-    &NODES
-}
-
-pub fn standard_node(id: Token) -> Option<&'static StandardNode> {
-    standard_nodes().iter().find(|node| node.id == id)
 }
 
 #[cfg(test)]
@@ -155,17 +140,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_port_has_a_type_and_every_number_a_default() {
-        for node in standard_nodes() {
-            assert!(node.outputs.iter().all(|output| output.1.scalar != Scalar::Opaque), "{}", node.id);
-            for input in &node.inputs {
-                let is_text = matches!(input.ty.scalar, Scalar::Token | Scalar::String | Scalar::Asset);
-                assert_eq!(
-                    input.default_numbers().len(),
-                    if is_text { 0 } else { input.ty.shape.components() },
-                    "{}",
-                    input.name
-                );
+    fn every_port_has_a_type_and_every_input_a_valid_default() {
+        for node in standard_definitions() {
+            assert!(node.outputs.iter().all(|output| output.ty.scalar != Scalar::Opaque), "{}", node.name);
+            for input in &node.parameters {
+                let default = input.default.as_ref().unwrap();
+                assert_ne!(input.ty.scalar, Scalar::Opaque, "{}", input.name);
+                assert_eq!(default.floats().len() + default.texts().len(), input.ty.shape.components());
+                assert_eq!(input.fault(default), None, "{}", input.name);
             }
         }
     }

@@ -7,11 +7,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use criterion::{Criterion, criterion_group, criterion_main};
+use usdlook_geom::{Interpolation, Polygons, PrimvarValues};
 use usdlook_render::glam::{Affine3A, Vec2, Vec3};
-use usdlook_render::{
-    Camera, Frame, Gpu, Instance, Interpolation, LightShape, Mesh, Object, PictureFormat, Polygons, Primvar, Renderer,
-    Scene, wgpu,
-};
+use usdlook_render::{Camera, Frame, Gpu, Instance, LightShape, Mesh, Object, PictureFormat, Renderer, Scene, wgpu};
 use usdlook_shader::{Disk, Look, ParamValue, ShaderLibrary, Texture};
 
 const SIZE: [u32; 2] = [1280, 720];
@@ -33,7 +31,7 @@ fn ball() -> Mesh {
         face_vertex_indices: corners.flat_map(|low| [low, low + 1, low + columns + 2, low + columns + 1]).collect(),
         smooth: true,
         uvs: [
-            Some(Primvar { name: "st".into(), values: uvs, indices: None, interpolation: Interpolation::Vertex }),
+            Some(PrimvarValues { name: "st".into(), values: uvs, indices: None, interpolation: Interpolation::Vertex }),
             None,
         ],
         ..Polygons::default()

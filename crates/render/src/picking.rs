@@ -31,13 +31,13 @@ struct Ray {
 
 impl Ray {
     fn hit(&self, mesh: &Mesh, double_sided: bool, limit: f32) -> Option<f32> {
-        let [a, b] = [mesh.bounds.min, mesh.bounds.max].map(|corner| (corner - self.origin) / self.direction);
+        let [a, b] = [mesh.bounds().min, mesh.bounds().max].map(|corner| (corner - self.origin) / self.direction);
         let (enter, leave) = (a.min(b).max_element(), a.max(b).min_element());
         if enter > leave || enter > limit || leave < 0.0 {
             return None;
         }
-        let corners = |triangle: &[u32; 3]| triangle.map(|index| Vec3::from(mesh.vertices[index as usize].position));
-        let hits = mesh.triangles.iter().filter_map(|triangle| self.hit_triangle(corners(triangle), double_sided));
+        let corners = |triangle: &[u32; 3]| triangle.map(|index| Vec3::from(mesh.vertices()[index as usize].position));
+        let hits = mesh.triangles().iter().filter_map(|triangle| self.hit_triangle(corners(triangle), double_sided));
         hits.filter(|&distance| distance < limit).min_by(f32::total_cmp)
     }
 

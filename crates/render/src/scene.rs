@@ -15,6 +15,8 @@ pub type InstanceData = [[f32; 4]; 4];
 pub struct Scene {
     pub looks: Vec<Look>,
     pub objects: Vec<Object>,
+    /// The primvars of generated shaders that have one value for each instance, in rows that instances may share.
+    pub instance_primvars: Vec<[f32; 4]>,
     pub lights: Vec<Light>,
     pub environment: Option<Environment>,
     pub up: Vec3,
@@ -36,6 +38,8 @@ pub struct Instance {
     pub data: InstanceData,
     /// Multiplies the vertex colours, and is the `display_color` engine field.
     pub color: Vec3,
+    /// Where its row starts in [`Scene::instance_primvars`].
+    pub primvar_row: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,13 +88,20 @@ pub(crate) type EngineValues = BTreeMap<String, Vec<f64>>;
 
 impl Default for Scene {
     fn default() -> Self {
-        Self { looks: Vec::new(), objects: Vec::new(), lights: Vec::new(), environment: None, up: Vec3::Y }
+        Self {
+            looks: Vec::new(),
+            objects: Vec::new(),
+            instance_primvars: Vec::new(),
+            lights: Vec::new(),
+            environment: None,
+            up: Vec3::Y,
+        }
     }
 }
 
 impl Default for Instance {
     fn default() -> Self {
-        Self { transform: Affine3A::IDENTITY, data: InstanceData::default(), color: Vec3::ONE }
+        Self { transform: Affine3A::IDENTITY, data: InstanceData::default(), color: Vec3::ONE, primvar_row: 0 }
     }
 }
 
@@ -102,7 +113,7 @@ impl Instance {
 
 impl Object {
     pub fn bounds(&self) -> Aabb {
-        self.instances.iter().map(|instance| self.mesh.bounds.transformed(&instance.transform)).collect()
+        self.instances.iter().map(|instance| self.mesh.bounds().transformed(&instance.transform)).collect()
     }
 }
 

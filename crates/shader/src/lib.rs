@@ -17,6 +17,7 @@ mod link;
 mod look;
 mod loop_limit;
 mod manifest;
+mod mesh_inputs;
 mod modules;
 mod name;
 mod packages;
@@ -37,9 +38,10 @@ pub use library::{ShaderLibrary, ShaderOptions};
 pub use look::{ColorSpace, Look, LookKey, Texture, TextureSource, Wrap, float_key};
 pub use loop_limit::{LOOP_GROUP, LOOP_LIMIT, LOOP_REPORT_ENTRY, LoopGuard};
 pub use manifest::MANIFEST_FILE;
+pub use mesh_inputs::MeshInputs;
 pub use name::to_snake_case;
 pub use schema::{
-    BLOCK_SIZE, Block, BlockDifference, Bounds, Field, MATERIAL_GROUP, Presentation, Schema, TextureKind, TextureSlot,
+    BLOCK_SIZE, BlockDifference, Bounds, Field, MATERIAL_GROUP, Presentation, Schema, TextureKind, TextureSlot,
 };
 pub use shader::{Problem, ProblemKind, Program, Shader, Stages};
 pub use value::{FieldType, ParamValue, ValueError};

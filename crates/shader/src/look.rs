@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{Block, Field, ParamValue, Shader};
+use crate::{BLOCK_SIZE, Field, ParamValue, Shader};
 
 /// A shader, its textures and an open set of named values: all that a surface is drawn with.
 #[derive(Clone, Debug)]
@@ -94,8 +94,8 @@ impl Look {
     }
 
     /// The block for the GPU. Engine fields take what `engine` gives, or their default; never the look's value.
-    pub fn pack(&self, mut engine: impl FnMut(&Field) -> Option<ParamValue>) -> Block {
-        let Some(schema) = &self.shader.schema else { return [0; _] };
+    pub fn pack(&self, mut engine: impl FnMut(&Field) -> Option<ParamValue>) -> Vec<u8> {
+        let Some(schema) = &self.shader.schema else { return vec![0; BLOCK_SIZE] };
         schema.pack(|field| if field.engine { engine(field) } else { self.values.get(&field.name).copied() })
     }
 

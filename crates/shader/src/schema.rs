@@ -1,13 +1,12 @@
 use usdlook_diagnostic::Location;
 
-use crate::{FieldType, ParamValue};
+use crate::{FieldType, ParamValue, is_builtin};
 
 /// The bind group of a material's block, textures and samplers.
 pub const MATERIAL_GROUP: u32 = 2;
 
+/// The bytes of a user's block. The block of a generated shader is as large as it needs to be.
 pub const BLOCK_SIZE: usize = 512;
-
-pub type Block = [u8; BLOCK_SIZE];
 
 /// What a shader lets a material set.
 #[derive(Clone, Debug, Default)]
@@ -119,7 +118,8 @@ impl Field {
 
     /// Whether the field reaches past the block, and so reads zero.
     pub fn is_clipped(&self) -> bool {
-        u64::from(self.offset) + u64::from(self.ty.size()) > BLOCK_SIZE as u64
+        let end = u64::from(self.offset) + u64::from(self.ty.size());
+        end > BLOCK_SIZE as u64 && !is_builtin(self.location.file.path())
     }
 
     /// What the field holds when nothing is authored.
@@ -152,11 +152,12 @@ impl Schema {
     }
 
     /// Asks for each field's value. A value of another type is dropped, so it cannot land in a neighbour.
-    pub fn pack(&self, mut value_of: impl FnMut(&Field) -> Option<ParamValue>) -> Block {
-        let mut block = [0; BLOCK_SIZE];
+    pub fn pack(&self, mut value_of: impl FnMut(&Field) -> Option<ParamValue>) -> Vec<u8> {
+        let mut block = vec![0; BLOCK_SIZE];
         for field in self.fields.iter().filter(|field| !field.is_clipped()) {
-            let bytes = &mut block[field.offset as usize..][..field.ty.size() as usize];
-            field.accept(value_of(field)).write(bytes);
+            let (start, end) = (field.offset as usize, (field.offset + field.ty.size()) as usize);
+            block.resize(block.len().max(end), 0);
+            field.accept(value_of(field)).write(&mut block[start..end]);
         }
         block
     }

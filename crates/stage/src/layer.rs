@@ -8,7 +8,7 @@ use usdlook_sdf::{LayerBuilder, LayerData, Path, Token, token};
 use usdlook_usda::{Parsed, SyntaxError};
 
 use crate::limits::TEXT_LAYER_BYTES;
-use crate::{Asset, LAYER_EXTENSIONS, LayerFormat, ReadError, Resolver};
+use crate::{Asset, LAYER_EXTENSIONS, LayerFormat, LayerId, ReadError, Resolver};
 
 /// Why there is no layer at all. A file that is there but unreadable is a layer with errors.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,6 +21,7 @@ pub enum LoadError {
 
 /// A parsed layer: immutable, and shared between stages and threads.
 pub struct Layer {
+    pub id: LayerId,
     /// What names the layer. For the root layer of a package, the package.
     pub asset: Asset,
     /// What holds its bytes, and anchors its relative paths.
@@ -46,7 +47,7 @@ impl Layer {
         bytes: usize,
     ) -> Self {
         let folder = Token::new(&format!("{:?}", anchor.sibling(".")));
-        Self { asset, anchor, folder, format, source, data, errors, bytes }
+        Self { id: LayerId::next(), asset, anchor, folder, format, source, data, errors, bytes }
     }
 
     pub(crate) fn load(resolver: &Resolver, asset: &Asset) -> Result<Self, LoadError> {

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
+use usdlook_diagnostic::Location;
 use usdlook_sdf::{Element, Field, ListOpKind, Path, PropertyKind, Specifier, Token, field};
 
 use crate::compose::{Graph, NodeId, variant_set_names};
@@ -115,6 +116,14 @@ impl<'s> Prim<'s> {
     pub fn descendants(self) -> impl Iterator<Item = Self> {
         let mut pending = vec![self];
         std::iter::from_fn(move || pending.pop().inspect(|prim| pending.extend(prim.children().rev())))
+    }
+
+    /// The header of the strongest spec.
+    pub fn location(self) -> Location {
+        match self.opinions().next() {
+            Some(opinion) => opinion.location(),
+            None => Location::whole(&self.stage.root_layer().source),
+        }
     }
 
     /// What went wrong with the arcs authored for this prim.

@@ -101,7 +101,7 @@ impl Check<'_> {
             (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
             let stage = relative_name(&asset.to_path());
             let reported = |found: usdlook_lint::Finding| {
-                let level = policy.level(found.rule, &found.diagnostic.location)?;
+                let level = policy.level(found.rule, found.severity, &found.diagnostic.location)?;
                 let strict = config.check.strict && level == Severity::Warning;
                 Some(Finding { strict, ..Finding::from_lint(&found, level, &stage, self.inputs) })
             };
@@ -118,7 +118,7 @@ impl Check<'_> {
         for (path, skip) in &self.inputs.skipped {
             let (rule, diagnostic) = skip.explain(path);
             if rules.iter().any(|selected| selected.name == rule.name)
-                && let Some(level) = policy.level(rule, &diagnostic.location)
+                && let Some(level) = policy.level(rule, rule.severity, &diagnostic.location)
             {
                 let strict = self.project.config.check.strict && level == Severity::Warning;
                 findings.push(Finding { strict, ..Finding::new(rule.name, level, &diagnostic) });

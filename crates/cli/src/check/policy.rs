@@ -68,8 +68,8 @@ impl<'a> Policy<'a> {
         RULES.iter().copied().filter(wanted).collect()
     }
 
-    /// `None` for a finding that is switched off where it is.
-    pub(super) fn level(&self, rule: &Rule, location: &Location) -> Option<Severity> {
+    /// `None` for a finding that is switched off where it is. `unset` holds unless the settings give a level.
+    pub(super) fn level(&self, rule: &Rule, unset: Severity, location: &Location) -> Option<Severity> {
         let asset = Asset::from_path(location.file.path());
         let by_path = self.overrides.iter().rev().find_map(|(paths, levels)| {
             levels.get(rule.name).filter(|_| asset.file().is_some_and(|file| is_match(paths, file)))
@@ -77,7 +77,7 @@ impl<'a> Policy<'a> {
         // Naming a rule on the command line turns it on again.
         let general = self.levels.get(rule.name).filter(|&&level| level != RuleLevel::Off || !self.is_selected(rule));
         let level = match by_path.or(general) {
-            None => rule.severity,
+            None => unset,
             Some(RuleLevel::Off) => return None,
             Some(RuleLevel::Info) => Severity::Info,
             Some(RuleLevel::Warning) => Severity::Warning,

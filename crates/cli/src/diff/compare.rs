@@ -7,6 +7,7 @@ use usdlook_material::{Binding, Purpose};
 use usdlook_sdf::Path;
 use usdlook_stage::{Asset, Prim, SharedMap, Time};
 
+use super::primvars::PrimvarReader;
 use super::settings::{Identity, Setting, Settings, instance_data_of};
 use super::snapshot::{Drawn, Side, Snapshot};
 use super::{InstanceData, Kind, Subject};
@@ -87,6 +88,15 @@ fn bindings(pair: [Option<Drawn>; 2], user: User) -> impl Iterator<Item = Found>
     })
 }
 
+/// Marks the new one of two settings that differ, but are shown alike.
+fn tell_apart(settings: &mut [Option<Setting>; 2]) {
+    if let [Some(then), Some(now)] = settings
+        && then.shown == now.shown
+    {
+        now.shown += if now.kind == Kind::Shader { " (other code)" } else { " (other content)" };
+    }
+}
+
 impl<'a> Comparer<'a> {
     pub(super) fn new(sides: [&'a Side; 2]) -> Self {
         Self { sides, same_files: SharedMap::default() }
@@ -94,6 +104,7 @@ impl<'a> Comparer<'a> {
 
     pub(super) fn compare(&self, snapshots: [&Snapshot; 2]) -> Comparison {
         let (mut users, mut on_prims) = (HashMap::<Path, Vec<User>>::new(), Vec::new());
+        let mut primvars = self.sides.map(|side| PrimvarReader::new(&side.project.library));
         for pair in paired(snapshots) {
             let Some(latest) = pair[1].or(pair[0]) else { continue };
             let user = User::of(latest);
@@ -104,7 +115,7 @@ impl<'a> Comparer<'a> {
             }
             on_prims.extend(bindings(pair, user));
             if let [Some(then), Some(now)] = pair {
-                on_prims.extend(self.own_values([then, now], user));
+                on_prims.extend(self.own_values([then, now], user, &mut primvars));
             }
         }
         let names: BTreeSet<&String> = snapshots.iter().flat_map(|snapshot| snapshot.materials.keys()).collect();
@@ -123,8 +134,8 @@ impl<'a> Comparer<'a> {
         Comparison { found: on_materials.chain(on_prims).collect(), users }
     }
 
-    /// Instance data and driven ports, which belong to the prim and not to its material.
-    fn own_values(&self, pair: [Drawn; 2], user: User) -> Option<Found> {
+    /// Instance data, driven ports and primvars, which belong to the prim and not to its material.
+    fn own_values<'s>(&self, pair: [Drawn<'s>; 2], user: User, primvars: &mut [PrimvarReader<'s>; 2]) -> Option<Found> {
         let mut settings = BTreeMap::<String, [Option<Setting>; 2]>::new();
         for (index, drawn) in pair.into_iter().enumerate() {
             let data = drawn.instance_data.and_then(instance_data_of);
@@ -133,7 +144,15 @@ impl<'a> Comparer<'a> {
                 settings.entry(name).or_default()[index] = Some(setting);
             }
         }
+        // One that only one side reads comes or goes with a change to the material.
+        let uses = [0, 1].map(|side| primvars[side].uses(pair[side]));
+        for used in uses[0].intersection(&uses[1]) {
+            let names = pair.map(|drawn| used.name_on(drawn.gprim()));
+            let both = [0, 1].map(|side| primvars[side].setting(pair[side].gprim(), names[side]));
+            settings.insert(names[usize::from(both[1].is_some())].to_string(), both);
+        }
         settings.retain(|_, [then, now]| !self.same(then, now));
+        settings.values_mut().for_each(tell_apart);
         let subjects = [Some(Subject::Prim(user.prim)); 2];
         (!settings.is_empty()).then(|| Found {
             differences: settings.into_iter().collect(),
@@ -159,7 +178,7 @@ impl<'a> Comparer<'a> {
         let nodes = |settings: &Settings| -> HashSet<String> { settings.keys().map(|key| key.0.clone()).collect() };
         let new_nodes = nodes(&new);
         let differences = keys.into_iter().filter_map(|key| {
-            let [then, mut now] = [old.remove(&key), new.remove(&key)];
+            let [then, now] = [old.remove(&key), new.remove(&key)];
             // What comes and goes with a node or with a shader's fields is told by the change to that.
             let is_noise = match (&then, &now) {
                 (Some(only), None) => {
@@ -171,11 +190,10 @@ impl<'a> Comparer<'a> {
             if is_noise || self.same(&then, &now) {
                 return None;
             }
-            if let Some((_, now)) = then.as_ref().zip(now.as_mut()).filter(|(then, now)| then.shown == now.shown) {
-                now.shown += if now.kind == Kind::Shader { " (other code)" } else { " (other content)" };
-            }
+            let mut both = [then, now];
+            tell_apart(&mut both);
             let name = [key.0, key.1].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".");
-            Some((name, [then, now]))
+            Some((name, both))
         });
         differences.collect()
     }
@@ -184,7 +202,7 @@ impl<'a> Comparer<'a> {
         let (Some(old), Some(new)) = (old, new) else { return old.is_none() && new.is_none() };
         match (&old.identity, &new.identity) {
             (Identity::Shown, Identity::Shown) => old.shown == new.shown,
-            (Identity::Code(old), Identity::Code(new)) => old == new,
+            (Identity::Hash(old), Identity::Hash(new)) => old == new,
             (Identity::Files(old, old_reading), Identity::Files(new, new_reading)) => {
                 old_reading == new_reading && old.iter().zip(new).all(|(old, new)| self.same_file(old, new))
             }

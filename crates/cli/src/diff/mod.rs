@@ -8,6 +8,7 @@ pub(crate) mod html;
 pub(crate) mod markdown;
 #[cfg(feature = "render")]
 pub(crate) mod pictures;
+mod primvars;
 mod settings;
 mod snapshot;
 pub(crate) mod text;
@@ -56,7 +57,7 @@ pub(crate) struct Change {
     #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "spell_selections")]
     #[schemars(with = "Vec<String>")]
     variants: Vec<Selection>,
-    /// The Materials that have the change. None for a binding or instance data.
+    /// The Materials that have the change. None for a binding, a primvar or instance data.
     materials: Vec<Path>,
     /// How many gprims and subsets it reaches.
     prims: usize,
@@ -89,6 +90,8 @@ enum Kind {
     /// Another file, or other bytes in it.
     Texture,
     InstanceData,
+    /// A primvar that the prim's material reads was added, removed or changed.
+    Primvar,
     /// A choice with a look of its own was added or removed.
     Variant,
 }
@@ -136,6 +139,7 @@ impl Kind {
             Self::Value => "value",
             Self::Texture => "texture",
             Self::InstanceData => "instance data",
+            Self::Primvar => "primvar",
             Self::Variant => "variant",
         }
     }

@@ -1,18 +1,17 @@
 //! All that decides how one Material looks, in a form that does not depend on how it is written.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use usdlook_diagnostic::Location;
-use usdlook_edit::port_driver;
+use usdlook_geom::Primvar;
 use usdlook_material::{
-    Definition, Implementation, Parameter, Primvar, Source, TypeFit, implementation, input_name, inputs, surface,
-    udim_tiles, value_sources,
+    Implementation, Input, Network, Node, NodeKind, Parameter, Supply, driven_ports, surface, udim_tiles,
 };
 use usdlook_sdf::{Components, Path, Scalar, TypedValue, Value, token};
 use usdlook_shader::Shader;
 use usdlook_stage::{Asset, Prim, Property, Time, ValueSource};
-use usdlook_usda::{format_number, format_value, parse_literal};
+use usdlook_usda::{format_number, format_value};
 
 use super::snapshot::Drawn;
 use super::{Kind, Side};
@@ -30,7 +29,8 @@ pub(super) struct Setting {
 #[derive(Clone)]
 pub(super) enum Identity {
     Shown,
-    Code(u64),
+    /// A hash of code, or of an array that is too long to show.
+    Hash(u64),
     /// The bytes of these files, wherever they are, and what else decides how they are read.
     Files(Vec<Asset>, String),
 }
@@ -107,14 +107,18 @@ pub(super) fn instance_data_of(lanes: Property) -> Option<Setting> {
     Some(setting)
 }
 
-fn default_of(parameter: Parameter) -> Option<Setting> {
-    let literal = match parameter {
-        Parameter::Standard(input) if input.ty.scalar != Scalar::Asset => input.default.to_owned(),
-        Parameter::Field(field) => field.fallback().to_string(),
-        _ => return None,
-    };
-    let shown = spelled(parse_literal(&literal, parameter.usd_type()).ok()?.typed()?.clone());
-    Some(Setting { is_default: true, ..Setting::new(Kind::Value, shown, parameter.location().cloned()) })
+fn default_of(parameter: &Parameter) -> Option<Setting> {
+    if parameter.ty.scalar == Scalar::Asset {
+        return None;
+    }
+    let shown = spelled(parameter.default.clone()?);
+    Some(Setting { is_default: true, ..Setting::new(Kind::Value, shown, parameter.location.clone()) })
+}
+
+/// Whether the shader gets the default at all times, whatever is authored.
+fn is_always_dropped(input: &Input) -> bool {
+    let times = input.holder().map_or(vec![Time::EARLIEST], telling_times);
+    !times.is_empty() && times.into_iter().all(|time| input.value(time).is_err())
 }
 
 /// The linked program, in which layout and comments no longer show.
@@ -135,39 +139,26 @@ fn hash_code(shader: &Shader, hasher: &mut DefaultHasher) {
 
 impl Side {
     /// Only nodes that an output leads to count.
-    pub(super) fn settings<'s>(&self, material: Prim<'s>) -> Settings {
-        let (mut settings, mut pending, mut seen) = (Settings::new(), Vec::new(), HashSet::new());
-        for output in material.properties_in("outputs:") {
-            let setting = self.supply(material, output, &mut pending);
-            settings.extend(setting.map(|setting| ((String::new(), output.name().to_string()), setting)));
+    pub(super) fn settings(&self, material: Prim) -> Settings {
+        let network = Network::new(material, &self.project.library);
+        let mut settings = Settings::new();
+        for output in network.outputs() {
+            if let Some(setting) = self.supplied(material, output.attribute, &output.supply) {
+                settings.insert((String::new(), output.attribute.name().to_string()), setting);
+            }
         }
-        while let Some(node) = pending.pop() {
-            if !seen.insert(node.path()) {
-                continue;
+        for node in network.nodes() {
+            let name = inside(material, node.prim.path());
+            let mut add = |key: &str, setting: Option<Setting>| {
+                settings.extend(setting.map(|setting| ((name.clone(), key.to_owned()), setting)));
+            };
+            add("", Some(self.shader(node)));
+            for parameter in node.definition.iter().flat_map(|definition| &definition.parameters) {
+                add(&parameter.name, default_of(parameter));
             }
-            let (name, definition) = (inside(material, node.path()), self.project.library.definition(node));
-            let mut add = |key: &str, setting| settings.insert((name.clone(), key.to_owned()), setting);
-            add("", self.shader(node, definition.as_ref()));
-            for parameter in definition.iter().flat_map(Definition::parameters) {
-                default_of(parameter).map(|setting| add(parameter.name(), setting));
-            }
-            let fed = |input: &Property| definition.as_ref().map(|definition| definition.parameter(input_name(*input)));
-            let mut authored: Vec<Property<'s>> = inputs(node).collect();
-            // Of two spellings the parameter's own wins, so it comes last.
-            authored.sort_by_key(|input| {
-                fed(input).flatten().is_some_and(|parameter| parameter.name() == input_name(*input))
-            });
-            for input in authored {
-                let is_usable = |parameter: &Parameter| {
-                    let fits = input.ty().is_some_and(|ty| parameter.fit(ty) != TypeFit::Wrong);
-                    matches!(parameter, Parameter::Standard(_)) || fits && !parameter.is_engine()
-                };
-                let key = match fed(&input) {
-                    None => input_name(input),
-                    Some(Some(parameter)) if is_usable(&parameter) => parameter.name(),
-                    Some(_) => continue,
-                };
-                self.supply(material, input, &mut pending).map(|setting| add(key, setting));
+            for input in node.inputs.iter().filter(|input| !is_always_dropped(input)) {
+                let key = input.parameter.map_or(input.name(), |parameter| parameter.name.as_str());
+                add(key, self.supplied(material, input.attribute, &input.supply));
             }
         }
         settings
@@ -175,31 +166,32 @@ impl Side {
 
     /// What the connections on a gprim give the fields of its shader, by the names of its inputs.
     pub(super) fn driven_ports(&self, drawn: Drawn) -> Vec<(String, Setting)> {
-        let driven = inputs(drawn.prim).filter_map(|input| {
-            let driver = port_driver(drawn.prim, input_name(input), Time::EARLIEST)?;
-            let shaders = drawn.bindings.iter().flatten().filter_map(|binding| surface(binding.material()?));
-            let is_port = |parameter: Parameter| {
-                matches!(parameter, Parameter::Field(field) if field.name == input_name(input) && !field.engine)
-            };
-            let mut definitions = shaders.filter_map(|terminal| self.project.library.definition(terminal.shader));
-            let is_read = definitions.any(|definition| definition.parameters().into_iter().any(is_port));
-            is_read.then(|| (input.name().to_string(), value_of(driver)))
-        });
-        driven.collect()
+        let mut driven = Vec::new();
+        if drawn.gprim().properties_in("inputs:").is_empty() {
+            return driven;
+        }
+        for terminal in drawn.materials().filter_map(surface) {
+            let Some(definition) = self.project.library.definition(terminal.shader) else { continue };
+            for port in driven_ports(drawn.prim, definition, Time::EARLIEST) {
+                driven.push((port.input.name().to_string(), value_of(port.driver)));
+            }
+        }
+        driven
     }
 
-    /// What an input or output gets. A node that feeds it is added to `nodes`.
-    fn supply<'s>(&self, material: Prim, attribute: Property<'s>, nodes: &mut Vec<Prim<'s>>) -> Option<Setting> {
-        match *value_sources(attribute).first()? {
-            Source::Output(output) => {
-                nodes.push(output.prim);
+    /// What an input or output gets.
+    fn supplied(&self, material: Prim, attribute: Property, supply: &Supply) -> Option<Setting> {
+        match *supply {
+            Supply::Output(output) => {
                 let location = attribute.targets().first().map(|target| target.location());
-                Some(Setting::new(Kind::Connection, format!("<{}>", inside(material, output.path())), location))
+                let shown = format!("<{}>", inside(material, output.attribute.path()));
+                Some(Setting::new(Kind::Connection, shown, location))
             }
-            Source::Value(holder) if holder.ty().is_some_and(|ty| ty.scalar == Scalar::Asset && !ty.array) => {
+            Supply::Value(holder) if holder.ty().is_some_and(|ty| ty.scalar == Scalar::Asset && !ty.array) => {
                 holder.asset(Time::EARLIEST).map(|_| self.files(holder, Kind::Texture))
             }
-            Source::Value(holder) => Some(value_of(holder)),
+            Supply::Value(holder) => Some(value_of(holder)),
+            Supply::Default | Supply::Dropped(_) => None,
         }
     }
 
@@ -225,9 +217,9 @@ impl Side {
         setting
     }
 
-    fn shader(&self, node: Prim, definition: Option<&Definition>) -> Setting {
-        match (implementation(node), definition) {
-            (Implementation::Wesl(source), Some(Definition::Wesl { fragment, vertex, .. })) => {
+    fn shader(&self, node: &Node) -> Setting {
+        match (node.implementation, node.kind()) {
+            (Implementation::Wesl(source), Some(NodeKind::Wesl { fragment, vertex, .. })) => {
                 let mut hasher = DefaultHasher::new();
                 std::iter::once(fragment).chain(vertex).for_each(|stage| hash_code(stage, &mut hasher));
                 // Either fault draws the error pattern.
@@ -235,14 +227,14 @@ impl Side {
                 let names: Vec<String> =
                     std::iter::once(source.fragment).chain(source.vertex).map(|stage| value_of(stage).shown).collect();
                 let setting = Setting::new(Kind::Shader, names.join(" + "), Some(Location::whole(&fragment.source)));
-                Setting { identity: Identity::Code(hasher.finish()), ..setting }
+                Setting { identity: Identity::Hash(hasher.finish()), ..setting }
             }
             (Implementation::Wesl(source), _) => self.files(source.fragment, Kind::Shader),
             (Implementation::Source(source, _), _) if source.name().ends_with("Asset") => {
                 self.files(source, Kind::Shader)
             }
             (Implementation::Source(source, _), _) => Setting { kind: Kind::Shader, ..value_of(source) },
-            (Implementation::Standard(standard), _) => Setting::new(Kind::Shader, standard.id.to_string(), None),
+            (Implementation::Id(_, id), Some(_)) => Setting::new(Kind::Shader, id.to_string(), None),
             (Implementation::Id(attribute, id), _) => {
                 Setting::new(Kind::Shader, id.to_string(), Some(attribute.location()))
             }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use usdlook_material::{Binding, Bindings, Primvar, Purpose, can_be_bound, is_material};
+use usdlook_geom::{Primvar, is_drawn, may_hold_drawn};
+use usdlook_material::{Binding, Bindings, Purpose, can_be_bound, is_material};
 use usdlook_sdf::{Path, token};
 use usdlook_stage::{Prim, Property, Stage};
 
@@ -24,6 +25,17 @@ pub(super) struct Drawn<'s> {
     pub instance_data: Option<Property<'s>>,
 }
 
+impl<'s> Drawn<'s> {
+    /// The prim itself, or the one that it is a subset of.
+    pub(super) fn gprim(self) -> Prim<'s> {
+        self.prim.ancestors().find(|prim| prim.is_gprim()).unwrap_or(self.prim)
+    }
+
+    pub(super) fn materials(self) -> impl Iterator<Item = Prim<'s>> {
+        self.bindings.into_iter().flatten().filter_map(|binding| binding.material())
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Snapshot<'s> {
     pub materials: BTreeMap<String, Prim<'s>>,
@@ -42,7 +54,7 @@ impl<'s> Snapshot<'s> {
             snapshot.note_variants(prim);
             if is_material(prim) {
                 snapshot.materials.insert(prim.path().to_string(), prim);
-            } else if can_be_bound(prim) {
+            } else if can_be_bound(prim) && is_drawn(prim) {
                 let bindings =
                     Purpose::VISUAL.map(|purpose| bindings.resolve(prim, purpose).map(|bound| bound.binding));
                 // A bound Material is drawn even from below a class or an `over`.
@@ -56,7 +68,7 @@ impl<'s> Snapshot<'s> {
                 let instance_data = Primvar::find(prim, token!("primvars:instanceData")).map(|found| found.attribute);
                 snapshot.drawn.push(Drawn { prim, bindings, instance_data });
             }
-            let children = prim.children().rev().filter(|child| child.is_concrete());
+            let children = prim.children().rev().filter(|&child| may_hold_drawn(child));
             pending.extend(children.map(|child| (child, bindings.enter(child))));
         }
         snapshot

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 use usdlook_diagnostic::Location;
+use usdlook_geom::may_hold_drawn;
 use usdlook_material::{Binding, BindingRule, Bindings, Bound, Library, Purpose, can_be_bound, is_material};
 use usdlook_stage::{Prim, Time};
 
@@ -133,7 +134,7 @@ impl Inspection {
             pending.extend(
                 prim.children()
                     .rev()
-                    .filter(|child| child.is_concrete() || !top.is_concrete())
+                    .filter(|child| may_hold_drawn(*child) || !top.is_concrete())
                     .map(|child| (child, bindings.enter(child))),
             );
             defined.extend(is_material(prim).then_some(prim));

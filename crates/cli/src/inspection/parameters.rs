@@ -1,17 +1,11 @@
 //! The nodes of a material, with the origin of each parameter.
 
-use std::collections::{HashSet, VecDeque};
-
 use schemars::JsonSchema;
 use serde::Serialize;
-use usdlook_edit::port_driver;
-use usdlook_material::{
-    Implementation, Library, Parameter, Source, TypeFit, ValueFault, implementation, input_name, inputs, is_shader,
-    surface, value_sources,
-};
+use usdlook_material::{Implementation, Input, Library, Network, Parameter, Source, driven_ports, surface};
 use usdlook_sdf::{TypedValue, Value};
-use usdlook_stage::{Prim, Property, Time, ValueSource};
-use usdlook_usda::{format_value, parse_literal};
+use usdlook_stage::{Prim, Property, Resolved, Time, ValueSource};
+use usdlook_usda::format_value;
 
 use super::Place;
 use crate::json::json_value;
@@ -71,7 +65,7 @@ pub(super) enum Origin {
     Engine,
     /// The output of a node.
     Connection,
-    /// Authored, but the shader has no such parameter or takes another type.
+    /// Authored, but the shader has no such parameter or cannot use the value.
     Dropped,
 }
 
@@ -83,70 +77,50 @@ impl Shown {
 }
 
 pub(super) fn nodes(material: Prim, library: &Library, time: Time) -> Vec<Node> {
-    let mut pending: VecDeque<Prim> = surface(material).map(|terminal| terminal.shader).into_iter().collect();
-    let mut others = material.descendants().filter(|&prim| is_shader(prim) && prim.is_active());
-    let (mut seen, mut nodes) = (HashSet::new(), Vec::new());
-    while let Some(prim) = pending.pop_front().or_else(|| others.next()) {
-        if seen.insert(prim.path()) {
-            let feeding = inputs(prim).flat_map(value_sources).filter(|source| matches!(source, Source::Output(_)));
-            pending.extend(feeding.map(|source| source.attribute().prim));
-            nodes.push(node(prim, library, time));
-        }
-    }
-    nodes
+    Network::with_unused_nodes(material, library).nodes().iter().map(|each| node(each, time)).collect()
 }
 
 pub(super) fn driven(gprim: Prim, material: Option<Prim>, library: &Library, time: Time) -> Vec<Driven> {
-    let has_inputs = |_: &Prim| inputs(gprim).next().is_some();
-    let definition =
-        material.filter(has_inputs).and_then(surface).and_then(|terminal| library.definition(terminal.shader));
-    let parameters = definition.iter().flat_map(|definition| definition.parameters());
-    let ports = parameters.filter(|parameter| matches!(parameter, Parameter::Field(field) if !field.engine));
-    let driven = ports.filter_map(|port| {
-        let driver = port_driver(gprim, port.name(), time)?;
-        let value = Shown::new(driver.value(time), driver.resolve(time).map(|winner| winner.location().into()));
-        Some(Driven { name: port.name().to_owned(), from: driver.path().to_string(), value })
-    });
-    driven.collect()
+    if gprim.properties_in("inputs:").is_empty() {
+        return Vec::new();
+    }
+    let Some(definition) = material.and_then(surface).and_then(|terminal| library.definition(terminal.shader)) else {
+        return Vec::new();
+    };
+    let mut driven = Vec::new();
+    for port in driven_ports(gprim, definition, time).into_iter().filter(|port| port.value(time).is_ok()) {
+        let place = port.driver.resolve(time).map(|winner| winner.location().into());
+        let value = Shown::new(port.driver.value(time), place);
+        driven.push(Driven { name: port.key.to_string(), from: port.driver.path().to_string(), value });
+    }
+    driven
 }
 
-fn node(prim: Prim, library: &Library, time: Time) -> Node {
-    let shader = match implementation(prim) {
-        Implementation::Standard(node) => Some(node.id),
+/// Each parameter in the order of the definition, then the inputs that count for none.
+fn node(node: &usdlook_material::Node, time: Time) -> Node {
+    let shader = match node.implementation {
         Implementation::Id(_, id) => Some(id),
         Implementation::Wesl(source) => source.fragment.text(Time::Default),
         Implementation::Source(attribute, _) if attribute.name().ends_with("Asset") => attribute.text(Time::Default),
         _ => None,
     };
-    let definition = library.definition(prim);
-    let feeds = |input: Property| definition.as_ref()?.parameter(input_name(input)).map(Parameter::name);
-    let mut authored: Vec<Property> = inputs(prim).collect();
     let mut parameters = Vec::new();
-    for parameter in definition.iter().flat_map(|definition| definition.parameters()) {
-        // Of two spellings the parameter's own wins, as it does when the material is packed.
-        let feeding = (0..authored.len()).filter(|&place| feeds(authored[place]) == Some(parameter.name()));
-        let winner = feeding.max_by_key(|&place| input_name(authored[place]) == parameter.name());
-        parameters.push(setting(Some(parameter), winner.map(|place| authored.remove(place)), time));
+    for parameter in node.definition.iter().flat_map(|definition| &definition.parameters) {
+        let unset = Setting::unset(parameter);
+        parameters.push(match node.input(&parameter.name) {
+            Some(input) => unset.with_input(input, time),
+            None => unset,
+        });
     }
-    parameters.extend(authored.into_iter().map(|input| {
-        let setting = setting(None, Some(input), time);
-        Setting { source: if definition.is_some() { Origin::Dropped } else { setting.source }, ..setting }
-    }));
-    Node { path: prim.path().to_string(), shader: shader.map(|shader| shader.to_string()), parameters }
-}
-
-fn default_of(parameter: Parameter) -> Shown {
-    let literal = match parameter {
-        Parameter::Standard(input) => input.default.to_owned(),
-        Parameter::Field(field) => field.fallback().to_string(),
-        Parameter::Texture(_) => String::new(),
-    };
-    let value = parse_literal(&literal, parameter.usd_type()).ok().and_then(|value| value.typed().cloned());
-    Shown::new(value, parameter.location().cloned().map(Into::into))
+    for input in node.inputs.iter().filter(|input| !input.has_parameter_to_itself()) {
+        let source = if node.definition.is_some() { Origin::Dropped } else { Origin::Default };
+        parameters.push(Setting::named(input.name(), source).with_input(input, time));
+    }
+    Node { path: node.prim.path().to_string(), shader: shader.map(|shader| shader.to_string()), parameters }
 }
 
 /// The default values in `attribute`'s stack, strongest first.
-fn defaults(attribute: Property<'_>) -> impl Iterator<Item = (usdlook_stage::Resolved<'_>, Shown)> {
+fn defaults(attribute: Property<'_>) -> impl Iterator<Item = (Resolved<'_>, Shown)> {
     attribute.sources(Time::Default).filter_map(|resolved| {
         let ValueSource::Default(literal) = resolved.source else { return None };
         let value = resolved.opinion.owner.layer.data.value(literal).ok()?.typed()?.clone();
@@ -154,53 +128,61 @@ fn defaults(attribute: Property<'_>) -> impl Iterator<Item = (usdlook_stage::Res
     })
 }
 
-fn setting(parameter: Option<Parameter>, input: Option<Property>, time: Time) -> Setting {
-    let finite = |end: f64| end.is_finite().then_some(end);
-    let mut setting = Setting {
-        name: parameter.map(Parameter::name).or(input.map(input_name)).unwrap_or_default().to_owned(),
-        input: input.map(|input| input.name().as_str()),
-        type_name: input
-            .map(|input| input.type_name().to_string())
-            .or(parameter.map(|parameter| parameter.usd_type().to_string()))
-            .unwrap_or_default(),
-        source: if parameter.is_some_and(Parameter::is_engine) { Origin::Engine } else { Origin::Default },
-        value: parameter.filter(|parameter| !parameter.is_engine()).map(default_of).unwrap_or_default(),
-        range: parameter.and_then(Parameter::range).map(|range| [finite(range.min), finite(range.max)]),
-        from: None,
-        animated: false,
-        overrides: Vec::new(),
-    };
-    let Some((input, source)) = input
-        .filter(|_| setting.source != Origin::Engine)
-        .and_then(|input| Some((input, *value_sources(input).first()?)))
-    else {
-        return setting;
-    };
-    if source.attribute() != input {
-        setting.from = Some(source.attribute().path().to_string());
-        setting.overrides.extend(defaults(input).map(|(_, shown)| shown));
-    }
-    match source {
-        Source::Output(_) => {
-            setting.source = Origin::Connection;
-            setting.value = Shown::new(None, input.targets().first().map(|target| target.location().into()));
-        }
-        Source::Value(holder) => {
-            let (winner, value) = (holder.resolve(time), holder.value(time));
-            let is_usable = |(parameter, value): (Parameter, &TypedValue)| {
-                parameter.fit(value.ty) != TypeFit::Wrong
-                    && matches!(parameter.fault(value), None | Some(ValueFault::OutOfRange(_)))
-            };
-            setting.source =
-                if parameter.zip(value.as_ref()).is_none_or(is_usable) { Origin::Authored } else { Origin::Dropped };
-            setting.animated = winner.is_some_and(|winner| winner.is_animated());
-            let loses = |(resolved, _): &(usdlook_stage::Resolved, Shown)| {
-                setting.animated || winner.is_none_or(|winner| !winner.opinion.is(resolved.opinion))
-            };
-            let losers: Vec<Shown> = defaults(holder).filter(loses).map(|(_, shown)| shown).collect();
-            setting.overrides.extend(losers);
-            setting.value = Shown::new(value, winner.map(|winner| winner.location().into()));
+impl Setting {
+    fn named(name: &str, source: Origin) -> Self {
+        Self {
+            name: name.to_owned(),
+            input: None,
+            type_name: String::new(),
+            source,
+            value: Shown::default(),
+            range: None,
+            from: None,
+            animated: false,
+            overrides: Vec::new(),
         }
     }
-    setting
+
+    fn unset(parameter: &Parameter) -> Self {
+        let finite = |end: f64| end.is_finite().then_some(end);
+        let mut setting = Self::named(&parameter.name, Origin::Engine);
+        setting.type_name = parameter.ty.to_string();
+        setting.range = parameter.range.map(|range| [finite(range.min), finite(range.max)]);
+        if !parameter.is_engine {
+            setting.source = Origin::Default;
+            setting.value = Shown::new(parameter.default.clone(), parameter.location.clone().map(Into::into));
+        }
+        setting
+    }
+
+    fn with_input(mut self, input: &Input, time: Time) -> Self {
+        self.input = Some(input.attribute.name().as_str());
+        self.type_name = input.attribute.type_name().to_string();
+        let Some(&source) = input.sources.first() else { return self };
+        if self.source == Origin::Engine {
+            return self;
+        }
+        if source.attribute() != input.attribute {
+            self.from = Some(source.attribute().path().to_string());
+            self.overrides.extend(defaults(input.attribute).map(|(_, shown)| shown));
+        }
+        self.source = match (input.value(time), source) {
+            (Err(_), _) => Origin::Dropped,
+            (Ok(_), Source::Output(_)) => Origin::Connection,
+            (Ok(_), Source::Value(_)) => Origin::Authored,
+        };
+        let Source::Value(holder) = source else {
+            self.value = Shown::new(None, input.connections.first().map(|target| target.location().into()));
+            return self;
+        };
+        let winner = holder.resolve(time);
+        self.animated = winner.is_some_and(|winner| winner.is_animated());
+        for (resolved, shown) in defaults(holder) {
+            if self.animated || winner.is_none_or(|winner| !winner.opinion.is(resolved.opinion)) {
+                self.overrides.push(shown);
+            }
+        }
+        self.value = Shown::new(holder.value(time), winner.map(|winner| winner.location().into()));
+        self
+    }
 }

@@ -58,6 +58,7 @@ impl Report {
         fn rank(finding: &Finding) -> impl Ord + '_ {
             let elsewhere = finding.stage.as_ref().is_some_and(|stage| *stage != finding.file);
             (
+                std::cmp::Reverse(finding.severity),
                 finding.variants.len(),
                 place(finding),
                 !finding.strict,

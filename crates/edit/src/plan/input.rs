@@ -2,8 +2,8 @@
 
 use usdlook_diagnostic::nearest;
 use usdlook_material::{
-    Bindings, Definition, Parameter, Purpose, Terminal, connection_source, input_name, inputs, is_container,
-    is_material, is_shader, surface, surface_outputs,
+    Bindings, Network, Node, Parameter, Purpose, Terminal, interface_chain, is_material, is_shader, surface,
+    surface_outputs,
 };
 use usdlook_sdf::{Token, is_property_name};
 use usdlook_stage::{Prim, Property};
@@ -18,14 +18,8 @@ pub(super) struct Input<'s> {
     pub owner: Prim<'s>,
     pub name: Token,
     pub authored: Option<Property<'s>>,
-    /// What it feeds: each definition, with the name that the input has there.
-    feeds: Vec<(Definition, String)>,
-}
-
-impl Input<'_> {
-    pub(super) fn parameters(&self) -> impl Iterator<Item = Parameter<'_>> {
-        self.feeds.iter().filter_map(|(definition, name)| definition.parameter(name))
-    }
+    /// The parameters that it feeds, as far as they are known.
+    pub parameters: Vec<&'s Parameter>,
 }
 
 /// The Material that `prim` is, is inside of, or is drawn with.
@@ -63,17 +57,6 @@ pub(crate) fn surface_of(prim: Prim) -> Result<Prim> {
     })
 }
 
-/// The interface inputs that `input` is connected to, innermost first.
-pub(super) fn interface_chain(input: Property) -> impl Iterator<Item = Property> {
-    const LONGEST: usize = 256;
-    let next = |input: &Property<'_>| input.targets().first().map(|target| target.path);
-    let chain = std::iter::successors(Some(input), move |from| {
-        let source = connection_source(input.prim.stage(), next(from)?)?;
-        (is_container(source.prim) && source.name().starts_with("inputs:")).then_some(source)
-    });
-    chain.skip(1).take(LONGEST)
-}
-
 impl<'s> Planner<'s> {
     /// With `known_only`, an input that the shader's definition lacks is refused even when it is authored.
     pub(super) fn input(&self, prim: Prim<'s>, name: &str, known_only: bool) -> Result<Input<'s>> {
@@ -84,58 +67,57 @@ impl<'s> Planner<'s> {
         let attribute = Token::new(&format!("inputs:{name}"));
         if let Some(interface) = prim.attribute(attribute).filter(|_| prim.is_a(usdlook_sdf::token!("NodeGraph"))) {
             let interface = self.interface_input(interface);
-            if !interface.feeds.is_empty() || !known_only {
+            if !interface.parameters.is_empty() || !known_only {
                 return Ok(interface);
             }
         }
-        self.shader_input(prim, name, known_only).or_else(|refusal| {
-            let interface =
-                material_of(prim).ok().filter(|_| !is_shader(prim)).and_then(|material| material.attribute(attribute));
-            interface.map(|interface| self.interface_input(interface)).ok_or(refusal)
-        })
+        let refusal = match self.shader_input(prim, name, known_only) {
+            Ok(input) => return Ok(input),
+            Err(refusal) => refusal,
+        };
+        match material_of(prim).ok().and_then(|material| material.attribute(attribute)) {
+            Some(interface) if !is_shader(prim) => Ok(self.interface_input(interface)),
+            _ => Err(refusal),
+        }
     }
 
     fn interface_input(&self, interface: Property<'s>) -> Input<'s> {
-        let shaders = interface.prim.descendants().filter(|&node| is_shader(node));
-        let fed = shaders.flat_map(inputs).filter(|&input| interface_chain(input).any(|source| source == interface));
-        let feeds =
-            fed.filter_map(|input| Some((self.scene.library().definition(input.prim)?, input_name(input).into())));
-        Input { owner: interface.prim, name: interface.name(), authored: Some(interface), feeds: feeds.collect() }
+        let network = Network::with_unused_nodes(interface.prim, self.scene.library());
+        let mut parameters = Vec::new();
+        for input in network.nodes().iter().flat_map(|node| &node.inputs) {
+            if interface_chain(input.attribute).any(|source| source == interface) {
+                parameters.extend(input.parameter);
+            }
+        }
+        Input { owner: interface.prim, name: interface.name(), authored: Some(interface), parameters }
     }
 
     fn shader_input(&self, prim: Prim<'s>, name: &str, known_only: bool) -> Result<Input<'s>> {
         let owner = surface_of(prim)?;
-        let definition = self.scene.library().definition(owner);
-        let Some((definition, parameter)) =
-            definition.as_ref().and_then(|definition| Some((definition, definition.parameter(name)?.name())))
-        else {
-            let authored = inputs(owner).find(|&input| input_name(input) == name);
-            return match (authored, &definition) {
-                (Some(input), _) if definition.is_none() || !known_only => {
-                    Ok(Input { owner, name: input.name(), authored, feeds: Vec::new() })
-                }
-                (_, Some(definition)) => {
-                    let authorable = definition.parameters().into_iter().filter(|parameter| !parameter.is_engine());
-                    let names: Vec<&str> = authorable.map(Parameter::name).collect();
-                    Err(RefusalKind::UnknownName
-                        .because(format!("`{}` has no parameter `{name}`", definition.name()))
-                        .help(format!("it has {}", if names.is_empty() { "none".into() } else { names.join(", ") }))
-                        .suggest(definition.nearest(name)))
-                }
-                (_, None) => Err(RefusalKind::UnknownName
-                    .because(format!(
-                        "`{}` does not author `{name}`, and its shader is unknown or cannot be read",
-                        owner.path()
-                    ))
-                    .help("`usdlook check` says what is wrong with a shader; a scheme may need `--map`")
-                    .suggest(nearest(name, inputs(owner).map(input_name)))),
-            };
+        let node = Node::of(owner, self.scene.library());
+        if let Some(parameter) = node.definition.and_then(|definition| definition.parameter(name)) {
+            let authored = node.input(&parameter.name).map(|input| input.attribute);
+            let name = authored.map_or_else(|| parameter.attribute_name(), Property::name);
+            return Ok(Input { owner, name, authored, parameters: vec![parameter] });
+        }
+        if let Some(input) = node.inputs.iter().find(|input| input.name() == name)
+            && (node.definition.is_none() || !known_only)
+        {
+            let (name, authored) = (input.attribute.name(), Some(input.attribute));
+            return Ok(Input { owner, name, authored, parameters: Vec::new() });
+        }
+        let Some(definition) = node.definition else {
+            let message =
+                format!("`{}` does not author `{name}`, and its shader is unknown or cannot be read", owner.path());
+            return Err(RefusalKind::UnknownName
+                .because(message)
+                .help("`usdlook check` says what is wrong with a shader; a scheme may need `--map`")
+                .suggest(nearest(name, node.inputs.iter().map(|input| input.name()))));
         };
-        // Of two spellings, the parameter's own is the one that is drawn.
-        let feeds_it =
-            |input: &Property| definition.parameter(input_name(*input)).is_some_and(|fed| fed.name() == parameter);
-        let authored = inputs(owner).filter(feeds_it).max_by_key(|&input| input_name(input) == parameter);
-        let name = authored.map_or_else(|| Token::new(&format!("inputs:{parameter}")), Property::name);
-        Ok(Input { owner, name, authored, feeds: vec![(definition.clone(), parameter.to_owned())] })
+        let names: Vec<&str> = definition.authorable().map(|parameter| parameter.name.as_str()).collect();
+        Err(RefusalKind::UnknownName
+            .because(format!("`{}` has no parameter `{name}`", definition.name))
+            .help(format!("it has {}", if names.is_empty() { "none".into() } else { names.join(", ") }))
+            .suggest(definition.nearest(name)))
     }
 }

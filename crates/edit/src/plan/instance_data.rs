@@ -1,6 +1,7 @@
 //! `instanceData[LANE]=…`: one lane of `float4[] primvars:instanceData`.
 
-use usdlook_material::{Primvar, is_material, is_shader};
+use usdlook_geom::Primvar;
+use usdlook_material::{is_material, is_shader};
 use usdlook_sdf::{Components, Role, Scalar, Token, TypedValue, Value, ValueType, token};
 use usdlook_stage::{Prim, Time};
 
@@ -51,8 +52,9 @@ impl<'s> Planner<'s> {
         }
         let name = Token::new(INSTANCE_DATA);
         let present = Primvar::find(prim, name);
-        let unusable =
-            |found: &Primvar| found.interpolation() != "constant" || found.attribute.ty() != Some(LANE.array_of());
+        let unusable = |found: &Primvar| {
+            found.interpolation_token() != "constant" || found.attribute.ty() != Some(LANE.array_of())
+        };
         if let Some(found) = present.filter(unusable) {
             let message = format!("`{}` is not a constant `float4[]`", found.attribute.path());
             return Err(RefusalKind::Conflict.because(message).at(found.attribute.location()));

@@ -1,14 +1,14 @@
 //! `SetObjectProperty`: a value for an input.
 
-use usdlook_material::{Parameter, Source, TypeFit, ValueFault, value_sources};
+use usdlook_material::{ParameterKind, Source, TypeFit, ValueFault, interface_chain, port_driver, value_sources};
 use usdlook_sdf::{Scalar, Token, Value, ValueType};
 use usdlook_stage::{Asset, Prim, Property, PropertyOpinion, Time, ValueSource};
 
 use super::destination::Site;
-use super::input::{Input, interface_chain};
+use super::input::Input;
 use super::{Plan, Planner};
 use crate::refusal::Result;
-use crate::{Literal, RefusalKind, UsdOp, port_driver};
+use crate::{Literal, RefusalKind, UsdOp};
 
 /// An attribute that is to get a value.
 #[derive(Clone, Copy)]
@@ -39,17 +39,17 @@ impl<'s> Planner<'s> {
 
     pub(super) fn set(&self, prim: Prim<'s>, name: &str, typed: &Literal) -> Result<Plan> {
         let input = self.input(prim, name, true)?;
-        if let Some(engine) = input.parameters().find(|parameter| parameter.is_engine()) {
+        if let Some(engine) = input.parameters.iter().find(|parameter| parameter.is_engine) {
             let refusal = RefusalKind::EngineField
                 .because(format!(
                     "`{}` is an engine field: the runtime fills it, and an authored value never wins",
-                    engine.name()
+                    engine.name
                 ))
                 .help("supply it with `--engine NAME=VALUE` when rendering");
-            return Err(engine.location().cloned().into_iter().fold(refusal, crate::Refusal::at));
+            return Err(engine.location.clone().into_iter().fold(refusal, crate::Refusal::at));
         }
-        let mut fields = input.parameters().filter(|parameter| matches!(parameter, Parameter::Field(_)));
-        if let Some(driver) = fields.find_map(|field| port_driver(prim, field.name(), Time::EARLIEST)) {
+        let mut fields = input.parameters.iter().filter(|parameter| matches!(parameter.kind, ParameterKind::Field(_)));
+        if let Some(driver) = fields.find_map(|field| port_driver(prim, &field.name, Time::EARLIEST)) {
             let message =
                 format!("on `{}`, `{name}` is driven by `{}`, so a value would not show", prim.path(), driver.path());
             let refusal = RefusalKind::Connected.because(message).at(driver.location());
@@ -57,24 +57,25 @@ impl<'s> Planner<'s> {
         }
         let interface = self.interface_of(&input)?;
         let holder = interface.or(input.authored);
-        let ty = holder.map_or(input.parameters().next().map(|parameter| parameter.usd_type()), Property::ty);
+        let ty = holder.map_or(input.parameters.first().map(|parameter| parameter.ty), Property::ty);
         let ty = ty.ok_or_else(|| {
             RefusalKind::Conflict.because(format!("`{}` has a type that USD does not know", input.name))
         })?;
         let (owner, name) = holder.map_or((input.owner, input.name), |holder| (holder.prim, holder.name()));
         let slot = Slot { owner, name, ty, uniform: false };
         let mut plan = Plan::new(owner.path().property(name));
-        if let Some((unfit, holder)) =
-            input.parameters().find(|parameter| parameter.fit(ty) == TypeFit::Wrong).zip(holder)
-        {
-            let message =
-                format!("`{}` is authored as `{ty}`, but the shader takes {}", holder.name(), unfit.expected());
-            // Renderers read a value of another role all the same.
-            if ty.without_role() != unfit.usd_type().without_role() {
-                let refusal = RefusalKind::Conflict.because(message).at(holder.location());
-                return Err(refusal.help("correct the type, or `unset` the input first"));
+        for parameter in &input.parameters {
+            let message = format!("`{name}` is authored as `{ty}`, but the shader takes {}", parameter.expected());
+            match (parameter.fit(ty), holder) {
+                (TypeFit::Fits | TypeFit::Legacy, _) | (_, None) => {}
+                // Renderers read a value of another role all the same.
+                (TypeFit::OtherRole, _) if plan.warnings.contains(&message) => {}
+                (TypeFit::OtherRole, _) => plan.warnings.push(message),
+                (TypeFit::Convertible | TypeFit::Wrong, Some(holder)) => {
+                    let refusal = RefusalKind::Conflict.because(message).at(holder.location());
+                    return Err(refusal.help("correct the type, or `unset` the input first"));
+                }
             }
-            plan.warnings.push(message);
         }
         if let Some(interface) = interface {
             plan.notes.push(format!(
@@ -83,22 +84,22 @@ impl<'s> Planner<'s> {
                 interface.path()
             ));
         }
-        if input.parameters().next().is_none() {
+        if input.parameters.is_empty() {
             plan.warnings.push(format!("no known shader reads `{}`, so only its type was checked", input.name));
         }
         let site = self.site(owner, self.deciding_opinion(slot))?;
         plan.notes.extend(self.wider_reach(owner, &site));
         let value =
             self.read_value(&site, ty, typed, &mut plan).map_err(|refusal| refusal.about(format_args!("`{name}`")))?;
-        for parameter in input.parameters() {
+        for parameter in &input.parameters {
             let Some(fault) = value.typed().and_then(|value| parameter.fault(value)) else { continue };
-            let message = format!("`{}`: {} {fault}", parameter.name(), usdlook_usda::format_value(&value));
+            let message = format!("`{}`: {} {fault}", parameter.name, usdlook_usda::format_value(&value));
             match fault {
                 ValueFault::OutOfRange(_) => plan.warnings.push(message),
-                ValueFault::InvalidToken(tokens, given) => {
+                ValueFault::InvalidToken { given, allowed } => {
                     return Err(RefusalKind::BadValue
                         .because(message)
-                        .suggest(usdlook_diagnostic::nearest(&given, tokens)));
+                        .suggest(usdlook_diagnostic::nearest(&given, allowed)));
                 }
                 _ => return Err(RefusalKind::BadValue.because(message)),
             }

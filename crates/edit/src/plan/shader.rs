@@ -1,8 +1,6 @@
 //! `shader=PATH`: makes a prim's surface a WESL shader, adding what is missing on the way to it.
 
-use usdlook_material::{
-    Bindings, Implementation, Purpose, implementation, input_name, inputs, is_material, is_shader, surface,
-};
+use usdlook_material::{Bindings, Implementation, Node, Purpose, implementation, is_material, is_shader, surface};
 use usdlook_sdf::{Path, Scalar, Token, Value, ValueType, token};
 use usdlook_stage::{Prim, Time};
 
@@ -120,17 +118,14 @@ impl<'s> Planner<'s> {
 
     /// Warns of the inputs that the new shader does not take.
     pub(super) fn confirm_shader(&self, prim: Prim<'s>) -> Result<Vec<String>> {
-        let shader = surface_of(prim)?;
-        let definition = self
-            .scene
-            .library()
-            .definition(shader)
-            .filter(|_| matches!(implementation(shader), Implementation::Wesl(_)));
-        let message = || format!("the edit would have no effect: `{}` stays the surface", shader.path());
-        let definition = definition.ok_or_else(|| RefusalKind::NoEffect.because(message()))?;
-        let stray = inputs(shader).filter(|&input| definition.parameter(input_name(input)).is_none());
+        let node = Node::of(surface_of(prim)?, self.scene.library());
+        let Some(definition) = node.definition.filter(|definition| definition.is_wesl()) else {
+            let message = format!("the edit would have no effect: `{}` stays the surface", node.prim.path());
+            return Err(RefusalKind::NoEffect.because(message));
+        };
+        let stray = node.inputs.iter().filter(|input| input.parameter.is_none()).map(|input| input.attribute.name());
         Ok(stray
-            .map(|input| format!("`{}` has no parameter for `{}`; `unset` removes it", definition.name(), input.name()))
+            .map(|name| format!("`{}` has no parameter for `{name}`; `unset` removes it", definition.name))
             .collect())
     }
 }

@@ -1,5 +1,3 @@
-use usdlook_material::{Parameter, Source};
-
 use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
@@ -17,33 +15,26 @@ is.",
 const DATA_INPUTS: &[&str] =
     &["roughness", "metallic", "occlusion", "displacement", "clearcoat", "clearcoatRoughness", "opacity", "ior"];
 
-fn check<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
-    let (Some(Parameter::Standard(_)), Some(&Source::Output(output))) = (input.parameter, input.sources.first()) else {
-        return;
-    };
-    if !DATA_INPUTS.contains(&input.name) || !matches!(output.name().as_str(), "outputs:r" | "outputs:g" | "outputs:b")
-    {
-        return;
-    }
-    let Some(texture) = Standard::of(output.prim).filter(|node| node.is_texture()) else { return };
-    let space = texture.holder(token!("inputs:sourceColorSpace"));
-    if texture.decodes_srgb(context) != Some(true) || space.is_none() && !context.is_whole(texture.prim) {
+fn check<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
+    let Some((texture, "r" | "g" | "b")) = input.texture() else { return };
+    if !DATA_INPUTS.contains(&input.name()) || context.decodes_srgb(texture) != Some(true) {
         return;
     }
     let message = "this texture holds data, but is decoded as sRGB";
-    let finding = space.map_or_else(|| RULE.at_prim(texture.prim, message), |space| RULE.at_value(space, message));
+    let finding = match texture.holder("sourceColorSpace") {
+        Some(space) => RULE.at_value(space, message),
+        None if context.is_whole(texture.prim) => RULE.at_prim(texture.prim, message),
+        None => return,
+    };
     let finding = finding.note(format!("it feeds `{}`", input.attribute.name()));
-    let surface = Standard::of(input.attribute.prim);
-    let colours = [token!("inputs:diffuseColor"), token!("inputs:emissiveColor"), token!("inputs:specularColor")];
-    let is_colour_too = colours.into_iter().any(|colour| {
-        surface.and_then(|surface| surface.upstream(colour)).is_some_and(|other| other.prim == texture.prim)
-    });
-    let fix = fixes::set_inputs(&finding, texture, &[("sourceColorSpace", "\"raw\"")]).filter(|_| !is_colour_too);
-    context.report(match fix {
-        Some(_) => finding.fix(fix),
-        None if is_colour_too => {
-            finding.help("read the data through a second UsdUVTexture with `sourceColorSpace = \"raw\"`")
-        }
+    let reads_texture =
+        |colour| input.node.upstream(colour).is_some_and(|output| output.attribute.prim == texture.prim);
+    if ["diffuseColor", "emissiveColor", "specularColor"].into_iter().any(reads_texture) {
+        let help = "read the data through a second UsdUVTexture with `sourceColorSpace = \"raw\"`";
+        return context.report(finding.help(help));
+    }
+    context.report(match fixes::set_inputs(&finding, texture, &[("sourceColorSpace", "\"raw\"")]) {
+        Some(fix) => finding.fix(Some(fix)),
         None => finding.help("set `inputs:sourceColorSpace` to `\"raw\"`"),
     });
 }

@@ -33,8 +33,8 @@ fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
         let stronger =
             property.opinions().take_while(|opinion| !opinion.is(weaker)).last().unwrap_or(property.strongest);
         // Where the shader says which is right, the other is the one to change.
-        let definition = context.library().definition(prim).filter(|_| is_shader(prim));
-        let parameter = definition.as_ref().and_then(|definition| definition.parameter(input_name(property)));
+        let definition = if is_shader(prim) { context.library().definition(prim) } else { None };
+        let parameter = definition.and_then(|definition| definition.parameter(input_name(property)));
         let fits = |opinion: PropertyOpinion| {
             parameter.zip(opinion.spec.ty).is_some_and(|(parameter, ty)| parameter.fit(ty) == TypeFit::Fits)
         };

@@ -1,5 +1,4 @@
-use usdlook_material::{Definition, Source, is_material, is_shader};
-use usdlook_sdf::{Scalar, ValueType};
+use usdlook_material::{have_same_form, is_material, is_shader};
 
 use super::prelude::*;
 
@@ -13,40 +12,24 @@ kind: real, integer, text or asset. Role and precision may differ: `float3` into
 `float` from a texture, read one channel such as `outputs:r`.
 
 A WESL parameter is one value for the whole material, so it cannot read a texture node or a primvar reader at all. Give
-the shader a texture of its own.",
+the shader a texture of its own. Nor can a file name, a token or a `varname` come from a node.",
     fix: None,
     checks: &[Check::Connection(check), Check::Connection(terminal), Check::Input(uniform)],
 };
 
-#[derive(PartialEq)]
-enum Kind {
-    Real,
-    Integer,
-    Text,
-    Other(Scalar),
-}
-
-fn form(ty: ValueType) -> (Kind, usize, bool) {
-    let kind = match ty.scalar {
-        scalar if scalar.is_real() => Kind::Real,
-        scalar if scalar.is_integer() => Kind::Integer,
-        Scalar::String | Scalar::Token => Kind::Text,
-        scalar => Kind::Other(scalar),
-    };
-    (kind, ty.shape.components(), ty.array)
-}
-
 fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
     let (Some(source), Some(wanted), sink) = (connection.source, connection.wanted, connection.sink) else { return };
     let given = match (connection.source_node, source.name().strip_prefix("outputs:")) {
-        (Some(node), Some(output)) => node.output(output),
+        (Some(node), Some(output)) => node.output(output).filter(|port| !port.is_withdrawn).map(|port| port.ty),
         _ => source.ty(),
     };
     // Nodes of other languages have conversions and opaque types of their own.
-    let is_known = |prim, defined| defined || !is_shader(prim);
-    let judged =
-        connection.defined || is_known(sink.prim, false) && is_known(source.prim, connection.source_node.is_some());
-    if let Some(given) = given.filter(|&given| judged && form(given) != form(wanted)) {
+    let source_is_known = connection.source_node.is_some() || !is_shader(source.prim);
+    let is_judged = connection.defined || !is_shader(sink.prim) && source_is_known;
+    if is_judged
+        && let Some(given) = given
+        && !have_same_form(given, wanted)
+    {
         let message = format!("`{}` takes `{wanted}`, but `{}` gives `{given}`", sink.name(), source.name());
         context.report(RULE.at_target(sink.prim, connection.target, message).related(source.location(), "the source"));
     }
@@ -65,22 +48,20 @@ fn terminal<'s>(context: &Context<'s>, connection: &Connection<'s>) {
     }
 }
 
-fn uniform<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
-    let (Definition::Wesl { .. }, Some(parameter), Some(&Source::Output(output))) =
-        (input.definition, input.parameter, input.sources.first())
+fn uniform<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
+    let (Supply::Dropped(DropReason::CannotVary(output)), Some(parameter), Some(&target)) =
+        (&input.supply, input.parameter, input.connections.first())
     else {
         return;
     };
+    let source = context.library().definition(output.prim);
+    let port = source.and_then(|source| source.output(output.name().trim_start_matches("outputs:")));
     // A connection of the wrong shape has its own finding.
-    let fits = |node: &Standard| {
-        node.node
-            .output(output.name().trim_start_matches("outputs:"))
-            .is_some_and(|given| form(given) == form(parameter.usd_type()))
-    };
-    if let Some((node, &target)) = Standard::of(output.prim).filter(fits).zip(input.connections.first()) {
-        let message =
-            format!("`{}` is a WESL parameter, which cannot read a `{}`", input.attribute.name(), node.node.id);
-        context
-            .report(RULE.at_target(input.attribute.prim, target, message).label("dropped when the material is packed"));
+    if port.map(|port| port.ty).or(output.ty()).is_some_and(|given| !have_same_form(given, parameter.ty)) {
+        return;
     }
+    let kind = if input.definition.is_wesl() { "is a WESL parameter" } else { "is one value for the whole material" };
+    let source = source.map_or("node".to_owned(), |source| format!("`{}`", source.name));
+    let message = format!("`{}` {kind}, which cannot read a {source}", input.attribute.name());
+    context.report(RULE.at_target(input.attribute.prim, target, message).label("dropped when the material is packed"));
 }

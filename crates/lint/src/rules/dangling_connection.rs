@@ -1,4 +1,4 @@
-use usdlook_material::is_material;
+use usdlook_material::{OutputPort, is_material};
 use usdlook_sdf::Specifier;
 
 use crate::walk::is_shading;
@@ -11,7 +11,10 @@ pub(crate) static RULE: Rule = Rule {
     summary: "A connection to a prim or attribute that does not exist",
     explanation: "\
 USD ignores the connection, so the input falls back on its own value or its default. The source must be an `inputs:`
-or `outputs:` attribute that is declared on its prim, even where the node's definition has that output.",
+or `outputs:` attribute that is declared on its prim, even where the node's definition has that output.
+
+It is only a warning where the surface does not depend on it: on a node that no output leads to, and on an output such
+as `outputs:displacement`.",
     fix: None,
     checks: &[Check::Connection(check)],
 };
@@ -55,7 +58,7 @@ fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
         }
         Some(source) => match (connection.source_node, name.strip_prefix("outputs:")) {
             (Some(node), Some(output)) => {
-                let Some(ty) = node.output(output) else { return };
+                let Some(OutputPort { ty, is_withdrawn: false, .. }) = node.output(output) else { return };
                 at(format!("`{}` does not declare `{name}`", authored.prim_path().name()))
                     .help(format!("add `{ty} {name}` to it"))
             }
@@ -66,5 +69,5 @@ fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
             }
         },
     };
-    context.report(finding);
+    context.report(if connection.is_used { finding } else { finding.with_severity(Severity::Warning) });
 }

@@ -11,13 +11,14 @@ host's own fields with `--engine NAME=VALUE` or under `[engine]` in `usdlook.tom
     checks: &[Check::Input(check)],
 };
 
-fn check<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
-    let Some(parameter) = input.parameter.filter(|parameter| parameter.is_engine() && !input.is_blocked()) else {
+fn check<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
+    let (Supply::Dropped(DropReason::EngineField), Some(parameter)) = (&input.supply, input.parameter) else { return };
+    if input.is_blocked() {
         return;
-    };
+    }
     for opinion in input.attribute.opinions() {
-        let message = format!("`{}` of `{}` is filled by the engine", parameter.name(), input.definition.name());
+        let message = format!("`{}` of `{}` is filled by the engine", parameter.name, input.definition.name);
         let finding = RULE.at_name(input.attribute.prim, opinion, message).label("never reaches the shader");
-        context.report(finding.related(parameter.location().cloned(), "the field").fix(fixes::remove(opinion)));
+        context.report(finding.related(parameter.location.clone(), "the field").fix(fixes::remove(opinion)));
     }
 }

@@ -1,5 +1,5 @@
 use usdlook_diagnostic::Diagnostic;
-use usdlook_material::{Port, standard_nodes};
+use usdlook_material::Port;
 use usdlook_sdf::Specifier;
 use usdlook_stage::{Selection, Stage};
 
@@ -25,13 +25,14 @@ An `over` whose prim nothing defines is never drawn. It is usually left behind b
 const MOST_CHOICES: usize = 64;
 
 /// Ports on a prim of unknown type may be anyone's, such as a simulation's, unless its path tells of materials.
-fn is_material_opinion(name: Token, owner_type: Token, owner: Path) -> bool {
+fn is_material_opinion(context: &Context, name: Token, owner_type: Token, owner: Path) -> bool {
     let tells = |path: Path| {
         let name = path.name().to_lowercase();
         ["look", "mat", "mtl", "shad", "surf"].iter().any(|stem| name.contains(stem))
     };
     let is_standard = || {
-        standard_nodes().iter().any(|node| name.strip_prefix("inputs:").is_some_and(|name| node.input(name).is_some()))
+        let Some(input) = name.strip_prefix("inputs:") else { return false };
+        context.library().registry().named().iter().any(|node| node.parameter(input).is_some())
     };
     let on_shading_prim = || match owner_type.as_str() {
         "" => name.starts_with("info:") || owner.ancestors().any(tells) || is_standard(),
@@ -52,13 +53,17 @@ fn under_instance<'s>(context: &Context<'s>, instance: Prim<'s>) {
             pending.extend(spec.children.iter().rev().map(|&child| (child, path)));
             let composed = context.stage.prim(path);
             let type_name = composed.map_or(spec.type_name, Prim::type_name);
-            let Some(property) =
-                data.properties(id).iter().find(|property| is_material_opinion(property.name, type_name, path))
+            let Some(property) = data
+                .properties(id)
+                .iter()
+                .find(|property| is_material_opinion(context, property.name, type_name, path))
             else {
                 continue;
             };
             // An internal reference or a class may bring the same spec in by another way.
-            if composed.is_some_and(|prim| prim.opinions().any(|counted| std::ptr::eq(counted.spec, spec))) {
+            if composed.is_some_and(|prim| {
+                prim.opinions().any(|counted| (counted.layer.id, counted.id()) == (opinion.layer.id, id))
+            }) {
                 continue;
             }
             let message =
@@ -89,8 +94,9 @@ fn over_of_nothing<'s>(context: &Context<'s>, top: Prim<'s>) {
     let meant = context.nearest_prim(top.path(), |prim| prim.is_defined()).and_then(|meant| context.stage.prim(meant));
     // A slip for the name of a Material or Shader tells what its ports are for.
     let type_of = |prim: Prim| meant.filter(|&meant| is_shading(meant)).unwrap_or(prim).type_name();
-    let mut properties = overrides
-        .flat_map(|prim| prim.properties_where(move |name| is_material_opinion(name, type_of(prim), prim.path())));
+    let mut properties = overrides.flat_map(|prim| {
+        prim.properties_where(move |name| is_material_opinion(context, name, type_of(prim), prim.path()))
+    });
     let Some(property) =
         properties.find(|property| !context.is_arc_target(property.prim) && !holds_definitions(property.prim))
     else {
@@ -132,7 +138,7 @@ fn is_defined_by_a_choice(stage: &Stage, over: Prim, settled: &[(Path, Token)], 
         let chosen = stage.with_selection(selection);
         // An override that is itself in one choice is for that choice alone.
         let is_served = |prim: Prim| {
-            prim.is_defined() && prim.opinions().any(|new| over.opinions().any(|old| std::ptr::eq(old.spec, new.spec)))
+            prim.is_defined() && prim.opinions().any(|new| over.opinions().any(|old| old.spec_id() == new.spec_id()))
         };
         *tried > MOST_CHOICES
             || chosen.prim(over.path()).is_some_and(is_served)

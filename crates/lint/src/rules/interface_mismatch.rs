@@ -1,4 +1,4 @@
-use usdlook_material::Definition;
+use usdlook_material::NodeKind;
 
 use super::prelude::*;
 
@@ -14,8 +14,7 @@ differ, the names may still match while their meaning has changed. Review the in
 };
 
 fn check<'s>(context: &Context<'s>, node: &Node<'s>) {
-    let (Implementation::Wesl(source), Some(Definition::Wesl { fragment, .. })) =
-        (node.implementation, &node.definition)
+    let (Implementation::Wesl(source), Some(NodeKind::Wesl { fragment, .. })) = (node.implementation, node.kind())
     else {
         return;
     };

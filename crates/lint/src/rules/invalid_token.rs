@@ -47,8 +47,9 @@ fn attribute(context: &Context, attribute: Option<Property>, allowed: &[&'static
 }
 
 fn input<'s>(context: &Context<'s>, value: &InputValue<'_, 's>) {
-    if let Some(ValueFault::InvalidToken(allowed, token)) = value.fault {
-        report(context, |message| value.finding(&RULE, message), value.parameter.name(), token, allowed);
+    if let Some(ValueFault::InvalidToken { given, allowed }) = &value.fault {
+        let allowed: Vec<&str> = allowed.iter().map(|token| token.as_str()).collect();
+        report(context, |message| value.finding(&RULE, message), &value.parameter.name, *given, &allowed);
     }
 }
 

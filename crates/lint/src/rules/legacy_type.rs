@@ -1,4 +1,4 @@
-use usdlook_material::{Parameter, TypeFit, is_container};
+use usdlook_material::{TypeFit, is_container};
 use usdlook_stage::PropertyOpinion;
 
 use super::prelude::*;
@@ -14,10 +14,8 @@ Renderers take both, but Pixar's validators reject the old type.",
     checks: &[Check::Input(check)],
 };
 
-fn check<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
-    let has_older_type =
-        |parameter: &Parameter| matches!(parameter, Parameter::Standard(input) if input.legacy.is_some());
-    let Some(parameter) = input.parameter.filter(has_older_type) else { return };
+fn check<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
+    let Some(parameter) = input.parameter.filter(|parameter| parameter.legacy_type.is_some()) else { return };
     let is_legacy = |opinion: &PropertyOpinion| opinion.spec.ty.is_some_and(|ty| parameter.fit(ty) == TypeFit::Legacy);
     // The interface input that supplies the value changes with it.
     let holders = input
@@ -32,7 +30,7 @@ fn check<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
     for attribute in wholly_legacy {
         let (name, expected) = (attribute.name(), parameter.expected());
         let message = format!("`{name}` is `{}`, the older spelling of {expected}", attribute.type_name());
-        for (opinion, fix) in fixes::retype(attribute, parameter.usd_type()) {
+        for (opinion, fix) in fixes::retype(attribute, parameter.ty) {
             context.report(RULE.at_span(attribute.prim, opinion, opinion.spec.type_span, &message).fix(fix));
         }
     }

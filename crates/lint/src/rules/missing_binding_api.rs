@@ -9,7 +9,8 @@ pub(crate) static RULE: Rule = Rule {
     summary: "A binding without MaterialBindingAPI",
     explanation: "\
 A prim that has a `material:binding` must apply `MaterialBindingAPI`. Current renderers ignore the binding
-otherwise, although parts of the USD library still follow it with a warning.
+otherwise, although parts of the USD library still follow it with a warning. Where the prim's bindings are all `None`,
+the picture is the same either way, and the finding is a warning.
 
 ```usda
 def Mesh \"Board\" (
@@ -35,11 +36,14 @@ fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     let drops_api = |other: &Opinion| {
         other.spec.api_schemas.explicit || other.spec.api_schemas.items.iter().any(|item| item.value == api)
     };
-    let stronger = prim.opinions().take_while(|other| !std::ptr::eq(other.spec, opinion.spec)).find(drops_api);
+    let stronger = prim.opinions().take_while(|other| other.spec_id() != opinion.spec_id()).find(drops_api);
     opinion = stronger.unwrap_or(opinion);
     let deletes = opinion.spec.api_schemas.items.iter().any(|item| item.value == api);
     let message =
         format!("`{}` has a material binding but does not apply `MaterialBindingAPI`", opinion.spec.path.name());
     let finding = RULE.at_spec(prim, opinion, message).label("renderers ignore its bindings");
-    context.report(finding.fix(fixes::apply_api(opinion, api).filter(|_| !deletes)));
+    let binds_nothing = |binding: &Property| binding.targets().is_empty() && binding.dropped_targets().is_empty();
+    let only_unbinds = prim.properties_in("material:binding").iter().all(binds_nothing);
+    let finding = if only_unbinds { finding.with_severity(Severity::Warning) } else { finding };
+    context.report(if deletes { finding } else { finding.fix(fixes::apply_api(opinion, api)) });
 }

@@ -1,5 +1,3 @@
-use usdlook_material::{input_name, inputs};
-
 use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
@@ -14,21 +12,23 @@ legal USD and do nothing.",
 };
 
 fn check<'s>(context: &Context<'s>, node: &Node<'s>) {
-    let Some(definition) = &node.definition else { return };
-    for &attribute in node.properties.iter().filter(|property| property.kind() == PropertyKind::Attribute) {
+    let Some(definition) = node.definition else { return };
+    let is_unprefixed = |name: Token| !["inputs:", "outputs:", "info:"].iter().any(|prefix| name.starts_with(prefix));
+    for attribute in node.prim.properties_where(is_unprefixed) {
+        if attribute.kind() != PropertyKind::Attribute {
+            continue;
+        }
         let name = match attribute.name().as_str().split_once(':') {
             None => attribute.name().as_str(),
-            Some(("inputs" | "outputs" | "info", _)) => continue,
             Some((prefix, name)) if strsim::osa_distance(&prefix.to_lowercase(), "inputs") <= 2 => name,
             Some(_) => continue,
         };
-        let Some(parameter) = definition.parameter(name).filter(|parameter| !parameter.is_engine()) else { continue };
-        let taken = inputs(node.prim)
-            .any(|input| definition.parameter(input_name(input)).is_some_and(|other| other.name() == parameter.name()));
+        let Some(parameter) = definition.parameter(name).filter(|parameter| !parameter.is_engine) else { continue };
         let finding = RULE
             .at_property(attribute, format!("`{}` lacks the `inputs:` prefix", attribute.name()))
             .label("never reaches the shader");
-        let fix = fixes::rename(attribute.strongest, &format!("inputs:{name}")).filter(|_| !taken);
+        let is_taken = node.input(&parameter.name).is_some();
+        let fix = if is_taken { None } else { fixes::rename(attribute.strongest, &format!("inputs:{name}")) };
         context.report(if fix.is_some() {
             finding.fix(fix)
         } else {

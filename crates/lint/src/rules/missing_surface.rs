@@ -1,5 +1,5 @@
 use rustc_hash::FxHashSet;
-use usdlook_material::{Purpose, connection_source, is_container, is_material, is_shader};
+use usdlook_material::{Purpose, connection_source, is_container, is_drawn_output, is_material, is_physics_only};
 
 use super::prelude::*;
 
@@ -39,16 +39,13 @@ fn is_accounted_for(output: Property) -> bool {
 
 fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     let Some(material) = used.target.filter(|_| Purpose::VISUAL.contains(&used.name.purpose)) else { return };
-    let draws = |name: Token| name.starts_with("outputs:") && (name.ends_with(":surface") || name.ends_with(":volume"));
-    let outputs = || material.properties_where(draws);
+    let outputs = || material.properties_where(is_drawn_output);
     let has_surface =
         context.materials.of(material).has_surface.get_or_init(|| outputs().into_iter().any(is_accounted_for));
     if has_surface || !is_material(material) || !material.is_active() {
         return;
     }
-    let shader = material.children().find(|&child| is_shader(child));
-    let physics_only = shader.is_none() && material.api_schemas().iter().any(|api| api.starts_with("Phys"));
-    if physics_only || !context.is_whole(used.property.prim) || context.may_be_supplied(material) {
+    if is_physics_only(material) || !context.is_whole(used.property.prim) || context.may_be_supplied(material) {
         return;
     }
     let finding = match outputs().first() {

@@ -19,6 +19,7 @@ mod ignored_override;
 mod input_type;
 mod interface_mismatch;
 mod invalid_collection_binding;
+mod invalid_geometry;
 mod invalid_subset;
 mod invalid_token;
 mod legacy_type;
@@ -30,6 +31,7 @@ mod missing_entry_point;
 mod missing_input_prefix;
 mod missing_primvar;
 mod missing_surface;
+mod missing_tile;
 mod non_finite;
 mod normal_map;
 mod out_of_range;
@@ -39,6 +41,7 @@ mod shadowed_value;
 mod syntax_error;
 mod texture_budget;
 mod unchecked_shader;
+mod undrawable_shader;
 mod unknown_input;
 mod unknown_output;
 mod unknown_shader;
@@ -55,7 +58,7 @@ use crate::Rule;
 /// What most rules need.
 mod prelude {
     pub(super) use usdlook_diagnostic::{Severity, nearest};
-    pub(super) use usdlook_material::{Implementation, ValueFault};
+    pub(super) use usdlook_material::{DropReason, Implementation, Node, Supply, ValueFault};
     pub(super) use usdlook_sdf::{Path, PropertyKind, Token, token};
     pub(super) use usdlook_shader::ProblemKind;
     pub(super) use usdlook_stage::{Layer, Prim, Property, Time};
@@ -64,9 +67,8 @@ mod prelude {
     pub(super) use crate::context::Context;
     pub(super) use crate::finding::as_authored;
     pub(super) use crate::image_header::ImageHeader;
-    pub(super) use crate::needs::Standard;
     pub(super) use crate::rule::Check;
-    pub(super) use crate::subjects::{BindingUse, Connection, Input, InputValue, Node};
+    pub(super) use crate::subjects::{BindingUse, Connection, InputValue, NodeInput};
     pub(super) use crate::surface::Surface;
     pub(super) use crate::{Finding, Fix, Rule, fixes};
 }
@@ -98,6 +100,7 @@ pub static RULES: &[&Rule] = &[
     &shadowed_value::RULE,
     &unknown_shader::RULE,
     &unchecked_shader::RULE,
+    &undrawable_shader::RULE,
     &unknown_input::RULE,
     &input_type::RULE,
     &legacy_type::RULE,
@@ -109,9 +112,11 @@ pub static RULES: &[&Rule] = &[
     &missing_input_prefix::RULE,
     &color_space::RULE,
     &normal_map::RULE,
+    &invalid_geometry::RULE,
     &missing_primvar::RULE,
     &primvar_count::RULE,
     &uv_wrap::RULE,
+    &missing_tile::RULE,
     &shader_error::RULE,
     &missing_entry_point::RULE,
     &bad_annotation::RULE,

@@ -13,6 +13,6 @@ One such number turns every pixel that it reaches black or white, and spreads th
 
 fn check<'s>(context: &Context<'s>, value: &InputValue<'_, 's>) {
     if let Some(fault @ ValueFault::NonFinite) = &value.fault {
-        context.report(value.finding(&RULE, format!("the value of `{}` {fault}", value.parameter.name())));
+        context.report(value.finding(&RULE, format!("the value of `{}` {fault}", value.parameter.name)));
     }
 }

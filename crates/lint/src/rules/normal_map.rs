@@ -1,5 +1,6 @@
 use usdlook_diagnostic::TextEdit;
-use usdlook_material::{Parameter, Source};
+
+use crate::lookups::plain_numbers;
 
 use super::prelude::*;
 
@@ -26,8 +27,8 @@ A constant normal of `(0, 0, 0)` has no direction, and shades black in some rend
     checks: &[Check::Input(texture), Check::Value(constant)],
 };
 
-fn is_normal(input: &Input) -> bool {
-    matches!(input.parameter, Some(Parameter::Standard(standard)) if standard.name == "normal")
+fn is_normal(input: &NodeInput) -> bool {
+    !input.definition.is_wesl() && input.name() == "normal"
 }
 
 /// Whether the texel (0.5, 0.5, 1) still points along z.
@@ -36,34 +37,27 @@ fn keeps_flat(scale: &[f64], bias: &[f64]) -> bool {
     flat(2) > 0.0 && flat(0).hypot(flat(1)) <= 0.02 * flat(2)
 }
 
-fn texture<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
-    let Some(&Source::Output(output)) = input.sources.first().filter(|_| is_normal(input)) else { return };
-    let Some(texture) = Standard::of(output.prim).filter(|node| node.is_texture() && context.is_whole(node.prim))
-    else {
-        return;
-    };
-    if !matches!(
-        texture.file(context).map(|file| context.pixels(&file)),
-        Some(ImageHeader::Read { eight_bit: true, .. })
-    ) {
+fn texture<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
+    let Some((texture, _)) = input.texture() else { return };
+    if !is_normal(input) || !context.is_whole(texture.prim) {
         return;
     }
-    let [scale, bias] =
-        [token!("inputs:scale"), token!("inputs:bias")].map(|input| texture.numbers(input, Time::EARLIEST));
+    let Some(ImageHeader::Read { eight_bit: true, .. }) = context.pixels_of(texture) else { return };
+    let [scale, bias] = ["scale", "bias"].map(|name| plain_numbers(texture, name, Time::EARLIEST));
     let remap = scale.zip(bias);
     let unmapped = remap.as_ref().is_some_and(|(scale, bias)| !keeps_flat(scale, bias));
     // An axis that is flipped on purpose stays so.
     let [x, y] = [0, 1].map(|axis| if remap.as_ref().is_some_and(|(scale, _)| scale[axis] < 0.0) { -1 } else { 1 });
     let (scale, bias) = (format!("({}, {}, 2, 1)", 2 * x, 2 * y), format!("({}, {}, -1, 0)", -x, -y));
     let remapping = [("scale", scale.as_str()), ("bias", bias.as_str()), ("sourceColorSpace", "\"raw\"")];
-    let (problem, values) = match (unmapped, texture.decodes_srgb(context) == Some(true)) {
+    let (problem, values) = match (unmapped, context.decodes_srgb(texture) == Some(true)) {
         (true, true) => ("is not remapped to -1..1, and is decoded as sRGB", &remapping[..]),
         (true, false) => ("is not remapped to -1..1", &remapping[..2]),
         (false, true) => ("is decoded as sRGB", &remapping[2..]),
         (false, false) => return,
     };
     let message = format!("this 8-bit normal map {problem}");
-    let authored = values.iter().find_map(|(name, _)| texture.holder(Token::new(&format!("inputs:{name}"))));
+    let authored = values.iter().find_map(|(name, _)| texture.holder(name));
     let finding = authored
         .map_or_else(|| RULE.at_prim(texture.prim, &message), |holder| RULE.at_value(holder, &message))
         .label("tilts every normal");

@@ -16,7 +16,7 @@ such as percent or 0 to 255. The default slider range of a field without `//!@ui
 fn check<'s>(context: &Context<'s>, value: &InputValue<'_, 's>) {
     if let Some(fault @ ValueFault::OutOfRange(_)) = &value.fault {
         let finding =
-            value.finding(&RULE, format!("{} {fault}, the range of `{}`", value.shown(), value.parameter.name()));
-        context.report(finding.related(value.parameter.location().cloned(), "declared in the shader"));
+            value.finding(&RULE, format!("{} {fault}, the range of `{}`", value.shown(), value.parameter.name));
+        context.report(finding.related(value.parameter.location.clone(), "declared in the shader"));
     }
 }

@@ -1,4 +1,6 @@
-use usdlook_material::Primvar;
+use usdlook_geom::{
+    Array, INTERPOLATIONS, Interpolation, Misfit, Primvar, PrimvarSource, authored_normals, telling_times, uv_sets,
+};
 
 use super::prelude::*;
 
@@ -9,85 +11,122 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 A `constant` primvar has one element, a `uniform` one has one for each face, `vertex` and `varying` one for each
 point, and `faceVarying` one for each corner; `elementSize` multiplies these. With `:indices`, it is the indices
-that are counted, and each must name a value. Renderers drop a primvar that does not fit. Only primvars that the
-bound material reads are checked.
+that are counted, and each must name a value. Renderers drop a primvar that does not fit.
+
+A primvar that the bound material reads must fit exactly. Normals, the display colour and opacity, instance data and
+the texture coordinates under a WESL shader are checked too, but may have elements to spare.
 
 A primvar without `interpolation` is `constant`, which is the usual cause.",
     fix: None,
-    checks: &[Check::Surface(check)],
+    checks: &[Check::Surface(read_by_material), Check::Prim(read_by_renderers)],
 };
 
-const INTERPOLATIONS: [&str; 5] = ["constant", "uniform", "vertex", "varying", "faceVarying"];
+/// How exactly a primvar must fit.
+#[derive(Clone, Copy, PartialEq)]
+enum Fit {
+    Exact,
+    /// It may be empty or have elements to spare.
+    Drawable,
+}
 
-fn check<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
-    let mesh = surface.gprim;
-    for read in surface.needs.reads.iter().filter(|_| mesh.is_a(token!("Mesh"))) {
-        let Some(primvar) = Primvar::find(mesh, read.attribute_name) else { continue };
-        let indices = primvar.indices();
-        let counting = counted_by(&primvar.interpolation()).and_then(|name| mesh.attribute(name));
-        let involved = || [Some(primvar.attribute), indices, counting].into_iter().flatten();
-        let animated =
-            involved().filter(|attribute| attribute.resolve(Time::EARLIEST).is_some_and(|it| it.is_animated()));
-        let mut times = [Time::EARLIEST].into_iter().chain(animated.flat_map(Property::sample_times));
-        let finding = times.find_map(|time| fault(mesh, primvar, indices, time));
-        let is_excused =
-            || context.may_be_supplied(mesh) || involved().any(Property::is_damaged) || surface.is_covered();
-        if let Some(finding) = finding.filter(|_| !is_excused()) {
-            context.report(finding.related(read.varname.location(), "read by the material"));
+fn read_by_material<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
+    let gprim = surface.gprim;
+    let fit = if gprim.is_a(token!("Mesh")) { Fit::Exact } else { Fit::Drawable };
+    for read in &surface.needs.reads {
+        let mut primvar = Primvar::find(gprim, read.attribute_name);
+        if primvar.is_none() && read.reader.name == "normals" {
+            primvar = Primvar::own(gprim, token!("normals"));
+        }
+        if let Some(primvar) = primvar
+            && let Some(finding) = fault(context, gprim, primvar, fit)
+            && !surface.is_covered()
+        {
+            context.report(finding.related(read.reader.varname.location(), "read by the material"));
+        }
+    }
+    if surface.needs.wesl.is_some() {
+        for primvar in uv_sets(gprim).into_iter().flatten() {
+            if let Some(finding) = fault(context, gprim, primvar, Fit::Drawable) {
+                context.report(finding);
+            }
         }
     }
 }
 
+/// An inherited primvar is judged on the prim that has it.
+fn read_by_renderers<'s>(context: &Context<'s>, prim: Prim<'s>) {
+    let names = [
+        token!("normals"),
+        token!("primvars:normals"),
+        token!("primvars:displayColor"),
+        token!("primvars:displayOpacity"),
+        token!("primvars:instanceData"),
+    ];
+    for attribute in prim.properties_where(|name| names.contains(&name)) {
+        let is_ignored = attribute.name().ends_with("normals")
+            && authored_normals(prim).is_none_or(|used| used.attribute != attribute);
+        if !is_ignored
+            && let Some(finding) = fault(context, prim, Primvar { attribute }, Fit::Drawable)
+            && context.stands_alone(prim)
+        {
+            context.report(finding);
+        }
+    }
+}
+
+fn fault<'s>(context: &Context<'s>, prim: Prim<'s>, primvar: Primvar<'s>, fit: Fit) -> Option<Finding> {
+    let source = primvar.source()?;
+    let counting = counted_by(source.interpolation).and_then(|name| Array::named(prim, name));
+    let involved = [Some(source.values), source.indices, counting];
+    let finding = match primvar.interpolation() {
+        None => Some(unknown_interpolation(primvar)),
+        Some(_) => telling_times(involved).into_iter().find_map(|time| misfit(prim, primvar, source, fit, time)),
+    }?;
+    let is_damaged = involved.iter().flatten().any(|array| array.attribute.is_damaged());
+    (!is_damaged && !context.may_be_supplied(prim)).then_some(finding)
+}
+
 /// The attribute of a mesh whose length a primvar must have.
-fn counted_by(interpolation: &str) -> Option<Token> {
+fn counted_by(interpolation: Interpolation) -> Option<Token> {
     match interpolation {
-        "constant" => None,
-        "uniform" => Some(token!("faceVertexCounts")),
-        "faceVarying" => Some(token!("faceVertexIndices")),
-        _ => Some(token!("points")),
+        Interpolation::Constant => None,
+        Interpolation::Uniform => Some(token!("faceVertexCounts")),
+        Interpolation::Vertex => Some(token!("points")),
+        Interpolation::FaceVarying => Some(token!("faceVertexIndices")),
     }
 }
 
-fn elements(mesh: Prim, interpolation: &str, time: Time) -> Option<usize> {
-    counted_by(interpolation).map_or(Some(1), |name| mesh.attribute(name)?.len(time))
+fn unknown_interpolation(primvar: Primvar) -> Finding {
+    let (attribute, authored) = (primvar.attribute, primvar.interpolation_token());
+    let message = format!("`{authored}` is not an interpolation");
+    let finding = match attribute.metadata(token!("interpolation")) {
+        Some((field, opinion)) => RULE.at_span(attribute.prim, opinion, field.span, message),
+        None => RULE.at_property(attribute, message),
+    };
+    finding.suggest(nearest(&authored, INTERPOLATIONS.map(|(name, _)| name)))
 }
 
-fn fault(mesh: Prim, primvar: Primvar, indices: Option<Property>, time: Time) -> Option<Finding> {
-    let (values, interpolation) = (primvar.attribute, primvar.interpolation());
-    let at_interpolation = |message| match values.metadata(token!("interpolation")) {
-        Some((field, opinion)) => RULE.at_span(values.prim, opinion, field.span, message),
-        None => RULE.at_property(values, message),
+fn misfit(prim: Prim, primvar: Primvar, source: PrimvarSource, fit: Fit, time: Time) -> Option<Finding> {
+    // Any other prim takes the first element of whatever it has.
+    let needed = |interpolation| match counted_by(interpolation) {
+        Some(name) if prim.is_a(token!("Mesh")) => prim.attribute(name)?.len(time),
+        _ => Some(1),
     };
-    if !INTERPOLATIONS.contains(&interpolation.as_str()) {
-        return Some(
-            at_interpolation(format!("`{interpolation}` is not an interpolation"))
-                .suggest(nearest(&interpolation, INTERPOLATIONS)),
-        );
-    }
-    let size = usize::try_from(primvar.element_size()).ok().filter(|&size| size > 0).unwrap_or(1);
-    let (held, counted) = (values.len(time)?, indices.unwrap_or(values));
-    let listed = indices.and_then(|indices| indices.value(time));
-    if let Some(index) =
-        listed.iter().flat_map(|listed| listed.ints()).find(|&&index| !(0..(held / size) as i64).contains(&index))
-    {
-        return Some(RULE.at_property(
-            counted,
-            format!("`{}` has the index {index}, but there are {} values", counted.name(), held / size),
-        ));
-    }
-    let needed = |interpolation| {
-        Some(elements(mesh, interpolation, time)?.saturating_mul(if listed.is_some() { 1 } else { size }))
-    };
-    let (count, expected) = (listed.as_ref().map_or(held, |listed| listed.len()), needed(&interpolation)?);
-    if count == expected {
+    let misfit = source.misfit(needed(source.interpolation)?, time)?;
+    if fit == Fit::Drawable && (misfit.is_drawable() || source.values.attribute.len(time) == Some(0)) {
         return None;
     }
-    let finding = RULE.at_property(
-        counted,
-        format!("`{}` has {count} elements, but `{interpolation}` needs {expected}", counted.name()),
-    );
-    Some(match INTERPOLATIONS.into_iter().find(|other| needed(other) == Some(count)) {
-        Some(fitting) => finding.help(format!("they fit `interpolation = \"{fitting}\"`")),
+    let counted = source.counted();
+    let Misfit::Count { found, expected } = misfit else {
+        return Some(RULE.at_property(counted, format!("`{}` {misfit}", counted.name())));
+    };
+    let authored = primvar.interpolation_token();
+    let message = format!("`{}` has {found} elements, but `{authored}` needs {expected}", counted.name());
+    let finding = RULE.at_property(counted, message);
+    let fits =
+        |&&(_, other): &&(&str, Interpolation)| needed(other).is_some_and(|count| source.misfit(count, time).is_none());
+    Some(match INTERPOLATIONS.iter().find(fits) {
+        Some((fitting, _)) => finding.help(format!("they fit `interpolation = \"{fitting}\"`")),
         None => finding,
     })
 }

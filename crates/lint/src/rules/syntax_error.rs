@@ -23,15 +23,11 @@ fn layer(context: &Context, layer: &Layer) {
 }
 
 /// A binary layer's values are decoded only when they are needed.
-fn undecodable(context: &Context, input: &Input) {
-    if input.attribute.opinions().any(|opinion| opinion.owner.layer.source.is_binary())
-        && let Err(error) = input.attribute.try_value(Time::EARLIEST)
+fn undecodable(context: &Context, input: &NodeInput) {
+    if let Some(holder) = input.holder()
+        && holder.opinions().any(|opinion| opinion.owner.layer.source.is_binary())
+        && let Err(DropReason::Unreadable(error)) = input.value(Time::EARLIEST)
     {
-        context.report(
-            RULE.at_value(
-                input.attribute,
-                format!("the value of `{}` cannot be read: {error}", input.attribute.name()),
-            ),
-        );
+        context.report(RULE.at_value(holder, format!("the value of `{}` cannot be read: {error}", holder.name())));
     }
 }

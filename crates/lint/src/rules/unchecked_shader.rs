@@ -22,7 +22,7 @@ Each kind is reported once, so that a clean check never stands for more than it 
 
 fn node<'s>(context: &Context<'s>, node: &Node<'s>) {
     let (attribute, kind) = match node.implementation {
-        Implementation::Id(_, id) if misspelt_standard(&id).is_some() => return,
+        Implementation::Id(_, id) if node.definition.is_some() || misspelt_standard(context, &id).is_some() => return,
         Implementation::Id(attribute, id) if id.starts_with("ND_") => (attribute, "MaterialX nodes".to_owned()),
         Implementation::Id(attribute, id) if id.starts_with("Pxr") => (attribute, "RenderMan nodes".to_owned()),
         Implementation::Id(attribute, id) => match id.split_once(':') {

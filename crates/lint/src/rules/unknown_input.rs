@@ -1,5 +1,3 @@
-use usdlook_material::Definition;
-
 use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
@@ -9,29 +7,39 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 The value is dropped and the shader uses its default, with no word from USD. A standard node takes exactly the names
 of its specification. A WESL shader takes the fields of its `Material` struct and its group 2 textures, in snake
-case or camel case: `inputs:dustAmount` feeds `dust_amount`. `usdlook reflect` lists them.",
-    fix: None,
+case or camel case: `inputs:dustAmount` feeds `dust_amount`. `usdlook reflect` lists them.
+
+Exporters leave `isSRGB` on a UsdUVTexture and `specular` on a UsdPreviewSurface. Nothing reads these, so they only
+draw a note.",
+    fix: Some("Removes what an exporter left."),
     checks: &[Check::Input(check)],
 };
 
-fn check<'s>(context: &Context<'s>, input: &Input<'_, 's>) {
-    if input.parameter.is_some() || input.is_blocked() {
+fn check<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
+    if !matches!(input.supply, Supply::Dropped(DropReason::UnknownParameter)) || input.is_blocked() {
         return;
     }
-    let (message, label) = match input.definition {
-        Definition::Standard(node) => (format!("`{}` has no input `{}`", node.id, input.name), "ignored by renderers"),
-        Definition::Wesl { fragment, .. } => {
-            (format!("`{}` has no parameter `{}`", fragment.name(), input.name), "dropped when the material is packed")
+    let (definition, name, prim) = (input.definition, input.name(), input.attribute.prim);
+    let (message, label) = if definition.is_wesl() {
+        (format!("`{}` has no parameter `{name}`", definition.name), "dropped when the material is packed")
+    } else {
+        (format!("`{}` has no input `{name}`", definition.name), "ignored by renderers")
+    };
+    if definition.is_exporter_leftover(name) {
+        for opinion in input.attribute.opinions() {
+            let finding = RULE.at_name(prim, opinion, &message).label("left by an exporter, and harmless");
+            context.report(finding.with_severity(Severity::Info).fix(fixes::remove(opinion)));
         }
-    };
+        return;
+    }
     // A name of another shape is no likely slip, and taking it would only trade this fault for another.
-    let has_shape = |name: &&str| {
-        let wanted = input.definition.parameter(name).map(|parameter| parameter.usd_type().shape);
-        wanted == input.attribute.ty().map(|ty| ty.shape) || strsim::osa_distance(name, input.name) <= 2
+    let has_shape = |meant: &Token| {
+        let wanted = definition.parameter(meant).map(|parameter| parameter.ty.shape);
+        wanted == input.attribute.ty().map(|ty| ty.shape) || strsim::osa_distance(meant, name) <= 2
     };
-    let meant = input.definition.nearest(input.name).filter(has_shape);
+    let meant = definition.nearest(name).filter(has_shape);
     for opinion in input.attribute.opinions() {
-        let finding = RULE.at_name(input.attribute.prim, opinion, &message).label(label);
-        context.report(finding.suggest(meant.map(|name| format!("inputs:{name}"))));
+        let finding = RULE.at_name(prim, opinion, &message).label(label);
+        context.report(finding.suggest(meant.map(|meant| format!("inputs:{meant}"))));
     }
 }

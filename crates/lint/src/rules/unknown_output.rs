@@ -16,10 +16,15 @@ fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
     let (Some(node), Some(name)) = (connection.source_node, path.name().as_str().strip_prefix("outputs:")) else {
         return;
     };
-    if path.is_property() && node.output(name).is_none() {
-        let outputs: Vec<_> = node.outputs.iter().map(|output| format!("`{}`", output.0)).collect();
+    if path.is_property() && node.output(name).is_none_or(|output| output.is_withdrawn) {
+        let outputs: Vec<_> = node
+            .outputs
+            .iter()
+            .filter(|output| !output.is_withdrawn)
+            .map(|output| format!("`{}`", output.name))
+            .collect();
         let finding =
-            RULE.at_target(connection.sink.prim, connection.target, format!("`{}` has no output `{name}`", node.id));
+            RULE.at_target(connection.sink.prim, connection.target, format!("`{}` has no output `{name}`", node.name));
         context.report(finding.help(format!("it has {}", outputs.join(", "))));
     }
 }

@@ -1,4 +1,4 @@
-use usdlook_material::{StandardNode, is_container, standard_nodes};
+use usdlook_material::{Definition, is_container};
 use usdlook_sdf::{Scalar, ValueType};
 
 use crate::walk::is_shading;
@@ -14,7 +14,7 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 A Shader names its implementation with `info:id`, or with a source attribute when `info:implementationSource` is
 `sourceAsset` or `sourceCode`. If that attribute is missing, is not the one that `info:implementationSource` points
-at, or misspells a standard id, renderers find no shader and drop the material. Nor do they find one in a prim
+at, has the wrong type or misspells a standard id, renderers find no shader and drop the material. Nor do they find one in a prim
 whose type is not `Shader`.
 
 ```usda
@@ -26,16 +26,20 @@ uniform asset info:wesl:sourceAsset = @./dust.wesl@
 };
 
 /// The standard node that an unknown id was meant to be. `None` for the ids of other renderers.
-pub(super) fn misspelt_standard(id: &str) -> Option<&'static str> {
+pub(super) fn misspelt_standard<'s>(context: &Context<'s>, id: &str) -> Option<&'s str> {
+    const LONGEST_ID: usize = 64;
+    if id.len() >= LONGEST_ID {
+        return None;
+    }
     // A reader is named for the shape of what it reads, not for its role.
     let shaped =
         id.to_lowercase().replace("color3f", "float3").replace("color4f", "float4").replace("texcoord2f", "float2");
     let shaped = if shaped == "usdprimvarreader" { format!("{shaped}_float2") } else { shaped };
-    let distance = |node: &&StandardNode| strsim::osa_distance(&shaped, &node.id.to_lowercase());
-    let nearest = standard_nodes().iter().filter(|_| id.len() < 64).min_by_key(distance)?;
+    let distance = |node: &&Definition| strsim::osa_distance(&shaped, &node.name.to_lowercase());
+    let nearest = context.library().registry().named().iter().min_by_key(distance)?;
     let claims_to_be =
         ["usdpreview", "usduv", "usdprimvar", "usdtransform"].iter().any(|start| id.to_lowercase().starts_with(start));
-    (claims_to_be || distance(&nearest) <= 3 && !id.starts_with("Pxr")).then_some(nearest.id.as_str())
+    (claims_to_be || distance(&nearest) <= 3 && !id.starts_with("Pxr")).then_some(nearest.name.as_str())
 }
 
 fn not_a_shader<'s>(context: &Context<'s>, connection: &Connection<'s>) {
@@ -51,12 +55,16 @@ fn not_a_shader<'s>(context: &Context<'s>, connection: &Connection<'s>) {
 
 fn check<'s>(context: &Context<'s>, node: &Node<'s>) {
     let lacks = || {
-        context.is_whole(node.prim)
-            && !node.properties.iter().any(|property| property.name().starts_with("info:") && property.is_damaged())
+        context.is_whole(node.prim) && !node.prim.properties_in("info:").iter().any(|property| property.is_damaged())
     };
     let finding = match node.implementation {
-        Implementation::Id(attribute, id) => {
-            let Some(meant) = misspelt_standard(&id) else { return };
+        Implementation::Id(attribute, _) if attribute.ty() != Some(ValueType::single(Scalar::Token)) => {
+            let opinion = attribute.strongest;
+            let message = format!("`info:id` is `{}`, so renderers read no id from it", attribute.type_name());
+            RULE.at_span(node.prim, opinion, opinion.spec.type_span, message).help("make it a `token`")
+        }
+        Implementation::Id(attribute, id) if node.definition.is_none() => {
+            let Some(meant) = misspelt_standard(context, &id) else { return };
             RULE.at_value(attribute, format!("`{id}` is not a standard node")).suggest(Some(meant))
         }
         Implementation::Wesl(source) if source.fragment.ty() != Some(ValueType::single(Scalar::Asset)) => {

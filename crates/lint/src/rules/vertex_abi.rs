@@ -1,5 +1,5 @@
 use usdlook_diagnostic::Diagnostic;
-use usdlook_material::Definition;
+use usdlook_material::NodeKind;
 use usdlook_shader::Field;
 
 use super::prelude::*;
@@ -16,7 +16,7 @@ order or types reads the wrong bytes. Declare the struct once, in a module that 
 };
 
 fn check<'s>(context: &Context<'s>, node: &Node<'s>) {
-    let Some(Definition::Wesl { fragment, vertex: Some(vertex), .. }) = &node.definition else { return };
+    let Some(NodeKind::Wesl { fragment, vertex: Some(vertex), .. }) = node.kind() else { return };
     let (Some(own), Some(other)) = (&fragment.schema, &vertex.schema) else { return };
     let Some(difference) = own.first_difference(other) else { return };
     let Some(location) = difference.vertex.map(|field| &field.location).or(other.block.as_ref()) else { return };

@@ -12,6 +12,7 @@ use super::gpu::{self, Gpu};
 use super::interface::Resource;
 use super::material::Material;
 use super::pipelines::{LightKinds, Pass, Pipelines, internal_shader};
+use super::primvars::PrimvarTable;
 use super::textures::{Textures, texture_key};
 use super::uniforms::InstanceRecord;
 use crate::{LookError, Mesh, RenderError, Scene};
@@ -79,7 +80,7 @@ pub(super) struct Batches {
 
 impl Draw {
     pub(super) fn triangles(&self) -> usize {
-        self.mesh.mesh.triangles.len() * self.instances.len()
+        self.mesh.mesh.triangles().len() * self.instances.len()
     }
 
     pub(super) fn record(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
@@ -93,7 +94,7 @@ impl Draw {
         pipeline: &wgpu::RenderPipeline,
         max_triangles: usize,
     ) {
-        let triangles = self.mesh.mesh.triangles.len().min(max_triangles);
+        let triangles = self.mesh.mesh.triangles().len().min(max_triangles);
         let instances = self.instances.len().min(max_triangles / triangles.max(1)) as u32;
         pass.set_pipeline(pipeline);
         pass.set_bind_group(1, &self.page, &[]);
@@ -113,10 +114,8 @@ struct Gathering {
 impl Batches {
     pub(super) fn new(gpu: &Gpu, view_layout: &wgpu::BindGroupLayout, textures: Textures) -> Result<Self, LookError> {
         let ty = wgpu::BufferBindingType::Storage { read_only: true };
-        let instance_layout = gpu.layout(&[gpu::entry((
-            0,
-            wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
-        ))]);
+        let storage = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let instance_layout = gpu.layout(&[gpu::entry((0, storage)), gpu::entry((1, storage))]);
         Ok(Self {
             gpu: gpu.clone(),
             pipelines: Pipelines::new(gpu, [view_layout.clone(), instance_layout.clone()])?,
@@ -150,16 +149,23 @@ impl Batches {
         let mut gathering = Gathering { earlier, by_key: FxHashMap::default() };
         let mut faults = self.gather_materials(scene, &mut gathering);
 
+        let mut primvars = PrimvarTable::new(&self.gpu, &scene.instance_primvars);
         let mut first_with_mesh = FxHashMap::default();
         let mut stacked: FxHashMap<_, usize> = FxHashMap::default();
         let mut batches: FxHashMap<BatchKey, Vec<InstanceRecord>> = FxHashMap::default();
-        for (index, object) in scene.objects.iter().enumerate().filter(|(_, object)| !object.mesh.triangles.is_empty())
+        for (index, object) in
+            scene.objects.iter().enumerate().filter(|(_, object)| !object.mesh.triangles().is_empty())
         {
             let limit = self.gpu.device.limits().max_buffer_size;
-            if size_of_val(&object.mesh.vertices[..]).max(size_of_val(&object.mesh.triangles[..])) as u64 > limit {
+            if size_of_val(object.mesh.vertices()).max(size_of_val(object.mesh.triangles())) as u64 > limit {
                 faults.push(SceneFault::MeshTooLarge { object: index, limit });
                 continue;
             }
+            let mesh = *first_with_mesh.entry(Arc::as_ptr(&object.mesh)).or_insert(index);
+            let Some(corner_rows) = primvars.add_mesh(mesh, object.mesh.corner_values()) else {
+                faults.push(SceneFault::MeshTooLarge { object: index, limit: primvars.byte_limit });
+                continue;
+            };
             let material = match object.look.and_then(|look| *self.material_of.get(look)?) {
                 Some(material) => material,
                 None => {
@@ -167,7 +173,6 @@ impl Batches {
                     self.material(&look, object.double_sided, &mut gathering).map_err(internal)?
                 }
             };
-            let mesh = *first_with_mesh.entry(Arc::as_ptr(&object.mesh)).or_insert(index);
             let blended = self.materials[material].effect.interface.blends.then_some(index);
             if let [only] = &object.instances[..]
                 && blended.is_none()
@@ -187,7 +192,7 @@ impl Batches {
                 batches
                     .entry(BatchKey { material, pass, block, mesh, blended })
                     .or_default()
-                    .push(InstanceRecord::new(instance, object.double_sided));
+                    .push(InstanceRecord::new(instance, object.double_sided, corner_rows));
             }
         }
         for material in &mut self.materials {
@@ -195,7 +200,7 @@ impl Batches {
         }
         let mut batches: Vec<_> = batches.into_iter().collect();
         batches.sort_unstable_by_key(|(key, _)| *key);
-        self.make_draws(scene, &batches, lights.shadows).map_err(internal)?;
+        self.make_draws(scene, &batches, &primvars.upload(&self.gpu), lights.shadows).map_err(internal)?;
         drop(gathering);
         self.meshes.retain(|_, mesh| Arc::strong_count(mesh) > 1);
         self.pipelines.evict_unused();
@@ -206,11 +211,9 @@ impl Batches {
         // For each look that is used, the sidedness of one of its objects.
         let mut used = vec![None; scene.looks.len()];
         for object in &scene.objects {
-            object
-                .look
-                .and_then(|look| used.get_mut(look))
-                .into_iter()
-                .for_each(|used| *used = Some(object.double_sided));
+            if let Some(used) = object.look.and_then(|look| used.get_mut(look)) {
+                *used = Some(object.double_sided);
+            }
         }
         let mut wanted = FxHashSet::default();
         let mut passes = Vec::new();
@@ -259,6 +262,7 @@ impl Batches {
         &mut self,
         scene: &Scene,
         batches: &[(BatchKey, Vec<InstanceRecord>)],
+        primvars: &wgpu::Buffer,
         shadows: bool,
     ) -> Result<(), LookError> {
         // Instances are spread over as many buffers as the device's limit on one demands.
@@ -268,8 +272,10 @@ impl Batches {
         self.records = batches.iter().flat_map(|(_, records)| records).copied().collect();
         let allocate = |page: &[InstanceRecord]| self.gpu.buffer(wgpu::BufferUsages::STORAGE, size_of_val(page) as u64);
         (self.pages, self.sorted_for) = (self.records.chunks(page_length).map(allocate).collect(), None);
-        let bind =
-            |buffer: &wgpu::Buffer| self.gpu.bind_group(&self.instance_layout, [(0, buffer.as_entire_binding())]);
+        let bind = |buffer: &wgpu::Buffer| {
+            self.gpu
+                .bind_group(&self.instance_layout, [(0, buffer.as_entire_binding()), (1, primvars.as_entire_binding())])
+        };
         let pages: Vec<wgpu::BindGroup> = self.pages.iter().map(bind).collect();
         self.groups_created += pages.len();
 
@@ -332,8 +338,8 @@ impl Batches {
     fn mesh(&mut self, mesh: &Arc<Mesh>) -> Arc<GpuMesh> {
         let upload = || GpuMesh {
             mesh: mesh.clone(),
-            vertices: self.gpu.buffer_with(wgpu::BufferUsages::VERTEX, bytemuck::cast_slice(&mesh.vertices)),
-            indices: self.gpu.buffer_with(wgpu::BufferUsages::INDEX, bytemuck::cast_slice(&mesh.triangles)),
+            vertices: self.gpu.buffer_with(wgpu::BufferUsages::VERTEX, bytemuck::cast_slice(mesh.vertices())),
+            indices: self.gpu.buffer_with(wgpu::BufferUsages::INDEX, bytemuck::cast_slice(mesh.triangles())),
         };
         self.meshes.entry(Arc::as_ptr(mesh) as usize).or_insert_with(|| Arc::new(upload())).clone()
     }

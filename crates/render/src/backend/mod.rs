@@ -8,6 +8,7 @@ mod loop_report;
 mod material;
 mod pipelines;
 mod present;
+mod primvars;
 mod readback;
 mod shadows;
 mod textures;

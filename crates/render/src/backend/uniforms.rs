@@ -70,6 +70,9 @@ pub(super) struct InstanceRecord {
     data: [[f32; 4]; 4],
     color: Vec3,
     flags: u32,
+    instance_row: u32,
+    corner_rows: u32,
+    padding: [u32; 2],
 }
 
 impl ViewUniform {
@@ -130,10 +133,19 @@ impl InstanceRecord {
         Vec3::from(self.rows.map(|row| row.w))
     }
 
-    pub(super) fn new(instance: &Instance, double_sided: bool) -> Self {
+    /// `corner_rows` is where the corner values of its mesh start in the table of primvars.
+    pub(super) fn new(instance: &Instance, double_sided: bool, corner_rows: u32) -> Self {
         // The high bits are those that Bevy's shaders know: a shadow receiver, and a transform that does not mirror.
         let flags = u32::from(double_sided) | 1 << 29 | u32::from(!instance.is_mirrored()) << 31;
         let transform = Mat4::from(instance.transform);
-        Self { rows: [0, 1, 2].map(|row| transform.row(row)), data: instance.data, color: instance.color, flags }
+        Self {
+            rows: [0, 1, 2].map(|row| transform.row(row)),
+            data: instance.data,
+            color: instance.color,
+            flags,
+            instance_row: instance.primvar_row,
+            corner_rows,
+            padding: [0; 2],
+        }
     }
 }

@@ -1,32 +1,46 @@
+//! A Camera prim's view and exposure.
+
 use glam::{Affine3A, Mat3A, Vec2};
+use usdlook_geom::{PrimAt, to_affine, world_transform};
 use usdlook_sdf::token;
 use usdlook_stage::{Prim, Time};
 
-use super::transform;
-use super::values::At;
 use crate::{Camera, Lens};
 
 /// What a Camera prim sees at a time code, and its exposure in stops. `None` for any other prim, and for a camera
 /// whose lens or transform gives no picture.
 pub fn camera_of(prim: Prim, time: f64) -> Option<(Camera, f32)> {
-    let at = At { prim, time: Time::At(time) };
-    let lens = if at.text(token!("projection")) == "orthographic" { Lens::Orthographic } else { Lens::Perspective };
+    if !prim.is_a(token!("Camera")) {
+        return None;
+    }
+    let at = PrimAt { prim, time: Time::At(time) };
+    let pair = |horizontal, vertical| Vec2::new(at.number(horizontal), at.number(vertical));
+    let lens = if at.token(token!("projection")) == "orthographic" { Lens::Orthographic } else { Lens::Perspective };
     // Apertures and focal lengths are in tenths of a unit.
-    let scale = if lens == Lens::Orthographic { 0.1 } else { at.number(token!("focalLength"), 50.0).recip() };
-    let aperture =
-        Vec2::new(at.number(token!("horizontalAperture"), 20.955), at.number(token!("verticalAperture"), 15.2908));
-    let offset =
-        Vec2::new(at.number(token!("horizontalApertureOffset"), 0.0), at.number(token!("verticalApertureOffset"), 0.0));
-    let [near, far] = at.tuple(token!("clippingRange")).unwrap_or([1.0, 1e6]);
+    let scale = if lens == Lens::Orthographic { 0.1 } else { at.number(token!("focalLength")).recip() };
+    let half_size = pair(token!("horizontalAperture"), token!("verticalAperture")) * scale / 2.0;
+    let offset = pair(token!("horizontalApertureOffset"), token!("verticalApertureOffset")) * scale;
+    let [near, far] = at.tuple(token!("clippingRange"))?;
     let near = if lens == Lens::Perspective && near <= 0.0 { far * 1e-7 } else { near };
+    if half_size.min_element() <= 0.0 || !half_size.is_finite() || near >= far {
+        return None;
+    }
 
     // Scale and shear in a camera's transform count for nothing.
-    let Affine3A { matrix3, translation } = transform::affine(transform::world(prim, at.time));
+    let Affine3A { matrix3, translation } = to_affine(world_transform(at))?;
     let back = matrix3.z_axis.try_normalize()?;
     let right = matrix3.y_axis.cross(back).try_normalize()?;
     let transform = Affine3A { matrix3: Mat3A::from_cols(right, back.cross(right), back), translation };
-    let camera = Camera { transform, lens, half_size: aperture * scale / 2.0, offset: offset * scale, near, far };
-    let sees =
-        camera.half_size.min_element() > 0.0 && camera.half_size.is_finite() && near < far && translation.is_finite();
-    (prim.is_a(token!("Camera")) && sees).then(|| (camera, at.number(token!("exposure"), 0.0)))
+    Some((Camera { transform, lens, half_size, offset, near, far }, exposure(at)))
+}
+
+/// As UsdGeomCamera defines it. The plain `fStop` is for depth of field, and has no part in this.
+fn exposure(camera: PrimAt) -> f32 {
+    /// Dark or bright enough for any picture, and still finite.
+    const MAX_STOPS: f32 = 100.0;
+    let [responsivity, time, iso, f_stop] =
+        [token!("exposure:responsivity"), token!("exposure:time"), token!("exposure:iso"), token!("exposure:fStop")]
+            .map(|name| camera.number(name));
+    let scale = responsivity * time * (iso / 100.0) / (f_stop * f_stop);
+    (camera.number(token!("exposure")) + scale.max(0.0).log2()).clamp(-MAX_STOPS, MAX_STOPS)
 }

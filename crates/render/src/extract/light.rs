@@ -3,23 +3,23 @@
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{Affine3A, Mat3, Vec3};
+use usdlook_geom::PrimAt;
 use usdlook_sdf::token;
 
-use super::values::{At, location};
+use super::color_temperature::black_body;
 use super::{Extraction, Fault, Source};
 use crate::{Environment, EnvironmentMap, Light, LightShape};
 
 /// Adds the light to the scene, or says that it is of a kind that is not drawn.
-pub(super) fn add(at: At, transform: Affine3A, extraction: &mut Extraction) -> bool {
+pub(super) fn add(at: PrimAt, transform: Affine3A, extraction: &mut Extraction) -> bool {
     let kind = at.prim.type_name().as_str();
-    let intensity = at.number(token!("inputs:intensity"), if kind == "DistantLight" { 50_000.0 } else { 1.0 });
     let mut color = Vec3::from(at.tuple(token!("inputs:color")).unwrap_or([1.0; 3]));
-    color *= intensity * at.number(token!("inputs:exposure"), 0.0).exp2();
-    if at.flag(token!("inputs:enableColorTemperature"), false) {
-        color *= black_body(at.number(token!("inputs:colorTemperature"), 6500.0));
+    color *= at.number(token!("inputs:intensity")) * at.number(token!("inputs:exposure")).exp2();
+    if at.flag(token!("inputs:enableColorTemperature")) == Some(true) {
+        color *= black_body(at.number(token!("inputs:colorTemperature")));
     }
-    let [diffuse, specular] = [token!("inputs:diffuse"), token!("inputs:specular")].map(|name| at.number(name, 1.0));
-    if !color.is_finite() || !transform.is_finite() {
+    let [diffuse, specular] = [token!("inputs:diffuse"), token!("inputs:specular")].map(|name| at.number(name));
+    if !color.is_finite() {
         return false;
     }
     if kind.starts_with("DomeLight") {
@@ -32,42 +32,45 @@ pub(super) fn add(at: At, transform: Affine3A, extraction: &mut Extraction) -> b
     }
 
     let scale = Vec3::from([transform.x_axis, transform.y_axis, transform.z_axis].map(|axis| axis.length()));
-    let size = |name, fallback| at.number(name, fallback).abs().max(1e-4);
-    let radius = size(token!("inputs:radius"), 0.5);
+    let size = |name| at.number(name).abs().max(1e-4);
+    let radius = size(token!("inputs:radius"));
     let sphere = |area: f32| (LightShape::Sphere { radius: (area / (4.0 * PI)).sqrt() }, area);
     let rect = |width: f32, height: f32| (LightShape::Rect { width, height }, width * height);
     let (shape, size_factor) = match kind {
         "DistantLight" => {
-            let angular_radius = (at.number(token!("inputs:angle"), 0.53).to_radians() / 2.0).clamp(0.0, FRAC_PI_2);
+            let angular_radius = (at.number(token!("inputs:angle")).to_radians() / 2.0).clamp(0.0, FRAC_PI_2);
             // The disc's projected solid angle, which turns its radiance into irradiance.
             let size_factor = if angular_radius > 0.0 { PI * angular_radius.sin().powi(2) } else { 1.0 };
             color *= size_factor;
             (
-                LightShape::Distant { angular_radius, shadows: at.flag(token!("inputs:shadow:enable"), true) },
+                LightShape::Distant { angular_radius, shadows: at.flag(token!("inputs:shadow:enable")) != Some(false) },
                 size_factor,
             )
         }
         "SphereLight" => sphere(4.0 * PI * (radius * scale.element_sum() / 3.0).powi(2)),
-        "RectLight" => rect(size(token!("inputs:width"), 1.0) * scale.x, size(token!("inputs:height"), 1.0) * scale.y),
+        "RectLight" => rect(size(token!("inputs:width")) * scale.x, size(token!("inputs:height")) * scale.y),
         // These two shine as a square and a sphere of the same area.
         "DiskLight" => rect(PI.sqrt() * radius * scale.x, PI.sqrt() * radius * scale.y),
-        "CylinderLight" => sphere(TAU * radius * scale.y * size(token!("inputs:length"), 1.0) * scale.x),
+        "CylinderLight" => sphere(TAU * radius * scale.y * size(token!("inputs:length")) * scale.x),
         _ => return false,
     };
-    if at.flag(token!("inputs:normalize"), false) {
+    if at.flag(token!("inputs:normalize")) == Some(true) {
         color /= size_factor.max(f32::MIN_POSITIVE);
     }
-    let cone = at.tuple(token!("inputs:shaping:cone:angle")).filter(|&[degrees]| degrees < 180.0).map(|[degrees]| {
-        let softness = at.number(token!("inputs:shaping:cone:softness"), 0.0).clamp(0.0, 1.0);
-        [degrees * (1.0 - softness), degrees].map(f32::to_radians)
-    });
-    extraction.scene.lights.push(Light { shape, transform, color, diffuse, specular, cone });
+    extraction.scene.lights.push(Light { shape, transform, color, diffuse, specular, cone: cone(at) });
     true
 }
 
-fn dome_map(at: At, extraction: &mut Extraction) -> EnvironmentMap {
+/// The angles from the axis, in radians, at which a spot starts to fade and ends.
+fn cone(at: PrimAt) -> Option<[f32; 2]> {
+    let [degrees] = at.tuple(token!("inputs:shaping:cone:angle"))?;
+    let softness = at.number(token!("inputs:shaping:cone:softness")).clamp(0.0, 1.0);
+    (degrees < 180.0).then(|| [degrees * (1.0 - softness), degrees].map(f32::to_radians))
+}
+
+fn dome_map(at: PrimAt, extraction: &mut Extraction) -> EnvironmentMap {
     let file = at.prim.attribute(token!("inputs:texture:file"));
-    let location = file.map_or_else(|| location(at.prim), |file| file.location());
+    let location = file.map_or_else(|| at.prim.location(), |file| file.location());
     extraction.dome = Some(Source { prim: at.prim.path(), location });
     match file.and_then(|file| Some((file, file.asset(at.time)?))) {
         Some((_, Ok(asset))) => return EnvironmentMap::File(asset.to_path()),
@@ -80,21 +83,12 @@ fn dome_map(at: At, extraction: &mut Extraction) -> EnvironmentMap {
 }
 
 /// A `DomeLight` has its pole on Y whatever the stage's up axis; a `DomeLight_1` has it where `poleAxis` says.
-fn dome_orientation(at: At, transform: Affine3A, up: Vec3) -> Mat3 {
-    let pole_is_z = match at.text(token!("poleAxis")) {
+fn dome_orientation(at: PrimAt, transform: Affine3A, up: Vec3) -> Mat3 {
+    let pole_is_z = match at.token(token!("poleAxis")).as_str() {
         _ if at.prim.type_name() == "DomeLight" => false,
-        "" | "scene" => up == Vec3::Z,
+        "scene" => up == Vec3::Z,
         axis => axis == "Z",
     };
     let turn = Some(Mat3::from(transform.matrix3)).filter(|turn| turn.determinant().is_normal()).unwrap_or_default();
     turn * Mat3::from_rotation_x(if pole_is_z { FRAC_PI_2 } else { 0.0 })
-}
-
-/// Planck's law at the primaries' wavelengths, scaled so that 6500 K is white and luminance is 1.
-fn black_body(kelvin: f32) -> Vec3 {
-    let planck = |kelvin: f32| {
-        Vec3::new(612.0, 549.0, 450.0).map(|nanometres| (1.4388e7 / (nanometres * kelvin)).exp_m1().recip())
-    };
-    let color = planck(kelvin.clamp(1000.0, 10_000.0)) / planck(6500.0);
-    color / color.dot(Vec3::new(0.2126, 0.7152, 0.0722))
 }

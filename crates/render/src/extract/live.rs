@@ -1,13 +1,12 @@
 //! Shows a value that is not authored, as a slider does while it is dragged.
 
-use usdlook_material::Library;
+use usdlook_material::{Library, Network};
 use usdlook_sdf::Path;
 use usdlook_shader::{Field, Look, ParamValue};
+use usdlook_shadergen::{Graph, Trial};
 use usdlook_stage::{Prim, Time};
 
 use super::Extraction;
-use super::looks::Looks;
-use super::preview::Trial;
 use crate::{RenderError, Renderer};
 
 impl Extraction {
@@ -39,12 +38,18 @@ impl Extraction {
         attribute: Path,
         numbers: &[f64],
     ) -> Result<(), RenderError> {
-        let passes = Looks::new(library, Time::At(self.time)).tried(material, Trial { attribute, numbers });
-        let variations = std::mem::take(&mut self.variations);
+        let network = Network::new(material, library);
+        let Ok(graph) = Graph::of(&network, Time::At(self.time), Some(Trial { attribute, numbers })) else {
+            return Ok(());
+        };
+        let generated = std::mem::take(&mut self.generated);
         let shown = self.change_looks(renderer, material.path(), |index, look| {
-            variations.get(index).and_then(|variation| variation.of(&passes)).unwrap_or_else(|| look.clone())
+            let Some(Some(origin)) = generated.get(index) else { return look.clone() };
+            let passes = graph.program(&origin.feeds).looks(library.shaders());
+            // Where there are fewer passes than there were, the last is drawn again.
+            passes.get(origin.pass).or(passes.last()).unwrap_or(look).clone()
         });
-        self.variations = variations;
+        self.generated = generated;
         shown
     }
 

@@ -3,71 +3,60 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use usdlook_diagnostic::Severity;
-use usdlook_material::{
-    Binding, Implementation, Library, Primvar, ProjectionError, implementation, input_name, inputs, surface,
-    surface_outputs,
-};
-use usdlook_sdf::{Path, token};
-use usdlook_shader::{Look, ParamValue};
-use usdlook_stage::{Prim, Property, Time};
+use usdlook_diagnostic::Diagnostic;
+use usdlook_geom::{Channels, GeomError};
+use usdlook_material::{Binding, BrokenMaterial, Definition, Library, Network, driven_ports, is_physics_only};
+use usdlook_sdf::{Path, Token};
+use usdlook_shader::{Look, ParamValue, ProblemKind};
+use usdlook_shadergen::{Feed, Graph};
+use usdlook_stage::{Prim, Time};
 
-use super::preview::{self, Channel, Reader, Trial};
-use super::primvars::{self, Channels};
-use super::values::location;
+use super::feeds::{Feeder, feeds_on_ball};
 use super::{Extraction, Fault, Source};
 
-/// Connections followed from a gprim's input to a value.
-const MOST_HOPS: usize = 256;
-
 /// A Material's surface before any gprim has had its say.
-struct Template {
-    /// Drawn one after the other.
-    passes: Vec<Look>,
-    /// `None` for a WESL shader.
-    readers: Option<Vec<Reader>>,
+struct Template<'a> {
+    surface: Surface<'a>,
     source: Source,
+}
+
+enum Surface<'a> {
+    Wesl(Look, &'a Definition),
+    Generated(Graph),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum TemplateKey {
     Material(Path),
-    Unbound { translucent: bool },
+    Unbound { is_translucent: bool },
 }
 
-type Values = Vec<(String, ParamValue)>;
+/// What a gprim makes of a template.
+#[derive(PartialEq, Eq, Hash)]
+enum Variation {
+    /// The fields of a WESL shader that it drives, with the bits of their numbers.
+    Ports(Vec<(Token, Vec<u64>)>),
+    Feeds(Vec<Feed>),
+}
 
-/// One pass of a template, with the values that a gprim gives it.
+/// How a look came from its Material's graph, so that it can be made again with another value.
 #[derive(Clone, Debug)]
-pub(super) struct Variation {
-    pass: usize,
-    values: Values,
+pub(super) struct Generated {
+    pub feeds: Vec<Feed>,
+    pub pass: usize,
 }
 
-impl Variation {
-    /// Where there are fewer passes than there were, the last is drawn again.
-    pub(super) fn of(&self, passes: &[Look]) -> Option<Look> {
-        let mut look = passes.get(self.pass).or(passes.last())?.clone();
-        look.values.extend(self.values.iter().cloned());
-        Some(look)
-    }
-}
+/// The indices of the looks that a part is drawn in, one after the other. `None` is the error pattern.
+type Passes = Vec<Option<usize>>;
 
 pub(super) struct Looks<'a> {
     library: &'a Library,
     time: Time,
     /// `None` for a broken Material.
-    templates: FxHashMap<TemplateKey, Option<Rc<Template>>>,
-    /// By template and the text of a gprim's own values.
-    made: FxHashMap<(TemplateKey, String), Vec<Option<usize>>>,
-    looks: Vec<(Look, Source, Variation)>,
+    templates: FxHashMap<TemplateKey, Option<Rc<Template<'a>>>>,
+    made: FxHashMap<(TemplateKey, Variation), Passes>,
+    looks: Vec<(Look, Source, Option<Generated>)>,
     faults: Vec<Fault>,
-}
-
-impl From<ProjectionError> for Box<Fault> {
-    fn from(ProjectionError(diagnostic): ProjectionError) -> Self {
-        Box::new(Fault::of("broken-material", *diagnostic))
-    }
 }
 
 impl<'a> Looks<'a> {
@@ -83,183 +72,136 @@ impl<'a> Looks<'a> {
     }
 
     pub(super) fn finish(self, extraction: &mut Extraction) {
-        (extraction.scene.looks, extraction.looks, extraction.variations) = self.looks.into_iter().collect();
+        (extraction.scene.looks, extraction.looks, extraction.generated) = self.looks.into_iter().collect();
         extraction.faults.extend(self.faults);
     }
 
-    /// The looks to draw a gprim in, of which `None` is the error pattern, and the primvars that they read.
-    pub(super) fn on_gprim<'s>(
+    /// The looks to draw a part of a gprim in, and what its vertices must carry for them.
+    pub(super) fn on_gprim(
         &mut self,
-        binding: Option<Binding>,
-        gprim: Prim<'s>,
-        instanced: bool,
-    ) -> (Vec<Option<usize>>, Channels<'s>) {
-        let (key, material) = match binding.as_ref().map(|binding| binding.material().ok_or(&binding.material)) {
-            Some(Ok(material)) => (TemplateKey::Material(material.path()), material),
-            Some(Err(target)) => {
-                self.faults.push(
-                    Fault::error("broken-material", target.location(), format!("`{}` is not a Material", target.path))
-                        .on(gprim.path()),
-                );
-                return (vec![None], Channels::default());
+        binding: Option<Binding<'a>>,
+        feeder: &mut Feeder<'_, 'a>,
+    ) -> Result<(Passes, Channels<'a>), Box<GeomError<'a>>> {
+        let gprim = feeder.gprim().prim;
+        let broken = Ok((vec![None], Channels::default()));
+        let (key, prim) = match binding.map(|binding| (binding.material(), binding.material)) {
+            Some((None, target)) => {
+                let message = format!("`{}` is not a Material", target.path);
+                self.faults.push(Fault::error("broken-material", target.location(), message).on(gprim.path()));
+                return broken;
             }
-            None => {
-                let opacity = Primvar::find(gprim, token!("primvars:displayOpacity"));
-                let values = opacity.and_then(|opacity| primvars::flattened::<1>(opacity, self.time).ok());
-                (TemplateKey::Unbound { translucent: values.iter().flatten().any(|&[opacity]| opacity < 1.0) }, gprim)
+            Some((Some(material), _)) if !is_physics_only(material) => {
+                (TemplateKey::Material(material.path()), material)
             }
+            _ => (TemplateKey::Unbound { is_translucent: feeder.is_translucent() }, gprim),
         };
-        let Some(template) = self.template(key, material) else { return (vec![None], Channels::default()) };
-        let (values, channels) = match &template.readers {
-            Some(readers) => self.read_primvars(readers, gprim, instanced),
-            None => (self.driven_ports(&template.passes[0], gprim), Channels::conventional(gprim)),
-        };
-        (self.vary(key, &template, values), channels)
+        let Some(template) = self.template(key, prim) else { return broken };
+        Ok(match &template.surface {
+            Surface::Wesl(look, definition) => {
+                let ports = self.port_values(gprim, definition);
+                (self.with_ports(key, look, &template.source, ports), feeder.conventional_channels())
+            }
+            Surface::Generated(graph) => {
+                let (feeds, channels) = feeder.feeds(graph.primvars())?;
+                (self.with_feeds(key, graph, &template.source, feeds), channels)
+            }
+        })
     }
 
-    /// The ball has one set of texture coordinates, which stands for any.
-    pub(super) fn on_ball(&mut self, material: Prim) -> Vec<Option<usize>> {
-        let key = TemplateKey::Material(material.path());
+    pub(super) fn on_ball(&mut self, material: Prim<'a>) -> Passes {
+        let key = match is_physics_only(material) {
+            true => TemplateKey::Unbound { is_translucent: false },
+            false => TemplateKey::Material(material.path()),
+        };
         let Some(template) = self.template(key, material) else { return vec![None] };
-        let mapped = template.readers.iter().flatten().filter(|reader| matches!(reader.channel, Some(Channel::Uv(_))));
-        self.vary(key, &template, mapped.map(Reader::varying).collect())
+        match &template.surface {
+            Surface::Wesl(look, _) => self.with_ports(key, look, &template.source, Vec::new()),
+            Surface::Generated(graph) => self.with_feeds(key, graph, &template.source, feeds_on_ball(graph.primvars())),
+        }
     }
 
-    fn vary(&mut self, key: TemplateKey, template: &Template, values: Values) -> Vec<Option<usize>> {
-        let made = self.made.entry((key, format!("{values:?}"))).or_insert_with(|| {
+    fn with_ports(
+        &mut self,
+        key: TemplateKey,
+        look: &Look,
+        source: &Source,
+        ports: Vec<(Token, ParamValue)>,
+    ) -> Passes {
+        let bits = |value: ParamValue| value.numbers().into_iter().map(f64::to_bits).collect();
+        let variation = Variation::Ports(ports.iter().map(|&(name, value)| (name, bits(value))).collect());
+        let made = self.made.entry((key, variation)).or_insert_with(|| {
+            let mut look = look.clone();
+            look.values.extend(ports.into_iter().map(|(name, value)| (name.to_string(), value)));
+            self.looks.push((look, source.clone(), None));
+            vec![Some(self.looks.len() - 1)]
+        });
+        made.clone()
+    }
+
+    fn with_feeds(&mut self, key: TemplateKey, graph: &Graph, source: &Source, feeds: Vec<Feed>) -> Passes {
+        let made = self.made.entry((key, Variation::Feeds(feeds.clone()))).or_insert_with(|| {
             let first = self.looks.len();
-            for variation in (0..template.passes.len()).map(|pass| Variation { pass, values: values.clone() }) {
-                self.looks
-                    .extend(variation.of(&template.passes).map(|look| (look, template.source.clone(), variation)));
+            for (pass, look) in graph.program(&feeds).looks(self.library.shaders()).into_iter().enumerate() {
+                self.looks.push((look, source.clone(), Some(Generated { feeds: feeds.clone(), pass })));
             }
             (first..self.looks.len()).map(Some).collect()
         });
         made.clone()
     }
 
-    fn template(&mut self, key: TemplateKey, prim: Prim) -> Option<Rc<Template>> {
+    /// `prim` is the Material, or a gprim that has none.
+    fn template(&mut self, key: TemplateKey, prim: Prim<'a>) -> Option<Rc<Template<'a>>> {
         if let Some(known) = self.templates.get(&key) {
             return known.clone();
         }
-        let template = match key {
-            TemplateKey::Material(_) => {
-                self.convert(prim, None).map_err(|fault| self.faults.push(fault.on(prim.path()))).ok()
-            }
-            TemplateKey::Unbound { translucent } => {
-                let (passes, readers) = preview::display_surface(self.library, translucent);
-                Some(Template {
-                    passes,
-                    readers: Some(readers),
-                    source: Source { prim: Path::root(), ..Source::of(prim) },
-                })
+        let made = match key {
+            TemplateKey::Material(_) => self.read_material(prim),
+            TemplateKey::Unbound { is_translucent } => Ok(Template {
+                surface: Surface::Generated(Graph::unbound(is_translucent)),
+                source: Source { prim: Path::root(), location: prim.location() },
+            }),
+        };
+        let template = match made {
+            Ok(template) => Some(Rc::new(template)),
+            Err(broken) => {
+                self.faults.push(Fault::of("broken-material", *broken.diagnostic).on(prim.path()));
+                None
             }
         };
-        self.templates.entry(key).or_insert(template.map(Rc::new)).clone()
+        self.templates.insert(key, template.clone());
+        template
     }
 
-    /// The passes of a Material with a value on trial; none if it is broken.
-    pub(super) fn tried(mut self, material: Prim, trial: Trial) -> Vec<Look> {
-        self.convert(material, Some(trial)).map(|template| template.passes).unwrap_or_default()
-    }
-
-    fn convert(&mut self, material: Prim, trial: Option<Trial>) -> Result<Template, Box<Fault>> {
-        let Some(terminal) = surface(material) else {
-            let foreign = surface_outputs(material).find(|output| output.name() != "outputs:surface");
-            let hint =
-                foreign.map(|output| format!("; `{}` is for another renderer", output.name())).unwrap_or_default();
-            let message = format!("`{}` has no WESL or UsdPreviewSurface surface{hint}", material.path());
-            return Err(Fault::error("broken-material", location(material), message).into());
+    fn read_material(&mut self, material: Prim<'a>) -> Result<Template<'a>, BrokenMaterial> {
+        let network = Network::new(material, self.library);
+        let drawn = network.drawn_nodes()?;
+        let mut dropped: Vec<Diagnostic> = Vec::new();
+        let shader = &network[drawn[drawn.len() - 1]];
+        let surface = match shader.definition {
+            Some(definition) if definition.is_wesl() => {
+                let look = shader.look(self.library, self.time)?;
+                let clipped = look.shader.problems.iter().filter(|problem| problem.kind == ProblemKind::BlockOverflow);
+                dropped.extend(clipped.map(|problem| problem.diagnostic.clone()));
+                Surface::Wesl(look, definition)
+            }
+            _ => Surface::Generated(Graph::of(&network, self.time, None)?),
         };
-        let (shader, source) = (terminal.shader, Source { prim: material.path(), location: location(terminal.shader) });
-        let mut dropped = Vec::new();
-        let (passes, readers) = match implementation(shader) {
-            Implementation::Wesl(wesl) => {
-                let projection = self.library.project(shader, wesl, self.time)?;
-                dropped = projection.dropped;
-                (vec![projection.look], None)
-            }
-            Implementation::Standard(node) if node.id == "UsdPreviewSurface" => {
-                let (passes, readers) = preview::convert(self.library, shader, node, self.time, trial, &mut dropped)?;
-                (passes, Some(readers))
-            }
-            _ => {
-                let message = format!("`{}` is neither a WESL shader nor a UsdPreviewSurface", shader.path());
-                return Err(Fault::error("broken-material", source.location, message).into());
-            }
-        };
-        self.faults.extend(dropped.into_iter().map(|diagnostic| Fault {
-            severity: Severity::Warning,
-            ..Fault::of("dropped-input", diagnostic).on(material.path())
-        }));
-        Ok(Template { passes, readers, source })
-    }
-
-    /// Feeds each reader from a vertex attribute, or with the gprim's constant value, or leaves it its fallback.
-    fn read_primvars<'s>(&mut self, readers: &[Reader], gprim: Prim<'s>, instanced: bool) -> (Values, Channels<'s>) {
-        let (mut values, mut channels) = (Values::new(), Channels::default());
-        let is_shape = !gprim.is_a(token!("Mesh"));
-        for reader in readers {
-            let is_display_color = reader.primvar == "primvars:displayColor" && reader.channel == Some(Channel::Color);
-            let Some(primvar) = Primvar::find(gprim, reader.primvar) else {
-                let on_instancer = || gprim.ancestors().any(|prim| prim.attribute(reader.primvar).is_some());
-                let is_supplied = is_shape && matches!(reader.channel, Some(Channel::Uv(_)))
-                    || is_display_color && instanced && on_instancer();
-                values.extend(is_supplied.then(|| reader.varying()));
-                continue;
-            };
-            match reader.channel {
-                // This one comes with the instance, so that prims of any colour share a material.
-                _ if primvars::is_constant(primvar) && is_display_color => {}
-                _ if primvars::is_constant(primvar) => {
-                    values.extend(primvars::first(primvar, self.time).map(|value| reader.constant(value)));
-                    continue;
-                }
-                Some(Channel::Uv(set)) => channels.uvs[set] = Some(primvar),
-                Some(Channel::Color) => channels.color = Some(primvar),
-                Some(Channel::Opacity) => channels.opacity = Some(primvar),
-                None => {
-                    let message = format!(
-                        "`{}` is not read: a material can vary two uv sets, one colour and one float",
-                        reader.primvar
-                    );
-                    self.faults
-                        .push(Fault::warning("dropped-input", primvar.attribute.location(), message).on(gprim.path()));
-                    continue;
-                }
-            }
-            values.push(reader.varying());
+        for &id in &drawn {
+            dropped.extend(network[id].dropped_inputs(self.time));
         }
-        (values, channels)
+        self.faults.extend(dropped.into_iter().map(|diagnostic| Fault::dropped(diagnostic).on(material.path())));
+        Ok(Template { surface, source: Source { prim: material.path(), location: shader.prim.location() } })
     }
 
-    /// On a gprim, `inputs:<key>.connect` drives the shader's field of exactly that name.
-    fn driven_ports(&mut self, look: &Look, gprim: Prim) -> Values {
-        let mut values = Values::new();
-        for input in inputs(gprim).filter(|input| !input.targets().is_empty()) {
-            let Some(field) = look.fields().iter().find(|field| field.name == input_name(input) && !field.engine)
-            else {
-                continue;
-            };
-            let next = |port: &Property| gprim.stage().property(port.targets().first()?.path);
-            let chain: Vec<Property> = std::iter::successors(Some(input), next).take(MOST_HOPS).collect();
-            match chain
-                .iter()
-                .rev()
-                .find_map(|port| port.value(self.time))
-                .map(|value| field.ty.value(&value.doubles()))
-            {
-                Some(Ok(value)) => values.push((field.name.clone(), value)),
-                Some(Err(error)) => {
-                    self.faults.push(
-                        Fault::warning(
-                            "dropped-input",
-                            input.location(),
-                            format!("`{}` is dropped: {error}", input.name()),
-                        )
-                        .on(gprim.path()),
-                    );
+    fn port_values(&mut self, gprim: Prim, shader: &Definition) -> Vec<(Token, ParamValue)> {
+        let mut values = Vec::new();
+        for port in driven_ports(gprim, shader, self.time) {
+            match port.value(self.time) {
+                Ok(value) => values.push((port.key, value)),
+                Err(error) => {
+                    let message = format!("`{}` is dropped: {error}", port.input.name());
+                    self.faults.push(Fault::dropped(Diagnostic::new(port.input.location(), message)).on(gprim.path()));
                 }
-                None => {}
             }
         }
         values

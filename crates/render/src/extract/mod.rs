@@ -1,23 +1,22 @@
 //! From a composed stage to a [`Scene`], keeping track of which prim each part came from.
 
 mod camera;
+mod color_temperature;
+mod feeds;
 mod gprim;
-mod instancer;
+mod instances;
 mod light;
 mod live;
 mod looks;
-mod preview;
-mod primvars;
-mod transform;
-mod values;
 mod walk;
 
 use std::sync::Arc;
 
 pub use camera::camera_of;
 use glam::{Affine3A, Mat3, Vec3};
-use looks::{Looks, Variation};
+use looks::{Generated, Looks};
 use usdlook_diagnostic::{Diagnostic, Location, Severity};
+use usdlook_geom::GeomError;
 use usdlook_material::Library;
 use usdlook_sdf::{Path, Token, token};
 use usdlook_shader::Look;
@@ -65,8 +64,8 @@ pub struct Extraction {
     pub time: f64,
     pub seconds: f32,
     dome: Option<Source>,
-    /// How each look came from its Material.
-    variations: Vec<Variation>,
+    /// For each look, how it was generated; `None` for that of a WESL shader.
+    generated: Vec<Option<Generated>>,
 }
 
 impl Default for ExtractOptions {
@@ -88,14 +87,24 @@ impl Fault {
         Self { prim: Some(prim), ..self }
     }
 
+    fn dropped(diagnostic: Diagnostic) -> Self {
+        Self { severity: Severity::Warning, ..Self::of("dropped-input", diagnostic) }
+    }
+
     fn warning(rule: &'static str, location: Location, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(rule, location, message) }
     }
 }
 
+impl From<Box<GeomError<'_>>> for Box<Fault> {
+    fn from(error: Box<GeomError>) -> Self {
+        Box::new(Fault::error("invalid-geometry", error.location(), error.fault.to_string()).on(error.prim.path()))
+    }
+}
+
 impl Source {
     fn of(prim: Prim) -> Self {
-        Self { prim: prim.path(), location: values::location(prim) }
+        Self { prim: prim.path(), location: prim.location() }
     }
 }
 
@@ -119,7 +128,7 @@ impl Extraction {
         let time = Time::At(extraction.time);
         let mut looks = Looks::new(library, time);
         let gprims = walk::walk(stage, &options.purposes, &mut looks, &mut extraction);
-        gprim::build(gprims, time, &mut extraction);
+        gprim::build(&gprims, time, &mut extraction);
         looks.finish(&mut extraction);
         extraction
     }

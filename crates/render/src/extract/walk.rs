@@ -2,30 +2,32 @@
 
 use std::collections::BTreeMap;
 
-use glam::{DMat4, Vec3};
+use glam::DMat4;
 use usdlook_diagnostic::Severity;
-use usdlook_material::{Bindings, Primvar, Purpose};
+use usdlook_geom::{
+    Array, Instancer, MeshSource, PartSource, PrimAt, has_mesh, is_invisible, own_purpose, place, to_affine,
+};
+use usdlook_material::{Bindings, Purpose};
 use usdlook_sdf::{Specifier, Token, token};
 use usdlook_stage::{Prim, Stage, Time};
 
-use super::gprim::{self, Gprim, Part};
+use super::feeds::Feeder;
+use super::gprim::{Gprim, Part};
+use super::instances::{Decoded, Instances, Target, instance_data_origin};
 use super::looks::Looks;
-use super::primvars::{first, flattened, instance_data, is_constant};
-use super::values::{At, invalid, location};
-use super::{Extraction, Fault, instancer, light, transform};
-use crate::Instance;
+use super::{Extraction, Fault, light};
 
 /// Nested instancers multiply, so a small file can ask for more than any memory holds.
-const MOST_INSTANCES: usize = 10_000_000;
-const MOST_NESTED_INSTANCERS: usize = 16;
+const MAX_INSTANCES: usize = 10_000_000;
+const MAX_NESTED_INSTANCERS: usize = 16;
 
-struct Walker<'a, 'l, 's> {
+struct Walker<'a, 's> {
     time: Time,
     purposes: &'a [Token],
-    looks: &'a mut Looks<'l>,
+    looks: &'a mut Looks<'s>,
     extraction: &'a mut Extraction,
-    /// The instancers whose prototypes are being walked.
-    instancers: Vec<Prim<'s>>,
+    /// The instancers whose prototypes are being walked, outermost first.
+    instancers: Vec<Instancer<'s>>,
     /// Instances made and prototype prims visited, both of which count towards the limit.
     spent: usize,
     /// For each kind of thing that is left out, how many there are and the first.
@@ -43,7 +45,7 @@ struct Inherited<'s> {
 pub(super) fn walk<'s>(
     stage: &'s Stage,
     purposes: &[Token],
-    looks: &mut Looks,
+    looks: &mut Looks<'s>,
     extraction: &mut Extraction,
 ) -> Vec<Gprim<'s>> {
     let time = Time::At(extraction.time);
@@ -52,22 +54,25 @@ pub(super) fn walk<'s>(
     let gprims = walker.subtree(stage.pseudo_root());
     if let Some(&(_, example)) = walker.left_out.values().next() {
         let kinds: Vec<String> = walker.left_out.iter().map(|(kind, (count, _))| format!("{kind} ({count})")).collect();
-        let note = Fault::error("not-drawn", location(example), format!("not drawn: {}", kinds.join(", ")));
+        let note = Fault::error("not-drawn", example.location(), format!("not drawn: {}", kinds.join(", ")));
         walker.extraction.faults.push(Fault { severity: Severity::Info, ..note.on(example.path()) });
     }
     gprims
 }
 
-impl<'s> Walker<'_, '_, 's> {
+/// `reason` follows the prim's path.
+fn refusal(prim: Prim, reason: &str) -> Box<Fault> {
+    Box::new(Fault::error("invalid-geometry", prim.location(), format!("`{}` {reason}", prim.path())))
+}
+
+impl<'s> Walker<'_, 's> {
     /// The gprims at and below `root`, placed in the space of its parent.
     fn subtree(&mut self, root: Prim<'s>) -> Vec<Gprim<'s>> {
         let mut gprims = Vec::new();
-        let mut pending = vec![(
-            root,
-            Inherited { transform: DMat4::IDENTITY, bindings: Bindings::at(root), purpose_is_drawn: true },
-        )];
+        let start = Inherited { transform: DMat4::IDENTITY, bindings: Bindings::at(root), purpose_is_drawn: true };
+        let mut pending = vec![(root, start)];
         while let Some((prim, mut state)) = pending.pop() {
-            let at = At { prim, time: self.time };
+            let at = PrimAt { prim, time: self.time };
             self.spent += usize::from(!self.instancers.is_empty());
             if prim.has_known_type() && !prim.is_a(token!("Imageable")) {
                 continue;
@@ -75,26 +80,25 @@ impl<'s> Walker<'_, '_, 's> {
             if prim.is_a(token!("Camera")) && self.instancers.is_empty() {
                 self.extraction.cameras.push(prim.path());
             }
-            if prim.has_known_type() {
-                if at.text(token!("visibility")) == "invisible" {
-                    continue;
-                }
-                if let Some(purpose) = at.value(token!("purpose")).and_then(|purpose| purpose.as_text()) {
-                    state.purpose_is_drawn = purpose == "default" || self.purposes.contains(&purpose);
-                }
+            if is_invisible(at) {
+                continue;
             }
-            state.transform = transform::place(at, state.transform);
+            if let Some(purpose) = own_purpose(prim) {
+                state.purpose_is_drawn = purpose == "default" || self.purposes.contains(&purpose);
+            }
+            state.transform = place(at, state.transform);
             if state.purpose_is_drawn
                 && let Err(fault) = self.visit(at, &state, &mut gprims)
             {
                 self.extraction.faults.push(fault.on(prim.path()));
             }
-            if !prim.is_a(token!("PointInstancer")) {
-                let children =
-                    prim.children().rev().filter(|child| child.is_active() && child.specifier() == Specifier::Def);
-                pending.extend(
-                    children.map(|child| (child, Inherited { bindings: state.bindings.enter(child), ..state })),
-                );
+            if prim.is_a(token!("PointInstancer")) {
+                continue;
+            }
+            for child in prim.children().rev() {
+                if child.is_active() && child.specifier() == Specifier::Def {
+                    pending.push((child, Inherited { bindings: state.bindings.enter(child), ..state }));
+                }
             }
         }
         gprims
@@ -104,14 +108,16 @@ impl<'s> Walker<'_, '_, 's> {
         self.left_out.entry(kind).or_insert((0, prim)).0 += 1;
     }
 
-    fn visit(&mut self, at: At<'s>, state: &Inherited<'s>, gprims: &mut Vec<Gprim<'s>>) -> Result<(), Box<Fault>> {
+    fn visit(&mut self, at: PrimAt<'s>, state: &Inherited<'s>, gprims: &mut Vec<Gprim<'s>>) -> Result<(), Box<Fault>> {
         let prim = at.prim;
-        if gprim::is_drawable(prim) {
+        if has_mesh(prim) {
             gprims.push(self.gprim(at, state)?);
         } else if prim.is_a(token!("PointInstancer")) {
-            self.instancer(at, state, gprims)?;
+            self.instancer(prim, state, gprims)?;
         } else if prim.is_light() {
-            if !self.instancers.is_empty() || !light::add(at, transform::affine(state.transform), self.extraction) {
+            let is_drawn = self.instancers.is_empty()
+                && to_affine(state.transform).is_some_and(|transform| light::add(at, transform, self.extraction));
+            if !is_drawn {
                 self.leave_out(prim.type_name().as_str(), prim);
             }
         } else if prim.is_gprim() {
@@ -120,75 +126,89 @@ impl<'s> Walker<'_, '_, 's> {
         Ok(())
     }
 
-    fn gprim(&mut self, at: At<'s>, state: &Inherited<'s>) -> Result<Gprim<'s>, Box<Fault>> {
+    fn gprim(&mut self, at: PrimAt<'s>, state: &Inherited<'s>) -> Result<Gprim<'s>, Box<Fault>> {
         let prim = at.prim;
-        let transform = transform::affine(state.transform);
-        if !transform.is_finite() {
-            return Err(invalid(location(prim), format!("the transform of `{}` is not finite", prim.path())));
-        }
-        if prim.attribute(token!("primvars:skel:jointIndices")).is_some()
-            || prim.attribute(token!("skel:blendShapes")).is_some()
+        let transform =
+            to_affine(state.transform).ok_or_else(|| refusal(prim, "has a transform that is not finite"))?;
+        if [token!("primvars:skel:jointIndices"), token!("skel:blendShapes")]
+            .iter()
+            .any(|&name| prim.attribute(name).is_some())
         {
             self.leave_out("skinning", prim);
         }
-        let constant = |name| Primvar::find(prim, name).filter(|primvar| is_constant(*primvar));
-        let lanes = constant(token!("primvars:instanceData")).map(|lanes| flattened(lanes, at.time)).transpose()?;
-        let color = constant(token!("primvars:displayColor")).and_then(|color| first(color, at.time));
-        let instance = Instance {
-            transform,
-            data: instance_data(&lanes.unwrap_or_default()),
-            color: color.map_or(Vec3::ONE, Vec3::from),
-        };
-
-        let is_bound_subset = |child: &Prim| {
-            let subset = At { prim: *child, time: at.time };
-            child.is_a(token!("GeomSubset"))
-                && child.is_active()
-                && matches!(subset.text(token!("elementType")), "" | "face")
-                && !child.properties_in("material:binding").is_empty()
-        };
-        let subsets = prim.children().filter(|_| prim.is_a(token!("Mesh"))).filter(is_bound_subset);
-        let parts = subsets.chain([prim]).map(|part| {
-            let bindings = if part == prim { state.bindings.clone() } else { state.bindings.enter(part) };
-            let bound = bindings.resolve(part, Purpose::PREVIEW).map(|bound| bound.binding);
-            let (looks, channels) = self.looks.on_gprim(bound, prim, !self.instancers.is_empty());
-            Part { prim: part, looks, channels }
-        });
-        Ok(Gprim { prim, parts: parts.collect(), instances: vec![instance] })
+        let mut feeder = Feeder::new(at, &self.instancers);
+        let (mut parts, mut sources) = (Vec::new(), Vec::new());
+        for part in state.bindings.parts(prim, Purpose::PREVIEW) {
+            let (looks, channels) = self.looks.on_gprim(part.binding, &mut feeder)?;
+            let faces = if part.prim == prim { None } else { Array::named(part.prim, token!("indices")) };
+            parts.push(Part { prim: part.prim, looks });
+            sources.push(PartSource { faces, channels });
+        }
+        let mut origins = Vec::new();
+        origins.extend(feeder.origin(token!("primvars:displayColor"))?.map(|origin| (Target::Color, origin)));
+        origins.extend(instance_data_origin(at, &self.instancers)?.map(|origin| (Target::Data, origin)));
+        for (column, &(_, origin)) in feeder.columns.iter().enumerate() {
+            origins.push((Target::Column(column), origin));
+        }
+        let instances = Instances::single(transform, &origins, &mut self.extraction.scene.instance_primvars, at.time)?;
+        Ok(Gprim { prim, mesh: MeshSource::new(at, sources), parts, instances })
     }
 
-    fn instancer(&mut self, at: At<'s>, state: &Inherited<'s>, gprims: &mut Vec<Gprim<'s>>) -> Result<(), Box<Fault>> {
-        let refuse = |reason: String| invalid(location(at.prim), format!("`{}` {reason}", at.prim.path()));
-        if self.instancers.contains(&at.prim) {
-            return Err(refuse("is a part of its own prototype".into()));
+    fn instancer(
+        &mut self,
+        prim: Prim<'s>,
+        state: &Inherited<'s>,
+        gprims: &mut Vec<Gprim<'s>>,
+    ) -> Result<(), Box<Fault>> {
+        let depth = self.instancers.len();
+        if self.instancers.iter().any(|outer| outer.prim == prim) {
+            return Err(refusal(prim, "is a part of its own prototype"));
         }
-        if self.instancers.len() >= MOST_NESTED_INSTANCERS {
-            return Err(refuse(format!("is nested deeper than the limit of {MOST_NESTED_INSTANCERS} instancers")));
+        if depth >= MAX_NESTED_INSTANCERS {
+            return Err(refusal(
+                prim,
+                &format!("is nested deeper than the limit of {MAX_NESTED_INSTANCERS} instancers"),
+            ));
         }
-        let too_many = || refuse(format!("takes the scene past the limit of {MOST_INSTANCES} instances"));
-        let prototypes =
-            at.prim.relationship(token!("prototypes")).map(|prototypes| prototypes.targets()).unwrap_or_default();
-        let points = instancer::points(at, transform::affine(state.transform), prototypes.len())?;
-        for (target, points) in prototypes.iter().zip(points).filter(|(_, points)| !points.is_empty()) {
-            let Some(root) = at.prim.stage().prim(target.path) else {
-                self.extraction.faults.push(
-                    invalid(target.location(), format!("there is no prototype `{}`", target.path)).on(at.prim.path()),
-                );
+        let transform =
+            to_affine(state.transform).ok_or_else(|| refusal(prim, "has a transform that is not finite"))?;
+        let instancer = Instancer::new(prim);
+        let mut decoded = Decoded::default();
+        for (index, mut placements) in instancer.placements(self.time)?.into_iter().enumerate() {
+            if placements.is_empty() {
                 continue;
-            };
-            self.instancers.push(at.prim);
-            let found = if root.is_active() { self.subtree(root) } else { Vec::new() };
-            self.instancers.pop();
-            let count: usize = found.iter().map(|gprim| gprim.instances.len()).sum();
-            self.spent = self.spent.saturating_add(count.saturating_mul(points.len()));
-            if self.spent > MOST_INSTANCES {
-                return Err(too_many());
             }
-            gprims.extend(found.into_iter().map(|gprim| {
-                let placed = points.iter().flat_map(|point| gprim.instances.iter().map(|inner| point.place(inner)));
-                Gprim { instances: placed.filter(|instance| instance.transform.is_finite()).collect(), ..gprim }
-            }));
+            let found = match instancer.prototype(index) {
+                Ok(root) => self.prototype(&instancer, root),
+                Err(error) => {
+                    self.extraction.faults.push(*Box::<Fault>::from(error));
+                    continue;
+                }
+            };
+            let count: usize = found.iter().map(|gprim| gprim.instances.each.len()).sum();
+            self.spent = self.spent.saturating_add(count.saturating_mul(placements.len()));
+            if self.spent > MAX_INSTANCES {
+                return Err(refusal(prim, &format!("takes the scene past the limit of {MAX_INSTANCES} instances")));
+            }
+            for placement in &mut placements {
+                placement.transform = transform * placement.transform;
+            }
+            for mut gprim in found {
+                let rows = &mut self.extraction.scene.instance_primvars;
+                gprim.instances.repeat(&placements, depth, &mut decoded, rows, self.time)?;
+                gprims.push(gprim);
+            }
         }
         Ok(())
+    }
+
+    fn prototype(&mut self, instancer: &Instancer<'s>, root: Prim<'s>) -> Vec<Gprim<'s>> {
+        if !root.is_active() {
+            return Vec::new();
+        }
+        self.instancers.push(instancer.clone());
+        let found = self.subtree(root);
+        self.instancers.pop();
+        found
     }
 }

@@ -4,6 +4,9 @@ struct Instance {
     data: array<vec4f, 4>,
     color: vec3f,
     flags: u32,
+    // Where the primvars of this instance, and those of its mesh, start in the renderer's table.
+    instance_row: u32,
+    corner_rows: u32,
 }
 
 @group(1) @binding(0) var<storage, read> instances: array<Instance>;

@@ -173,7 +173,7 @@ fn write_material(out: &mut impl Write, name: &str, shader: &Shader, schema: &Sc
         writeln!(out, "        uniform token info:wesl:interface = {}", usdlook_usda::quote(interface))?;
     }
     for field in schema.fields.iter().filter(|field| !field.engine && !field.is_clipped()) {
-        writeln!(out, "        {} inputs:{} = {}", Parameter::Field(field).usd_type(), field.name, field.fallback())?;
+        writeln!(out, "        {} inputs:{} = {}", Parameter::of_field(field).ty, field.name, field.fallback())?;
     }
     for texture in &schema.textures {
         writeln!(out, "        asset inputs:{} = @@", texture.name)?;

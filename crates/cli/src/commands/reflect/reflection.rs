@@ -85,7 +85,7 @@ impl From<&Field> for ReflectedField {
         Self {
             name: field.name.clone(),
             ty: field.ty.wgsl_name(),
-            usd_type: Parameter::Field(field).usd_type().to_string(),
+            usd_type: Parameter::of_field(field).ty.to_string(),
             offset: field.offset,
             size: field.ty.size(),
             clipped: field.is_clipped(),

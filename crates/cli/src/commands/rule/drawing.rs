@@ -6,7 +6,7 @@ pub(super) struct DrawingFinding {
     pub explanation: &'static str,
 }
 
-pub(super) static DRAWING_FINDINGS: [DrawingFinding; 4] = [
+pub(super) static DRAWING_FINDINGS: [DrawingFinding; 3] = [
     DrawingFinding {
         name: "broken-material",
         summary: "A material that cannot be drawn",
@@ -20,16 +20,8 @@ node of another renderer. `usdlook check` names most of these causes more exactl
         summary: "An input that is left out of the picture",
         explanation: "\
 The rest of the material is drawn, and the parameter takes its default. The shader has no such parameter, the value is
-of another type or not finite, the engine owns the field, or the network varies more primvars than a mesh can carry.
+of another type or not finite, the engine owns the field, or another spelling of the input wins.
 Rename the input or correct its value; `usdlook reflect SHADER` lists the parameters.",
-    },
-    DrawingFinding {
-        name: "invalid-geometry",
-        summary: "A mesh, transform or instancer whose data contradicts itself",
-        explanation: "\
-Indices lead past their arrays, counts do not add up, a transform is not finite, a prototype is missing, or the data is
-past a limit. A mesh shows as a magenta chequer on its faces or its box, anything else is left out, and `render` exits
-with 1. Export the prim again.",
     },
     DrawingFinding {
         name: "not-drawn",

@@ -21,6 +21,24 @@ struct Preview {
     presence: f32,
 }
 
+// The primvars that no vertex attribute carries.
+@group(1) @binding(1) var<storage, read> primvars: array<vec4f>;
+
+fn instance_primvar(in: VertexOutput, column: u32) -> vec4f {
+    return primvars[instances[in.instance_index].instance_row + column];
+}
+
+// Interpolates between the rows of a triangle's three corners.
+fn corner_primvar(in: VertexOutput, first_corner: u32, weights: vec3f, columns: u32, column: u32) -> vec4f {
+    let first = instances[in.instance_index].corner_rows + first_corner * columns + column;
+    return primvars[first] * weights.x + primvars[first + columns] * weights.y + primvars[first + 2u * columns] * weights.z;
+}
+
+fn transform_2d(uv: vec2f, scale: vec2f, degrees: f32, translation: vec2f) -> vec2f {
+    let turn = vec2f(cos(radians(degrees)), sin(radians(degrees)));
+    return mat2x2f(turn, vec2f(-turn.y, turn.x)) * (uv * scale) + translation;
+}
+
 // 0 outside the unit square along the axes that `black` marks, with an edge as soft as a texel.
 fn inside(map: texture_2d<f32>, uv: vec2f, black: vec2f) -> f32 {
     let coverage = mix(vec2f(1.0), saturate(min(uv, 1.0 - uv) * vec2f(textureDimensions(map)) + 0.5), black);

@@ -1,13 +1,7 @@
-//! Triangle meshes, and the ways to make them.
-
-mod polygons;
-mod shapes;
-mod tangents;
+//! A triangle mesh, and the box around it.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat3A, Vec3};
-pub use polygons::{Interpolation, MeshError, Polygons, Primvar};
-pub use shapes::Shape;
 
 /// In the order of the shader's locations.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -22,10 +16,11 @@ pub struct Vertex {
 }
 
 /// Counter-clockwise triangles whose indices are all valid.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
     pub(crate) vertices: Vec<Vertex>,
     pub(crate) triangles: Vec<[u32; 3]>,
+    pub(crate) corner_values: Vec<[f32; 4]>,
     pub(crate) bounds: Aabb,
 }
 
@@ -47,17 +42,31 @@ impl Vertex {
 impl Mesh {
     pub(crate) fn new(vertices: Vec<Vertex>, triangles: Vec<[u32; 3]>) -> Self {
         let bounds = vertices.iter().map(|vertex| Aabb::point(vertex.position.into())).collect();
-        Self { vertices, triangles, bounds }
+        Self { vertices, triangles, corner_values: Vec::new(), bounds }
     }
 
-    pub fn triangle_count(&self) -> usize {
-        self.triangles.len()
+    pub fn vertices(&self) -> &[Vertex] {
+        &self.vertices
+    }
+
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.triangles
+    }
+
+    /// The primvars that a [`Vertex`] has no room for: a row for each vertex, with a column for each primvar. In a mesh
+    /// that has any, no vertex is shared, so that those of triangle `t` are `3t` to `3t + 2`.
+    pub fn corner_values(&self) -> &[[f32; 4]] {
+        &self.corner_values
+    }
+
+    pub fn bounds(&self) -> Aabb {
+        self.bounds
     }
 }
 
 /// Shares equal vertices among those made from one source point.
-struct Welder {
-    vertices: Vec<Vertex>,
+pub(crate) struct Welder {
+    pub vertices: Vec<Vertex>,
     /// For each source point its latest vertex, and for each vertex the one before it.
     latest: Vec<Option<u32>>,
     earlier: Vec<Option<u32>>,
@@ -65,15 +74,15 @@ struct Welder {
 
 impl Welder {
     /// The search stops here, or the hub of a large fan would take quadratic time.
-    const MOST_COMPARED: usize = 8;
+    const MAX_COMPARED: usize = 8;
 
-    fn new(points: usize) -> Self {
+    pub(crate) fn new(points: usize) -> Self {
         Self { vertices: Vec::new(), latest: vec![None; points], earlier: Vec::new() }
     }
 
-    fn add(&mut self, point: usize, vertex: Vertex) -> u32 {
+    pub(crate) fn add(&mut self, point: usize, vertex: Vertex) -> u32 {
         let known = std::iter::successors(self.latest[point], |&index| self.earlier[index as usize]);
-        if let Some(index) = known.take(Self::MOST_COMPARED).find(|&index| self.vertices[index as usize] == vertex) {
+        if let Some(index) = known.take(Self::MAX_COMPARED).find(|&index| self.vertices[index as usize] == vertex) {
             return index;
         }
         let index = self.vertices.len() as u32;

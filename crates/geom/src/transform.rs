@@ -1,38 +1,65 @@
 //! A prim's xform ops, multiplied out.
 
 use glam::{Affine3A, DMat4, DQuat, DVec3};
-use usdlook_sdf::{Token, token};
+use usdlook_sdf::{Token, TypedValue, token};
 use usdlook_stage::{Prim, Time};
 
-use super::values::At;
+use crate::error::Result;
+use crate::{Array, GeomFault, PrimAt, telling_times};
+
+const INVERT: &str = "!invert!";
+
+fn op_order(at: PrimAt) -> Option<TypedValue> {
+    if at.prim.is_a(token!("Xformable")) { at.authored(token!("xformOpOrder")) } else { None }
+}
+
+/// The attribute that an entry of `xformOpOrder` reads.
+fn op_attribute(entry: Token) -> Token {
+    entry.strip_prefix(INVERT).map_or(entry, Token::new)
+}
 
 /// The prim's place in the space that `parent` is given in.
-pub(super) fn place(at: At, parent: DMat4) -> DMat4 {
-    let Some(order) = at.value(token!("xformOpOrder")).filter(|_| at.prim.is_a(token!("Xformable"))) else {
-        return parent;
-    };
-    order.texts().iter().fold(parent, |transform, &name| {
-        let inverted = name.strip_prefix("!invert!").map(Token::new);
-        let op = || op(inverted.unwrap_or(name).split(':').nth(1)?, &at.value(inverted.unwrap_or(name))?.doubles());
-        match op() {
-            _ if name == "!resetXformStack!" => DMat4::IDENTITY,
-            Some(op) => transform * if inverted.is_some() { op.inverse() } else { op },
-            None => transform,
+pub fn place(at: PrimAt, parent: DMat4) -> DMat4 {
+    let Some(order) = op_order(at) else { return parent };
+    let mut transform = parent;
+    for &entry in order.texts() {
+        if entry == "!resetXformStack!" {
+            transform = DMat4::IDENTITY;
+            continue;
         }
-    })
+        let name = op_attribute(entry);
+        let (Some(kind), Some(value)) = (name.split(':').nth(1), at.authored(name)) else { continue };
+        if let Some(matrix) = op(kind, &value.doubles()) {
+            transform *= if entry.starts_with(INVERT) { matrix.inverse() } else { matrix };
+        }
+    }
+    transform
 }
 
-pub(super) fn world(prim: Prim, time: Time) -> DMat4 {
-    let ancestors: Vec<Prim> = prim.ancestors().collect();
-    ancestors.into_iter().rfold(DMat4::IDENTITY, |parent, prim| place(At { prim, time }, parent))
+pub fn world_transform(at: PrimAt) -> DMat4 {
+    let ancestors: Vec<Prim> = at.prim.ancestors().collect();
+    ancestors.into_iter().rfold(DMat4::IDENTITY, |parent, prim| place(PrimAt { prim, ..at }, parent))
 }
 
-pub(super) fn affine(transform: DMat4) -> Affine3A {
-    Affine3A::from_mat4(transform.as_mat4())
+/// The transform as the GPU takes it; `None` if that is not finite.
+pub fn to_affine(transform: DMat4) -> Option<Affine3A> {
+    let affine = Affine3A::from_mat4(transform.as_mat4());
+    affine.is_finite().then_some(affine)
+}
+
+/// Whether the prim's own transform is finite at every time.
+pub fn check_transform(prim: Prim<'_>) -> Result<'_, ()> {
+    let Some(order) = op_order(PrimAt { prim, time: Time::EARLIEST }) else { return Ok(()) };
+    for time in telling_times(order.texts().iter().map(|&entry| Array::named(prim, op_attribute(entry)))) {
+        if to_affine(place(PrimAt { prim, time }, DMat4::IDENTITY)).is_none() {
+            return Err(GeomFault::TransformNotFinite.at_name(prim, token!("xformOpOrder")));
+        }
+    }
+    Ok(())
 }
 
 /// USD writes the real part first.
-pub(super) fn rotation([real, x, y, z]: [f64; 4]) -> DQuat {
+pub(crate) fn rotation([real, x, y, z]: [f64; 4]) -> DQuat {
     Some(DQuat::from_xyzw(x, y, z, real).normalize()).filter(|rotation| rotation.is_finite()).unwrap_or_default()
 }
 

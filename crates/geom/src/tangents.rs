@@ -1,9 +1,12 @@
+//! Tangents for normal maps.
+
 use glam::Vec4;
 
-use super::{Mesh, Vertex, Welder};
+use crate::mesh::Welder;
+use crate::{Mesh, Vertex};
 
 /// MikkTSpace assumes that its arithmetic stays finite.
-const MOST_MAGNITUDE: f32 = 1e15;
+const MAX_MAGNITUDE: f32 = 1e15;
 
 struct Corners<'a> {
     mesh: &'a Mesh,
@@ -34,7 +37,7 @@ impl bevy_mikktspace::Geometry for Corners<'_> {
     }
 
     fn tex_coord(&self, triangle: usize, corner: usize) -> [f32; 2] {
-        self.vertex(triangle, corner).uv.map(|along| if along.abs() < MOST_MAGNITUDE { along } else { 0.0 })
+        self.vertex(triangle, corner).uv.map(|along| if along.abs() < MAX_MAGNITUDE { along } else { 0.0 })
     }
 
     fn set_tangent_encoded(&mut self, tangent: [f32; 4], triangle: usize, corner: usize) {
@@ -45,10 +48,11 @@ impl bevy_mikktspace::Geometry for Corners<'_> {
 
 impl Mesh {
     /// The mesh with MikkTSpace tangents along its first uv set, which is what normal maps are baked against.
+    /// It has no corner values.
     pub fn with_tangents(self) -> Self {
         let mut corners = Corners { mesh: &self, tangents: vec![None; 3 * self.triangles.len()] };
         let reach = self.bounds.min.abs().max(self.bounds.max.abs()).max_element();
-        if self.triangles.is_empty() || reach > MOST_MAGNITUDE || !bevy_mikktspace::generate_tangents(&mut corners) {
+        if self.triangles.is_empty() || reach > MAX_MAGNITUDE || !bevy_mikktspace::generate_tangents(&mut corners) {
             return self;
         }
         let mut welder = Welder::new(self.vertices.len());
@@ -59,6 +63,6 @@ impl Mesh {
                 .add(index as usize, Vertex { tangent: tangents.next().flatten().unwrap_or(vertex.tangent), ..vertex })
         };
         let triangles = self.triangles.iter().map(|triangle| triangle.map(&mut corner)).collect();
-        Self { vertices: welder.vertices, triangles, bounds: self.bounds }
+        Self::new(welder.vertices, triangles)
     }
 }

@@ -2,7 +2,7 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{Mat3, Vec2, Vec3};
 
-use super::{Mesh, Vertex};
+use crate::{Mesh, Vertex};
 
 const SEGMENTS: u32 = 64;
 const RINGS: u32 = 32;

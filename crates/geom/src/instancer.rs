@@ -1,0 +1,186 @@
+//! Where a PointInstancer puts its prototypes.
+
+use std::sync::Arc;
+
+use glam::{Affine3A, Quat, Vec3};
+use rustc_hash::FxHashSet;
+use usdlook_sdf::{Token, Value, field, token};
+use usdlook_stage::{Prim, Target, Time};
+
+use crate::error::Result;
+use crate::transform::rotation;
+use crate::values::{decode, ints, tuples};
+use crate::{Array, GeomFault, Interpolation, Misfit, Primvar, PrimvarOrigin, telling_times};
+
+#[derive(Clone)]
+pub struct Instancer<'s> {
+    pub prim: Prim<'s>,
+    prototypes: Arc<[Target<'s>]>,
+    prototype_indices: Option<Array<'s>>,
+    positions: Option<Array<'s>>,
+    orientations: Option<Array<'s>>,
+    scales: Option<Array<'s>>,
+    ids: Option<Array<'s>>,
+}
+
+/// One visible instance.
+#[derive(Clone, Copy)]
+pub struct Placement {
+    /// Its place in the instancer's arrays.
+    pub index: usize,
+    /// In the space of the instancer.
+    pub transform: Affine3A,
+}
+
+impl<'s> Instancer<'s> {
+    pub fn new(prim: Prim<'s>) -> Self {
+        let array = |name| Array::named(prim, name);
+        let precise = array(token!("orientationsf")).filter(|array| array.attribute.len(Time::EARLIEST) != Some(0));
+        Self {
+            prim,
+            prototypes: prim.relationship(token!("prototypes")).iter().flat_map(|list| list.targets()).collect(),
+            prototype_indices: array(token!("protoIndices")),
+            positions: array(token!("positions")),
+            orientations: precise.or(array(token!("orientations"))),
+            scales: array(token!("scales")),
+            ids: array(token!("ids")),
+        }
+    }
+
+    /// The instancers above a prim, outermost first. Prototypes are usually kept below their instancer.
+    pub fn above(prim: Prim<'s>) -> Vec<Self> {
+        let above = prim.ancestors().skip(1).filter(|above| above.is_a(token!("PointInstancer")));
+        let mut instancers: Vec<Self> = above.map(Self::new).collect();
+        instancers.reverse();
+        instancers
+    }
+
+    fn count(&self, time: Time) -> usize {
+        self.prototype_indices.and_then(|indices| indices.attribute.len(time)).unwrap_or(0)
+    }
+
+    /// The root of a prototype, by its index.
+    pub fn prototype(&self, index: usize) -> Result<'s, Prim<'s>> {
+        let at_list = |fault: GeomFault| fault.at_name(self.prim, token!("prototypes"));
+        let Some(target) = self.prototypes.get(index) else {
+            return Err(at_list(GeomFault::PrototypeIndex { index: index as i64, count: self.prototypes.len() }));
+        };
+        if self.prim.path().starts_with(target.path) {
+            return Err(at_list(GeomFault::OwnPrototype));
+        }
+        self.prim.stage().prim(target.path).ok_or_else(|| at_list(GeomFault::MissingPrototype(target.path)))
+    }
+
+    /// Whether the arrays agree at every time, and each prototype that is used exists.
+    pub fn check(&self) -> Result<'s, ()> {
+        let mut is_used = vec![false; self.prototypes.len()];
+        for time in telling_times([self.prototype_indices]) {
+            for index in self.prototype_of_each(time)? {
+                is_used[index] = true;
+            }
+        }
+        for time in telling_times([self.prototype_indices, self.positions, self.orientations, self.scales, self.ids]) {
+            self.check_lengths(time)?;
+        }
+        for index in (0..is_used.len()).filter(|&index| is_used[index]) {
+            self.prototype(index)?;
+        }
+        self.check_primvars()
+    }
+
+    fn check_lengths(&self, time: Time) -> Result<'s, ()> {
+        let expected = self.count(time);
+        let length = |array: Option<Array>| array.and_then(|array| array.attribute.len(time)).unwrap_or(0);
+        if expected == 0 {
+            return Ok(());
+        }
+        if length(self.positions) == 0 {
+            return Err(GeomFault::NoPositions.at_name(self.prim, token!("positions")));
+        }
+        for array in [self.positions, self.orientations, self.scales, self.ids].into_iter().flatten() {
+            let found = length(Some(array));
+            if found != 0 && found != expected {
+                let name = array.attribute.name();
+                return Err(GeomFault::InstanceCount { name, expected, found }.at(array.attribute));
+            }
+        }
+        Ok(())
+    }
+
+    fn prototype_of_each(&self, time: Time) -> Result<'s, Vec<usize>> {
+        let count = self.prototypes.len();
+        let mut prototypes = Vec::new();
+        for &index in ints(&decode(self.prototype_indices, time)?) {
+            if index as u64 >= count as u64 {
+                return Err(GeomFault::PrototypeIndex { index, count }.at_name(self.prim, token!("protoIndices")));
+            }
+            prototypes.push(index as usize);
+        }
+        Ok(prototypes)
+    }
+
+    /// The visible instances of each prototype.
+    pub fn placements(&self, time: Time) -> Result<'s, Vec<Vec<Placement>>> {
+        self.check_lengths(time)?;
+        let positions = decode(self.positions, time)?.as_ref().map(tuples::<3>).unwrap_or_default();
+        let orientations = decode(self.orientations, time)?.as_ref().map(tuples::<4>).unwrap_or_default();
+        let scales = decode(self.scales, time)?.as_ref().map(tuples::<3>).unwrap_or_default();
+        let ids = decode(self.ids, time)?;
+        let hidden = self.hidden_ids(time);
+        let mut placements = vec![Vec::new(); self.prototypes.len()];
+        for (index, (prototype, position)) in self.prototype_of_each(time)?.into_iter().zip(positions).enumerate() {
+            if hidden.contains(ints(&ids).get(index).unwrap_or(&(index as i64))) {
+                continue;
+            }
+            let turn = orientations.get(index).map_or(Quat::IDENTITY, |turn| rotation(turn.map(f64::from)).as_quat());
+            let scale = scales.get(index).map_or(Vec3::ONE, |&scale| scale.into());
+            let transform = Affine3A::from_scale_rotation_translation(scale, turn, position.into());
+            placements[prototype].push(Placement { index, transform });
+        }
+        Ok(placements)
+    }
+
+    fn hidden_ids(&self, time: Time) -> FxHashSet<i64> {
+        let mut inactive = Vec::new();
+        for opinion in self.prim.opinions().rev() {
+            let listed = field(&opinion.spec.metadata, token!("inactiveIds")).map(|field| &field.value);
+            if let Some(Value::ListOp(op)) = listed {
+                op.apply(&mut inactive, |item| item.value.as_int(), |&id| id);
+            }
+        }
+        let invisible = self.prim.attribute(token!("invisibleIds")).and_then(|ids| ids.value(time));
+        ints(&invisible).iter().copied().chain(inactive).collect()
+    }
+
+    /// What the instancer's own primvar of this name gives the prototypes. `depth` is handed on.
+    pub(crate) fn primvar(&self, name: Token, depth: usize, time: Time) -> Result<'s, Option<PrimvarOrigin<'s>>> {
+        let Some(source) = Primvar::own(self.prim, name).and_then(|primvar| primvar.numbers(time)) else {
+            return Ok(None);
+        };
+        let count = self.count(time);
+        let is_for_all = matches!(source.interpolation, Interpolation::Constant | Interpolation::Uniform);
+        let name = source.counted().name();
+        match source.misfit(count, time) {
+            // Files often leave the interpolation unset, so an element for each instance counts whatever it is.
+            None => Ok(Some(PrimvarOrigin::Instancer { depth, source })),
+            Some(_) if is_for_all || count == 0 => Ok(Some(PrimvarOrigin::Constant(source))),
+            Some(misfit) if misfit.is_drawable() => Ok(Some(PrimvarOrigin::Instancer { depth, source })),
+            Some(Misfit::Count { found, expected }) => {
+                Err(GeomFault::InstanceCount { name, expected, found }.at(source.counted()))
+            }
+            Some(misfit) => Err(GeomFault::Primvar(name, misfit).at(source.counted())),
+        }
+    }
+
+    /// Whether each of its primvars suits the number of instances at every time.
+    fn check_primvars(&self) -> Result<'s, ()> {
+        let is_primvar = |name: Token| name.starts_with("primvars:") && !name.ends_with(":indices");
+        for attribute in self.prim.properties_where(is_primvar) {
+            let Some(source) = (Primvar { attribute }).source() else { continue };
+            for time in telling_times([self.prototype_indices, Some(source.values), source.indices]) {
+                self.primvar(attribute.name(), 0, time)?;
+            }
+        }
+        Ok(())
+    }
+}

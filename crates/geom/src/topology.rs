@@ -1,0 +1,55 @@
+//! Whether the faces of a mesh are sound.
+
+use crate::{GeomFault, Interpolation};
+
+/// One corner of one face.
+#[derive(Clone, Copy)]
+pub(crate) struct Corner {
+    pub face: usize,
+    pub point: usize,
+    /// Its place in `faceVertexIndices`.
+    pub index: usize,
+}
+
+impl Interpolation {
+    /// The element of a primvar that a corner takes; `None` where there is one for all.
+    pub(crate) fn element(self, corner: Corner) -> Option<usize> {
+        match self {
+            Self::Constant => None,
+            Self::Uniform => Some(corner.face),
+            Self::Vertex => Some(corner.point),
+            Self::FaceVarying => Some(corner.index),
+        }
+    }
+}
+
+/// Checks the faces against each other. Spare indices are ignored, as they are by Storm.
+pub(crate) fn check_faces(counts: &[i64], indices: &[i64]) -> Result<(), GeomFault> {
+    let mut expected: usize = 0;
+    for &count in counts {
+        expected = expected.saturating_add(usize::try_from(count).map_err(|_| GeomFault::NegativeCount(count))?);
+    }
+    if expected > indices.len() {
+        return Err(GeomFault::CornerCount { expected, found: indices.len() });
+    }
+    Ok(())
+}
+
+/// The index that is the first to fail as an array gets shorter: a negative one, else the greatest.
+pub(crate) fn worst_index(indices: &[i64]) -> Option<i64> {
+    indices.iter().copied().max_by_key(|&index| index as u64)
+}
+
+/// Checks the points against the [`worst_index`] of the faces.
+pub(crate) fn check_points(points: &[f32], worst_index: Option<i64>) -> Result<(), GeomFault> {
+    let count = points.len() / 3;
+    if let Some(index) = worst_index
+        && index as u64 >= count as u64
+    {
+        return Err(GeomFault::PointIndex { index, count });
+    }
+    if points.iter().any(|number| !number.is_finite()) {
+        return Err(GeomFault::PointNotFinite);
+    }
+    Ok(())
+}

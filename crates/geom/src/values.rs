@@ -1,0 +1,124 @@
+//! Attribute values in the shapes that geometry needs.
+
+use std::hash::{Hash, Hasher};
+
+use usdlook_sdf::{Token, TypedValue};
+use usdlook_stage::{Prim, Property, Time, ValueId};
+
+use crate::GeomFault;
+use crate::error::Result;
+
+/// A prim at a time. An attribute that is not authored, or not usable, has the fallback of its schema.
+#[derive(Clone, Copy)]
+pub struct PrimAt<'s> {
+    pub prim: Prim<'s>,
+    pub time: Time,
+}
+
+impl PrimAt<'_> {
+    pub fn authored(self, name: Token) -> Option<TypedValue> {
+        self.prim.attribute(name)?.value(self.time)
+    }
+
+    fn read<T>(self, name: Token, convert: impl Fn(&TypedValue) -> Option<T>) -> Option<T> {
+        let authored = self.authored(name).and_then(|value| convert(&value));
+        authored.or_else(|| convert(self.prim.schema_attribute(name)?.fallback.as_ref()?))
+    }
+
+    /// `N` finite numbers.
+    pub fn tuple<const N: usize>(self, name: Token) -> Option<[f32; N]> {
+        self.read(name, |value| {
+            let tuple: [f32; N] = value.floats().as_ref().try_into().ok()?;
+            tuple.iter().all(|number| number.is_finite()).then_some(tuple)
+        })
+    }
+
+    /// Zero for an attribute that has no fallback either.
+    pub fn number(self, name: Token) -> f32 {
+        self.tuple(name).map_or(0.0, |[number]| number)
+    }
+
+    pub fn flag(self, name: Token) -> Option<bool> {
+        self.read(name, TypedValue::as_bool)
+    }
+
+    /// Empty for an attribute that has no fallback either.
+    pub fn token(self, name: Token) -> Token {
+        self.read(name, TypedValue::as_text).unwrap_or_default()
+    }
+}
+
+/// An array attribute that has a value. Two are equal when their values come from the same place.
+#[derive(Clone, Copy)]
+pub struct Array<'s> {
+    pub attribute: Property<'s>,
+    id: ValueId,
+}
+
+impl<'s> Array<'s> {
+    pub fn new(attribute: Property<'s>) -> Option<Self> {
+        Some(Self { attribute, id: attribute.value_id()? })
+    }
+
+    pub fn named(prim: Prim<'s>, name: Token) -> Option<Self> {
+        Self::new(prim.attribute(name)?)
+    }
+
+    pub fn is_animated(self) -> bool {
+        !matches!(self.id, ValueId::Literal(..))
+    }
+
+    /// A value that cannot be decoded is a fault, never taken for absent.
+    pub fn decode(self, time: Time) -> Result<'s, Option<TypedValue>> {
+        let unreadable = |error| GeomFault::Unreadable(self.attribute.name(), error).at(self.attribute);
+        self.attribute.try_value(time).map_err(unreadable)
+    }
+}
+
+impl PartialEq for Array<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Eq for Array<'_> {}
+
+impl Hash for Array<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.id.hash(state);
+    }
+}
+
+pub(crate) fn decode<'s>(array: Option<Array<'s>>, time: Time) -> Result<'s, Option<TypedValue>> {
+    array.map_or(Ok(None), |array| array.decode(time))
+}
+
+/// The integers of a decoded array; none if it is absent.
+pub(crate) fn ints(value: &Option<TypedValue>) -> &[i64] {
+    value.as_ref().map_or(&[], TypedValue::ints)
+}
+
+/// The elements, each cut or padded with zeros to `N` components.
+pub(crate) fn tuples<const N: usize>(value: &TypedValue) -> Vec<[f32; N]> {
+    let floats = value.floats();
+    let elements = floats.chunks_exact(value.ty.shape.components());
+    elements.map(|element| std::array::from_fn(|index| element.get(index).copied().unwrap_or_default())).collect()
+}
+
+/// The times at which any of the arrays takes a new value, in order. There is at least one.
+pub fn telling_times<'s>(arrays: impl IntoIterator<Item = Option<Array<'s>>>) -> Vec<Time> {
+    let mut codes = Vec::new();
+    for array in arrays.into_iter().flatten().filter(|array| array.is_animated()) {
+        for time in array.attribute.sample_times() {
+            if let Time::At(code) = time {
+                codes.push(code);
+            }
+        }
+    }
+    if codes.is_empty() {
+        return vec![Time::EARLIEST];
+    }
+    codes.sort_by(f64::total_cmp);
+    codes.dedup();
+    codes.into_iter().map(Time::At).collect()
+}

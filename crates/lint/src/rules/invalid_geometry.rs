@@ -1,0 +1,73 @@
+use usdlook_geom::{GeomError, GeomFault, Instancer, PolygonSource, check_transform};
+
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "invalid-geometry",
+    severity: Severity::Error,
+    summary: "A mesh, transform or instancer whose data contradicts itself",
+    explanation: "\
+Face counts do not add up to the indices, an index leads past the points, a point or a transform is not finite, the
+arrays of a PointInstancer differ in length, or one of its prototypes is missing. Every time sample is checked, whether
+or not the prim has a material. Export the prim again.
+
+`render` shows such a mesh as a magenta chequer on its faces or its box, leaves anything else out, and exits with 1. It
+also gives this finding for a scene that is past one of its limits.",
+    fix: None,
+    checks: &[Check::Prim(check)],
+};
+
+fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
+    if let Err(error) = check_transform(prim) {
+        report(context, *error);
+    }
+    let checked = if prim.is_a(token!("Mesh")) {
+        check_mesh(context, prim)
+    } else if prim.is_a(token!("PointInstancer")) {
+        Instancer::new(prim).check()
+    } else {
+        Ok(())
+    };
+    if let Err(error) = checked {
+        report(context, *error);
+    }
+}
+
+fn check_mesh<'s>(context: &Context<'s>, mesh: Prim<'s>) -> Result<(), Box<GeomError<'s>>> {
+    let Some(polygons) = PolygonSource::of(mesh) else { return Ok(()) };
+    // Only through an arc can many meshes have the same arrays.
+    if mesh.opinions().all(|opinion| opinion.arcs().next().is_none()) {
+        return polygons.check();
+    }
+    if !context.sound_polygons.contains_key(&polygons) {
+        polygons.check()?;
+        context.sound_polygons.insert(polygons, ());
+    }
+    Ok(())
+}
+
+fn report(context: &Context, GeomError { prim, property, fault }: GeomError) {
+    if !context.stands_alone(prim) || prim.properties().iter().any(|property| property.is_damaged()) {
+        return;
+    }
+    let is_excused = match fault {
+        GeomFault::MissingPrototype(path) => {
+            context.may_be_supplied(prim) || context.is_lost_to_syntax(path) || context.absence_is_explained(path)
+        }
+        // An array that is absent may come from elsewhere, but those that are here must agree.
+        GeomFault::NoPositions
+        | GeomFault::PrototypeIndex { count: 0, .. }
+        | GeomFault::CornerCount { found: 0, .. } => context.may_be_supplied(prim),
+        _ => prim.ancestors().any(|above| !above.errors().is_empty()),
+    };
+    if is_excused {
+        return;
+    }
+    context.report(match property {
+        Some(property) => match property.resolve(Time::EARLIEST) {
+            Some(resolved) => RULE.at_name(prim, resolved.opinion, fault.to_string()),
+            None => RULE.at_property(property, fault.to_string()),
+        },
+        None => RULE.at_prim(prim, fault.to_string()),
+    });
+}
