@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use usdlook_render::glam::{Affine3A, Vec3, Vec4};
 use usdlook_render::{Frame, Gpu, Instance, Light, Object, Renderer, Scene, Shape, wgpu};
+use usdlook_shader::Look;
 use usdlook_shader::ParamValue::{F32, I32};
-use usdlook_shader::{Disk, Look};
 
 use crate::rig::{self, assert_near, at, square};
 
@@ -110,7 +110,7 @@ fn engine_fields_are_filled_for_each_prim() {
 fn instances_spill_over_into_more_buffers() {
     let gpu =
         Gpu::with_limits(|_| wgpu::Limits { max_storage_buffer_binding_size: 3 * 144, ..Default::default() }).unwrap();
-    let mut renderer = Renderer::new(gpu, Arc::new(Disk)).unwrap();
+    let mut renderer = Renderer::new(gpu, Arc::default()).unwrap();
     let column = |index: usize| index as f32 / 4.0 - 0.875;
     let instances: Vec<_> =
         (0..8).map(|index| Instance { color: Vec3::splat(index as f32), ..at(column(index), 0.0, 0.0) }).collect();
@@ -154,7 +154,7 @@ fn blended_looks_are_sorted() {
 fn a_host_draws_into_its_own_texture() {
     let host = Gpu::new().unwrap();
     let (device, queue) = (host.device(), host.queue());
-    let mut renderer = Renderer::new(Gpu::from_device(device.clone(), queue.clone()), Arc::new(Disk)).unwrap();
+    let mut renderer = Renderer::new(Gpu::from_device(device.clone(), queue.clone()), Arc::default()).unwrap();
     renderer.set_scene(&rig::scene(square(2.0), rig::unlit("", "unused: f32", "1.0, 0.0, 0.214"))).unwrap();
     let size = wgpu::Extent3d { width: 1, height: 1, depth_or_array_layers: 1 };
     let mut descriptor = wgpu::TextureDescriptor {

@@ -8,7 +8,7 @@ use usdlook_render::{
     Background, Camera, Environment, EnvironmentMap, Frame, Gpu, Instance, Lens, Object, PictureFormat, Renderer,
     Scene, Shape, ToneMap, wgpu,
 };
-use usdlook_shader::{Disk, Look, ShaderLibrary, Texture};
+use usdlook_shader::{Look, ShaderLibrary, Texture};
 
 pub(crate) const SIZE: u32 = 32;
 
@@ -16,7 +16,7 @@ static SHADERS: LazyLock<ShaderLibrary> = LazyLock::new(ShaderLibrary::default);
 
 /// Every test runs on a device held to WebGPU's default limits.
 pub(crate) fn renderer() -> Renderer {
-    Renderer::new(Gpu::with_limits(|_| wgpu::Limits::default()).unwrap(), Arc::new(Disk)).unwrap()
+    Renderer::new(Gpu::with_limits(|_| wgpu::Limits::default()).unwrap(), Arc::default()).unwrap()
 }
 
 pub(crate) fn builtin(name: &str) -> Look {

@@ -24,7 +24,7 @@ use usdlook_render::glam::{Affine3A, Mat4, Vec2};
 pub use usdlook_render::{Background, Picture, PictureFormat, RenderError, Stats, ToneMap, wgpu};
 use usdlook_render::{Camera, ExtractOptions, Extraction, Fault, Frame, Gpu, Lens, camera_of};
 use usdlook_sdf::Token;
-use usdlook_shader::{Disk, FileReader, Look, engine_field};
+use usdlook_shader::{Look, engine_field};
 use usdlook_stage::Stage;
 
 use crate::project::{composition_findings, find_prim};
@@ -172,7 +172,7 @@ impl Renderer {
     fn on(gpu: Gpu) -> Result<Self, Error> {
         let shot =
             Shot::new(Extraction::default(), Viewpoint::Framing(usdlook_sdf::Path::root()), 0.0, &Options::default());
-        Ok(Self { backend: usdlook_render::Renderer::new(gpu, Arc::new(Disk))?, shot })
+        Ok(Self { backend: usdlook_render::Renderer::new(gpu, Arc::default())?, shot })
     }
 
     /// Replaces the scene. What the findings call errors is missing from the picture, or drawn in the error pattern.
@@ -189,18 +189,18 @@ impl Renderer {
     }
 
     pub(crate) fn show(&mut self, project: &Project, shot: Shot) -> Result<Vec<Finding>, Error> {
-        self.show_with(project.library.shaders().reader().clone(), project, shot)
+        self.show_with(project.library.shaders().resolver().clone(), project, shot)
     }
 
     /// Every image of the scene is read through `images`.
     pub(crate) fn show_with(
         &mut self,
-        images: Arc<dyn FileReader>,
+        images: Arc<usdlook_stage::Resolver>,
         project: &Project,
         shot: Shot,
     ) -> Result<Vec<Finding>, Error> {
         self.shot = shot;
-        self.backend.set_reader(images);
+        self.backend.set_resolver(images);
         for (name, value) in &project.config.engine {
             self.set_engine_value(name, value.numbers())?;
         }

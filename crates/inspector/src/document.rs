@@ -94,7 +94,7 @@ fn explain(refusal: Refusal) -> String {
 
 impl Document {
     pub fn new(scene: Scene, gpu: Gpu, host: Host) -> Result<Self, RenderError> {
-        let mut renderer = Renderer::new(gpu, scene.library().shaders().reader().clone())?;
+        let mut renderer = Renderer::new(gpu, scene.library().shaders().resolver().clone())?;
         host.engine.iter().for_each(|(name, numbers)| renderer.set_engine_value(name, numbers));
         let shown = Prepared::new(scene.clone(), None);
         let first = &shown.extraction;
@@ -186,7 +186,7 @@ impl Document {
     fn upload(&mut self) {
         self.report(self.shown.limit.map_or(Ok(()), Err));
         self.shown.extraction.scene.light_if_dark(&self.home.camera);
-        self.renderer.set_reader(self.shown.scene.library().shaders().reader().clone());
+        self.renderer.set_resolver(self.shown.scene.library().shaders().resolver().clone());
         let uploaded = self.renderer.set_scene(&self.shown.extraction.scene);
         let refused = self.report(uploaded).unwrap_or_default();
         let extraction = &self.shown.extraction;

@@ -1,30 +1,12 @@
 //! Loads the shaders that Shader prims name.
 
 use std::collections::BTreeMap;
-use std::io;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use usdlook_shader::{FileReader, Shader, ShaderLibrary, ShaderOptions, builtin_shaders};
-use usdlook_stage::{Asset, Prim, Property, ReadError, Resolver, Time};
+use usdlook_shader::{Shader, ShaderLibrary, ShaderOptions, builtin_shaders};
+use usdlook_stage::{Asset, Prim, Property, Resolver, Time};
 
 use crate::{Definition, Implementation, Registry, WeslSource, implementation};
-
-/// Reads shaders and textures as layers are read, so also from packages and git revisions.
-struct AssetReader(Arc<Resolver>);
-
-impl FileReader for AssetReader {
-    fn read(&self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-        self.0.read_start(&Asset::from_path(path), limit.saturating_add(1)).map_err(|error| match error {
-            ReadError::Missing => io::Error::new(io::ErrorKind::NotFound, error),
-            _ => io::Error::other(error),
-        })
-    }
-
-    fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
-        self.0.files().list(folder).into_iter().map(|name| folder.join(name)).collect()
-    }
-}
 
 /// The shaders of a project, each compiled once, and the node definitions.
 pub struct Library {
@@ -36,7 +18,7 @@ pub struct Library {
 impl Library {
     /// `texture_aliases` leads from an input's name to a texture variable's.
     pub fn new(resolver: &Arc<Resolver>, options: ShaderOptions, texture_aliases: BTreeMap<String, String>) -> Self {
-        let shaders = Arc::new(ShaderLibrary::with_reader(options, Arc::new(AssetReader(resolver.clone()))));
+        let shaders = Arc::new(ShaderLibrary::with_resolver(options, resolver.clone()));
         Self { shaders, resolver: resolver.clone(), registry: Registry::new(texture_aliases) }
     }
 

@@ -10,7 +10,7 @@ use criterion::{Criterion, criterion_group, criterion_main};
 use usdlook_geom::{Interpolation, Polygons, PrimvarValues};
 use usdlook_render::glam::{Affine3A, Vec2, Vec3};
 use usdlook_render::{Camera, Frame, Gpu, Instance, LightShape, Mesh, Object, PictureFormat, Renderer, Scene, wgpu};
-use usdlook_shader::{Disk, Look, ParamValue, ShaderLibrary, Texture};
+use usdlook_shader::{Look, ParamValue, ShaderLibrary, Texture};
 
 const SIZE: [u32; 2] = [1280, 720];
 
@@ -63,7 +63,7 @@ fn frames(criterion: &mut Criterion) {
     let shaders = ShaderLibrary::default();
     let one_color =
         shaders.load_text("/red.wesl", "@fragment fn main() -> @location(0) vec4f { return vec4f(1, 0, 0, 1); }");
-    let mut renderer = Renderer::new(Gpu::new().unwrap(), Arc::new(Disk)).unwrap();
+    let mut renderer = Renderer::new(Gpu::new().unwrap(), Arc::default()).unwrap();
     let target = renderer.gpu().target(SIZE, wgpu::TextureFormat::Rgba8Unorm).unwrap();
     let mut group = criterion.benchmark_group("frame");
     group.sample_size(10);

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+use usdlook_asset::Resolver;
 use usdlook_diagnostic::{Diagnostic, Location, SourceFile, nearest};
 use wesl::syntax::{Attribute, TranslationUnit};
 use wgsl_parse::SyntaxNode;
@@ -15,8 +16,8 @@ use crate::modules::{ModuleFile, Modules, source_file};
 use crate::packages::Packages;
 use crate::reflect::{self, Reflector};
 use crate::{
-    BLOCK_SIZE, BUILTIN_PREFIX, FileReader, Problem, ProblemKind, RENDERER_TEXTURES, Schema, Shader, ShaderOptions,
-    Stages, builtin, engine_field, limits, link, validate,
+    BLOCK_SIZE, BUILTIN_PREFIX, Problem, ProblemKind, RENDERER_TEXTURES, Schema, Shader, ShaderOptions, Stages,
+    builtin, engine_field, limits, link, validate,
 };
 
 /// What WebGPU guarantees to each stage.
@@ -34,17 +35,17 @@ const RENDERER_FEATURES: [&str; 8] = [
     "VERTEX_OUTPUT_INSTANCE_INDEX",
 ];
 
-pub(crate) fn compile(options: &ShaderOptions, reader: &dyn FileReader, path: &Path, text: Option<&str>) -> Shader {
+pub(crate) fn compile(options: &ShaderOptions, resolver: &Resolver, path: &Path, text: Option<&str>) -> Shader {
     let read = match text {
         Some(text) if text.len() > limits::FILE_BYTES => Err(TextError::TooLarge),
         Some(text) => Ok(source_file(path, text)),
-        None => read_shader(reader, path).map(|text| source_file(path, &text)),
+        None => read_shader(resolver, path).map(|text| source_file(path, &text)),
     };
     let source = match read {
         Ok(source) => source,
         Err(error) => return unreadable(path, &error),
     };
-    let analysed = limits::on_large_stack(|| analyse(options, reader, &source));
+    let analysed = limits::on_large_stack(|| analyse(options, resolver, &source));
     analysed.unwrap_or_else(|| {
         broken(&source, Diagnostic::new(Location::whole(&source), "the shader compiler failed on this file"))
     })
@@ -67,11 +68,11 @@ fn broken(source: &Arc<SourceFile>, diagnostic: Diagnostic) -> Shader {
     Shader { problems, dependencies: vec![source.path().into()], ..Shader::new(source.clone()) }
 }
 
-fn analyse(options: &ShaderOptions, reader: &dyn FileReader, source: &Arc<SourceFile>) -> Shader {
+fn analyse(options: &ShaderOptions, resolver: &Resolver, source: &Arc<SourceFile>) -> Shader {
     let features =
         RENDERER_FEATURES.iter().map(|&name| (name.to_owned(), true)).chain(options.features.clone()).collect();
-    let opened = Packages::new(options, reader, source.path())
-        .and_then(|packages| Modules::new(reader, features, packages, source));
+    let opened = Packages::new(options, resolver, source.path())
+        .and_then(|packages| Modules::new(resolver, features, packages, source));
     let modules = match opened {
         Ok(modules) => modules,
         Err(diagnostic) => return broken(source, *diagnostic),

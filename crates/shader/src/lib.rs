@@ -33,7 +33,6 @@ mod walk;
 pub use builtin::{BUILTIN_PREFIX, RENDERER_TEXTURES, builtin_shaders, is_builtin};
 pub use color::{linear_from_hex, linear_from_srgb};
 pub use engine::{ComputedField, EngineField, engine_field};
-pub use files::{Disk, FileReader};
 pub use library::{ShaderLibrary, ShaderOptions};
 pub use look::{ColorSpace, Look, LookKey, Texture, TextureSource, Wrap, float_key};
 pub use loop_limit::{LOOP_GROUP, LOOP_LIMIT, LOOP_REPORT_ENTRY, LoopGuard};

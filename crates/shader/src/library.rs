@@ -4,9 +4,10 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use usdlook_asset::Resolver;
 
+use crate::Shader;
 use crate::compile::compile;
-use crate::{Disk, FileReader, Shader};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ShaderOptions {
@@ -22,7 +23,7 @@ type Key = (PathBuf, Option<String>);
 /// Loads each shader once, for any number of threads. An empty library costs nothing.
 pub struct ShaderLibrary {
     options: ShaderOptions,
-    reader: Arc<dyn FileReader>,
+    resolver: Arc<Resolver>,
     loaded: Mutex<FxHashMap<Key, Arc<OnceLock<Arc<Shader>>>>>,
 }
 
@@ -34,19 +35,19 @@ impl Default for ShaderLibrary {
 
 impl ShaderLibrary {
     pub fn new(options: ShaderOptions) -> Self {
-        Self::with_reader(options, Arc::new(Disk))
+        Self::with_resolver(options, Arc::default())
     }
 
-    pub fn with_reader(options: ShaderOptions, reader: Arc<dyn FileReader>) -> Self {
-        Self { options, reader, loaded: Mutex::default() }
+    pub fn with_resolver(options: ShaderOptions, resolver: Arc<Resolver>) -> Self {
+        Self { options, resolver, loaded: Mutex::default() }
     }
 
     pub fn options(&self) -> &ShaderOptions {
         &self.options
     }
 
-    pub fn reader(&self) -> &Arc<dyn FileReader> {
-        &self.reader
+    pub fn resolver(&self) -> &Arc<Resolver> {
+        &self.resolver
     }
 
     /// Loads a file, or a built-in shader such as `usdlook://pbr_layered.wesl`. Give absolute paths: `wesl.toml` is
@@ -76,6 +77,6 @@ impl ShaderLibrary {
 
     fn cached(&self, path: &Path, text: Option<&str>) -> Arc<Shader> {
         let slot = self.loaded.lock().entry((path.into(), text.map(Into::into))).or_default().clone();
-        slot.get_or_init(|| Arc::new(compile(&self.options, &*self.reader, path, text))).clone()
+        slot.get_or_init(|| Arc::new(compile(&self.options, &self.resolver, path, text))).clone()
     }
 }

@@ -27,7 +27,7 @@ pub struct Texture {
     pub wrap: [Wrap; 2],
 }
 
-/// Paths are read through a [`FileReader`](crate::FileReader).
+/// Paths are as [`usdlook_asset::Asset::to_path`] spells them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum TextureSource {
     File(PathBuf),

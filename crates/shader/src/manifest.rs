@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use usdlook_asset::Resolver;
 use usdlook_diagnostic::{Diagnostic, Location, SourceFile};
 
-use crate::FileReader;
 use crate::files::read_text;
 
 pub const MANIFEST_FILE: &str = "wesl.toml";
@@ -21,8 +21,8 @@ pub(crate) struct Manifest {
 
 impl Manifest {
     /// `None` if there is no such file.
-    pub(crate) fn read(reader: &dyn FileReader, path: &Path) -> Result<Option<Self>, Box<Diagnostic>> {
-        let text = match read_text(reader, path) {
+    pub(crate) fn read(resolver: &Resolver, path: &Path) -> Result<Option<Self>, Box<Diagnostic>> {
+        let text = match read_text(resolver, path) {
             Ok(text) => text,
             Err(error) if error.is_absence() => return Ok(None),
             Err(error) => {

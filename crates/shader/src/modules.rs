@@ -11,6 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use usdlook_asset::Resolver;
 use usdlook_diagnostic::{Diagnostic, Location, SourceFile, Span};
 use wesl::syntax::{
     Declaration, DeclarationKind, GlobalDeclaration, Ident, ImportContent, ImportStatement, TranslationUnit,
@@ -20,9 +21,9 @@ use wgsl_parse::error::ErrorKind;
 
 use crate::bevy_dialect::{self, Translation};
 use crate::files::{TextError, read_shader};
+use crate::limits;
 use crate::packages::{Packages, package_name};
 use crate::tokens::{self, Kind};
-use crate::{FileReader, limits};
 
 pub(crate) struct ModuleFile {
     pub source: Arc<SourceFile>,
@@ -32,7 +33,7 @@ pub(crate) struct ModuleFile {
 }
 
 pub(crate) struct Modules<'a> {
-    reader: &'a dyn FileReader,
+    resolver: &'a Resolver,
     pub features: BTreeMap<String, bool>,
     pub packages: Packages<'a>,
     pub root: ModulePath,
@@ -94,14 +95,14 @@ impl ModuleFile {
 
 impl<'a> Modules<'a> {
     pub(crate) fn new(
-        reader: &'a dyn FileReader,
+        resolver: &'a Resolver,
         features: BTreeMap<String, bool>,
         packages: Packages<'a>,
         source: &Arc<SourceFile>,
     ) -> Result<Self, Failure> {
         let root = packages.module_of(source.path());
         let modules = Self {
-            reader,
+            resolver,
             features,
             packages,
             file_of: RefCell::new([(root.clone(), Some(0))].into_iter().collect()),
@@ -177,7 +178,7 @@ impl<'a> Modules<'a> {
         if let Some(index) = self.files.borrow().iter().position(|file| file.source.path() == path) {
             return Ok(Some(index));
         }
-        match read_shader(self.reader, path) {
+        match read_shader(self.resolver, path) {
             Ok(text) => self.add(source_file(path, &text)).map(Some),
             Err(error) if error.is_absence() => Ok(None),
             Err(error) => Err(Diagnostic::new(Location::whole(&SourceFile::binary(path)), error.to_string()).into()),

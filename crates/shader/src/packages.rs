@@ -4,13 +4,14 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
+use usdlook_asset::{Resolver, absolute};
 use usdlook_diagnostic::{Diagnostic, Location, SourceFile};
 use wesl::ModulePath;
 use wesl::syntax::PathOrigin;
 
 use crate::files::read_text;
 use crate::manifest::{MANIFEST_FILE, Manifest};
-use crate::{FileReader, ShaderOptions, bevy_dialect, builtin, limits};
+use crate::{ShaderOptions, bevy_dialect, builtin, limits};
 
 /// Files by the `#define_import_path` that they declare.
 type Declared = BTreeMap<String, PathBuf>;
@@ -27,7 +28,7 @@ struct Package {
 }
 
 pub(crate) struct Packages<'a> {
-    reader: &'a dyn FileReader,
+    resolver: &'a Resolver,
     shader_folder: PathBuf,
     /// The shader's package.
     own: Package,
@@ -48,7 +49,7 @@ pub(crate) fn package_name(path: &ModulePath) -> Option<&str> {
     }
 }
 
-/// Joins without touching the disk, which a reader may not have.
+/// Joins without touching the disk, since the files may come from elsewhere.
 fn join(folder: &Path, relative: &Path) -> PathBuf {
     let mut joined = folder.to_owned();
     for component in relative.components() {
@@ -90,12 +91,12 @@ impl Package {
 impl<'a> Packages<'a> {
     pub(crate) fn new(
         options: &'a ShaderOptions,
-        reader: &'a dyn FileReader,
+        resolver: &'a Resolver,
         shader: &Path,
     ) -> Result<Self, Box<Diagnostic>> {
         let folder = shader.parent().unwrap_or(shader);
         let mut packages = Self {
-            reader,
+            resolver,
             shader_folder: folder.into(),
             own: Package::plain(folder),
             configured: &options.packages,
@@ -130,7 +131,7 @@ impl<'a> Packages<'a> {
                 return Err(Diagnostic::new(Location::whole(&SourceFile::binary(shader)), message).into());
             }
             let mut package = self.read_package(&folder)?.unwrap_or_else(|| Package::plain(&folder));
-            if self.reader.files_in(&package.root).is_empty() {
+            if self.list(&package.root).is_empty() {
                 package.root.clone_from(&folder);
             }
             pending.extend(package.dependencies.values().cloned());
@@ -142,7 +143,7 @@ impl<'a> Packages<'a> {
     /// `None` if the folder has no `wesl.toml`.
     fn read_package(&mut self, folder: &Path) -> Result<Option<Package>, Box<Diagnostic>> {
         let path = folder.join(MANIFEST_FILE);
-        let Some(manifest) = Manifest::read(self.reader, &path)? else { return Ok(None) };
+        let Some(manifest) = Manifest::read(self.resolver, &path)? else { return Ok(None) };
         self.manifests.push(path);
         Ok(Some(Package::described_by(&manifest, folder)))
     }
@@ -229,7 +230,8 @@ impl<'a> Packages<'a> {
     }
 
     fn list(&self, folder: &Path) -> Vec<PathBuf> {
-        let mut files = self.reader.files_in(folder);
+        let names = self.resolver.files().list(&absolute(folder));
+        let mut files: Vec<PathBuf> = names.into_iter().map(|name| folder.join(name)).collect();
         files.sort();
         files
     }
@@ -237,7 +239,7 @@ impl<'a> Packages<'a> {
     fn declared_in(&self, files: Vec<PathBuf>) -> Declared {
         let mut declared = Declared::new();
         for file in files.into_iter().filter(|file| file.extension().is_some_and(|extension| extension == "wgsl")) {
-            if let Some(path) = read_text(self.reader, &file).ok().as_deref().and_then(bevy_dialect::import_path) {
+            if let Some(path) = read_text(self.resolver, &file).ok().as_deref().and_then(bevy_dialect::import_path) {
                 declared.entry(path.to_owned()).or_insert(file);
             }
         }

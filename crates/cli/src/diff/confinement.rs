@@ -1,19 +1,19 @@
 //! Keeps images from elsewhere on the disk off the page, which is made for others to see.
 
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use usdlook_shader::FileReader;
-use usdlook_stage::{Asset, absolute};
+use usdlook_stage::{Files, absolute};
 
 use super::Side;
 use crate::git::{Tree, work_tree};
 
 /// Reads one side's images, but only those that really lie in its work tree, mapped folders or search paths.
-pub(super) struct ConfinedReader {
-    reader: Arc<dyn FileReader>,
+pub(super) struct ConfinedFiles {
+    files: Arc<dyn Files>,
     /// Says where links lead, for a side that is read through git.
     tree: Option<Arc<Tree>>,
     /// Without links.
@@ -21,7 +21,7 @@ pub(super) struct ConfinedReader {
     has_refused: AtomicBool,
 }
 
-impl ConfinedReader {
+impl ConfinedFiles {
     pub(super) fn new(side: &Side, tree: Option<Arc<Tree>>) -> Self {
         let config = &side.project.config;
         let mut folders: Vec<PathBuf> = config.map.values().chain(&config.search_paths).cloned().collect();
@@ -29,7 +29,7 @@ impl ConfinedReader {
             folders.push(work_tree(scene).unwrap_or_else(|| folder_without_git(scene, config.root())));
         }
         Self {
-            reader: side.project.library.shaders().reader().clone(),
+            files: side.project.library.shaders().resolver().files().clone(),
             tree,
             folders: folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect(),
             has_refused: AtomicBool::new(false),
@@ -50,10 +50,16 @@ fn folder_without_git(scene: &Path, project: PathBuf) -> PathBuf {
     absolute(&scene.join(".."))
 }
 
-impl FileReader for ConfinedReader {
-    fn read(&self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-        let asset = Asset::from_path(path);
-        let file = asset.file().unwrap_or(path);
+impl Files for ConfinedFiles {
+    fn size(&self, file: &Path) -> Option<u64> {
+        self.files.size(file)
+    }
+
+    fn list(&self, folder: &Path) -> Vec<OsString> {
+        self.files.list(folder)
+    }
+
+    fn read(&self, file: &Path, limit: u64) -> io::Result<Vec<u8>> {
         let real = match &self.tree {
             Some(tree) => tree.real_path(file)?,
             None => file.canonicalize()?,
@@ -62,6 +68,6 @@ impl FileReader for ConfinedReader {
             self.has_refused.store(true, Ordering::Relaxed);
             return Err(io::Error::other("it is outside the work tree, the mapped folders and the search paths"));
         }
-        self.reader.read(path, limit)
+        self.files.read(file, limit)
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use usdlook_sdf::Path;
 use usdlook_shader::Look;
-use usdlook_stage::Stage;
+use usdlook_stage::{Resolver, Stage};
 
-use super::confinement::ConfinedReader;
+use super::confinement::ConfinedFiles;
 use super::variants::with_selections;
 use super::{Change, Diff, Pictures, Side, Subject};
 use crate::Error;
@@ -28,7 +28,8 @@ pub(crate) fn draw(
 ) -> Result<(Vec<Vec<Pictures>>, Option<String>), Error> {
     // One for each side, as a renderer keeps textures by their paths, which both sides may share.
     let mut renderers = [Renderer::new()?, Renderer::new()?];
-    let readers = [0, 1].map(|index| Arc::new(ConfinedReader::new(sides[index], trees[index].clone())));
+    let files = [0, 1].map(|index| Arc::new(ConfinedFiles::new(sides[index], trees[index].clone())));
+    let resolvers = files.clone().map(|files| Arc::new(Resolver::new(files)));
     // Every section gets a row before any gets a second.
     let mut spare_rows = MOST_ROWS.saturating_sub(diff.sections().count());
     let (mut sections, mut are_all) = (Vec::new(), diff.sections().count() <= MOST_ROWS);
@@ -57,7 +58,7 @@ pub(crate) fn draw(
                 break;
             }
             spare_rows -= usize::from(!rows.is_empty());
-            rows.push(row(&mut renderers, &readers, sides, shots, material)?);
+            rows.push(row(&mut renderers, &resolvers, sides, shots, material)?);
         }
         sections.push(rows);
     }
@@ -65,7 +66,7 @@ pub(crate) fn draw(
     if !are_all {
         remarks.push(format!("Only {MOST_ROWS} of the changed looks have pictures."));
     }
-    if readers.iter().any(|reader| reader.has_refused()) {
+    if files.iter().any(|files| files.has_refused()) {
         remarks.push("Images from outside the work tree, the mapped folders and the search paths are left out.".into());
     }
     Ok((sections, (!remarks.is_empty()).then(|| remarks.join(" "))))
@@ -89,13 +90,13 @@ fn shot(side: &Side, stage: &Stage, subject: Subject, change: &Change) -> Option
 
 fn row(
     renderers: &mut [Renderer; 2],
-    readers: &[Arc<ConfinedReader>; 2],
+    resolvers: &[Arc<Resolver>; 2],
     sides: [&Side; 2],
     [before, after]: [Option<Shot>; 2],
     material: Option<Path>,
 ) -> Result<Pictures, Error> {
     let mut draw = |index: usize, shot| {
-        renderers[index].show_with(readers[index].clone(), &sides[index].project, shot)?;
+        renderers[index].show_with(resolvers[index].clone(), &sides[index].project, shot)?;
         renderers[index].picture(SIZE, PictureFormat::Png)
     };
     let before = before.map(|shot| draw(0, shot)).transpose()?;

@@ -2,7 +2,8 @@
 
 use bytemuck::{Zeroable, bytes_of};
 use glam::{Mat4, Vec3};
-use usdlook_shader::{FileReader, Wrap};
+use usdlook_shader::Wrap;
+use usdlook_stage::Resolver;
 use wgpu::BindingResource::{Sampler, TextureView};
 
 use super::gpu::{self, Gpu};
@@ -94,7 +95,7 @@ impl Lighting {
     }
 
     /// Takes the scene's lights. A dome whose image cannot be read shines in its plain colour.
-    pub(super) fn set_scene(&mut self, scene: &Scene, reader: &dyn FileReader) -> Result<(), TextureError> {
+    pub(super) fn set_scene(&mut self, scene: &Scene, resolver: &Resolver) -> Result<(), TextureError> {
         (self.environment, self.bounds, self.up) = (scene.environment.clone(), scene.bounds(), scene.up);
         self.lights.clone_from(&scene.lights);
         let rank = |light: &Light| match light.shape {
@@ -108,7 +109,7 @@ impl Lighting {
         if self.loaded.as_ref() == Some(&map) {
             return Ok(());
         }
-        let loaded = load_environment(reader, &map, self.gpu.most_pixels_a_side());
+        let loaded = load_environment(resolver, &map, self.gpu.most_pixels_a_side());
         let white = Texels::constant([1.0; 4]);
         let (blurred, backdrop) =
             loaded.as_ref().map_or((&white, &white), |texels| (&texels.blurred, &texels.backdrop));

@@ -24,7 +24,8 @@ use lighting::Lighting;
 use material::EngineState;
 use present::Presenter;
 use textures::Textures;
-use usdlook_shader::{FileReader, ParamValue};
+use usdlook_shader::ParamValue;
+use usdlook_stage::Resolver;
 
 use crate::{Camera, LookError, RenderError, Scene, TextureError};
 
@@ -117,12 +118,12 @@ impl Frame {
 }
 
 impl Renderer {
-    /// Textures are read through `reader`.
-    pub fn new(gpu: Gpu, reader: Arc<dyn FileReader>) -> Result<Self, RenderError> {
+    /// Textures are read through `resolver`.
+    pub fn new(gpu: Gpu, resolver: Arc<Resolver>) -> Result<Self, RenderError> {
         let made = gpu.guarded(|| {
             let lighting = Lighting::new(&gpu);
             Ok::<_, LookError>(Self {
-                batches: Batches::new(&gpu, &lighting.layout, Textures::new(&gpu, reader))?,
+                batches: Batches::new(&gpu, &lighting.layout, Textures::new(&gpu, resolver))?,
                 presenter: Presenter::new(&gpu, &lighting.layout)?,
                 zeros: gpu.buffer(wgpu::BufferUsages::VERTEX, 16),
                 engine: EngineState::default(),
@@ -134,9 +135,9 @@ impl Renderer {
         made?.map_err(|error| RenderError::Refused(error.to_string()))
     }
 
-    /// Reads textures through another reader from now on. Those that are loaded stay until they are forgotten.
-    pub fn set_reader(&mut self, reader: Arc<dyn FileReader>) {
-        self.batches.textures.reader = reader;
+    /// Reads textures through another resolver from now on. Those that are loaded stay until they are forgotten.
+    pub fn set_resolver(&mut self, resolver: Arc<Resolver>) {
+        self.batches.textures.resolver = resolver;
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -145,7 +146,7 @@ impl Renderer {
 
     pub fn set_scene(&mut self, scene: &Scene) -> Result<Vec<SceneFault>, RenderError> {
         self.gpu.clone().guarded(|| {
-            let unlit = self.lighting.set_scene(scene, &*self.batches.textures.reader).err();
+            let unlit = self.lighting.set_scene(scene, &self.batches.textures.resolver).err();
             (self.engine.sun_direction, self.engine.sun_tan_radius) = self.lighting.sun().unwrap_or_default();
             let mut faults = self.batches.set_scene(scene, self.engine.sun_direction, self.lighting.kinds())?;
             faults.extend(unlit.map(SceneFault::Environment));

@@ -3,7 +3,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use usdlook_shader::{ColorSpace, FileReader, Texture, TextureKind, TextureSource, Wrap};
+use usdlook_shader::{ColorSpace, Texture, TextureKind, TextureSource, Wrap};
+use usdlook_stage::Resolver;
 
 use super::gpu::Gpu;
 use crate::TextureError;
@@ -26,7 +27,7 @@ pub(super) fn paths(source: &TextureSource) -> Vec<&Path> {
 /// The textures and samplers of all materials.
 pub(super) struct Textures {
     gpu: Gpu,
-    pub reader: Arc<dyn FileReader>,
+    pub resolver: Arc<Resolver>,
     loaded: FxHashMap<TextureKey, Result<wgpu::TextureView, TextureError>>,
     samplers: FxHashMap<[Wrap; 2], wgpu::Sampler>,
     white: wgpu::TextureView,
@@ -34,9 +35,9 @@ pub(super) struct Textures {
 }
 
 impl Textures {
-    pub(super) fn new(gpu: &Gpu, reader: Arc<dyn FileReader>) -> Self {
+    pub(super) fn new(gpu: &Gpu, resolver: Arc<Resolver>) -> Self {
         let [white, flat] = [[1.0; 4], [0.5, 0.5, 1.0, 1.0]].map(|color| gpu.texture(&Texels::constant(color)));
-        Self { gpu: gpu.clone(), reader, loaded: FxHashMap::default(), samplers: FxHashMap::default(), white, flat }
+        Self { gpu: gpu.clone(), resolver, loaded: FxHashMap::default(), samplers: FxHashMap::default(), white, flat }
     }
 
     /// Decodes, in parallel, those of `wanted` that are not yet on the GPU, and lets go of all others.
@@ -47,7 +48,7 @@ impl Textures {
         // A few at a time, so that a large scene never has all its textures decoded at once.
         for keys in missing.chunks(4 * rayon::current_num_threads()) {
             let decoded: Vec<_> =
-                keys.par_iter().map(|(source, space)| load_texture(&*self.reader, source, *space, limit)).collect();
+                keys.par_iter().map(|(source, space)| load_texture(&self.resolver, source, *space, limit)).collect();
             for (key, texels) in keys.iter().zip(decoded) {
                 let path = paths(&key.0).first().copied().unwrap_or("".as_ref()).to_owned();
                 let upload = |texels| {

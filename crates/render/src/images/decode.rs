@@ -6,7 +6,8 @@ use image::buffer::ConvertBuffer;
 use image::imageops::{self, FilterType};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use rayon::prelude::*;
-use usdlook_shader::{ColorSpace, FileReader, TextureSource};
+use usdlook_shader::{ColorSpace, TextureSource};
+use usdlook_stage::{Asset, Resolver};
 
 use super::{Texels, half_floats, linear_from_srgb};
 use crate::TextureError;
@@ -16,12 +17,12 @@ const MOST_BYTES: u64 = 2 << 30;
 const ATLAS_SIDE: u32 = 8192;
 
 pub(super) fn read_image(
-    reader: &dyn FileReader,
+    resolver: &Resolver,
     path: &Path,
     most_pixels_a_side: u32,
 ) -> Result<DynamicImage, TextureError> {
     let fail = |reason: String| TextureError { path: path.into(), reason };
-    let bytes = reader.read(path, MOST_BYTES).map_err(|error| fail(error.to_string()))?;
+    let bytes = resolver.read_whole(&Asset::from_path(path), MOST_BYTES).map_err(|error| fail(error.to_string()))?;
     if bytes.starts_with(usdlook_diagnostic::LFS_POINTER) {
         return Err(fail("it is a Git LFS pointer; run `git lfs pull`".into()));
     }
@@ -50,18 +51,18 @@ pub(super) fn read_image(
 
 /// Rows are stored from the bottom up, so that a shader's uv is USD's `st`.
 pub(crate) fn load_texture(
-    reader: &dyn FileReader,
+    resolver: &Resolver,
     source: &TextureSource,
     color_space: ColorSpace,
     most_pixels_a_side: u32,
 ) -> Result<Texels, TextureError> {
     let (mut image, stored) = match source {
         TextureSource::File(path) => {
-            let image = read_image(reader, path, most_pixels_a_side)?;
+            let image = read_image(resolver, path, most_pixels_a_side)?;
             let stored = image.color();
             (image, stored)
         }
-        TextureSource::Tiles { columns, tiles } => atlas(reader, (*columns).max(1), tiles, most_pixels_a_side)?,
+        TextureSource::Tiles { columns, tiles } => atlas(resolver, (*columns).max(1), tiles, most_pixels_a_side)?,
     };
     image.apply_orientation(image::metadata::Orientation::FlipVertical);
     let (width, height) = (image.width(), image.height());
@@ -101,7 +102,7 @@ pub(super) fn linear_floats(image: DynamicImage, srgb: bool) -> Vec<f32> {
 
 /// The tiles as one image, and how the first of them was stored.
 fn atlas(
-    reader: &dyn FileReader,
+    resolver: &Resolver,
     columns: u32,
     tiles: &[Option<PathBuf>],
     limit: u32,
@@ -109,7 +110,7 @@ fn atlas(
     let rows = (tiles.len() as u32).div_ceil(columns).max(1);
     let room = [columns, rows].map(|count| (ATLAS_SIDE.min(limit) / count).max(1));
     let shrunk = |path: &PathBuf| {
-        let image = read_image(reader, path, limit)?;
+        let image = read_image(resolver, path, limit)?;
         Ok(resized(&image, image.width().min(room[0]), image.height().min(room[1])))
     };
     let images: Vec<_> =

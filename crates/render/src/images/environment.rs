@@ -4,7 +4,8 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Mat3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
-use usdlook_shader::{ColorSpace, FileReader};
+use usdlook_shader::ColorSpace;
+use usdlook_stage::Resolver;
 
 use super::decode::{is_srgb, linear_floats, read_image};
 use super::{Texels, ggx_half_vector, half_floats};
@@ -32,7 +33,7 @@ pub(crate) struct EnvironmentTexels {
 }
 
 pub(crate) fn load_environment(
-    reader: &dyn FileReader,
+    resolver: &Resolver,
     map: &EnvironmentMap,
     most_pixels_a_side: u32,
 ) -> Result<EnvironmentTexels, TextureError> {
@@ -42,7 +43,7 @@ pub(crate) fn load_environment(
         }
         EnvironmentMap::Sky => LatLong::from_fn(LEAST_WIDTH, |direction| sky(direction.y).extend(1.0)),
         EnvironmentMap::File(path) => {
-            let image = read_image(reader, path, most_pixels_a_side)?;
+            let image = read_image(resolver, path, most_pixels_a_side)?;
             let (width, height, srgb) =
                 (image.width() as usize, image.height() as usize, is_srgb(image.color(), ColorSpace::Auto));
             let sane = |texel: &[f32]| {
