@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
-use crate::Finding;
 use crate::runner_commands::{defuse, defuse_with};
 
 /// For data, which goes out as it is.
@@ -89,7 +88,8 @@ pub(crate) fn note_styled(text: String) {
     let _ = write!(anstream::stderr(), "{}", defuse_styled(text));
 }
 
-/// Prints findings on standard error, for a command whose output is something else.
-pub(crate) fn show_findings(findings: &[Finding]) {
-    let _ = crate::report::text::write_findings(&mut anstream::stderr().lock(), findings);
+pub(crate) fn warn(warnings: &[String]) {
+    for warning in warnings {
+        note(format_args!("warning: {warning}"));
+    }
 }

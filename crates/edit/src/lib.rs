@@ -29,7 +29,7 @@ pub use patch::unified_diff;
 pub use plan::{Destination, Edit, EditOptions, Outcome, Request};
 pub use ports::{Port, PortSource, Runtime};
 pub use refusal::{Refusal, RefusalKind};
-pub use scene::Scene;
+pub use scene::{Scene, respelled_path};
 pub use session::{Applied, Session};
 pub use text::edit_text;
 

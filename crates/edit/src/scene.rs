@@ -12,7 +12,7 @@ use crate::refusal::Result;
 use crate::{Draft, RefusalKind, UsdOp, layer_name};
 
 /// Prims looked at for a suggestion.
-const MOST_SEARCHED: usize = 10_000;
+const MAX_SEARCHED_PRIMS: usize = 10_000;
 
 /// A scene with its unsaved edits. Like a [`Draft`] it never changes, and is cheap to clone.
 #[derive(Clone)]
@@ -106,16 +106,23 @@ impl Scene {
     /// The prim at `path`, or a refusal that says what may have been meant.
     pub fn prim(&self, path: usdlook_sdf::Path) -> Result<Prim<'_>> {
         let stage = &self.stage;
-        stage.prim(path).filter(|_| !path.is_root()).ok_or_else(|| {
-            let refusal = RefusalKind::NotFound.because(format!("the scene has no prim `{path}`"));
-            let mut line = path.ancestors().zip(path.ancestors().skip(1));
-            let lost = line.find_map(|(lost, parent)| Some((lost, stage.prim(parent)?)));
-            let respelled = lost.and_then(|(lost, parent)| {
-                let sibling = nearest(&lost.name(), parent.children().map(Prim::name))?;
-                path.replace_prefix(lost, parent.path().child(sibling)).filter(|&meant| meant != path)
-            });
-            let namesake = || stage.traverse().take(MOST_SEARCHED).find(|prim| prim.name() == path.name());
-            refusal.suggest(respelled.or_else(|| namesake().map(Prim::path)))
-        })
+        if !path.is_root()
+            && let Some(prim) = stage.prim(path)
+        {
+            return Ok(prim);
+        }
+        let namesake = || stage.traverse().take(MAX_SEARCHED_PRIMS).find(|prim| prim.name() == path.name());
+        let meant = respelled_path(stage, path).or_else(|| namesake().map(Prim::path));
+        Err(RefusalKind::NotFound.because(format!("the scene has no prim `{path}`")).suggest(meant))
     }
+}
+
+/// `path`, which leads to no prim, with its first wrong name replaced by the nearest one that is there.
+pub fn respelled_path(stage: &Stage, path: usdlook_sdf::Path) -> Option<usdlook_sdf::Path> {
+    for (lost, parent) in path.ancestors().zip(path.ancestors().skip(1)) {
+        let Some(parent) = stage.prim(parent) else { continue };
+        let sibling = nearest(&lost.name(), parent.children().map(Prim::name))?;
+        return path.replace_prefix(lost, parent.path().child(sibling)).filter(|&meant| meant != path);
+    }
+    None
 }

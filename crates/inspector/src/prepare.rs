@@ -8,7 +8,7 @@ use usdlook_render::{ExtractOptions, Extraction};
 use usdlook_sdf::token;
 use usdlook_stage::{LimitExceeded, PropertyOpinion, Stage};
 
-const MOST_BALLS: usize = 1024;
+const MAX_BALLS: usize = 1024;
 
 pub(crate) struct Prepared {
     /// With every prim composed.
@@ -27,7 +27,7 @@ impl Prepared {
         let mut extraction = Extraction::of_stage(stage, scene.library(), &options);
         // A library of materials has no geometry to show them on.
         if extraction.objects.is_empty() && !stage.traverse().any(|prim| prim.is_gprim() && prim.is_concrete()) {
-            let materials: Vec<_> = stage.traverse().filter(|&prim| is_material(prim)).take(MOST_BALLS).collect();
+            let materials: Vec<_> = stage.traverse().filter(|&prim| is_material(prim)).take(MAX_BALLS).collect();
             if !materials.is_empty() {
                 extraction = Extraction::of_materials(stage, &materials, scene.library(), &options);
             }

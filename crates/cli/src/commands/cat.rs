@@ -1,10 +1,10 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use usdlook_project::composition::not_opened;
 use usdlook_stage::{Asset, FormatError, Layer, LayerFormat, OpenError, ReadError};
 
 use super::{GlobalOptions, Outcome};
-use crate::project::not_opened;
 use crate::{Error, terminal};
 
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(Args { file }: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
     let project = options.project(&file)?;
-    let (resolver, asset) = (project.cache.resolver(), Asset::from_path(&file));
+    let (resolver, asset) = (project.resolver(), Asset::from_path(&file));
     let unreadable = |error: ReadError| match error {
         ReadError::Missing => not_opened(&file, OpenError::Load(usdlook_stage::LoadError::Missing)),
         _ => Error::input(format!("{}: {error}", file.display())),

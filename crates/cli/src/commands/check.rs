@@ -1,15 +1,15 @@
-use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use usdlook_stage::{Asset, Disk, Files, RejectedLayers, Stage, StageOptions};
+use usdlook_project::check::{CheckRequest, Checked, Fixing};
+use usdlook_project::{WorkingDirectory, counted};
 
+use super::options::Variants;
 use super::{GlobalOptions, Outcome};
-use crate::check::{Baseline, Check, Fixes, Inputs, Scope, Shard, find_projects, staged_projects};
-use crate::config::VariantMode;
-use crate::report::Format;
-use crate::{CheckOptions, Error, Project, Report, terminal};
+use crate::output::report::Format;
+use crate::{CheckOptions, Error, Scope, Shard, terminal};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("fixing").args(["fix", "diff"]).multiple(true))]
@@ -38,7 +38,7 @@ pub(crate) struct Args {
     ignore: Vec<String>,
     /// Which variants to check [default: all]
     #[arg(long, value_enum)]
-    variants: Option<VariantMode>,
+    variants: Option<Variants>,
     /// Leave out the findings that FILE records
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
@@ -56,91 +56,68 @@ pub(crate) struct Args {
     staged: bool,
 }
 
-pub(crate) fn run(mut args: Args, global: &GlobalOptions) -> Result<Outcome, Error> {
-    let projects = if args.staged {
-        staged_projects(&args.paths, global.settings())?
-    } else {
-        if args.paths.is_empty() {
-            args.paths.push(".".into());
+impl Args {
+    fn options(&self) -> CheckOptions {
+        let mut options = CheckOptions::default();
+        options.select = self.select.clone();
+        options.ignore = self.ignore.clone();
+        options.all_variants = self.variants.map(|variants| variants == Variants::All);
+        options.baseline = self.baseline.clone();
+        options.shard = self.shard;
+        if self.staged {
+            options.scope = Scope::Staged;
+        } else if self.dependents {
+            options.scope = Scope::Dependents;
         }
-        let scope = if args.dependents { Scope::Dependents } else { Scope::Named };
-        find_projects(&args.paths, scope, global.settings())?
-    };
-    check_variants(&projects, global)?;
-    let strict = args.strict;
-    let (reports, fixes) = check_projects(&args, &projects)?;
-    let mut by_baseline: BTreeMap<Option<PathBuf>, Vec<Report>> = BTreeMap::new();
-    for ((project, _), report) in projects.iter().zip(reports) {
-        let baseline = args.baseline.clone().or_else(|| project.config.check.baseline.clone());
-        by_baseline.entry(baseline).or_default().push(report);
+        options
     }
+
+    fn fixing(&self) -> Fixing {
+        match (self.fix || self.diff, self.unsafe_fixes) {
+            (false, _) => Fixing::None,
+            (true, false) => Fixing::Safe,
+            (true, true) => Fixing::All,
+        }
+    }
+}
+
+pub(crate) fn run(args: Args, global: &GlobalOptions) -> Result<Outcome, Error> {
+    let folder = WorkingDirectory::current();
     // Freeing every layer would only delay the exit.
-    let projects = projects.leak();
-    let files = projects.first().map_or(&Disk as &dyn Files, |(project, _)| project.files());
-    if args.update_baseline && by_baseline.keys().all(Option::is_none) {
-        return Err(Error::Usage("name the file with `--baseline FILE`, or in usdlook.toml".into()));
+    let checked = ManuallyDrop::new(check_with_progress_bar(&args, global, &folder)?);
+    let Checked { report, fixes, warnings, recorded, .. } = &*checked;
+    terminal::warn(warnings);
+    for (file, count) in recorded {
+        terminal::note(format_args!("Recorded {} in {}.", counted(*count, "finding"), file.display()));
     }
-    let new = by_baseline
-        .into_iter()
-        .map(|(baseline, reports)| leave_out_known(&args, files, baseline, Report::merge(reports)));
-    let mut report = Report::merge(new.collect::<Result<Vec<_>, _>>()?);
-    report.shard = args.shard;
     if args.diff {
         let mut out = terminal::stdout();
-        terminal::write_diff(&mut out, &fixes.diff()).and_then(|()| out.flush())?;
+        terminal::write_diff(&mut out, &fixes.diff(&folder)).and_then(|()| out.flush())?;
         terminal::note(format_args!("Would fix {}, leaving {}.", fixes.applied, report.diagnostics.len()));
-        return Ok(Outcome::failure_if(fixes.applied > 0 || report.fails(strict)));
+        return Ok(Outcome::failure_if(fixes.applied > 0 || report.fails(args.strict)));
     }
     fixes.write()?;
-    report.summary.fixed = fixes.applied;
-    args.format.print(&report, strict)?;
-    Ok(Outcome::failure_if(report.fails(strict)))
+    args.format.print(report, args.strict)?;
+    Ok(Outcome::failure_if(report.fails(args.strict)))
 }
 
-fn leave_out_known(args: &Args, files: &dyn Files, baseline: Option<PathBuf>, report: Report) -> Result<Report, Error> {
-    let Some(file) = baseline else { return Ok(report) };
-    if !args.update_baseline {
-        return Ok(Baseline::read(files, &file)?.filter(report));
-    }
-    Baseline::write(&file, &report, &args.paths)?;
-    let findings = crate::report::text::counted(report.diagnostics.len(), "finding");
-    terminal::note(format_args!("Recorded {findings} in {}.", file.display()));
-    Ok(report.retain(|_| false))
-}
-
-fn check_variants(projects: &[(Project, Inputs)], global: &GlobalOptions) -> Result<(), Error> {
-    let open = |project: &Project, layer: &Asset| {
-        Stage::open_lazy(
-            &project.cache,
-            layer,
-            StageOptions { rejected: RejectedLayers::Salvage, ..project.stage_options() },
-        )
-        .ok()
-    };
-    let selections: BTreeSet<_> =
-        projects.iter().flat_map(|(project, _)| project.stage_options().selections.to_vec()).collect();
-    let stages =
-        projects.iter().flat_map(|(project, inputs)| inputs.layers.iter().filter_map(|layer| open(project, layer)));
-    global.check_variants_in(selections, stages)
-}
-
-fn check_projects(args: &Args, projects: &[(Project, Inputs)]) -> Result<(Vec<Report>, Fixes), Error> {
-    let all_variants = args.variants.map(|mode| mode == VariantMode::All);
-    let options = CheckOptions { select: args.select.clone(), ignore: args.ignore.clone(), all_variants };
+fn check_with_progress_bar(args: &Args, global: &GlobalOptions, folder: &WorkingDirectory) -> Result<Checked, Error> {
     // It draws only on a terminal.
     let bar = ProgressBar::no_length().with_style(
         ProgressStyle::with_template("Checking {bar:30} {pos}/{len}").unwrap_or(ProgressStyle::default_bar()),
     );
-    let progress = |done: usize, total: usize| {
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
+    let request = CheckRequest {
+        paths: &args.paths,
+        folder,
+        options: &args.options(),
+        fixing: args.fixing(),
+        update_baseline: args.update_baseline,
+        progress: &|done, total| {
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        },
     };
-    let mut fixes = Fixes::default();
-    let reports = projects.iter().map(|(project, inputs)| {
-        let check = Check { project, inputs, options: &options, shard: args.shard, progress: &progress };
-        if args.fix || args.diff { fixes.converge(&check, args.unsafe_fixes) } else { check.run(&project.cache) }
-    });
-    let reports: Result<Vec<Report>, Error> = reports.collect();
+    let checked = request.run(&global.settings());
     bar.finish_and_clear();
-    Ok((reports?, fixes))
+    checked
 }

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 use usdlook_material::{Bindings, Purpose, can_be_bound, is_shader, value_sources};
+use usdlook_project::composition::composition_findings;
+use usdlook_project::json::json_value;
 use usdlook_sdf::PropertyKind;
 use usdlook_stage::{Prim, Property, Time};
 
 use super::options::parse_time;
 use super::{GlobalOptions, Outcome};
-use crate::json::json_value;
-use crate::project::composition_findings;
-use crate::{Error, Level, terminal};
+use crate::{Error, Level, output, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -68,7 +68,7 @@ pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error>
     }
     out.flush()?;
     let findings = composition_findings(&stage);
-    terminal::show_findings(&findings);
+    output::show_findings(&findings);
     Ok(Outcome::failure_if(dump.undecoded || findings.iter().any(|finding| finding.severity == Level::Error)))
 }
 

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use usdlook_asset::{decode_text, read_text};
 use usdlook_edit::{Applied, Destination, EditOptions, RefusalKind, Request, Scene, UsdOp};
+use usdlook_project::composition::composition_findings;
+use usdlook_project::editing::{EDIT_VERSION, RefusedOutput, bind_request, destination, prim_path};
+use usdlook_project::{FileName, WorkingDirectory};
 
 use super::options::parse_time;
 use super::{GlobalOptions, Outcome};
-use crate::editing::{EDIT_VERSION, RefusedOutput, bind_request, destination, prim_path};
-use crate::project::composition_findings;
-use crate::report::relative_name;
 use crate::terminal::{self, printable};
-use crate::{Change, Edited, Error, Level, Ops, Refusal};
+use crate::{Change, Edited, Error, Level, Ops, Refusal, output};
 
 #[derive(clap::Args)]
 pub(crate) struct SetArgs {
@@ -244,16 +244,17 @@ fn print(saved: Refusable<(Scene, Applied)>, output: &OutputOptions) -> Result<(
 /// Names the layers on the way to the edit that USD cannot read. Where something was not found, a failed arc anywhere
 /// in the scene may be why.
 fn warn_of_absent_layers(scene: &Scene, everywhere: bool) {
-    const MOST_SHOWN: usize = 3;
+    const MAX_SHOWN: usize = 3;
     let stage = scene.stage();
     let mut findings = if everywhere { composition_findings(stage) } else { Vec::new() };
     findings.retain(|finding| finding.severity == Level::Error && finding.rule != "syntax-error");
-    for finding in findings.iter().take(MOST_SHOWN) {
+    for finding in findings.into_iter().take(MAX_SHOWN) {
+        let finding = finding.named_from(&WorkingDirectory::current());
         let help = finding.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
         terminal::note(format_args!("warning: {}: {}{help}", finding.place(), finding.message));
     }
     for layer in stage.cache().loaded().iter().filter(|layer| !layer.errors.is_empty()) {
-        let name = relative_name(&layer.asset.to_path());
+        let name = FileName::new(layer.asset.to_path());
         terminal::note(format_args!("warning: USD cannot read {name}, so it is left out; `usdlook check` says why"));
     }
 }
@@ -262,23 +263,23 @@ fn warn_of_absent_layers(scene: &Scene, everywhere: bool) {
 pub(super) fn recover() {
     let recovery = usdlook_asset::recover();
     for file in recovery.restored {
-        terminal::note(format_args!("note: an edit was cut short; {} is as it was before", relative_name(&file)));
+        terminal::note(format_args!("note: an edit was cut short; {} is as it was before", FileName::new(file)));
     }
     for file in recovery.changed_since {
-        let name = relative_name(&file);
+        let name = FileName::new(file);
         terminal::note(format_args!(
             "warning: an edit was cut short; {name} has changed since, so it is left as it is"
         ));
     }
     for (file, error) in recovery.failed {
-        let name = relative_name(&file);
+        let name = FileName::new(file);
         terminal::note(format_args!("warning: an edit was cut short, and {name} cannot be put back: {error}"));
     }
 }
 
 pub(super) fn show_refusal(refusal: &Refusal) {
     if let Some(finding) = &refusal.finding {
-        return terminal::show_findings(std::slice::from_ref(finding));
+        return output::show_findings(std::slice::from_ref(finding));
     }
     terminal::note(format_args!("error[{}]: {}", refusal.kind, refusal.message));
     refusal.help.iter().for_each(|help| terminal::note(format_args!("  = help: {help}")));
@@ -300,7 +301,8 @@ fn describe(out: &mut impl Write, scene: &Scene, report: &Edited, verb: &str) ->
         Some(1) => writeln!(out, "  note: 1 other prim shares the material")?,
         Some(count) => writeln!(out, "  note: {count} other prims share the material")?,
     }
-    let files: Vec<String> = scene.draft().changed_files().into_iter().map(relative_name).collect();
+    let files: Vec<String> =
+        scene.draft().changed_files().into_iter().map(|file| FileName::new(file).to_string()).collect();
     match files.is_empty() {
         true => writeln!(out, "nothing to write: the files already say this"),
         false => writeln!(out, "{verb} {}", printable(&files.join(", "))),

@@ -1,13 +1,15 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use usdlook_project::composition::composition_findings;
+use usdlook_project::inspection::Inspection;
+use usdlook_project::selections::find_prim;
 use usdlook_stage::Time;
 
 use super::options::parse_time;
 use super::{GlobalOptions, Outcome};
-use crate::inspection::{self, Inspection};
-use crate::project::{composition_findings, find_prim};
-use crate::{Error, Level, terminal};
+use crate::output::inspection;
+use crate::{Error, Level, output, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -32,12 +34,12 @@ enum Format {
 pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
     let (project, stage) = options.open(&args.scene)?;
     let findings = composition_findings(&stage);
-    terminal::show_findings(&findings);
+    output::show_findings(&findings);
     let inspection =
-        Inspection::of(find_prim(&stage, &args.prim)?, &project.library, args.time.map_or(Time::EARLIEST, Time::At));
+        Inspection::of(find_prim(&stage, &args.prim)?, project.library(), args.time.map_or(Time::EARLIEST, Time::At));
     let mut out = terminal::stdout();
     match args.format {
-        Format::Text => inspection::text::write(&mut out, &inspection)?,
+        Format::Text => inspection::write(&mut out, &inspection)?,
         Format::Json => terminal::write_json(&mut out, &inspection)?,
     }
     out.flush()?;

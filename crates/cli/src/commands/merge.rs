@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
 use super::Outcome;
-use crate::check::Shard;
-use crate::report::{Format, REPORT_VERSION};
+use crate::output::report::Format;
 use crate::{Error, Report};
 
 #[derive(clap::Args)]
@@ -20,18 +19,10 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<Outcome, Error> {
     let read = |file: &PathBuf| {
         let text = usdlook_asset::read_text(file).map_err(Error::file(file))?;
-        match serde_json::from_str::<Report>(&text) {
-            Ok(report) if report.version <= REPORT_VERSION => Ok(report),
-            Ok(_) => Err(Error::Usage(format!("{} needs a newer usdlook", file.display()))),
-            Err(error) => {
-                let cause = crate::json::describe_error(&error, &text, "diagnostics");
-                Err(Error::Usage(format!("{} is not a JSON report of `usdlook check`: {cause}", file.display())))
-            }
-        }
+        Report::from_json(&text).map_err(|cause| Error::Usage(format!("{} {cause}", file.display())))
     };
     let reports: Vec<Report> = args.reports.iter().map(read).collect::<Result<_, _>>()?;
-    Shard::check_complete(reports.iter().filter_map(|report| report.shard).collect()).map_err(Error::Usage)?;
-    let report = Report::merge(reports);
+    let report = Report::merge_shards(reports).map_err(Error::Usage)?;
     args.format.print(&report, args.strict)?;
     Ok(Outcome::failure_if(report.fails(args.strict)))
 }

@@ -22,8 +22,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-pub(crate) use self::reflect::is_shader_file;
-use crate::{Error, terminal};
+use crate::{Error, output, terminal};
 pub(crate) use options::GlobalOptions;
 
 /// Room for the deepest nesting that the limits allow, in an unoptimised build too.
@@ -152,7 +151,7 @@ pub fn run_command_line() -> ExitCode {
         }
         Err(error) => {
             let findings = if let Error::Input { findings, .. } = &error { Some(findings) } else { None };
-            findings.inspect(|findings| terminal::show_findings(findings));
+            findings.inspect(|findings| output::show_findings(findings));
             terminal::note(format_args!("error: {error}"));
             ExitCode::from(if findings.is_some() { 1 } else { 2 })
         }

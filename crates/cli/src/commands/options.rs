@@ -1,13 +1,30 @@
 //! The options that every command takes.
 
-use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
+use usdlook_project::config::{ConfigSource, Settings, VariantMode, check_scheme};
+use usdlook_project::selections::verify_selections;
 use usdlook_stage::{Disk, Selection, Selections, Stage};
 
-use crate::config::{Settings, check_scheme};
-use crate::project::check_selection;
-use crate::{Config, Error, Project, terminal};
+use crate::{Error, Project, terminal};
+
+/// The values of `--variants`.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Variants {
+    /// Every choice of every variant set, at least once
+    All,
+    /// Only the scene as it is selected
+    Selected,
+}
+
+impl From<Variants> for VariantMode {
+    fn from(variants: Variants) -> Self {
+        match variants {
+            Variants::All => Self::All,
+            Variants::Selected => Self::Selected,
+        }
+    }
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -50,22 +67,13 @@ impl GlobalOptions {
         choices
     }
 
-    /// The `usdlook.toml` that holds for `input`.
-    pub(crate) fn config_file(&self, input: &Path) -> Option<PathBuf> {
-        self.settings().file_for(&Disk, input)
-    }
-
-    pub(crate) fn settings(&self) -> Settings<'_> {
-        Settings { file: self.config.as_deref(), map: &self.map, variants: &self.variant }
-    }
-
-    /// The settings of that file under these options.
-    pub(crate) fn config_from(&self, file: Option<&Path>) -> Result<Config, Error> {
-        self.settings().config(&Disk, file)
+    pub(crate) fn settings(&self) -> Settings {
+        let source = self.config.clone().map_or(ConfigSource::Nearest, ConfigSource::Named);
+        Settings { source, map: self.map.clone(), variants: self.variant.clone() }
     }
 
     pub(crate) fn project(&self, input: &Path) -> Result<Project, Error> {
-        self.config_from(self.config_file(input).as_deref()).map(Project::new)
+        self.settings().config_for(&Disk, input).map(Project::new)
     }
 
     /// Opens `scene` with every prim composed, and fails on a `--variant` that it does not have.
@@ -77,39 +85,7 @@ impl GlobalOptions {
     }
 
     pub(crate) fn check_variants(&self, stage: &Stage) -> Result<(), Error> {
-        self.check_variants_in(stage.selections().to_vec(), std::iter::once(stage))
-    }
-
-    /// A `--variant` must mean something in one of the stages. The other `selections` are from `usdlook.toml`, which
-    /// speaks of scenes that may not be here, so they only draw a warning, and only where their prim is.
-    pub(crate) fn check_variants_in(
-        &self,
-        selections: impl IntoIterator<Item = Selection>,
-        mut stages: impl Iterator<Item = impl Borrow<Stage>>,
-    ) -> Result<(), Error> {
-        let is_flag = |selection: &Selection| self.variant.contains(selection);
-        let settings = selections.into_iter().filter(|selection| !is_flag(selection));
-        let mut unmet: Vec<_> =
-            self.variant.iter().copied().chain(settings).map(|selection| (selection, None)).collect();
-        while !unmet.is_empty()
-            && let Some(stage) = stages.next()
-        {
-            unmet.retain_mut(|(selection, first_cause)| {
-                if !is_flag(selection) && stage.borrow().prim(selection.prim).is_none() {
-                    return true;
-                }
-                let Err(cause) = check_selection(stage.borrow(), *selection) else { return false };
-                first_cause.get_or_insert(cause);
-                true
-            });
-        }
-        for (selection, cause) in unmet {
-            match cause {
-                Some(cause) if is_flag(&selection) => return Err(cause),
-                Some(cause) => terminal::note(format_args!("warning: the settings select `{selection}`, but {cause}")),
-                None => {}
-            }
-        }
+        terminal::warn(&verify_selections(&self.variant, stage.selections().to_vec(), std::iter::once(stage))?);
         Ok(())
     }
 }

@@ -2,14 +2,17 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use usdlook_diagnostic::Severity;
+use usdlook_project::composition::composition_findings;
+use usdlook_project::output::write_output;
+use usdlook_project::render::{
+    Background, Options, PictureFormat, Renderer, Shot, Subject, ToneMap, Viewpoint, picture_format,
+};
+use usdlook_project::shaders::{is_shader_file, load_shader};
 use usdlook_shader::{Look, ParamValue, ProblemKind};
 
 use super::options::parse_time;
-use super::reflect::{is_shader_file, load_shader};
 use super::{GlobalOptions, Outcome};
-use crate::project::{composition_findings, write_output};
-use crate::render::{Background, Options, PictureFormat, Renderer, Shot, Subject, ToneMap, Viewpoint, picture_format};
-use crate::{Error, Finding, Level, Project, terminal};
+use crate::{Error, Finding, Level, Project, output, terminal};
 
 const WIDTH: u32 = 1280;
 const BALL_WIDTH: u32 = 512;
@@ -96,17 +99,17 @@ impl Args {
             (&self.frame, Subject::Prim),
             (&self.material, Subject::Material),
         ];
-        Options {
-            subject: named.into_iter().find_map(|(prim, subject)| prim.clone().map(subject)).unwrap_or_default(),
-            time: self.time,
-            purposes: self.purpose.clone(),
-            tone_map: match (self.tonemap, format) {
-                (Some(ToneMapName::Neutral), _) | (None, PictureFormat::Png) => ToneMap::Neutral,
-                _ => ToneMap::None,
-            },
-            background: self.background,
-            exposure: self.exposure as f32,
-        }
+        let mut options = Options::default();
+        options.subject = named.into_iter().find_map(|(prim, subject)| prim.clone().map(subject)).unwrap_or_default();
+        options.time = self.time;
+        options.purposes = self.purpose.clone();
+        options.tone_map = match (self.tonemap, format) {
+            (Some(ToneMapName::Neutral), _) | (None, PictureFormat::Png) => ToneMap::Neutral,
+            _ => ToneMap::None,
+        };
+        options.background = self.background;
+        options.exposure = self.exposure as f32;
+        options
     }
 
     fn shot(&self, global: &GlobalOptions, options: &Options) -> Result<(Project, Shot, Vec<Finding>), Error> {
@@ -150,11 +153,11 @@ pub(crate) fn run(args: Args, global: &GlobalOptions) -> Result<Outcome, Error> 
     if shot.extraction.objects.is_empty() {
         terminal::note("warning: the scene has nothing to draw; `--material PRIM` draws a Material on a ball");
     }
-    project.config.engine.extend(
-        args.engine.iter().map(|(name, numbers)| (name.clone(), crate::config::EngineValue::Vector(numbers.clone()))),
-    );
+    for (name, numbers) in &args.engine {
+        project.set_engine_value(name, numbers);
+    }
     findings.extend(renderer.show(&project, shot)?);
-    terminal::show_findings(&findings);
+    output::show_findings(&findings);
     let looks = &renderer.shot.extraction.scene.looks;
     for (name, _) in &args.engine {
         if !looks.iter().flat_map(Look::fields).any(|field| field.engine && field.name == *name) {
@@ -165,7 +168,7 @@ pub(crate) fn run(args: Args, global: &GlobalOptions) -> Result<Outcome, Error> 
     let uploaded = start.elapsed();
     let picture = renderer.picture(size, format)?;
     let drawn = start.elapsed();
-    write_output(&args.output, &picture.encode()?, &[project.cache.resolver()])?;
+    write_output(&args.output, &picture.encode()?, &[project.resolver()])?;
     if args.stats {
         let phases = [
             ("read", read),

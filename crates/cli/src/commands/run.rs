@@ -1,11 +1,12 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
+use usdlook_project::scripting::Runner;
+
 use super::{GlobalOptions, Outcome};
-use crate::scripting::Runner;
 use crate::{Error, terminal};
 
-const MOST_LINE_BYTES: u64 = 256 << 20;
+const MAX_LINE_BYTES: u64 = 256 << 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -49,12 +50,12 @@ fn answer_lines(runner: &mut Runner, input: impl Read) -> Result<Outcome, Error>
     let (mut out, mut failed, mut line) = (terminal::stdout(), false, Vec::new());
     loop {
         line.clear();
-        match input.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', &mut line).map_err(Error::file("the commands"))?
+        match input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).map_err(Error::file("the commands"))?
             as u64
         {
             0 => return Ok(Outcome::failure_if(failed)),
-            MOST_LINE_BYTES => {
-                return Err(Error::Usage(format!("a command is longer than {} MiB", MOST_LINE_BYTES >> 20)));
+            MAX_LINE_BYTES => {
+                return Err(Error::Usage(format!("a command is longer than {} MiB", MAX_LINE_BYTES >> 20)));
             }
             _ => {}
         }
@@ -77,11 +78,11 @@ fn warn_of_unsaved(runner: &Runner) {
 
 #[cfg(feature = "script")]
 fn run_script(runner: Runner, file: &Path, args: &Args) -> Result<Outcome, Error> {
-    use crate::scripting::rhai::{self, Limits};
+    use usdlook_project::scripting::rhai::{self, Console, Limits};
     let limits = Limits { operations: args.max_operations, memory_bytes: u64::from(args.max_memory) << 20 };
     let script = usdlook_asset::read_text(file).map_err(Error::file(file))?;
     let runner = std::rc::Rc::new(std::cell::RefCell::new(runner));
-    let result = rhai::run(&runner, &script, limits);
+    let result = rhai::run(&runner, &script, limits, Console { print, debug: |text| terminal::note(text) });
     if let Err(error) = &result {
         let place: String =
             [error.line, error.column].into_iter().flatten().map(|number| format!(":{number}")).collect();
@@ -89,6 +90,13 @@ fn run_script(runner: Runner, file: &Path, args: &Args) -> Result<Outcome, Error
     }
     warn_of_unsaved(&runner.borrow());
     Ok(Outcome::failure_if(result.is_err()))
+}
+
+#[cfg(feature = "script")]
+fn print(text: &str) {
+    let mut out = std::io::stdout().lock();
+    // A reader that has gone away does not stop the edits.
+    let _ = text.split('\n').try_for_each(|line| writeln!(out, "{}", terminal::printable(line)));
 }
 
 #[cfg(not(feature = "script"))]

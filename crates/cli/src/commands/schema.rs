@@ -1,9 +1,9 @@
 use std::io::Write;
 
 use schemars::{Schema, schema_for};
+use usdlook_project::scripting::command;
 
 use super::Outcome;
-use crate::scripting::command;
 use crate::{Error, terminal};
 
 #[derive(clap::Args)]
@@ -45,16 +45,16 @@ impl Described {
         match self {
             Self::Config => schema_for!(crate::Config),
             Self::Findings => schema_for!(crate::Report),
-            Self::Baseline => schema_for!(crate::check::Baseline),
-            Self::Inspection => schema_for!(crate::inspection::Inspection),
-            Self::Reflection => schema_for!(super::reflect::Reflection),
+            Self::Baseline => schema_for!(usdlook_project::check::Baseline),
+            Self::Inspection => schema_for!(usdlook_project::inspection::Inspection),
+            Self::Reflection => schema_for!(usdlook_project::reflection::Reflection),
             Self::Dump => schema_for!(super::dump::DumpedPrim),
             Self::Ops => schema_for!(crate::Ops),
             Self::Edited => schema_for!(crate::Edited),
-            Self::Refused => schema_for!(crate::editing::RefusedOutput),
+            Self::Refused => schema_for!(usdlook_project::editing::RefusedOutput),
             Self::Command => schema_for!(command::CommandLine),
             Self::Reply => schema_for!(command::Reply),
-            Self::Diff => schema_for!(crate::diff::Diff),
+            Self::Diff => schema_for!(usdlook_project::diff::Diff),
         }
     }
 }

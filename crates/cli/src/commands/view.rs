@@ -6,7 +6,7 @@ use usdlook_edit::Scene;
 use usdlook_inspector::{Host, Note, UsedFiles};
 
 use super::{GlobalOptions, Outcome, STACK_BYTES};
-use crate::{CheckOptions, Config, Error, Finding, Level, Project};
+use crate::{Config, Error, Finding, Project};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -14,11 +14,7 @@ pub(crate) struct Args {
 }
 
 fn note(finding: Finding) -> Note {
-    let severity = match finding.severity {
-        Level::Error => Severity::Error,
-        Level::Warning => Severity::Warning,
-        Level::Info => Severity::Info,
-    };
+    let severity = finding.severity.into();
     let prim = finding.path.as_deref().and_then(|path| path.parse().ok()).map(usdlook_sdf::Path::prim_path);
     let file = finding.file.rsplit('/').next().unwrap_or_default();
     let place = finding.line.map_or_else(|| file.into(), |line| format!("{file}:{line}"));
@@ -26,11 +22,8 @@ fn note(finding: Finding) -> Note {
 }
 
 /// Checks the scene as it is on screen, with its unsaved edits and its selections.
-fn check(mut config: Config, scene: &Scene) -> Vec<Note> {
-    config.variants = scene.stage().selections().to_vec().iter().map(ToString::to_string).collect();
-    let project = Project { config, cache: scene.draft().cache().clone(), library: scene.library().clone() };
-    let options = CheckOptions { all_variants: Some(false), ..CheckOptions::default() };
-    match project.check(&[scene.root().to_path()], &options) {
+fn check(config: Config, scene: &Scene) -> Vec<Note> {
+    match usdlook_project::editing::check_as_selected(config, scene) {
         Ok(report) => report.diagnostics.into_iter().map(note).collect(),
         Err(error) => {
             let (rule, help, place, prim) = Default::default();
@@ -41,16 +34,16 @@ fn check(mut config: Config, scene: &Scene) -> Vec<Note> {
 
 pub(crate) fn run(Args { scene }: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
     let files = Arc::new(UsedFiles::default());
-    let project = Project::over(options.config_from(options.config_file(&scene).as_deref())?, files.clone());
+    let config = options.settings().config_for(&usdlook_stage::Disk, &scene)?;
+    let project = Project::over(config.clone(), files.clone());
     let scene = project.scene(&scene)?;
     options.check_variants(scene.stage())?;
-    let config = project.config;
     // With threads of its own, a long check does not queue ahead of the work that the picture waits for.
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().div_ceil(2)).stack_size(STACK_BYTES);
     let pool = pool.build().map_err(|error| Error::Usage(error.to_string()))?;
     let host = Host {
-        engine: config.engine.iter().map(|(name, value)| (name.clone(), value.numbers().into())).collect(),
+        engine: config.engine_values().map(|(name, numbers)| (name.into(), numbers.into())).collect(),
         check: Arc::new(move |scene| pool.install(|| check(config.clone(), scene))),
         files,
     };

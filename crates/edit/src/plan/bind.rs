@@ -35,15 +35,15 @@ impl<'s> Planner<'s> {
     }
 
     fn list_materials(&self, refusal: Refusal) -> Refusal {
-        const MOST_LISTED: usize = 8;
+        const MAX_LISTED: usize = 8;
         if refusal.help.is_some() {
             return refusal;
         }
         let materials = self.scene.stage().traverse().filter(|&prim| is_material(prim) && prim.is_concrete());
-        let names: Vec<String> = materials.take(MOST_LISTED).map(|material| format!("`{}`", material.path())).collect();
+        let names: Vec<String> = materials.take(MAX_LISTED).map(|material| format!("`{}`", material.path())).collect();
         refusal.help(match names.len() {
             0 => "the scene has no Material; `set` with `shader=PATH` makes one".into(),
-            MOST_LISTED => format!("its first Materials are {}", names.join(", ")),
+            MAX_LISTED => format!("its first Materials are {}", names.join(", ")),
             _ => format!("its Materials are {}", names.join(", ")),
         })
     }

@@ -5,8 +5,9 @@ use std::io::Write;
 use usdlook_lint::{RULES, Rule};
 
 use self::drawing::{DRAWING_FINDINGS, DrawingFinding};
+use usdlook_project::known_rule;
+
 use super::Outcome;
-use crate::check::known_rule;
 use crate::{Error, Level, terminal};
 
 #[derive(clap::Args)]

@@ -1,0 +1,20 @@
+//! Checks files and folders. [`CheckRequest`] is the one way in, for the command and the library alike.
+
+mod baseline;
+mod dependents;
+mod fix;
+mod graph;
+mod inputs;
+mod options;
+mod pass;
+mod patterns;
+mod policy;
+mod projects;
+mod request;
+mod staged;
+mod walk;
+
+pub use baseline::Baseline;
+pub use fix::Fixes;
+pub use options::{CheckOptions, Scope};
+pub use request::{CheckRequest, Checked, Fixing};

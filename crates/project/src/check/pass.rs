@@ -1,0 +1,118 @@
+//! One pass of the rules over the inputs of one project.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+use usdlook_diagnostic::{Diagnostic, Severity};
+use usdlook_lint::{Cause, Linter, Rule};
+use usdlook_stage::{Asset, LayerCache};
+
+use super::graph;
+use super::inputs::Inputs;
+use super::options::CheckOptions;
+use super::policy::Policy;
+use crate::composition::not_opened;
+use crate::config::VariantMode;
+use crate::paths::with_slashes;
+use crate::project::CACHED_BYTES;
+use crate::{Error, Finding, Fix, FixEdit, Project, Report, WorkingDirectory};
+
+pub(super) struct Pass<'a> {
+    pub(super) project: &'a Project,
+    pub(super) inputs: &'a Inputs,
+    pub(super) options: &'a CheckOptions,
+    pub(super) folder: &'a WorkingDirectory,
+    /// Told how many files are done, and of how many.
+    pub(super) progress: &'a (dyn Fn(usize, usize) + Sync),
+}
+
+impl Pass<'_> {
+    /// `cache` is the project's, or one that holds fixed layers in place of their files.
+    pub(super) fn run(&self, cache: &Arc<LayerCache>) -> Result<Report, Error> {
+        let config = &self.project.config;
+        let policy = Policy::new(config, self.options)?;
+        let options = usdlook_lint::Options {
+            rules: policy.rules(),
+            selections: self.project.stage_options().selections,
+            all_variants: self.options.all_variants.unwrap_or(config.check.variants != Some(VariantMode::Selected)),
+        };
+        let linter = Linter::new(cache.clone(), self.project.library.clone(), options);
+        let fragments = graph::fragments(cache, self.inputs);
+        let files = self.files_in_shard();
+        let done = AtomicUsize::new(0);
+        let check_file = |&asset: &&Asset| -> Result<Vec<Finding>, Error> {
+            let found = if self.inputs.shaders.contains(asset) {
+                linter.check_shader(asset)
+            } else {
+                let fragment = fragments.get(asset).cloned().unwrap_or_default();
+                linter.check_stage(asset, &fragment).map_err(|error| not_opened(&asset.to_path(), error.into()))?
+            };
+            cache.trim(CACHED_BYTES);
+            (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
+            Ok(found.iter().filter_map(|found| self.lint_finding(&policy, found, asset)).collect())
+        };
+        let by_file: Vec<Vec<Finding>> = files.par_iter().map(check_file).collect::<Result<_, _>>()?;
+        let findings = by_file.into_iter().flatten().chain(self.skipped_paths(&policy)).collect();
+        // A report is in the order of the names that it shows.
+        Ok(Report::new(Finding::all_named_from(findings, self.folder), files.len()))
+    }
+
+    fn files_in_shard(&self) -> Vec<&Asset> {
+        let mut files: Vec<&Asset> = self.inputs.layers.iter().chain(&self.inputs.shaders).collect();
+        if let Some(shard) = self.options.shard {
+            let root = self.project.config.root().unwrap_or(self.folder.path());
+            files.retain(|asset| shard.holds(asset, root));
+        }
+        files
+    }
+
+    /// `None` for a finding that is switched off. `severity` holds unless the settings give a level.
+    fn finding(&self, policy: &Policy, rule: &Rule, severity: Severity, diagnostic: &Diagnostic) -> Option<Finding> {
+        let level = policy.level(rule, severity, &diagnostic.location)?;
+        let mut finding = Finding::new(rule.name, level, diagnostic);
+        finding.strict = self.project.config.check.strict && level == Severity::Warning;
+        Some(finding)
+    }
+
+    /// `stage` is the root layer that was being checked.
+    fn lint_finding(&self, policy: &Policy, found: &usdlook_lint::Finding, stage: &Asset) -> Option<Finding> {
+        let mut finding = self.finding(policy, found.rule, found.severity, &found.diagnostic)?;
+        if let Some(path) = found.path {
+            finding.path = Some(path.to_string());
+            finding.stage = Some(with_slashes(&stage.to_path()));
+        }
+        finding.spec = found.spec.map(|spec| spec.to_string());
+        finding.variants = found.variants.iter().map(ToString::to_string).collect();
+        finding.cause = found.cause.as_ref().map(|cause| match cause {
+            Cause::Anywhere(cause) => cause.clone(),
+            Cause::InFile(cause) => format!("{cause} in {}", finding.file),
+        });
+        let file = &found.diagnostic.location.file;
+        if let Some(fix) = &found.fix
+            && self.inputs.may_fix(file.path())
+            && fix.companions.iter().all(|companion| self.inputs.may_fix(companion))
+        {
+            finding.fix = Some(Fix {
+                message: fix.message.clone(),
+                safe: fix.safe,
+                edits: fix.edits.iter().map(|edit| FixEdit::new(file, edit)).collect(),
+                patch: Some((file.clone(), fix.edits.clone())),
+            });
+        }
+        Some(finding)
+    }
+
+    /// Every shard reports these, and a merge keeps each once.
+    fn skipped_paths(&self, policy: &Policy) -> Vec<Finding> {
+        let rules = policy.rules();
+        let mut findings = Vec::new();
+        for (path, skip) in &self.inputs.skipped {
+            let (rule, diagnostic) = skip.explain(path);
+            if rules.iter().any(|selected| selected.name == rule.name) {
+                findings.extend(self.finding(policy, rule, rule.severity, &diagnostic));
+            }
+        }
+        findings
+    }
+}

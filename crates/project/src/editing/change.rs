@@ -1,0 +1,62 @@
+//! What an edit did.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use usdlook_edit::{Applied, Outcome, Scene};
+
+use super::ops::Ops;
+use crate::{FileName, Refusal};
+
+pub const EDIT_VERSION: u32 = 1;
+
+/// The result of `set`, `unset`, `bind` or `apply`.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Edited {
+    /// Of this format and of the ops in it. Fields and ops may be added without a change to it.
+    pub version: u32,
+    pub ops: Ops,
+    /// Restores the files byte for byte.
+    pub undo: Ops,
+    /// One for each name that was set or unset, or for the binding.
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Change {
+    /// The attribute or relationship on the composed stage.
+    pub property: String,
+    /// As USDA. Null where nothing was authored.
+    pub old: Option<String>,
+    pub new: Option<String>,
+    /// Where the value is now, relative to the working directory. Null when it is no longer authored.
+    pub file: Option<String>,
+    /// From 1. Null in a binary layer.
+    pub line: Option<u32>,
+    /// How many other prims are drawn with the edited material. Null when the edit was not to a material.
+    pub shared_with: Option<usize>,
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// What `--format json` prints for an edit that is refused.
+#[derive(Serialize, JsonSchema)]
+pub struct RefusedOutput<'a> {
+    pub version: u32,
+    pub error: &'a Refusal,
+}
+
+impl Edited {
+    #[doc(hidden)]
+    pub fn new(scene: &Scene, Applied { ops, undo, outcomes }: Applied) -> Self {
+        let changes = outcomes.into_iter().map(|outcome| {
+            let shared_with = scene.sharers(&outcome);
+            let Outcome { property, old, new, location, notes, warnings, .. } = outcome;
+            let file = location.as_ref().map(|location| FileName::new(location.file.path()).to_string());
+            let line = location.and_then(|location| location.start()).map(|start| start.line);
+            Change { property: property.to_string(), old, new, file, line, shared_with, notes, warnings }
+        });
+        Self { version: EDIT_VERSION, ops: Ops(ops), undo: Ops(undo), changes: changes.collect() }
+    }
+}

@@ -1,0 +1,42 @@
+//! What usdlook does, for any front end: settings, check, inspect, diff, edit, script and render.
+//!
+//! Nothing here prints or exits. Files are held by absolute path, and are named from a [`WorkingDirectory`] only for a
+//! caller to show.
+//!
+//! The package `usdlook` re-exports the part of this that is public API. Methods of those types that only front ends
+//! need are hidden from the documentation.
+
+pub mod check;
+pub mod composition;
+pub mod config;
+pub mod diff;
+pub mod editing;
+mod error;
+pub mod git;
+pub mod inspection;
+pub mod json;
+pub mod output;
+mod paths;
+mod project;
+pub mod reflection;
+mod refusal;
+#[cfg(feature = "render")]
+pub mod render;
+pub mod report;
+mod rules;
+pub mod scripting;
+pub mod selections;
+pub mod shaders;
+mod text_file;
+mod wording;
+
+pub use check::{CheckOptions, Scope};
+pub use config::Config;
+pub use editing::{Change, Edited, Editor, Ops, SetOptions, Value};
+pub use error::Error;
+pub use paths::{FileName, WorkingDirectory};
+pub use project::Project;
+pub use refusal::Refusal;
+pub use report::{Finding, Fix, FixEdit, Level, Related, Report, Shard, Summary};
+pub use rules::known_rule;
+pub use wording::counted;

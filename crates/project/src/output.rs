@@ -1,0 +1,20 @@
+//! Files that a command makes.
+
+use std::path::Path;
+
+use usdlook_stage::Resolver;
+
+use crate::Error;
+use crate::shaders::is_shader_file;
+
+/// Writes a picture or a report, but never over a file that it was made from.
+pub fn write_output(file: &Path, bytes: &[u8], sources: &[&Resolver]) -> Result<(), Error> {
+    let is_source_code = file.exists() && is_shader_file(file);
+    if is_source_code || sources.iter().any(|resolver| resolver.has_found(file)) {
+        return Err(Error::Usage(format!(
+            "{} is an input, so it is left as it is; name another output",
+            file.display()
+        )));
+    }
+    usdlook_asset::write_output(file, bytes).map_err(Error::file(file))
+}

@@ -1,0 +1,276 @@
+//! Draws scenes, on a device of its own or on a host application's.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use usdlook_diagnostic::Severity;
+use usdlook_material::is_material;
+use usdlook_render::glam::{Affine3A, Mat4, Vec2};
+pub use usdlook_render::{Background, Picture, PictureFormat, RenderError, Stats, ToneMap, wgpu};
+use usdlook_render::{Camera, ExtractOptions, Extraction, Fault, Frame, Gpu, Lens, camera_of};
+use usdlook_sdf::Token;
+use usdlook_shader::{Look, engine_field};
+use usdlook_stage::Stage;
+
+use crate::composition::composition_findings;
+use crate::selections::find_prim;
+use crate::{Error, Finding, Project, WorkingDirectory};
+
+/// What to draw of a scene, and how.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    pub subject: Subject,
+    /// In time codes. Without one, the stage's start.
+    pub time: Option<f64>,
+    /// The purposes drawn besides `default`. Without any, `render`.
+    pub purposes: Vec<String>,
+    pub tone_map: ToneMap,
+    pub background: Background,
+    /// In stops, added to the camera's.
+    pub exposure: f32,
+}
+
+/// What the picture is of. Prims are named by their paths.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Subject {
+    /// The view of the scene's first camera, or the whole scene if it has none.
+    #[default]
+    Scene,
+    Camera(String),
+    /// The scene, with this prim filling the picture.
+    Prim(String),
+    /// A Material on a ball.
+    Material(String),
+}
+
+#[derive(Clone, Copy)]
+pub enum Viewpoint {
+    Fixed(Camera),
+    Framing(usdlook_sdf::Path),
+}
+
+/// A scene that is ready for the GPU.
+pub struct Shot {
+    pub extraction: Extraction,
+    pub viewpoint: Viewpoint,
+    /// All but the camera.
+    pub frame: Frame,
+}
+
+/// Holds one scene on the GPU. What the next scene has in common with it is not uploaded or compiled again.
+pub struct Renderer {
+    #[doc(hidden)]
+    pub backend: usdlook_render::Renderer,
+    #[doc(hidden)]
+    pub shot: Shot,
+}
+
+impl From<RenderError> for Error {
+    fn from(error: RenderError) -> Self {
+        match error {
+            RenderError::LoopLimit { .. } => Self::input(error.to_string()),
+            _ => Self::Gpu(error.to_string()),
+        }
+    }
+}
+
+impl Shot {
+    fn new(mut extraction: Extraction, viewpoint: Viewpoint, exposure: f32, options: &Options) -> Self {
+        let Options { tone_map, background, .. } = *options;
+        let camera = camera_at(&extraction, viewpoint, 1.0);
+        extraction.scene.light_if_dark(&camera);
+        let frame =
+            Frame { camera, tone_map, background, exposure: exposure + options.exposure, seconds: extraction.seconds };
+        Self { extraction, viewpoint, frame }
+    }
+
+    pub fn of_look(look: Look, options: &Options) -> Self {
+        let mut extraction = Extraction::of_look(look);
+        // With no stage to say otherwise, USD has 24 time codes a second.
+        extraction.seconds = options.time.unwrap_or_default() as f32 / 24.0;
+        Self::new(extraction, Viewpoint::Fixed(Extraction::ball_camera()), 0.0, options)
+    }
+
+    pub fn of_stage(project: &Project, stage: &Stage, options: &Options) -> Result<Self, Error> {
+        let mut extract = ExtractOptions { time: options.time, ..ExtractOptions::default() };
+        if !options.purposes.is_empty() {
+            extract.purposes = options.purposes.iter().map(|purpose| Token::new(purpose)).collect();
+        }
+        if let Subject::Material(path) = &options.subject {
+            let material = Some(find_prim(stage, path)?).filter(|prim| is_material(*prim));
+            let material = material.ok_or_else(|| Error::Usage(format!("`{path}` is not a Material")))?;
+            let extraction = Extraction::of_materials(stage, &[material], &project.library, &extract);
+            return Ok(Self::new(extraction, Viewpoint::Fixed(Extraction::ball_camera()), 0.0, options));
+        }
+        let extraction = Extraction::of_stage(stage, &project.library, &extract);
+        let through = |prim| camera_of(prim, extraction.time).map(|(camera, stops)| (Viewpoint::Fixed(camera), stops));
+        let (viewpoint, exposure) = match &options.subject {
+            Subject::Camera(path) => through(find_prim(stage, path)?).ok_or_else(|| {
+                let cameras: Vec<_> = extraction.cameras.iter().take(8).map(|camera| format!("`{camera}`")).collect();
+                let cameras = if cameras.is_empty() { "none".into() } else { cameras.join(", ") };
+                Error::Usage(format!("`{path}` is not a Camera that gives a picture; the scene has {cameras}"))
+            })?,
+            Subject::Prim(path) => match find_prim(stage, path)?.path() {
+                prim if extraction.frame(prim, 1.0).is_some() => (Viewpoint::Framing(prim), 0.0),
+                prim => return Err(Error::Usage(format!("nothing is drawn at or below `{prim}`"))),
+            },
+            _ => {
+                let first = extraction.cameras.iter().find_map(|&camera| through(stage.prim(camera)?));
+                first.unwrap_or((Viewpoint::Framing(usdlook_sdf::Path::root()), 0.0))
+            }
+        };
+        Ok(Self::new(extraction, viewpoint, exposure, options))
+    }
+
+    pub fn frame(&self, [width, height]: [u32; 2]) -> Frame {
+        Frame { camera: camera_at(&self.extraction, self.viewpoint, width as f32 / height as f32), ..self.frame }
+    }
+}
+
+pub fn picture_format(output: &Path) -> Result<PictureFormat, Error> {
+    match output.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("png") => Ok(PictureFormat::Png),
+        Some("exr") => Ok(PictureFormat::Exr),
+        _ => Err(Error::Usage(format!("{}: the picture's name must end in `.png` or `.exr`", output.display()))),
+    }
+}
+
+fn camera_at(extraction: &Extraction, viewpoint: Viewpoint, aspect: f32) -> Camera {
+    match viewpoint {
+        Viewpoint::Fixed(camera) => camera,
+        Viewpoint::Framing(prim) => extraction
+            .frame(prim, aspect)
+            .unwrap_or_else(|| Camera::framing(Default::default(), extraction.scene.up, aspect)),
+    }
+}
+
+impl Renderer {
+    /// Takes a GPU where there is one, and a software renderer where there is not.
+    pub fn new() -> Result<Self, Error> {
+        Self::on(Gpu::new()?)
+    }
+
+    /// Draws on a host's device, which needs no more than WebGPU's default limits.
+    pub fn with_device(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, Error> {
+        Self::on(Gpu::from_device(device, queue))
+    }
+
+    fn on(gpu: Gpu) -> Result<Self, Error> {
+        let shot =
+            Shot::new(Extraction::default(), Viewpoint::Framing(usdlook_sdf::Path::root()), 0.0, &Options::default());
+        Ok(Self { backend: usdlook_render::Renderer::new(gpu, Arc::default())?, shot })
+    }
+
+    /// Replaces the scene. What the findings call errors is missing from the picture, or drawn in the error pattern.
+    pub fn load(
+        &mut self,
+        project: &Project,
+        scene: impl AsRef<Path>,
+        options: &Options,
+    ) -> Result<Vec<Finding>, Error> {
+        let stage = project.open(scene.as_ref())?;
+        let mut findings = composition_findings(&stage);
+        findings.extend(self.show(project, Shot::of_stage(project, &stage, options)?)?);
+        Ok(Finding::all_named_from(findings, &WorkingDirectory::current()))
+    }
+
+    #[doc(hidden)]
+    pub fn show(&mut self, project: &Project, shot: Shot) -> Result<Vec<Finding>, Error> {
+        self.show_with(project.library.shaders().resolver().clone(), project, shot)
+    }
+
+    /// Every image of the scene is read through `images`.
+    pub(crate) fn show_with(
+        &mut self,
+        images: Arc<usdlook_stage::Resolver>,
+        project: &Project,
+        shot: Shot,
+    ) -> Result<Vec<Finding>, Error> {
+        self.shot = shot;
+        self.backend.set_resolver(images);
+        for (name, value) in &project.config.engine {
+            self.set_engine_value(name, value.numbers())?;
+        }
+        let extraction = &self.shot.extraction;
+        let undrawn: Vec<Fault> =
+            self.backend.set_scene(&extraction.scene)?.iter().filter_map(|fault| extraction.explain(fault)).collect();
+        let mut faults: Vec<&Fault> = extraction.faults.iter().chain(&undrawn).collect();
+        let mut seen = HashSet::new();
+        faults.retain(|Fault { diagnostic, .. }| {
+            seen.insert((diagnostic.location.file.path(), diagnostic.location.span, &diagnostic.message))
+        });
+        faults.sort_by_key(|fault| fault.severity == Severity::Error);
+        Ok(faults.into_iter().map(|fault| Finding::new(fault.rule, fault.severity, &fault.diagnostic)).collect())
+    }
+
+    /// Supplies an `//!@engine` field, from the next frame on.
+    pub fn set_engine_value(&mut self, name: &str, numbers: &[f64]) -> Result<(), Error> {
+        let looks = &self.shot.extraction.scene.looks;
+        let declared = looks.iter().flat_map(Look::fields).filter(|field| field.engine && field.name == name);
+        for ty in declared.map(|field| field.ty).chain(engine_field(name).and_then(|known| known.ty)) {
+            ty.value(numbers)
+                .map_err(|error| Error::Usage(format!("bad value for the engine field `{name}`: {error}")))?;
+        }
+        self.backend.set_engine_value(name, numbers);
+        Ok(())
+    }
+
+    /// Gives a prim and its descendants up to four lanes of instance data, over what the scene says.
+    pub fn set_instance_data(&mut self, prim: &str, lanes: &[[f32; 4]]) -> Result<(), Error> {
+        let path = prim.parse().ok().filter(|&path| self.shot.extraction.objects_below(path).next().is_some());
+        let path = path.ok_or_else(|| Error::Usage(format!("nothing is drawn at or below `{prim}`")))?;
+        if lanes.len() > 4 || !lanes.as_flattened().iter().all(|number| number.is_finite()) {
+            return Err(Error::Usage("instance data is up to four lanes of finite numbers".into()));
+        }
+        self.shot
+            .extraction
+            .set_instance_data(path, std::array::from_fn(|lane| lanes.get(lane).copied().unwrap_or_default()));
+        self.backend.set_scene(&self.shot.extraction.scene)?;
+        Ok(())
+    }
+
+    /// Sets a parameter of a Material's WESL shader, by its field's name, for all the prims that have the Material.
+    /// From the second call on the value is written in place, which suits a slider.
+    pub fn set_live(&mut self, material: &str, name: &str, numbers: &[f64]) -> Result<(), Error> {
+        let extraction = &mut self.shot.extraction;
+        let found = material.parse().ok().and_then(|path| Some((path, extraction.field(path, name)?.ty)));
+        let (path, ty) = found.ok_or_else(|| {
+            Error::Usage(format!("nothing is drawn with a Material `{material}` that has a parameter `{name}`"))
+        })?;
+        let value = ty.value(numbers).map_err(|error| Error::Usage(format!("bad value for `{name}`: {error}")))?;
+        Ok(extraction.set_live(&mut self.backend, path, name, value)?)
+    }
+
+    /// Looks through a perspective camera. `world_from_view` is in columns, with the camera facing its -Z, and the
+    /// field of view is in radians across the picture's shorter side.
+    pub fn set_camera(&mut self, world_from_view: [[f32; 4]; 4], field_of_view: f32, [near, far]: [f32; 2]) {
+        let transform = Affine3A::from_mat4(Mat4::from_cols_array_2d(&world_from_view));
+        let half_size = Vec2::splat((field_of_view / 2.0).tan());
+        self.shot.viewpoint =
+            Viewpoint::Fixed(Camera { transform, lens: Lens::Perspective, half_size, offset: Vec2::ZERO, near, far });
+    }
+
+    /// Submits a frame into a texture that has `RENDER_ATTACHMENT` usage and one sample, without waiting for it.
+    /// A float texture gets premultiplied linear light; any other gets sRGB with straight alpha.
+    pub fn draw(&mut self, target: &wgpu::Texture) -> Result<(), Error> {
+        Ok(self.backend.draw(&self.shot.frame([target.width(), target.height()]), target)?)
+    }
+
+    /// Fails if a shader ran past the limit on loop iterations in the last [`Self::draw`]. It waits for that frame
+    /// only if a shader of the scene has loops of its own.
+    pub fn check_loops(&self) -> Result<(), Error> {
+        Ok(self.backend.check_loops()?)
+    }
+
+    /// Draws a frame and waits for its pixels.
+    pub fn picture(&mut self, size: [u32; 2], format: PictureFormat) -> Result<Picture, Error> {
+        Ok(self.backend.picture(&self.shot.frame(size), size, format)?)
+    }
+
+    pub fn stats(&self) -> Stats {
+        self.backend.stats()
+    }
+}

@@ -1,0 +1,206 @@
+//! The commands of `usdlook run` and their replies.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use usdlook_edit::{Literal, Port};
+
+use crate::inspection::Inspection;
+use crate::{Edited, Finding, Ops, Refusal, Report};
+
+pub const COMMAND_VERSION: u32 = 1;
+
+/// One line of input.
+#[derive(Deserialize, JsonSchema)]
+pub struct CommandLine {
+    /// Of this format. Commands and fields may be added without a change to it.
+    #[serde(default)]
+    pub version: Option<u32>,
+    /// Anything; the reply repeats it.
+    #[serde(default)]
+    pub id: Option<serde_json::Value>,
+    #[serde(flatten)]
+    pub command: Command,
+}
+
+/// Prims are named by their paths. Times are in the time codes of the stage.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(tag = "command", deny_unknown_fields)]
+pub enum Command {
+    /// The paths of the active, defined prims that match all that is given.
+    FindPrims {
+        /// The prim's name, where `*` is any text and `?` one character.
+        name: Option<String>,
+        /// A prim type or one of its bases, such as `Mesh` or `Gprim`.
+        #[serde(rename = "type")]
+        type_name: Option<String>,
+        /// Only this prim and its descendants.
+        under: Option<String>,
+    },
+    /// The authorable fields of the prim's WESL shader.
+    ListPorts {
+        prim: String,
+        time: Option<f64>,
+    },
+    /// Gives a port a value at runtime. It is not saved.
+    SetPort {
+        prim: String,
+        key: String,
+        value: Literal,
+    },
+    /// Keeps a port at a value, over authored and driven ones.
+    HoldPort {
+        prim: String,
+        key: String,
+        value: Literal,
+    },
+    /// Ends the hold on a port; where there is none, drops what `SetPort` gave it.
+    ReleasePort {
+        prim: String,
+        key: String,
+    },
+    /// Authors a value, as `usdlook set` does. It reaches the disk with `Save`.
+    SetObjectProperty {
+        prim: String,
+        name: String,
+        value: Literal,
+        /// `source`, or a layer of the scene.
+        layer: Option<PathBuf>,
+        time: Option<f64>,
+        #[serde(default)]
+        disconnect: bool,
+        #[serde(default)]
+        strict: bool,
+    },
+    /// Removes an authored input, as `usdlook unset` does.
+    UnsetObjectProperty {
+        prim: String,
+        name: String,
+        layer: Option<PathBuf>,
+        time: Option<f64>,
+        #[serde(default)]
+        disconnect: bool,
+    },
+    /// Binds a Material, as `usdlook bind` does.
+    BindMaterial {
+        prim: String,
+        material: String,
+        purpose: Option<String>,
+        layer: Option<PathBuf>,
+    },
+    /// Applies ops, as `usdlook apply` does.
+    ApplyOps {
+        ops: Ops,
+    },
+    /// Gives a prim and its descendants instance data at runtime. It is not saved.
+    SetInstanceData {
+        prim: String,
+        /// One to four numbers.
+        value: Literal,
+        #[serde(default)]
+        lane: usize,
+        /// Where the numbers start in the lane.
+        #[serde(default)]
+        component: usize,
+    },
+    /// Supplies an `//!@engine` field.
+    SetEngineValue {
+        name: String,
+        value: Literal,
+    },
+    /// What `usdlook inspect` gives, with the unsaved edits.
+    Inspect {
+        prim: Option<String>,
+        time: Option<f64>,
+    },
+    /// What `usdlook check` gives, with the unsaved edits.
+    Check {},
+    /// Writes a picture, with the unsaved edits and the runtime values.
+    Render(Picture),
+    /// Takes back the last authored edit.
+    Undo {},
+    Redo {},
+    /// Writes all changed files, or none.
+    Save {},
+}
+
+/// A command, with the fields that a script gives it in order.
+pub struct Signature {
+    pub command: &'static str,
+    pub fields: &'static [&'static str],
+}
+
+pub const SIGNATURES: &[Signature] = &[
+    Signature { command: "FindPrims", fields: &["name"] },
+    Signature { command: "ListPorts", fields: &["prim"] },
+    Signature { command: "SetPort", fields: &["prim", "key", "value"] },
+    Signature { command: "HoldPort", fields: &["prim", "key", "value"] },
+    Signature { command: "ReleasePort", fields: &["prim", "key"] },
+    Signature { command: "SetObjectProperty", fields: &["prim", "name", "value"] },
+    Signature { command: "UnsetObjectProperty", fields: &["prim", "name"] },
+    Signature { command: "BindMaterial", fields: &["prim", "material"] },
+    Signature { command: "ApplyOps", fields: &["ops"] },
+    Signature { command: "SetInstanceData", fields: &["prim", "value"] },
+    Signature { command: "SetEngineValue", fields: &["name", "value"] },
+    Signature { command: "Inspect", fields: &["prim"] },
+    Signature { command: "Check", fields: &[] },
+    Signature { command: "Render", fields: &["output"] },
+    Signature { command: "Undo", fields: &[] },
+    Signature { command: "Redo", fields: &[] },
+    Signature { command: "Save", fields: &[] },
+];
+
+/// At most one of `camera`, `frame` and `material` may be given.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Picture {
+    /// A `.png` or `.exr` file.
+    pub output: PathBuf,
+    /// Width and height in pixels; by default 1280 by 720.
+    pub size: Option<[u32; 2]>,
+    pub camera: Option<String>,
+    /// The prim that is to fill the picture.
+    pub frame: Option<String>,
+    /// The Material to draw on a ball.
+    pub material: Option<String>,
+    pub time: Option<f64>,
+}
+
+/// One line of output. It has either `result` or `error`.
+#[derive(Serialize, JsonSchema)]
+pub struct Reply {
+    pub version: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<serde_json::Value>,
+    pub ok: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<Answer>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Refusal>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Answer {
+    Prims {
+        prims: Vec<String>,
+    },
+    Ports {
+        ports: Vec<Port>,
+    },
+    /// The port as it is after `SetPort`, `HoldPort` or `ReleasePort`.
+    Port(Port),
+    Edited(Edited),
+    Inspection(Inspection),
+    Report(Report),
+    Rendered {
+        output: PathBuf,
+        findings: Vec<Finding>,
+    },
+    /// The files that `Save` wrote.
+    Saved {
+        files: Vec<String>,
+    },
+    Done {},
+}

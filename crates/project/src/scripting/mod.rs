@@ -1,0 +1,187 @@
+//! One set of commands on a scene that stays open, for JSON lines and for Rhai alike.
+
+pub mod command;
+#[cfg(feature = "script")]
+mod memory;
+#[cfg(feature = "render")]
+mod picture;
+#[cfg(feature = "script")]
+pub mod rhai;
+
+use std::path::Path;
+
+use usdlook_diagnostic::nearest;
+use usdlook_edit::{EditOptions, Literal, RefusalKind, Request, Session};
+use usdlook_sdf::Token;
+use usdlook_stage::{Prim, Selection, Time};
+
+use self::command::{Answer, COMMAND_VERSION, Command, CommandLine, Reply, SIGNATURES};
+use crate::editing::{bind_request, destination, prim_path};
+use crate::inspection::Inspection;
+use crate::{CheckOptions, Config, Edited, Error, FileName, Project, Refusal};
+
+pub struct Runner {
+    config: Config,
+    pub session: Session,
+    /// The choices that edits are written inside.
+    variants: Vec<Selection>,
+    /// Made for the first picture, and kept with what it has compiled.
+    #[cfg(feature = "render")]
+    renderer: Option<crate::render::Renderer>,
+}
+
+fn bad_command(message: impl ToString) -> Refusal {
+    RefusalKind::BadCommand.because(message).into()
+}
+
+fn read_command(json: serde_json::Value) -> Result<CommandLine, Refusal> {
+    let Some(name) = json.get("command").and_then(|name| name.as_str()).map(str::to_owned) else {
+        return Err(bad_command(r#"expected an object that names its command, such as `{"command": "Check"}`"#));
+    };
+    let names = || SIGNATURES.iter().map(|signature| signature.command);
+    if !names().any(|known| known == name) {
+        let refusal = RefusalKind::BadCommand.because(format!("there is no command `{name}`"));
+        let listed = refusal.help(format!("there are {}", names().collect::<Vec<_>>().join(", ")));
+        return Err(listed.suggest(nearest(&name, names())).into());
+    }
+    serde_json::from_value(json).map_err(|error| bad_command(format!("`{name}`: {error}")))
+}
+
+/// Whether `name` matches a pattern of `*` and `?`.
+fn matches(pattern: &str, name: &str) -> bool {
+    wildmatch::WildMatch::new(pattern).matches(name)
+}
+
+fn at(time: Option<f64>) -> Time {
+    time.map_or(Time::EARLIEST, Time::At)
+}
+
+impl Runner {
+    pub fn open(project: Project, scene: &Path, variants: Vec<Selection>) -> Result<Self, Error> {
+        Ok(Self {
+            session: Session::new(project.scene(scene)?),
+            config: project.config,
+            variants,
+            #[cfg(feature = "render")]
+            renderer: None,
+        })
+    }
+
+    /// Carries out one line of JSON.
+    pub fn reply(&mut self, line: &[u8]) -> Reply {
+        let json = serde_json::from_slice::<serde_json::Value>(line);
+        let json = json.map_err(|error| bad_command(format!("each line must be one JSON object: {error}")));
+        let id = json.as_ref().ok().and_then(|json| json.get("id").cloned());
+        let (result, error) = match json.and_then(|json| self.answer(json)) {
+            Ok(answer) => (Some(answer), None),
+            Err(refusal) => (None, Some(refusal)),
+        };
+        Reply { version: COMMAND_VERSION, id, ok: error.is_none(), result, error }
+    }
+
+    /// A command that fails has changed nothing.
+    fn answer(&mut self, json: serde_json::Value) -> Result<Answer, Refusal> {
+        let CommandLine { version, command, id: _id } = read_command(json)?;
+        if let Some(version) = version.filter(|&version| version != COMMAND_VERSION) {
+            return Err(bad_command(format!(
+                "the command is of version {version}, and this is version {COMMAND_VERSION}"
+            )));
+        }
+        self.execute(command).map_err(|error| match error {
+            Error::Refused(refusal) => *refusal,
+            Error::File { .. } => RefusalKind::Write.because(error).into(),
+            _ => bad_command(error),
+        })
+    }
+
+    /// The project as it would be after saving.
+    fn project(&self) -> Project {
+        let scene = self.session.scene();
+        Project { config: self.config.clone(), cache: scene.draft().cache().clone(), library: scene.library().clone() }
+    }
+
+    fn execute(&mut self, command: Command) -> Result<Answer, Error> {
+        let scene = self.session.scene().clone();
+        let runtime = &mut self.session.runtime;
+        let variants = self.variants.clone();
+        let options = |layer| EditOptions { destination: destination(layer), variants, ..EditOptions::default() };
+        let prim_or_root = |path: Option<String>| match prim_path(path.as_deref().unwrap_or("/"))? {
+            path if path.is_root() => Ok(scene.stage().pseudo_root()),
+            path => scene.prim(path),
+        };
+        Ok(match command {
+            Command::FindPrims { name, type_name, under } => {
+                let is_wanted = |prim: &Prim| {
+                    prim.parent().is_some()
+                        && prim.is_concrete()
+                        && name.as_ref().is_none_or(|name| matches(name, &prim.name()))
+                        && type_name
+                            .as_deref()
+                            .map(Token::new)
+                            .is_none_or(|base| prim.type_name() == base || prim.is_a(base))
+                };
+                let prims = prim_or_root(under)?.descendants().filter(is_wanted);
+                Answer::Prims { prims: prims.map(|prim| prim.path().to_string()).collect() }
+            }
+            Command::ListPorts { prim, time } => {
+                Answer::Ports { ports: runtime.ports(&scene, prim_path(&prim)?, at(time))? }
+            }
+            Command::SetPort { prim, key, value } => self.change_port(&prim, &key, Some((&value, false)))?,
+            Command::HoldPort { prim, key, value } => self.change_port(&prim, &key, Some((&value, true)))?,
+            Command::ReleasePort { prim, key } => self.change_port(&prim, &key, None)?,
+            Command::SetObjectProperty { prim, name, value, layer, time, disconnect, strict } => {
+                let request = Request::Set { prim: prim_path(&prim)?, name, value };
+                self.edit(request, &EditOptions { time, disconnect, strict, ..options(layer) })?
+            }
+            Command::UnsetObjectProperty { prim, name, layer, time, disconnect } => self.edit(
+                Request::Unset { prim: prim_path(&prim)?, name },
+                &EditOptions { time, disconnect, ..options(layer) },
+            )?,
+            Command::BindMaterial { prim, material, purpose, layer } => {
+                self.edit(bind_request(&prim, &material, purpose.as_deref())?, &options(layer))?
+            }
+            Command::ApplyOps { ops } => {
+                let applied = self.session.apply(ops.0)?;
+                Answer::Edited(Edited::new(self.session.scene(), applied))
+            }
+            Command::SetInstanceData { prim, value, lane, component } => runtime
+                .set_instance_data(&scene, prim_path(&prim)?, lane, component, &value)
+                .map(|()| Answer::Done {})?,
+            Command::SetEngineValue { name, value } => {
+                runtime.set_engine_value(&scene, &name, &value).map(|()| Answer::Done {})?
+            }
+            Command::Inspect { prim, time } => {
+                Answer::Inspection(Inspection::of(prim_or_root(prim)?, scene.library(), at(time)))
+            }
+            Command::Check {} => {
+                Answer::Report(self.project().check(&[scene.root().to_path()], &CheckOptions::default())?)
+            }
+            #[cfg(feature = "render")]
+            Command::Render(picture) => self.render(picture)?,
+            #[cfg(not(feature = "render"))]
+            Command::Render(_picture) => return Err(Error::Usage("this build lacks the feature `render`".into())),
+            Command::Undo {} => self.session.undo().map(|()| Answer::Done {})?,
+            Command::Redo {} => self.session.redo().map(|()| Answer::Done {})?,
+            Command::Save {} => Answer::Saved {
+                files: self.session.save()?.iter().map(|file| FileName::new(file).to_string()).collect(),
+            },
+        })
+    }
+
+    fn edit(&mut self, request: Request, options: &EditOptions) -> Result<Answer, Error> {
+        let applied = self.session.edit(&[request], options)?;
+        Ok(Answer::Edited(Edited::new(self.session.scene(), applied)))
+    }
+
+    /// Writes or holds a value; without one, releases the port.
+    fn change_port(&mut self, prim: &str, key: &str, value: Option<(&Literal, bool)>) -> Result<Answer, Error> {
+        let (scene, prim) = (self.session.scene().clone(), prim_path(prim)?);
+        let runtime = &mut self.session.runtime;
+        match value {
+            Some((value, hold)) => runtime.write(&scene, prim, key, value, hold)?,
+            None => runtime.release(&scene, prim, key)?,
+        }
+        let port = runtime.ports(&scene, prim, Time::EARLIEST)?.into_iter().find(|port| port.key == key);
+        Ok(port.map_or(Answer::Done {}, Answer::Port))
+    }
+}
