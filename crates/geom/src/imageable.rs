@@ -35,7 +35,7 @@ pub fn own_purpose(prim: Prim) -> Option<Token> {
     if !prim.is_a(token!("Imageable")) {
         return None;
     }
-    prim.attribute(token!("purpose"))?.text(Time::Default)
+    prim.attribute(token!("purpose"))?.token(Time::Default)
 }
 
 pub fn inherited_purpose(prim: Prim) -> Token {

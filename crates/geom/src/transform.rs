@@ -22,7 +22,7 @@ fn op_attribute(entry: Token) -> Token {
 pub fn place(at: PrimAt, parent: DMat4) -> DMat4 {
     let Some(order) = op_order(at) else { return parent };
     let mut transform = parent;
-    for &entry in order.texts() {
+    for entry in order.tokens() {
         if entry == "!resetXformStack!" {
             transform = DMat4::IDENTITY;
             continue;
@@ -50,7 +50,7 @@ pub fn to_affine(transform: DMat4) -> Option<Affine3A> {
 /// Whether the prim's own transform is finite at every time.
 pub fn check_transform(prim: Prim<'_>) -> Result<'_, ()> {
     let Some(order) = op_order(PrimAt { prim, time: Time::EARLIEST }) else { return Ok(()) };
-    for time in telling_times(order.texts().iter().map(|&entry| Array::named(prim, op_attribute(entry)))) {
+    for time in telling_times(order.tokens().map(|entry| Array::named(prim, op_attribute(entry)))) {
         if to_affine(place(PrimAt { prim, time }, DMat4::IDENTITY)).is_none() {
             return Err(GeomFault::TransformNotFinite.at_name(prim, token!("xformOpOrder")));
         }

@@ -44,7 +44,7 @@ impl PrimAt<'_> {
 
     /// Empty for an attribute that has no fallback either.
     pub fn token(self, name: Token) -> Token {
-        self.read(name, TypedValue::as_text).unwrap_or_default()
+        self.read(name, TypedValue::as_token).unwrap_or_default()
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use usdlook_diagnostic::{Names, Span};
 use usdlook_material::udim_tiles;
-use usdlook_sdf::{Scalar, Token};
+use usdlook_sdf::{Scalar, Text};
 use usdlook_stage::{Asset, Property, PropertyOpinion, ResolveError, is_expression, split_scheme};
 
 use crate::context::Context;
@@ -36,7 +36,7 @@ pub(crate) struct AssetUse<'s> {
     pub(crate) opinion: PropertyOpinion<'s>,
     pub(crate) span: Span,
     /// With its variables filled in.
-    pub(crate) path: Token,
+    pub(crate) path: Text,
     pub(crate) role: AssetRole,
     pub(crate) whereabouts: Arc<Whereabouts>,
 }
@@ -59,31 +59,31 @@ impl<'s> Context<'s> {
         }
         for authored in authored_values(attribute) {
             let (opinion, span) = (authored.opinion, authored.span);
-            for &text in authored.value.texts() {
-                let path = opinion.owner.variables().expand(text).unwrap_or(text);
+            for text in authored.value.texts() {
+                let path = opinion.owner.variables().expand(text).map_or_else(|_| text.clone(), Text::from);
                 // The stages that use a fragment may set its variables.
-                if path.is_empty() || is_expression(&text) && self.root.fragment.is_used() {
+                if path.is_empty() || is_expression(text) && self.root.fragment.is_used() {
                     continue;
                 }
                 let used = AssetUse {
                     attribute,
                     opinion,
                     span,
-                    path,
                     role,
-                    whereabouts: self.whereabouts(opinion.owner.layer, path),
+                    whereabouts: self.whereabouts(opinion.owner.layer, &path),
+                    path,
                 };
                 self.root.linter.checks.asset.iter().for_each(|check| check(self, &used));
             }
         }
     }
 
-    pub(crate) fn whereabouts(&self, layer: &usdlook_stage::Layer, path: Token) -> Arc<Whereabouts> {
-        let key = (layer.folder, path, is_searched(&path).then(|| self.stage.root_layer().folder));
+    pub(crate) fn whereabouts(&self, layer: &usdlook_stage::Layer, path: &str) -> Arc<Whereabouts> {
+        let key = (layer.folder, Text::from(path), is_searched(path).then(|| self.stage.root_layer().folder));
         if let Some(known) = self.root.linter.whereabouts.get(&key) {
             return known.clone();
         }
-        let whereabouts = Arc::new(self.search(&layer.anchor, &path));
+        let whereabouts = Arc::new(self.search(&layer.anchor, path));
         self.root.linter.whereabouts.insert(key, whereabouts.clone());
         whereabouts
     }

@@ -136,7 +136,7 @@ impl Context<'_> {
     /// The file, or first tile, that an attribute names.
     pub(crate) fn file_of(&self, file: usdlook_stage::Property) -> Option<Asset> {
         let (owner, text) = (file.resolve(Time::EARLIEST)?.opinion.owner, file.text(Time::EARLIEST)?);
-        match &*self.whereabouts(owner.layer, owner.variables().expand(text).unwrap_or(text)) {
+        match &*self.whereabouts(owner.layer, &owner.variables().expand(&text).unwrap_or(text.as_str().into())) {
             Whereabouts::Found(files) => files.first().cloned(),
             _ => None,
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use usdlook_diagnostic::{Diagnostic, Location, Names};
 use usdlook_material::{Bindings, Library, Node};
-use usdlook_sdf::Token;
+use usdlook_sdf::{Text, Token};
 use usdlook_shader::{ProblemKind, Shader};
 use usdlook_stage::{
     Asset, CompositionError, Layer, LayerCache, LimitExceeded, LoadError, OpenError, Prim, RejectedLayers, Selections,
@@ -52,7 +52,7 @@ pub struct Linter {
     pub(crate) images: SharedMap<Asset, ImageHeader>,
     pub(crate) folders: SharedMap<Asset, Arc<Names<String>>>,
     /// By the layer's folder, the authored path and, where that is searched for, the root layer's folder.
-    pub(crate) whereabouts: SharedMap<(Token, Token, Option<Token>), Arc<Whereabouts>>,
+    pub(crate) whereabouts: SharedMap<(Token, Text, Option<Token>), Arc<Whereabouts>>,
     options: Options,
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use usdlook_diagnostic::Span;
-use usdlook_sdf::{Arcs, ListOpKind, Path, Scalar, Token, Value, field, token};
+use usdlook_sdf::{Arcs, ListOpKind, Path, Scalar, Text, Token, Value, field, token};
 use usdlook_stage::Layer;
 
 /// An asset path that leads to another layer.
@@ -45,8 +45,8 @@ pub fn layer_uses(layer: &Layer) -> Vec<LayerUse> {
                 entries.filter_map(|(_, value)| value.typed()).filter(|value| value.ty.scalar == Scalar::Asset);
             uses.extend(
                 assets
-                    .flat_map(|value| value.texts())
-                    .map(|&asset| LayerUse { is_clip: true, ..whole(asset, spec.path, clips.span) }),
+                    .flat_map(|value| value.tokens())
+                    .map(|asset| LayerUse { is_clip: true, ..whole(asset, spec.path, clips.span) }),
             );
         }
     }
@@ -61,7 +61,7 @@ pub(crate) fn internal_targets(arcs: &Arcs) -> impl Iterator<Item = Path> {
 }
 
 /// The paths in a layer's `asset` attributes: its shaders and textures.
-pub fn named_assets(layer: &Layer) -> FxHashSet<Token> {
+pub fn named_assets(layer: &Layer) -> FxHashSet<Text> {
     let attributes = layer.data.prims().flat_map(|(id, _)| layer.data.properties(id));
     let mut paths = FxHashSet::default();
     for spec in attributes.filter(|spec| spec.ty.is_some_and(|ty| ty.scalar == Scalar::Asset)) {
@@ -69,7 +69,7 @@ pub fn named_assets(layer: &Layer) -> FxHashSet<Token> {
             spec.animation.iter().flat_map(|animation| animation.samples.iter().flatten()).map(|sample| sample.1);
         for literal in spec.default.into_iter().chain(samples) {
             if let Ok(Value::Typed(value)) = layer.data.value(literal) {
-                paths.extend(value.texts());
+                paths.extend(value.texts().iter().cloned());
             }
         }
     }

@@ -271,9 +271,9 @@ impl<'s> Level<'s> {
 fn sort_as_listed(prim: Prim, bindings: &mut Vec<Binding>) {
     bindings.sort_by(|a, b| dictionary_order(&a.relationship.name(), &b.relationship.name()));
     if let Some(order) = prim.metadata(token!("propertyOrder")).and_then(|(field, _)| field.value.typed()) {
-        let named = |binding: &Binding| order.texts().contains(&binding.relationship.name());
+        let named = |binding: &Binding| order.tokens().any(|name| name == binding.relationship.name());
         let (mut first, rest): (Vec<_>, Vec<_>) = bindings.drain(..).partition(named);
-        reorder(&mut first, order.texts().iter().copied(), |binding| binding.relationship.name());
+        reorder(&mut first, order.tokens(), |binding| binding.relationship.name());
         bindings.extend(first.into_iter().chain(rest));
     }
 }

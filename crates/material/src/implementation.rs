@@ -47,7 +47,7 @@ fn says_something(attribute: Property) -> bool {
 }
 
 pub fn implementation(shader: Prim<'_>) -> Implementation<'_> {
-    let text = |name| shader.attribute(name).and_then(|attribute| Some((attribute, attribute.text(Time::Default)?)));
+    let text = |name| shader.attribute(name).and_then(|attribute| Some((attribute, attribute.token(Time::Default)?)));
     let id = text(token!("info:id")).filter(|(_, id)| !id.is_empty());
     let kind = text(token!("info:implementationSource")).map_or("id", |(_, kind)| kind.as_str());
     let by_source = matches!(kind, "sourceAsset" | "sourceCode");

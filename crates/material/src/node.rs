@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use usdlook_diagnostic::Diagnostic;
-use usdlook_sdf::{DecodeError, Path, Token, TypedValue, ValueType};
+use usdlook_sdf::{DecodeError, Path, Text, Token, TypedValue, ValueType};
 use usdlook_stage::{Prim, Property, Target, Targets, Time};
 
 use crate::connection::sources_through;
@@ -222,7 +222,7 @@ impl<'s> Node<'s> {
     }
 
     /// The value of a token or string parameter; empty for any other.
-    pub fn text(&self, parameter: &str, time: Time) -> Token {
+    pub fn text(&self, parameter: &str, time: Time) -> Text {
         self.value(parameter, time).and_then(|value| value.as_text()).unwrap_or_default()
     }
 

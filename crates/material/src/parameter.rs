@@ -1,7 +1,7 @@
 //! One input that a node takes, and which values it can use.
 
 use usdlook_diagnostic::Location;
-use usdlook_sdf::{Components, Role, Scalar, Shape, Token, TypedValue, ValueType};
+use usdlook_sdf::{Components, Role, Scalar, Shape, Text, Token, TypedValue, ValueType};
 use usdlook_shader::{Bounds, Field, FieldType, ParamValue, Presentation, TextureSlot};
 
 /// An input of a [`Definition`](crate::Definition).
@@ -61,7 +61,7 @@ pub enum ValueFault {
     #[error("is negative, and the field is a `u32`")]
     Negative,
     #[error("is not one of {}", .allowed.iter().map(|token| format!("`{token}`")).collect::<Vec<_>>().join(", "))]
-    InvalidToken { given: Token, allowed: Vec<Token> },
+    InvalidToken { given: Text, allowed: Vec<Token> },
     #[error("is outside {}..{}", .0.min, if .0.max.is_finite() { .0.max.to_string() } else { String::new() })]
     OutOfRange(Bounds),
 }
@@ -182,7 +182,7 @@ impl Parameter {
     /// What is wrong with a value whose type is not [`TypeFit::Wrong`].
     pub fn fault(&self, value: &TypedValue) -> Option<ValueFault> {
         if let Some(given) = value.as_text() {
-            if self.tokens.is_empty() || self.tokens.contains(&given) {
+            if self.tokens.is_empty() || self.tokens.iter().any(|token| *token == given.as_str()) {
                 return None;
             }
             return Some(ValueFault::InvalidToken { given, allowed: self.tokens.clone() });

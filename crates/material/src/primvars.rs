@@ -28,7 +28,7 @@ impl<'s> Node<'s> {
         if !matches!(self.kind(), Some(NodeKind::PrimvarReader)) {
             return None;
         }
-        let name = self.text("varname", Time::EARLIEST);
+        let name = self.text("varname", Time::EARLIEST).to_token();
         if name.is_empty() {
             return None;
         }

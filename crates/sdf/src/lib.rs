@@ -9,6 +9,7 @@ pub mod path_expression;
 mod path_parse;
 mod spec;
 mod tangents;
+mod text;
 mod token;
 mod value;
 mod value_type;
@@ -22,6 +23,7 @@ pub use spec::{
     Animation, Arcs, Field, LayerOffset, PrimId, PrimSpec, PrimSyntax, PropertyKind, PropertySpec, Reference, Relocate,
     Specifier, SubLayer, ValueForm, ValueRef, VariantSelection, VariantSetSpec, field,
 };
+pub use text::Text;
 pub use token::Token;
 pub use value::{
     ArrayEdit, ArrayEditOp, Components, Dictionary, Extrapolation, Knot, KnotInterpolation, LoopParameters, Spline,

@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use once_cell::race::OnceRef;
 use rustc_hash::FxBuildHasher;
 
-/// An interned string: copied, hashed and compared for equality in constant time, ordered as text.
-/// Interned text lives as long as the process.
+/// An interned name: copied, hashed and compared for equality in constant time, ordered as text.
+/// Interned text lives as long as the process, so values hold a [`Text`](crate::Text) instead.
 #[derive(Clone, Copy)]
 pub struct Token(&'static Entry);
 

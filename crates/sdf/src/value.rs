@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::{ListOp, Scalar, Token, ValueType};
+use crate::{ListOp, Scalar, Text, Token, ValueType};
 
 /// The value of an attribute, a time sample or a metadata field.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,7 +40,7 @@ pub enum Components {
     /// `double`, `timecode` and `duration`.
     Double(SmallVec<[f64; 2]>),
     /// `string`, `token`, `asset` (as authored) and `pathExpression`.
-    Text(SmallVec<[Token; 2]>),
+    Text(SmallVec<[Text; 1]>),
 }
 
 impl Components {
@@ -60,13 +60,13 @@ impl Components {
 
 impl Value {
     /// One `string`, `token` or `asset`.
-    pub fn text(scalar: Scalar, text: Token) -> Self {
-        Self::Typed(TypedValue { ty: ValueType::single(scalar), components: Components::Text(smallvec![text]) })
+    pub fn text(scalar: Scalar, text: impl Into<Text>) -> Self {
+        Self::Typed(TypedValue { ty: ValueType::single(scalar), components: Components::Text(smallvec![text.into()]) })
     }
 
     /// An array of `string`, `token` or `asset`.
-    pub fn texts(scalar: Scalar, texts: impl IntoIterator<Item = Token>) -> Self {
-        let components = Components::Text(texts.into_iter().collect());
+    pub fn texts(scalar: Scalar, texts: impl IntoIterator<Item = impl Into<Text>>) -> Self {
+        let components = Components::Text(texts.into_iter().map(Into::into).collect());
         Self::Typed(TypedValue { ty: ValueType::single(scalar).array_of(), components })
     }
 
@@ -121,16 +121,26 @@ impl TypedValue {
     }
 
     /// Empty unless the components are [`Components::Text`].
-    pub fn texts(&self) -> &[Token] {
+    pub fn texts(&self) -> &[Text] {
         if let Components::Text(items) = &self.components { items } else { &[] }
     }
 
-    pub fn as_text(&self) -> Option<Token> {
-        self.only(self.texts())
+    /// The texts as names, which are interned.
+    pub fn tokens(&self) -> impl Iterator<Item = Token> {
+        self.texts().iter().map(Text::to_token)
+    }
+
+    pub fn as_text(&self) -> Option<Text> {
+        self.only(self.texts()).cloned()
+    }
+
+    /// The one text as a name, which is interned.
+    pub fn as_token(&self) -> Option<Token> {
+        self.only(self.texts()).map(Text::to_token)
     }
 
     pub fn as_int(&self) -> Option<i64> {
-        self.only(self.ints())
+        self.only(self.ints()).copied()
     }
 
     pub fn as_bool(&self) -> Option<bool> {
@@ -138,12 +148,12 @@ impl TypedValue {
     }
 
     pub fn as_double(&self) -> Option<f64> {
-        if self.ty.array { None } else { self.only(&self.doubles()) }
+        if self.ty.array { None } else { self.only(&self.doubles()).copied() }
     }
 
-    fn only<T: Copy>(&self, items: &[T]) -> Option<T> {
+    fn only<'a, T>(&self, items: &'a [T]) -> Option<&'a T> {
         match items {
-            [item] if !self.ty.array => Some(*item),
+            [item] if !self.ty.array => Some(item),
             _ => None,
         }
     }

@@ -112,7 +112,7 @@ impl Builder<'_, '_> {
 
     fn reader(&mut self, node: &Node) -> ExprId {
         let fallback = self.input(node, "fallback");
-        let name = node.text("varname", self.time);
+        let name = node.text("varname", self.time).to_token();
         if name.is_empty() { fallback } else { self.graph.primvar(primvar_attribute(name), fallback) }
     }
 

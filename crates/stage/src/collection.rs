@@ -46,7 +46,7 @@ impl Collection {
     pub fn at(stage: &Stage, path: Path) -> Option<Self> {
         let (prim, name) = split(stage, path).filter(|_| Self::exists(stage, path))?;
         let mut rules = FxHashMap::default();
-        let mode = prim.attribute(part(name, "mode")).and_then(|mode| mode.text(Time::Default)).unwrap_or_default();
+        let mode = prim.attribute(part(name, "mode")).and_then(|mode| mode.token(Time::Default)).unwrap_or_default();
         if mode != "expression" {
             gather_rules(prim, name, &mut vec![path], &mut FxHashMap::default(), &mut rules);
         }

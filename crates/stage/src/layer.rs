@@ -139,7 +139,7 @@ impl Layer {
     }
 
     pub fn text_field(&self, name: Token) -> Option<Token> {
-        self.data.field(name)?.value.typed()?.as_text()
+        self.data.field(name)?.value.typed()?.as_token()
     }
 
     pub fn number_field(&self, name: Token) -> Option<f64> {

@@ -1,5 +1,6 @@
 //! A layer with its sublayers, and the registry of all such stacks that a stage reaches.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
@@ -266,9 +267,14 @@ pub(crate) fn expand(
     layer: &Layer,
     span: Span,
 ) -> Result<Token, Box<CompositionError>> {
-    variables.expand(text).map_err(|error| {
-        Box::new(CompositionError::invalid(layer.location(span), format!("this expression has no value: {error}")))
-    })
+    match variables.expand(&text) {
+        Ok(Cow::Borrowed(same)) if same.len() == text.len() => Ok(text),
+        Ok(expanded) => Ok(Token::new(&expanded)),
+        Err(error) => {
+            let message = format!("this expression has no value: {error}");
+            Err(Box::new(CompositionError::invalid(layer.location(span), message)))
+        }
+    }
 }
 
 /// The offset, or none in place of one that cannot be undone.

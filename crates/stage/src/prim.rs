@@ -167,7 +167,7 @@ impl<'s> Prim<'s> {
     }
 
     pub fn text_metadata(self, name: Token) -> Option<Token> {
-        self.metadata(name)?.0.value.typed()?.as_text()
+        self.metadata(name)?.0.value.typed()?.as_token()
     }
 
     /// The applied schemas that are authored.

@@ -76,7 +76,7 @@ impl<'s> Property<'s> {
     }
 
     pub fn text_metadata(self, name: Token) -> Option<Token> {
-        self.metadata(name)?.0.value.typed()?.as_text()
+        self.metadata(name)?.0.value.typed()?.as_token()
     }
 
     fn targeting(self) -> impl DoubleEndedIterator<Item = PropertyOpinion<'s>> {

@@ -14,7 +14,7 @@ fn concrete_type(name: Token) -> Option<&'static PrimType> {
 pub(crate) fn lineage(type_name: Token, root: &Layer) -> &'static [Token] {
     let fallback = || {
         let fallbacks = root.data.field(token!("fallbackPrimTypes"))?.value.dictionary()?;
-        fallbacks.get(&type_name)?.typed()?.texts().iter().find_map(|&name| concrete_type(name))
+        fallbacks.get(&type_name)?.typed()?.tokens().find_map(concrete_type)
     };
     concrete_type(type_name).or_else(fallback).map_or(&[], |found| &found.lineage)
 }

@@ -1,5 +1,6 @@
 //! Variable expressions, the backquoted text in asset paths and variant selections.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use usdlook_sdf::{Scalar, Shape, Token, TypedValue, Value, token, unescape};
@@ -84,13 +85,13 @@ impl Variables {
     }
 
     /// The text that an expression stands for, or any other text as it is. `None` gives empty text.
-    pub fn expand(&self, text: Token) -> Outcome<Token> {
-        if !is_expression(&text) {
-            return Ok(text);
+    pub fn expand<'t>(&self, text: &'t str) -> Outcome<Cow<'t, str>> {
+        if !is_expression(text) {
+            return Ok(text.into());
         }
-        match (Evaluator { variables: self, depth: 0, steps: 0 }).source(&text)? {
-            Term::Text(text) => Ok(Token::new(&text)),
-            Term::None => Ok(Token::default()),
+        match (Evaluator { variables: self, depth: 0, steps: 0 }).source(text)? {
+            Term::Text(text) => Ok(text.into()),
+            Term::None => Ok("".into()),
             _ => fail("the expression must give a string"),
         }
     }

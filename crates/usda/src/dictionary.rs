@@ -103,7 +103,7 @@ impl Scanner<'_> {
         while more {
             let key = Token::new(&self.string()?);
             self.expect_padded(b':')?;
-            entries.insert(key, Value::text(Scalar::String, Token::new(&self.string()?)));
+            entries.insert(key, Value::text(Scalar::String, self.string()?));
             more = self.next_item(b'}')?;
         }
         Ok(entries)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use usdlook_diagnostic::{SourceFile, Span};
 use usdlook_sdf::{
-    Components, DecodeError, Scalar, Shape, Token, TypedValue, Value, ValueDecoder, ValueForm, ValueRef, ValueType,
+    Components, DecodeError, Scalar, Shape, TypedValue, Value, ValueDecoder, ValueForm, ValueRef, ValueType,
 };
 
 use crate::fault::{Fault, Scan, excerpt};
@@ -54,7 +54,7 @@ fn decode(text: &str, value: ValueRef) -> Scan<Value> {
         && let Some(inside) = literal.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'))
         && !inside.bytes().any(|byte| matches!(byte, b'"' | b'\\' | 0))
     {
-        return Ok(Value::text(ty.scalar, Token::new(inside)));
+        return Ok(Value::text(ty.scalar, inside));
     }
     let mut scanner = Scanner::new(text, value.span().start as usize);
     Ok(match value.form {
@@ -251,7 +251,7 @@ impl Scanner<'_> {
                     _ => {}
                 }
                 if let Some(Components::Text(texts)) = sink {
-                    texts.push(Token::new(&text));
+                    texts.push(text.into());
                 }
             }
             scalar if is_fractional(scalar) && matches!(&*text, "inf" | "-inf" | "nan") => {

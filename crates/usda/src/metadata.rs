@@ -68,7 +68,7 @@ impl Parser<'_> {
             return Err(Fault::new(self.scanner.token(), message).fatal());
         }
         if self.scanner.at_string() {
-            let value = Value::text(Scalar::String, Token::new(&self.scanner.string()?));
+            let value = Value::text(Scalar::String, self.scanner.string()?);
             set_field(fields, Field { name: token!("comment"), value, span: self.scanner.since(start) });
             return Ok(());
         }
@@ -123,7 +123,7 @@ impl Parser<'_> {
                 self.builder.prim_mut(prim).instanceable = typed.and_then(TypedValue::as_bool);
             }
             (Owner::Prim, "typeName") => {
-                self.builder.prim_mut(prim).type_name = typed.and_then(TypedValue::as_text).unwrap_or_default();
+                self.builder.prim_mut(prim).type_name = typed.and_then(TypedValue::as_token).unwrap_or_default();
             }
             (Owner::Layer, "framesPerSecond")
                 if typed.and_then(TypedValue::as_double).is_none_or(|rate| rate <= 0.0) =>
@@ -139,7 +139,7 @@ impl Parser<'_> {
     fn keyword_value(&mut self, owner: Owner, key: &str, key_span: Span) -> Scan<Value> {
         let word = self.scanner.peek_word();
         let valid = match (owner, key) {
-            (_, "doc") => return Ok(Value::text(Scalar::String, Token::new(&self.scanner.string()?))),
+            (_, "doc") => return Ok(Value::text(Scalar::String, self.scanner.string()?)),
             (Owner::Prim, "kind") => return Ok(Value::text(Scalar::Token, self.quoted_token()?)),
             (Owner::Prim, "prefixSubstitutions" | "suffixSubstitutions") => {
                 return self.scanner.string_dictionary().map(Value::Dictionary);
@@ -161,7 +161,7 @@ impl Parser<'_> {
         if !valid {
             return Err(self.scanner.expected(&format!("an unquoted word that is valid for `{key}`")));
         }
-        Ok(Value::text(Scalar::Token, Token::new(self.scanner.word())))
+        Ok(Value::text(Scalar::Token, self.scanner.word()))
     }
 
     /// The items of list-edited metadata. Only an explicit list can be written `[]`.
@@ -211,7 +211,7 @@ impl Parser<'_> {
         let items = self.field_items(op, |parser| {
             let start = parser.scanner.at;
             parser.scanner.untyped_item(true)?;
-            let text = Token::new(&parser.scanner.text[start..parser.scanner.at]);
+            let text = parser.scanner.text[start..parser.scanner.at].into();
             Ok(TypedValue { ty: ValueType::single(Scalar::Opaque), components: Components::Text(smallvec![text]) })
         })?;
         let mut list = earlier_list(fields, name);

@@ -78,7 +78,7 @@ impl<'a> Copier<'a> {
             version: old.version,
             sections: Vec::new(),
             token_bytes: [FIRST_TOKEN.as_bytes(), &[0]].concat(),
-            tokens: vec![FIRST_TOKEN.into()],
+            tokens: [FIRST_TOKEN.into()].into_iter().collect(),
             strings: Vec::new(),
             fields: Vec::new(),
             field_sets: Vec::new(),
@@ -91,10 +91,10 @@ impl<'a> Copier<'a> {
     }
 
     fn token(&mut self, index: u32) -> Result<u32> {
-        let token = self.old.token(index)?;
+        let token = self.old.token_text(index)?;
         Ok(*self.tokens.entry(index).or_insert_with(|| {
             self.new.token_bytes.extend(self.old_token_bytes[index as usize]);
-            push(&mut self.new.tokens, token)
+            self.new.tokens.push(token)
         }))
     }
 

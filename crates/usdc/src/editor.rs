@@ -82,7 +82,7 @@ impl Editor {
         let name_index = self.encoder.token(name);
         let file = &mut self.encoder.file;
         let mut fields: Vec<u32> = file.field_indexes(file.specs[index]).collect();
-        fields.retain(|&field| file.tokens[file.fields[field as usize].0 as usize] != name);
+        fields.retain(|&field| !file.token(file.fields[field as usize].0).is_ok_and(|known| known == name));
         if let Some(value) = value {
             fields.push(file.fields.len() as u32);
             file.fields.push((name_index, value));

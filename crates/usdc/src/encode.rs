@@ -1,7 +1,7 @@
 //! Adds tokens, paths and values to a file. Nothing that is already there moves.
 
 use rustc_hash::FxHashMap;
-use usdlook_sdf::{Components, Element, ListOp, Path, Scalar, Shape, Token, TypedValue, Value};
+use usdlook_sdf::{Components, Element, ListOp, Path, Scalar, Shape, Text, TypedValue, Value};
 
 use crate::fields::{IS_EXPLICIT, LISTS};
 use crate::paths::Node;
@@ -15,7 +15,7 @@ pub(crate) const NEXT: [u8; 8] = 8_i64.to_le_bytes();
 pub(crate) struct Encoder {
     /// Its bytes end with the last value.
     pub file: Crate,
-    tokens: FxHashMap<Token, u32>,
+    tokens: FxHashMap<Text, u32>,
     strings: FxHashMap<u32, u32>,
     paths: FxHashMap<Path, u32>,
 }
@@ -23,21 +23,21 @@ pub(crate) struct Encoder {
 impl Encoder {
     pub(crate) fn new(file: Crate) -> Self {
         // Token 0 cannot name a property, whose index is stored negated.
-        let tokens = file.tokens.iter().copied().zip(0..).skip(1).collect();
+        let tokens = file.tokens.texts().cloned().zip(0..).skip(1).collect();
         let strings = file.strings.iter().copied().zip(0..).collect();
         let paths = file.paths.0.iter().zip(0..).filter_map(|(node, index)| Some(((*node)?.path, index))).collect();
         Self { file, tokens, strings, paths }
     }
 
-    pub(crate) fn token(&mut self, token: Token) -> u32 {
-        *self.tokens.entry(token).or_insert_with(|| {
+    pub(crate) fn token(&mut self, token: impl Into<Text>) -> u32 {
+        let token = token.into();
+        *self.tokens.entry(token.clone()).or_insert_with(|| {
             self.file.token_bytes.extend(token.bytes().map(|byte| if byte == 0 { b' ' } else { byte }).chain([0]));
-            self.file.tokens.push(token);
-            self.file.tokens.len() as u32 - 1
+            self.file.tokens.push(token)
         })
     }
 
-    pub(crate) fn string(&mut self, text: Token) -> u32 {
+    pub(crate) fn string(&mut self, text: impl Into<Text>) -> u32 {
         let token = self.token(text);
         *self.strings.entry(token).or_insert_with(|| {
             self.file.strings.push(token);
@@ -54,7 +54,7 @@ impl Encoder {
             Element::Root => 0,
             Element::Prim(name) => self.token(name) as i32,
             Element::Property(name) => -(self.token(name) as i32),
-            Element::Variant { set, choice } => self.token(Token::new(&format!("{{{set}={choice}}}"))) as i32,
+            Element::Variant { set, choice } => self.token(format!("{{{set}={choice}}}")) as i32,
         };
         self.file.paths.0.push(Some(Node { path, parent, element }));
         *self.paths.entry(path).or_insert(self.file.paths.len() as u32 - 1)
@@ -142,9 +142,9 @@ impl Encoder {
             Components::Float(items) => items.iter().map(|item| item.to_bits().into()).collect(),
             Components::Double(items) => items.iter().map(|item| item.to_bits()).collect(),
             Components::Text(items) if ty.scalar == Scalar::Token || ty.scalar == Scalar::Asset && !ty.array => {
-                items.iter().map(|&item| self.token(item).into()).collect()
+                items.iter().map(|item| self.token(item.clone()).into()).collect()
             }
-            Components::Text(items) => items.iter().map(|&item| self.string(item).into()).collect(),
+            Components::Text(items) => items.iter().map(|item| self.string(item.clone()).into()).collect(),
         };
         if ty.shape == Shape::Quaternion {
             words.chunks_mut(4).for_each(|quaternion| quaternion.rotate_left(1));

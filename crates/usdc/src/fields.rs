@@ -5,8 +5,8 @@ use std::cell::Cell;
 use smallvec::smallvec;
 use usdlook_diagnostic::Span;
 use usdlook_sdf::{
-    Components, Dictionary, LayerOffset, ListOp, ListOpKind, MAX_DEPTH, Path, Reference, Scalar, Token, TypedValue,
-    Value, ValueType,
+    Components, Dictionary, LayerOffset, ListOp, ListOpKind, MAX_DEPTH, Path, Reference, Scalar, Text, Token,
+    TypedValue, Value, ValueType,
 };
 
 use crate::cursor::Cursor;
@@ -62,8 +62,9 @@ impl<'a> Fields<'a> {
         self.file.token(cursor.u32()?)
     }
 
+    /// A name that is stored as a string.
     pub(crate) fn string(&self, cursor: &mut Cursor) -> Result<Token> {
-        self.file.string(cursor.u32()?)
+        Ok(self.file.string(cursor.u32()?)?.to_token())
     }
 
     pub(crate) fn optional_path(&self, cursor: &mut Cursor) -> Result<Option<Path>> {
@@ -180,7 +181,7 @@ impl<'a> Fields<'a> {
             Ok(Value::Typed(TypedValue { ty, components }))
         };
         let word = |words: &[&str]| match words.get(rep.payload() as usize) {
-            Some(word) => Ok(Value::text(Scalar::Token, Token::new(word))),
+            Some(word) => Ok(Value::text(Scalar::Token, *word)),
             None => Err(damaged("an enumeration has an unknown value")),
         };
         let path_text = |cursor: &mut Cursor| self.path(cursor).map(|path| format!("<{path}>"));
@@ -200,7 +201,7 @@ impl<'a> Fields<'a> {
             kind::PERMISSION => word(&["public", "private"]),
             kind::VARIABILITY => word(&["varying", "uniform", "uniform"]),
             kind::PATH_LIST_OP => {
-                let item = |cursor: &mut Cursor| path_text(cursor).map(|text| opaque(Token::new(&text)));
+                let item = |cursor: &mut Cursor| path_text(cursor).map(|text| opaque(text.into()));
                 self.list_op(rep, rep.kind(), item).map(Value::ListOp)
             }
             kind::PATH_VECTOR => {
@@ -224,7 +225,7 @@ impl<'a> Fields<'a> {
 }
 
 /// An item of no known type, as its USDA text.
-fn opaque(text: Token) -> TypedValue {
+fn opaque(text: Text) -> TypedValue {
     TypedValue { ty: ValueType::single(Scalar::Opaque), components: Components::Text(smallvec![text]) }
 }
 

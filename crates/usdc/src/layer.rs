@@ -84,7 +84,7 @@ impl Reader<'_> {
 
     fn text(&self, rep: Rep) -> Result<Token> {
         let value = self.fields.value(rep)?;
-        value.typed().and_then(TypedValue::as_text).ok_or_else(|| damaged("a field should hold a name"))
+        value.typed().and_then(TypedValue::as_token).ok_or_else(|| damaged("a field should hold a name"))
     }
 
     fn flag(&self, rep: Rep) -> Result<Option<bool>> {

@@ -13,6 +13,7 @@ mod paths;
 mod rep;
 mod spline;
 mod tables;
+mod tokens;
 mod typed;
 
 use std::fmt;

@@ -4,6 +4,7 @@ use usdlook_sdf::{Element, MAX_DEPTH, Path, Token};
 
 use crate::compression::{indexes, push_indexes};
 use crate::cursor::Cursor;
+use crate::tokens::TokenTable;
 use crate::{Error, Result, damaged};
 
 /// What follows a node. A positive jump means a child, and a sibling that many nodes on.
@@ -37,7 +38,7 @@ fn append(parent: Path, text: Token, is_property: bool) -> Path {
 }
 
 impl PathTable {
-    pub(crate) fn read(mut cursor: Cursor, tokens: &[Token]) -> Result<Self> {
+    pub(crate) fn read(mut cursor: Cursor, tokens: &TokenTable) -> Result<Self> {
         let broken = || damaged("the tree of paths is inconsistent");
         let (length, count) = (cursor.u64()?, cursor.u64()?);
         let (slots, elements) = (indexes(&mut cursor, count)?, indexes(&mut cursor, count)?);
@@ -58,7 +59,7 @@ impl PathTable {
                     return Err(Error::Limit(format!("a path has more than {MAX_DEPTH} elements")));
                 }
                 Some((_, parent)) => {
-                    append(parent, *tokens.get(element.unsigned_abs() as usize).ok_or_else(broken)?, element < 0)
+                    append(parent, tokens.name(element.unsigned_abs()).map_err(|_| broken())?, element < 0)
                 }
             };
             let node = nodes.get_mut(slot as usize).filter(|node| node.is_none()).ok_or_else(broken)?;

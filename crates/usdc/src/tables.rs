@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use usdlook_sdf::Token;
+use usdlook_sdf::{Text, Token};
 
 use crate::compression::{decompress, indexes, push_compressed, push_indexes};
 use crate::cursor::Cursor;
 use crate::paths::PathTable;
 use crate::rep::Rep;
+use crate::tokens::TokenTable;
 use crate::{Error, MAGIC, NEWEST, OLDEST, Result, Version, damaged};
 
 pub(crate) const HEADER_BYTES: usize = 88;
@@ -53,7 +54,7 @@ pub(crate) struct Crate {
     pub sections: Vec<Section>,
     /// The tokens as stored, each with a NUL after it. They need not be UTF-8.
     pub token_bytes: Vec<u8>,
-    pub tokens: Vec<Token>,
+    pub tokens: TokenTable,
     pub strings: Vec<u32>,
     /// A name's token index, and the value.
     pub fields: Vec<(u32, Rep)>,
@@ -118,11 +119,15 @@ impl Crate {
     }
 
     pub(crate) fn token(&self, index: u32) -> Result<Token> {
-        self.tokens.get(index as usize).copied().ok_or_else(|| damaged("a value names a token that does not exist"))
+        self.tokens.name(index)
     }
 
-    pub(crate) fn string(&self, index: u32) -> Result<Token> {
-        self.token(self.strings.get(index as usize).copied().unwrap_or(u32::MAX))
+    pub(crate) fn token_text(&self, index: u32) -> Result<Text> {
+        self.tokens.text(index)
+    }
+
+    pub(crate) fn string(&self, index: u32) -> Result<Text> {
+        self.tokens.text(self.strings.get(index as usize).copied().unwrap_or(u32::MAX))
     }
 
     pub(crate) fn field_indexes(&self, spec: Spec) -> impl Iterator<Item = u32> {
@@ -131,7 +136,7 @@ impl Crate {
 
     pub(crate) fn fields_of(&self, spec: Spec) -> impl Iterator<Item = (Token, Rep)> {
         let fields = self.field_indexes(spec).map(|index| self.fields[index as usize]);
-        fields.map(|(name, rep)| (self.tokens[name as usize], rep))
+        fields.map(|(name, rep)| (self.tokens.name(name).unwrap_or_default(), rep))
     }
 
     /// The file: `bytes`, which must end with the last value, then the tables, then `foreign` sections as they are.
@@ -182,14 +187,14 @@ impl Crate {
     }
 }
 
-fn read_tokens(mut cursor: Cursor) -> Result<(Vec<u8>, Vec<Token>)> {
+fn read_tokens(mut cursor: Cursor) -> Result<(Vec<u8>, TokenTable)> {
     let (count, length) = (cursor.u64()?, cursor.u64()?);
     let bytes = decompress(cursor.sized()?, length)?;
     if bytes.iter().filter(|&&byte| byte == 0).count() as u64 != count || bytes.last().is_some_and(|&last| last != 0) {
         return Err(damaged("the table of tokens has the wrong length"));
     }
     let texts = bytes.split(|&byte| byte == 0).take(count as usize);
-    let tokens = texts.map(|text| Token::new(&String::from_utf8_lossy(text))).collect();
+    let tokens = texts.map(|text| String::from_utf8_lossy(text).into()).collect();
     Ok((bytes, tokens))
 }
 

@@ -2,7 +2,7 @@
 
 use half::f16;
 use smallvec::{Array, SmallVec, smallvec};
-use usdlook_sdf::{Components, Scalar, Shape, Token, TypedValue, ValueType};
+use usdlook_sdf::{Components, Scalar, Shape, Text, TypedValue, ValueType};
 
 use crate::compression::{check_count, indexes, integers};
 use crate::cursor::Cursor;
@@ -112,7 +112,7 @@ impl Crate {
     }
 
     pub(crate) fn plain(&self, bytes: &[u8], ty: ValueType) -> Result<Components> {
-        let texts = |look_up: fn(&Self, u32) -> Result<Token>| {
+        let texts = |look_up: fn(&Self, u32) -> Result<Text>| {
             let indexes = bytes.as_chunks().0.iter().map(|&index| look_up(self, u32::from_le_bytes(index)));
             indexes.collect::<Result<_>>().map(Components::Text)
         };
@@ -126,7 +126,7 @@ impl Crate {
             Scalar::Half => Components::Float(each(bytes, |item| f16::from_le_bytes(item).to_f32())),
             Scalar::Float => Components::Float(each(bytes, f32::from_le_bytes)),
             Scalar::Double | Scalar::TimeCode | Scalar::Duration => Components::Double(each(bytes, f64::from_le_bytes)),
-            Scalar::Token => texts(Self::token)?,
+            Scalar::Token => texts(Self::token_text)?,
             Scalar::String | Scalar::Asset | Scalar::PathExpression | Scalar::Opaque => texts(Self::string)?,
         };
         // The file has the real part of a quaternion last.
@@ -143,7 +143,7 @@ impl Crate {
         let bytes = bits.to_le_bytes();
         let small = |index: usize| i64::from(bytes[index] as i8);
         match (ty.shape, ty.scalar) {
-            (_, Scalar::Asset) => Ok(Components::Text(smallvec![self.token(bits)?])),
+            (_, Scalar::Asset) => Ok(Components::Text(smallvec![self.token_text(bits)?])),
             _ if element_size(ty) <= 4 => self.plain(&bytes[..element_size(ty)], ty),
             (Shape::Single, Scalar::Int64) => Ok(Components::Int(smallvec![(bits as i32).into()])),
             (Shape::Single, Scalar::UInt64) => Ok(Components::UInt64(smallvec![bits.into()])),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use usdlook_material::udim_tiles;
-use usdlook_sdf::{Scalar, Token, Value, ValueType};
+use usdlook_sdf::{Scalar, Value, ValueType};
 use usdlook_stage::{Asset, split_scheme};
 
 use super::Planner;
@@ -45,7 +45,7 @@ impl Planner<'_> {
         }
         let from = |folder: &Path| Some(Asset::from_path(&folder.join(&*path))).filter(|asset| self.exists(asset));
         Ok(match from("".as_ref()).or(from_layer).or_else(|| from(self.scene.folder())) {
-            Some(asset) => (Value::text(Scalar::Asset, Token::new(&relative_asset_path(anchor, &asset))), Some(asset)),
+            Some(asset) => (Value::text(Scalar::Asset, relative_asset_path(anchor, &asset)), Some(asset)),
             None => (value, None),
         })
     }

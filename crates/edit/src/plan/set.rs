@@ -201,7 +201,7 @@ impl<'s> Planner<'s> {
     fn carried_over(&self, value: Value, source: usdlook_stage::Opinion, site: &Site) -> Result<Literal> {
         let path = value.typed().filter(|value| value.ty.scalar == Scalar::Asset).and_then(|value| value.as_text());
         let path = path.filter(|path| usdlook_stage::split_scheme(path).is_none());
-        match (&value, path.and_then(|path| source.resolve_asset(self.scene.stage(), path)?.ok())) {
+        match (&value, path.and_then(|path| source.resolve_asset(self.scene.stage(), &path)?.ok())) {
             (_, Some(asset)) => Ok(Literal::Text(super::assets::relative_asset_path(&site.layer.anchor, &asset))),
             (Value::Typed(_) | Value::Block, _) => Ok(literal_of(&value)),
             _ => Err(RefusalKind::Animated

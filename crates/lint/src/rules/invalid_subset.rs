@@ -17,7 +17,7 @@ Renderers disagree on what to draw otherwise.",
 
 fn text(prim: Prim<'_>, name: Token) -> Option<(Property<'_>, Token)> {
     let attribute = prim.attribute(name)?;
-    Some((attribute, attribute.text(Time::Default)?))
+    Some((attribute, attribute.token(Time::Default)?))
 }
 
 fn is_in_family(prim: Prim) -> bool {

@@ -26,8 +26,8 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("non-color", "raw"),
 ];
 
-fn report(context: &Context, at: impl FnOnce(String) -> Finding, name: &str, token: Token, allowed: &[&'static str]) {
-    if allowed.contains(&token.as_str()) {
+fn report(context: &Context, at: impl FnOnce(String) -> Finding, name: &str, token: &str, allowed: &[&'static str]) {
+    if allowed.contains(&token) {
         return;
     }
     let synonym = SYNONYMS
@@ -36,20 +36,20 @@ fn report(context: &Context, at: impl FnOnce(String) -> Finding, name: &str, tok
         .map(|pair| pair.1);
     let listed: Vec<_> = allowed.iter().map(|token| format!("`{token}`")).collect();
     let finding = at(format!("`{token}` is not a value of `{name}`")).note(format!("it takes {}", listed.join(", ")));
-    context.report(finding.suggest(synonym.or_else(|| nearest(&token, allowed.iter().copied()))));
+    context.report(finding.suggest(synonym.or_else(|| nearest(token, allowed.iter().copied()))));
 }
 
 fn attribute(context: &Context, attribute: Option<Property>, allowed: &[&'static str]) {
     if let Some((attribute, token)) = attribute.and_then(|attribute| Some((attribute, attribute.text(Time::Default)?)))
     {
-        report(context, |message| RULE.at_value(attribute, message), &attribute.name(), token, allowed);
+        report(context, |message| RULE.at_value(attribute, message), &attribute.name(), &token, allowed);
     }
 }
 
 fn input<'s>(context: &Context<'s>, value: &InputValue<'_, 's>) {
     if let Some(ValueFault::InvalidToken { given, allowed }) = &value.fault {
         let allowed: Vec<&str> = allowed.iter().map(|token| token.as_str()).collect();
-        report(context, |message| value.finding(&RULE, message), &value.parameter.name, *given, &allowed);
+        report(context, |message| value.finding(&RULE, message), &value.parameter.name, given, &allowed);
     }
 }
 
@@ -65,7 +65,7 @@ fn binding<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
             context,
             |message| RULE.at_span(used.property.prim, opinion, field.span, message),
             &field.name,
-            token,
+            &token,
             STRENGTHS,
         );
     }

@@ -57,7 +57,7 @@ fn clips(context: &Context, layer: &Layer) {
             spec: Some(clip.spec),
             ..RULE.finding(Diagnostic::new(layer.location(clip.span), message))
         };
-        match &*context.whereabouts(layer, path) {
+        match &*context.whereabouts(layer, &path) {
             _ if is_expression(&path) || is_left_to_users(context, &path) => {}
             Whereabouts::Missing(asset) => {
                 let finding = finding(format!("the value clip `{path}` does not exist"));
@@ -91,7 +91,7 @@ fn layer(context: &Context, error: &CompositionError, prim: Option<Prim>) {
 }
 
 fn asset(context: &Context, used: &AssetUse) {
-    let path = used.path;
+    let path = used.path.clone();
     let kind = match used.role {
         AssetRole::ForeignShader if !path.starts_with(['.', '/']) => return,
         AssetRole::Shader | AssetRole::ForeignShader => "shader",

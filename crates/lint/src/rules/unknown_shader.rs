@@ -74,7 +74,7 @@ fn check<'s>(context: &Context<'s>, node: &Node<'s>) {
         }
         Implementation::Disowned(attribute) if lacks() => {
             let kind =
-                node.prim.attribute(token!("info:implementationSource")).and_then(|kind| kind.text(Time::Default));
+                node.prim.attribute(token!("info:implementationSource")).and_then(|kind| kind.token(Time::Default));
             if kind.is_some_and(|kind| !IMPLEMENTATION_SOURCES.contains(&kind.as_str())) {
                 return;
             }

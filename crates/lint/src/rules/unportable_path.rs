@@ -67,7 +67,7 @@ fn report(context: &Context, finding: Finding, path: &str, portable: Option<Stri
 
 fn layers(context: &Context, layer: &Layer) {
     for used in layer_uses(layer).into_iter().filter(|used| !is_expression(&used.asset) && !used.asset.is_empty()) {
-        if let Some((message, portable)) = fault(layer, &used.asset, &context.whereabouts(layer, used.asset)) {
+        if let Some((message, portable)) = fault(layer, &used.asset, &context.whereabouts(layer, &used.asset)) {
             let finding = RULE.finding(Diagnostic::new(layer.location(used.span), message));
             report(context, Finding { spec: Some(used.spec), ..finding }, &used.asset, portable);
         }

@@ -145,7 +145,7 @@ impl<'a> Changes<'a> {
         let mut uses = Uses::default();
         let Ok(layer) = cache.load(asset) else { return uses };
         let mut paths = named_assets(&layer);
-        paths.extend(layer_uses(&layer).iter().map(|used| used.asset));
+        paths.extend(layer_uses(&layer).iter().map(|used| used.asset.into()));
         // A variable can be set by any layer above, so such a path may lead to any file.
         uses.is_affected_itself = paths.iter().any(|path| path.starts_with('`'));
         for used in locate(cache, &layer, paths.into_iter()).into_iter().flatten() {

@@ -4,16 +4,20 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 use usdlook_lint::{Fragment, LayerUse, layer_uses};
-use usdlook_sdf::{Path, Token};
+use usdlook_sdf::Path;
 use usdlook_stage::{Asset, Layer, LayerCache, Variables};
 
 use super::inputs::Inputs;
 use crate::project::CACHED_BYTES;
 
 /// `None` for a path that depends on a variable of another layer, or on a scheme that is not mapped.
-pub(super) fn locate(cache: &LayerCache, layer: &Layer, paths: impl Iterator<Item = Token>) -> Vec<Option<Asset>> {
+pub(super) fn locate(
+    cache: &LayerCache,
+    layer: &Layer,
+    paths: impl Iterator<Item = impl std::ops::Deref<Target = str>>,
+) -> Vec<Option<Asset>> {
     let variables = Variables::default().over(layer);
-    paths.map(|path| cache.resolver().resolve(&layer.anchor, &variables.expand(path).ok()?).ok()).collect()
+    paths.map(|path| cache.resolver().resolve(&layer.anchor, &variables.expand(&path).ok()?).ok()).collect()
 }
 
 /// The other layers that a layer uses, each with the prim, or `None` for its default prim.

@@ -99,7 +99,7 @@ pub(super) fn driven(gprim: Prim, material: Option<Prim>, library: &Library, tim
 /// Each parameter in the order of the definition, then the inputs that count for none.
 fn node(node: &usdlook_material::Node, time: Time) -> Node {
     let shader = match node.implementation {
-        Implementation::Id(_, id) => Some(id),
+        Implementation::Id(_, id) => Some(id.into()),
         Implementation::Wesl(source) => source.fragment.text(Time::Default),
         Implementation::Source(attribute, _) if attribute.name().ends_with("Asset") => attribute.text(Time::Default),
         _ => None,

@@ -72,7 +72,7 @@ impl PrimIndex {
                     names.extend(spec.children.iter().map(|&child| data.prim(child).path.name()));
                 }
                 if let Some(order) = field(&spec.metadata, token!("primOrder")).and_then(|field| field.value.typed()) {
-                    reorder(&mut names.order, order.texts().iter().copied(), |&name| name);
+                    reorder(&mut names.order, order.tokens(), |&name| name);
                 }
             }
         }

@@ -30,7 +30,7 @@ fn run<A: Array>(
     width: usize,
 ) -> Result<SmallVec<A>, DecodeError>
 where
-    A::Item: Copy + Default,
+    A::Item: Clone + Default,
 {
     for &op in ops {
         let len = items.len() / width;
@@ -54,7 +54,7 @@ where
                 }
                 let fill =
                     fill.and_then(|fill| element(literals, fill)).unwrap_or_else(|| vec![A::Item::default(); width]);
-                (Some(len), 0, Some(fill.repeat(size - len)))
+                (Some(len), 0, Some(fill.iter().cycle().take(width * (size - len)).cloned().collect()))
             }
             Op::MinSize { .. } => continue,
             Op::Resize { size, .. } | Op::MaxSize { size } => {
@@ -63,7 +63,7 @@ where
         };
         if let (Some(at), Some(added)) = (at, added) {
             items.drain(at * width..(at + removed) * width);
-            items.insert_from_slice(at * width, &added);
+            items.insert_many(at * width, added);
         }
     }
     Ok(items)

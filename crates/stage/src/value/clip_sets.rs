@@ -62,7 +62,7 @@ fn listed_names(site: &[Opinion]) -> Vec<Token> {
         let known: FxHashSet<Token> = names.iter().copied().collect();
         names.extend(sets_in(opinion).into_iter().flat_map(Dictionary::keys).filter(|name| !known.contains(name)));
         if let Some(Value::ListOp(op)) = field(&opinion.spec.metadata, token!("clipSets")).map(|field| &field.value) {
-            op.apply(&mut names, |item| item.value.as_text(), |&name| name);
+            op.apply(&mut names, |item| item.value.as_token(), |&name| name);
         }
     }
     names
@@ -103,13 +103,17 @@ impl ClipSet {
 
     fn compose(prim: Prim, entries: &Entries, anchor: Opinion) -> Option<Self> {
         // The paths of clips take no variable expressions.
-        let locate = |path: Token| {
-            prim.stage().resolver().resolve(&anchor.layer.anchor, &path).ok().filter(|_| !path.is_empty())
+        let locate = |path: &str| match path {
+            "" => None,
+            _ => prim.stage().resolver().resolve(&anchor.layer.anchor, path).ok(),
         };
         let (clips, mut times) = match entries.get("assetPaths") {
             Some((paths, _)) => {
                 let clip = |(time, index): (f64, f64)| {
-                    Some((time, locate(*paths.texts().get(index as usize).filter(|_| index >= 0.0)?)))
+                    if index < 0.0 {
+                        return None;
+                    }
+                    Some((time, locate(paths.texts().get(index as usize)?)))
                 };
                 (
                     entries.timed("active", anchor).into_iter().map(clip).collect::<Option<_>>()?,
@@ -132,7 +136,7 @@ impl ClipSet {
             site: anchor.graph[anchor.node].site,
             layer: anchor.place.layer,
             prim_in_clips: entries.get("primPath")?.0.as_text()?.parse().ok().filter(|path: &Path| path.is_prim())?,
-            manifest: entries.get("manifestAssetPath").and_then(|(path, _)| locate(path.as_text()?)),
+            manifest: entries.get("manifestAssetPath").and_then(|(path, _)| locate(&path.as_text()?)),
             interpolate_missing: entries.get("interpolateMissingClipValues").and_then(|(flag, _)| flag.as_bool())
                 == Some(true),
             clips: Some(clips).filter(|clips: &Vec<_>| !clips.is_empty())?,
@@ -159,11 +163,7 @@ fn split_template(template: &str) -> Option<(&str, usize, usize, &str)> {
 }
 
 /// One clip for each file that exists among `name.###.usd` or `name.###.##.usd`.
-fn from_template(
-    entries: &Entries,
-    offset: LayerOffset,
-    existing: impl Fn(Token) -> Option<Asset>,
-) -> Option<Schedule> {
+fn from_template(entries: &Entries, offset: LayerOffset, existing: impl Fn(&str) -> Option<Asset>) -> Option<Schedule> {
     let template = entries.get("templateAssetPath")?.0.as_text()?;
     let (start, end, stride) =
         (entries.number("templateStartTime")?, entries.number("templateEndTime")?, entries.number("templateStride")?);
@@ -182,7 +182,7 @@ fn from_template(
         if fraction > 0 {
             number += format!("{time:.0$}", fraction.min(64)).trim_start_matches(|c| c != '.');
         }
-        if let Some(asset) = existing(Token::new(&format!("{before}{number}{after}"))) {
+        if let Some(asset) = existing(&format!("{before}{number}{after}")) {
             clips.push((offset.apply((ticks + lead.unwrap_or(0.0) * TICKS) / TICKS), Some(asset)));
             times.push(time);
         }

@@ -1,7 +1,7 @@
 //! Composes the values of `pathExpression` attributes.
 
 use usdlook_sdf::path_expression::{PathExpression, PathExpressionError};
-use usdlook_sdf::{Components, DecodeError, Token, TypedValue};
+use usdlook_sdf::{Components, DecodeError, TypedValue};
 
 use super::{Resolved, Time, ValueSource};
 use crate::Property;
@@ -12,7 +12,7 @@ fn undecodable(error: PathExpressionError) -> DecodeError {
 
 impl Resolved<'_> {
     /// Pixar anchors the relative paths of a default, and leaves those of a time sample as they are.
-    fn on_stage(&self, text: Token) -> Result<PathExpression, DecodeError> {
+    fn on_stage(&self, text: &str) -> Result<PathExpression, DecodeError> {
         let owner = self.opinion.owner;
         let mut expression: PathExpression = text.parse().map_err(undecodable)?;
         if matches!(self.source, ValueSource::Default(_)) {
@@ -23,7 +23,7 @@ impl Resolved<'_> {
 
     /// The elements of an array are carried to the stage one by one, and take in no weaker opinion.
     pub(super) fn expressions_on_stage(&self, value: &TypedValue) -> Result<TypedValue, DecodeError> {
-        let texts = value.texts().iter().map(|&text| Ok(Token::new(&self.on_stage(text)?.to_string())));
+        let texts = value.texts().iter().map(|text| Ok(self.on_stage(text)?.to_string().into()));
         Ok(TypedValue { ty: value.ty, components: Components::Text(texts.collect::<Result<_, _>>()?) })
     }
 }
@@ -34,7 +34,7 @@ impl Property<'_> {
         let mut composed: Option<PathExpression> = None;
         for source in self.sources(time) {
             let Some(text) = source.step(time, false)?.value.typed().and_then(TypedValue::as_text) else { break };
-            let weaker = source.on_stage(text)?;
+            let weaker = source.on_stage(&text)?;
             let expression = match composed {
                 None => weaker,
                 Some(stronger) => stronger

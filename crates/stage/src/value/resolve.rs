@@ -1,7 +1,7 @@
 //! Walks an attribute's opinions, strongest first, to the one that gives its value.
 
 use usdlook_diagnostic::Location;
-use usdlook_sdf::{DecodeError, Scalar, Token, TypedValue, Value, ValueForm, ValueRef};
+use usdlook_sdf::{DecodeError, Scalar, Text, Token, TypedValue, Value, ValueForm, ValueRef};
 
 use super::clips::Clipped;
 use super::interpolate::{Step, blend, retimed, samples_until};
@@ -212,7 +212,7 @@ impl<'s> Property<'s> {
                 Value::Typed(value) if value.ty.scalar != Scalar::PathExpression => break Some(value),
                 Value::Typed(value) if value.ty.array => break Some(resolved.expressions_on_stage(&value)?),
                 Value::Typed(_) => {
-                    let text = self.expression(time)?.map(|expression| Token::new(&expression.to_string()));
+                    let text = self.expression(time)?.map(|expression| expression.to_string());
                     return Ok(Step::constant(
                         text.map_or(Value::Block, |text| Value::text(Scalar::PathExpression, text)),
                     ));
@@ -227,20 +227,25 @@ impl<'s> Property<'s> {
     }
 
     /// The value of a `token`, `string` or `asset` attribute.
-    pub fn text(self, time: Time) -> Option<Token> {
+    pub fn text(self, time: Time) -> Option<Text> {
         self.value(time)?.as_text()
+    }
+
+    /// Like [`Self::text`], for a value that is a name and may be interned.
+    pub fn token(self, time: Time) -> Option<Token> {
+        self.value(time)?.as_token()
     }
 
     /// Where the value of an `asset` attribute leads; `None` for no value and for an empty path.
     pub fn asset(self, time: Time) -> Option<Result<Asset, ResolveError>> {
-        self.resolve(time)?.opinion.owner.resolve_asset(self.prim.stage(), self.text(time)?)
+        self.resolve(time)?.opinion.owner.resolve_asset(self.prim.stage(), &self.text(time)?)
     }
 }
 
 impl Opinion<'_> {
     /// Where an asset path authored in this spec leads; `None` for an empty one.
-    pub fn resolve_asset(self, stage: &crate::Stage, path: Token) -> Option<Result<Asset, ResolveError>> {
-        let path = self.variables().expand(path).unwrap_or(path);
+    pub fn resolve_asset(self, stage: &crate::Stage, path: &str) -> Option<Result<Asset, ResolveError>> {
+        let path = self.variables().expand(path).unwrap_or(path.into());
         (!path.is_empty()).then(|| stage.resolve(&self.layer.anchor, &path))
     }
 }

@@ -4,7 +4,7 @@ use usdlook_stage::{Collection, Stage, Time, Variables};
 use crate::open;
 
 fn text(stage: &Stage, path: &str) -> &'static str {
-    stage.property(path.parse().unwrap()).unwrap().text(Time::Default).unwrap().as_str()
+    stage.property(path.parse().unwrap()).unwrap().token(Time::Default).unwrap().as_str()
 }
 
 #[test]
@@ -28,7 +28,7 @@ fn path_expressions_cross_arcs_and_take_in_weaker_ones() {
     let stage = open(&[("root", root), ("a", asset)]);
     assert_eq!(text(&stage, "/A.x"), "/A/b //d - /A/c");
     let array = stage.property("/A.y".parse().unwrap()).unwrap().value(Time::Default).unwrap();
-    assert_eq!(array.texts(), ["/A/b", ""].map(Token::new));
+    assert_eq!(array.texts(), ["/A/b", ""]);
 }
 
 fn members(properties: &str) -> String {
@@ -89,7 +89,7 @@ fn variable_expressions_are_typed_and_lazy() {
         (r#"if(contains([1], "b"), "b")"#, None),
         (r#"if(matches_regex([1], "b"), "b")"#, None),
     ] {
-        let value = variables.expand(Token::new(&format!("`{expression}`")));
+        let value = variables.expand(&format!("`{expression}`")).map(|text| Token::new(&text));
         assert_eq!(value.ok().map(Token::as_str), expected, "{expression}");
     }
 }
