@@ -6,6 +6,7 @@
 mod asset;
 mod files;
 pub mod limits;
+mod overlay;
 mod package;
 mod resolver;
 mod text;
@@ -13,6 +14,7 @@ mod write;
 
 pub use asset::{Asset, absolute, normalize, split_package};
 pub use files::{Disk, Files, MemoryFiles};
+pub use overlay::Overlay;
 pub use package::Package;
 pub use resolver::{BUILT_IN_SCHEME, ReadError, ResolveError, Resolver, split_scheme};
 pub use text::{decode_text, read_text};

@@ -66,6 +66,13 @@ impl Resolver {
         Self { schemes: self.schemes.clone(), search_paths: self.search_paths.clone(), ..Self::new(files) }
     }
 
+    /// As [`Self::over`], but the packages that have not changed stay open.
+    pub fn reloaded(&self, files: Arc<dyn Files>, is_changed: &dyn Fn(&Path) -> bool) -> Self {
+        let packages = self.packages.clone();
+        packages.retain(|asset, slot| matches!(slot.get(), Some(Ok(_))) && !asset.file().is_some_and(is_changed));
+        Self { packages, ..self.over(files) }
+    }
+
     pub fn map_scheme(&mut self, scheme: &str, folder: PathBuf) {
         self.schemes.insert(scheme.to_ascii_lowercase(), folder);
     }

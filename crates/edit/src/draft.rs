@@ -1,13 +1,11 @@
 //! Edited files in memory, and the layers that they would give.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use usdlook_asset::limits::PACKAGE_NESTING;
-use usdlook_asset::{FileWrite, Package, write_files};
+use usdlook_asset::{FileWrite, Overlay, Package, write_files};
 use usdlook_diagnostic::SourceFile;
 use usdlook_stage::{Asset, Files, Layer, LayerCache, LayerFormat};
 
@@ -43,28 +41,9 @@ fn bytes_of(content: &Option<Content>) -> Option<&[u8]> {
     content.as_ref().map(Content::bytes)
 }
 
-/// The files as they would be after saving.
-struct DraftFiles {
-    base: Arc<dyn Files>,
-    changes: BTreeMap<PathBuf, Change>,
-}
-
-impl Files for DraftFiles {
-    fn size(&self, path: &Path) -> Option<u64> {
-        match self.changes.get(path) {
-            Some(change) => bytes_of(&change.after).map(|bytes| bytes.len() as u64),
-            None => self.base.size(path),
-        }
-    }
-
-    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
-        let Some(change) = self.changes.get(path) else { return self.base.read(path, most) };
-        let bytes = bytes_of(&change.after).ok_or(io::ErrorKind::NotFound)?;
-        Ok(bytes[..most.min(bytes.len() as u64) as usize].to_vec())
-    }
-
-    fn list(&self, folder: &Path) -> Vec<OsString> {
-        self.base.list(folder)
+impl AsRef<[u8]> for Content {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes()
     }
 }
 
@@ -189,7 +168,9 @@ impl Draft {
     /// Gives a layer new bytes. For a binary layer, `binary` has its old bytes and the ops that may have changed it.
     fn replace(&mut self, old: &Layer, bytes: Vec<u8>, binary: Option<(Vec<u8>, &[&UsdOp])>) -> Result<()> {
         let new = old.with_bytes(bytes.clone());
-        if let Some(error) = new.errors.first().filter(|_| new.errors.len() > old.errors.len()) {
+        if new.errors.len() > old.errors.len()
+            && let Some(error) = new.errors.first()
+        {
             let cause = format!("USD could not read the result: {}", error.diagnostic.message);
             return Err(if binary.is_some() { cannot_edit(cause) } else { RefusalKind::Unreadable.because(cause) });
         }
@@ -233,17 +214,28 @@ impl Draft {
     }
 
     fn renew_cache(&mut self, is_stale: impl Fn(&Path) -> bool, parsed: Option<Layer>) {
-        let files = DraftFiles { base: self.base.clone(), changes: self.changes.clone() };
-        let mut layers = self.cache.loaded();
-        layers.retain(|layer| !layer.asset.file().is_some_and(&is_stale));
-        layers.extend(parsed.map(Arc::new));
-        self.cache = LayerCache::new(self.cache.resolver().over(Arc::new(files))).with_layers(layers);
+        let contents = self.changes.iter().map(|(path, change)| (path.clone(), change.after.clone())).collect();
+        let files = Overlay { base: self.base.clone(), contents };
+        self.cache = self.cache.reloaded(Arc::new(files), &is_stale);
+        if let Some(layer) = parsed {
+            self.cache = self.cache.with_layers([Arc::new(layer)]);
+        }
+    }
+
+    /// The same edits over another cache of the same files, such as one with other search paths.
+    pub(crate) fn over(&self, cache: &Arc<LayerCache>) -> Self {
+        let mut draft = Self { changes: self.changes.clone(), ..Self::new(cache) };
+        draft.renew_cache(|file| self.changes.contains_key(file), None);
+        draft
     }
 
     /// The draft with these files read again. Where one has unsaved edits they stay, and saving will be refused.
     pub fn reloaded(&self, files: &[PathBuf]) -> Self {
         let mut draft = self.clone();
-        draft.renew_cache(|file| files.iter().any(|changed| changed == file) && !self.changes.contains_key(file), None);
+        draft.renew_cache(
+            |file| files.iter().any(|changed| file.starts_with(changed)) && !self.changes.contains_key(file),
+            None,
+        );
         draft
     }
 

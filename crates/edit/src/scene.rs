@@ -74,6 +74,13 @@ impl Scene {
         Self { options, ..self.clone() }.with_draft(self.draft.clone())
     }
 
+    /// The scene and its unsaved edits as other settings read them.
+    pub fn with_settings(&self, cache: &Arc<LayerCache>, library: Arc<Library>, options: StageOptions) -> Result<Self> {
+        let draft = self.draft.over(cache);
+        let library = Arc::new(library.reloaded(draft.cache().resolver(), &[]));
+        Self { options, library, ..self.clone() }.with_draft(draft)
+    }
+
     pub(crate) fn with_selections(&self, selections: &[Selection]) -> Result<Self> {
         if selections.iter().all(|wanted| self.options.selections.get(wanted.prim, wanted.set) == Some(wanted.choice)) {
             return Ok(self.clone());

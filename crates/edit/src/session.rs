@@ -154,11 +154,7 @@ impl Session {
                 }
             };
         }
-        let library = scene.library().over(reloaded.cache().resolver());
-        // A shader inside a package does not go by the package's name.
-        if !changed.iter().any(|file| Asset::from_path(file).extension() == "usdz") {
-            library.shaders().keep_unaffected(scene.library().shaders(), changed);
-        }
+        let library = scene.library().reloaded(reloaded.cache().resolver(), changed);
         self.scene = scene.with_draft(reloaded)?.with_library(library.into());
         if let Some(history) = history {
             self.undo = history;
@@ -194,7 +190,7 @@ impl Session {
         Ok((scene.draft().clone(), steps))
     }
 
-    /// For other variant selections. `change` must keep the draft.
+    /// For other variant selections or settings. `change` must keep the unsaved edits.
     pub fn change_view(&mut self, change: impl FnOnce(&Scene) -> Result<Scene>) -> Result<()> {
         self.scene = change(&self.scene)?;
         Ok(())

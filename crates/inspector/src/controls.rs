@@ -65,7 +65,9 @@ impl Authored {
     pub(crate) fn of(attribute: Property, time: Time) -> Option<Self> {
         let winner = attribute.resolve(time).filter(|winner| !winner.is_block())?;
         let hides_another = attribute.sources(time).any(|other| !other.opinion.is(winner.opinion));
-        Some(Self { place: place(&winner.location()), is_animated: winner.is_animated(), hides_another })
+        let location = winner.location();
+        let place = place(location.file.path(), location.start().map(|start| start.line));
+        Some(Self { place, is_animated: winner.is_animated(), hides_another })
     }
 }
 

@@ -1,38 +1,28 @@
 //! An edit session kept in step with what is on the GPU.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use eframe::egui;
 use usdlook_diagnostic::Severity;
-use usdlook_edit::{Destination, EditOptions, Literal, Refusal, RefusalKind, Request, Scene, Session};
-use usdlook_render::{Camera, EnvironmentMap, Frame, Gpu, InstanceData, RenderError, Renderer, camera_of, wgpu};
+use usdlook_edit::{Destination, EditOptions, Literal, RefusalKind, Request, Session};
+use usdlook_project::render::{first_camera, upload};
+use usdlook_project::{Editor, Error, Project, Refusal};
+use usdlook_render::{Camera, EnvironmentMap, Frame, Gpu, InstanceData, RenderError, Renderer, wgpu};
 use usdlook_sdf::Path;
 use usdlook_shader::TextureSource;
 use usdlook_stage::{Asset, Selection, Stage, StageOptions};
 
 use crate::controls::Live;
-use crate::notes::{merged, place};
+use crate::notes::{Note, check, merged, place};
 use crate::prepare::Prepared;
-use crate::worker::{Worker, in_background};
-use crate::{Note, UsedFiles};
+use crate::used_files::UsedFiles;
+use crate::watched_scene::WatchedScene;
+use crate::worker::{Worker, in_background, in_own_pool};
 
 /// A scene that is prepared within this time shows in the frame that changed it.
 const PATIENCE: Duration = Duration::from_millis(100);
-
-type Check = Arc<dyn Fn(&Scene) -> Vec<Note> + Send + Sync>;
-
-/// What the program around the inspector supplies.
-#[derive(Clone)]
-pub struct Host {
-    pub engine: BTreeMap<String, Vec<f64>>,
-    /// Runs on another thread after each change.
-    pub check: Check,
-    /// What the scene was opened over.
-    pub files: Arc<UsedFiles>,
-}
 
 /// What the panel asks to have done to a parameter.
 pub(crate) struct Action {
@@ -53,7 +43,7 @@ pub(crate) enum Change {
 }
 
 pub struct Document {
-    pub(crate) session: Session,
+    pub(crate) editor: Editor,
     pub(crate) renderer: Renderer,
     /// What is on screen. On a large scene it follows the session after a while.
     pub(crate) shown: Prepared,
@@ -70,7 +60,8 @@ pub struct Document {
     pub(crate) picture_revision: u64,
     /// The camera that the scene opened with, by which a scene without lights is lit.
     pub(crate) home: Frame,
-    pub(crate) host: Host,
+    /// What the scene was opened over.
+    pub(crate) files: Arc<UsedFiles>,
     time: Option<f64>,
     preparing: Worker<Prepared>,
     checking: Worker<Vec<Note>>,
@@ -81,27 +72,38 @@ pub struct Document {
 }
 
 /// The help of a refusal may name options of the command line, for which the window has its own ways.
-fn explain(refusal: Refusal) -> String {
-    let help = match (refusal.kind, refusal.help) {
-        (RefusalKind::Instance, _) => Some("write to the source layer to change all instances".into()),
-        (_, Some(help)) if help.contains("--layer source") => Some("write to the source layer instead".into()),
-        (_, Some(help)) if help.contains("name one, as in `--variant") => Some("pick a variant first".into()),
-        (_, help) => help.filter(|help| !help.contains("`--")),
+fn explain(refusal: impl Into<Refusal>) -> String {
+    let refusal = refusal.into();
+    let help = match refusal.help {
+        _ if refusal.kind == RefusalKind::Instance.code() => {
+            Some("write to the source layer to change all instances".into())
+        }
+        Some(help) if help.contains("--layer source") => Some("write to the source layer instead".into()),
+        Some(help) if help.contains("name one, as in `--variant") => Some("pick a variant first".into()),
+        help => help.filter(|help| !help.contains("`--")),
     };
-    let place = refusal.location.map(|location| format!(" ({})", place(&location))).unwrap_or_default();
+    let place = refusal.file.map(|file| format!(" ({})", place(&file, refusal.line))).unwrap_or_default();
     format!("{}{place}{}", refusal.message, help.map(|help| format!("; {help}")).unwrap_or_default())
 }
 
+/// A renderer with the engine values of the project's settings.
+fn renderer_for(project: &Project, gpu: Gpu) -> Result<Renderer, RenderError> {
+    let mut renderer = Renderer::new(gpu, project.library().shaders().resolver().clone())?;
+    for (name, numbers) in project.config().engine_values() {
+        renderer.set_engine_value(name, numbers);
+    }
+    Ok(renderer)
+}
+
 impl Document {
-    pub fn new(scene: Scene, gpu: Gpu, host: Host) -> Result<Self, RenderError> {
-        let mut renderer = Renderer::new(gpu, scene.library().shaders().resolver().clone())?;
-        host.engine.iter().for_each(|(name, numbers)| renderer.set_engine_value(name, numbers));
-        let shown = Prepared::new(scene.clone(), None);
+    pub fn new(WatchedScene { editor, files }: WatchedScene, gpu: Gpu) -> Result<Self, RenderError> {
+        let renderer = renderer_for(&editor.project(), gpu)?;
+        let shown = Prepared::new(editor.session.scene().clone(), None);
         let first = &shown.extraction;
-        let through = first.cameras.iter().find_map(|&camera| camera_of(scene.stage().prim(camera)?, first.time));
+        let through = first_camera(shown.stage(), first);
         let (camera, exposure) = through.unwrap_or((Camera::framing(first.scene.bounds(), first.scene.up, 1.4), 0.0));
         let mut document = Self {
-            session: Session::new(scene),
+            editor,
             renderer,
             shown,
             destination: Destination::Scene,
@@ -112,7 +114,7 @@ impl Document {
             shown_revision: 0,
             picture_revision: 0,
             home: Frame { exposure, ..Frame::new(camera) },
-            host,
+            files,
             time: None,
             preparing: Worker::default(),
             checking: Worker::default(),
@@ -171,7 +173,7 @@ impl Document {
     }
 
     fn refresh(&mut self) {
-        let (scene, time) = (self.session.scene().clone(), self.time);
+        let (scene, time) = (self.editor.session.scene().clone(), self.time);
         self.preparing.request(move || Prepared::new(scene, time));
         self.revision += 1;
     }
@@ -187,16 +189,16 @@ impl Document {
         self.report(self.shown.limit.map_or(Ok(()), Err));
         self.shown.extraction.scene.light_if_dark(&self.home.camera);
         self.renderer.set_resolver(self.shown.scene.library().shaders().resolver().clone());
-        let uploaded = self.renderer.set_scene(&self.shown.extraction.scene);
-        let refused = self.report(uploaded).unwrap_or_default();
-        let extraction = &self.shown.extraction;
-        let refused = refused.iter().filter_map(|fault| extraction.explain(fault)).map(|fault| Note::from(&fault));
-        self.undrawn = extraction.faults.iter().map(Note::from).chain(refused).collect();
+        let uploaded = upload(&mut self.renderer, &self.shown.extraction);
+        let faults = self.report(uploaded).unwrap_or_else(|| self.shown.extraction.faults.clone());
+        self.undrawn = faults.iter().map(Note::from).collect();
         self.notes = merged(&self.checked, &self.undrawn);
-        let stage = Arc::downgrade(self.shown.stage());
-        if !std::mem::replace(&mut self.checked_stage, stage).ptr_eq(&self.checked_stage) {
-            let (check, scene) = (self.host.check.clone(), self.shown.scene.clone());
-            self.checking.request(move || check(&scene));
+        let scene = self.editor.session.scene();
+        let stage = Arc::downgrade(scene.stage());
+        if !stage.ptr_eq(&self.checked_stage) {
+            self.checked_stage = stage;
+            let (project, root) = (self.editor.project_as_selected(), scene.root().to_path());
+            self.checking.request(move || in_own_pool(|| check(&project, &root)));
         }
         self.shown_revision += 1;
         self.picture_revision += 1;
@@ -207,9 +209,9 @@ impl Document {
     }
 
     /// Runs a step of the session and shows what it leaves, which also ends any preview.
-    pub(crate) fn step<T>(&mut self, step: impl FnOnce(&mut Session) -> Result<T, Refusal>) -> Option<T> {
+    pub(crate) fn step<T>(&mut self, step: impl FnOnce(&mut Session) -> Result<T, usdlook_edit::Refusal>) -> Option<T> {
         self.status = None;
-        let result = step(&mut self.session).map_err(explain);
+        let result = step(&mut self.editor.session).map_err(explain);
         self.refresh();
         // The step may have taken back the edit that kept a file out.
         if self.unread.is_some() {
@@ -247,8 +249,8 @@ impl Document {
 
     /// Says whether all is saved.
     pub(crate) fn save(&mut self) -> bool {
-        let takes_in_files = !self.session.stale_files().is_empty();
-        let saved = self.session.save().map_err(explain);
+        let takes_in_files = !self.editor.session.stale_files().is_empty();
+        let saved = self.editor.session.save().map_err(explain);
         if takes_in_files {
             self.refresh();
             self.reload(&[]);
@@ -263,7 +265,7 @@ impl Document {
     /// Shows a value without authoring it, until the next step.
     pub(crate) fn preview(&mut self, material: Path, live: &Live, numbers: &[f64]) {
         self.start_preview();
-        let (scene, extraction) = (self.session.scene(), &mut self.shown.extraction);
+        let (scene, extraction) = (self.editor.session.scene(), &mut self.shown.extraction);
         let written = match live {
             Live::Field(name) => {
                 let value = extraction.field(material, name).and_then(|field| field.ty.value(numbers).ok());
@@ -296,7 +298,7 @@ impl Document {
 
     /// Changes what is shown, and no file.
     pub(crate) fn select_variant(&mut self, selection: Selection) {
-        let mut selections = self.session.scene().stage().selections().clone();
+        let mut selections = self.editor.session.scene().stage().selections().clone();
         selections.insert(selection);
         self.step(|session| {
             session.change_view(|scene| scene.with_options(StageOptions { selections, ..StageOptions::default() }))
@@ -324,13 +326,27 @@ impl Document {
         files.extend_from_slice(changed);
         files.sort();
         files.dedup();
-        files.retain(|file| !self.session.scene().draft().is_current(file));
+        files.retain(|file| !self.editor.session.scene().draft().is_current(file));
         if files.is_empty() {
             return;
         }
-        if let Err(refusal) = self.session.reload(&files) {
-            self.unread = Some((files, explain(refusal)));
-            return;
+        let earlier = self.editor.project();
+        match self.editor.reload(&files) {
+            Ok(()) => {}
+            Err(Error::Refused(refusal)) => {
+                self.unread = Some((files, explain(*refusal)));
+                return;
+            }
+            // Only the settings are left as they were.
+            Err(error) => self.unread = Some((files.clone(), error.to_string())),
+        }
+        let project = self.editor.project();
+        if !project.config().engine_values().eq(earlier.config().engine_values()) {
+            let renderer = renderer_for(&project, self.renderer.gpu().clone());
+            if let Some(renderer) = self.report(renderer) {
+                self.renderer = renderer;
+                self.upload();
+            }
         }
         for image in self.images().into_iter().collect::<std::collections::BTreeSet<_>>() {
             if Asset::from_path(&image).file().is_some_and(|file| files.iter().any(|changed| changed == file)) {

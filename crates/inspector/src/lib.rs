@@ -11,11 +11,11 @@ mod tree;
 mod used_files;
 mod viewport;
 mod watch;
+mod watched_scene;
 mod window;
 mod worker;
 
-pub use document::{Document, Host};
+pub use document::Document;
 pub use eframe::egui;
-pub use notes::Note;
-pub use used_files::UsedFiles;
+pub use watched_scene::WatchedScene;
 pub use window::{Inspector, WindowError, open_window};

@@ -1,12 +1,13 @@
 //! The findings of the check and of the renderer, as one list.
 
-use usdlook_diagnostic::{Location, Severity};
+use usdlook_diagnostic::Severity;
+use usdlook_project::{CheckOptions, Finding, Project};
 use usdlook_render::Fault;
 use usdlook_sdf::Path;
 
 /// A finding, as the window lists it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Note {
+pub(crate) struct Note {
     pub severity: Severity,
     pub rule: String,
     pub message: String,
@@ -17,21 +18,39 @@ pub struct Note {
 }
 
 /// `file:line`, without the folder.
-pub(crate) fn place(location: &Location) -> String {
-    let file = location.file.path().file_name().unwrap_or_default().display();
-    location.start().map_or_else(|| file.to_string(), |start| format!("{file}:{}", start.line))
+pub(crate) fn place(file: impl AsRef<std::path::Path>, line: Option<u32>) -> String {
+    let name = file.as_ref().file_name().unwrap_or_default().display();
+    line.map_or_else(|| name.to_string(), |line| format!("{name}:{line}"))
+}
+
+impl From<Finding> for Note {
+    fn from(finding: Finding) -> Self {
+        Self {
+            severity: finding.severity.into(),
+            place: place(&finding.file, finding.line),
+            prim: finding.path.and_then(|path| path.parse().ok()).map(Path::prim_path),
+            rule: finding.rule,
+            message: finding.message,
+            help: finding.help,
+        }
+    }
 }
 
 impl From<&Fault> for Note {
-    fn from(Fault { rule, severity, diagnostic, prim }: &Fault) -> Self {
-        let (message, help) = (diagnostic.message.clone(), diagnostic.help.clone());
-        Self {
-            severity: *severity,
-            rule: (*rule).into(),
-            message,
-            help,
-            place: place(&diagnostic.location),
-            prim: *prim,
+    fn from(fault: &Fault) -> Self {
+        Self { prim: fault.prim, ..Finding::new(fault.rule, fault.severity, &fault.diagnostic).into() }
+    }
+}
+
+/// Checks the scene at `root` as it is selected.
+pub(crate) fn check(project: &Project, root: &std::path::Path) -> Vec<Note> {
+    let mut options = CheckOptions::default();
+    options.all_variants = Some(false);
+    match project.check(&[root], &options) {
+        Ok(report) => report.diagnostics.into_iter().map(Note::from).collect(),
+        Err(error) => {
+            let (rule, help, place, prim) = Default::default();
+            vec![Note { severity: Severity::Error, rule, message: error.to_string(), help, place, prim }]
         }
     }
 }

@@ -77,7 +77,7 @@ impl Lanes {
 impl Panel {
     /// Gives the node that a link leads to, when one is clicked.
     pub(crate) fn show(&mut self, ui: &mut egui::Ui, document: &mut Document, selected: Option<Path>) -> Option<Path> {
-        let stage = document.session.scene().stage().clone();
+        let stage = document.editor.session.scene().stage().clone();
         // A panel that shrank to its text would make the picture jump with each selection.
         ui.set_min_width(ui.available_width());
         ui.add_space(6.0);
@@ -98,7 +98,7 @@ impl Panel {
     fn show_prim(&mut self, ui: &mut egui::Ui, document: &mut Document, prim: Prim) -> Option<Path> {
         if self.read_for.replace((document.revision, prim.path())) != Some((document.revision, prim.path())) {
             let time = Time::At(document.time());
-            self.sheet = Sheet::of(prim, document.session.scene().library(), time);
+            self.sheet = Sheet::of(prim, document.editor.session.scene().library(), time);
             self.lanes = Lanes::of(prim, time);
         }
         ui.strong(prim.path().to_string());

@@ -17,7 +17,7 @@ pub(crate) enum Use {
 
 /// The disk, for a scene whose files are to be watched.
 #[derive(Default)]
-pub struct UsedFiles(Mutex<Record>);
+pub(crate) struct UsedFiles(Mutex<Record>);
 
 #[derive(Default)]
 struct Record {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use eframe::egui::{self, Key, Modifiers};
 use eframe::egui_wgpu::{RenderState, WgpuSetup};
 use usdlook_diagnostic::Severity;
-use usdlook_edit::{Destination, Scene, Session};
+use usdlook_edit::{Destination, Session};
 use usdlook_render::{Gpu, Picture, PictureFormat, RenderError, wgpu};
 use usdlook_sdf::Path;
 
@@ -13,7 +13,7 @@ use crate::panel::Panel;
 use crate::tree::Tree;
 use crate::viewport::Viewport;
 use crate::watch::Watch;
-use crate::{Document, Host};
+use crate::{Document, WatchedScene};
 
 pub struct Inspector {
     pub document: Document,
@@ -44,12 +44,13 @@ pub enum WindowError {
 }
 
 /// Shows the scene until its window is closed.
-pub fn open_window(scene: Scene, host: Host) -> Result<(), WindowError> {
+pub fn open_window(scene: WatchedScene) -> Result<(), WindowError> {
     let is_unset = |name| std::env::var_os(name).is_none_or(|value| value.is_empty());
     if cfg!(target_os = "linux") && ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().all(is_unset) {
         return Err(WindowError::NoDisplay);
     }
-    let title = format!("{} — usdlook", scene.root().to_path().file_name().unwrap_or_default().display());
+    let title =
+        format!("{} — usdlook", scene.stage().root_layer().asset.to_path().file_name().unwrap_or_default().display());
     let viewport =
         egui::ViewportBuilder::default().with_inner_size([1500.0, 860.0]).with_app_id("usdlook").with_title(&title);
     let mut options = eframe::NativeOptions { viewport, ..Default::default() };
@@ -66,7 +67,7 @@ pub fn open_window(scene: Scene, host: Host) -> Result<(), WindowError> {
     let create: eframe::AppCreator = Box::new(|context| {
         let screen = context.wgpu_render_state.clone().ok_or("there is no GPU")?;
         context.egui_ctx.set_theme(egui::Theme::Dark);
-        let document = Document::new(scene, Gpu::from_device(screen.device.clone(), screen.queue.clone()), host)?;
+        let document = Document::new(scene, Gpu::from_device(screen.device.clone(), screen.queue.clone()))?;
         Ok(Box::new(Inspector::on_screen(document, Some(screen))))
     });
     eframe::run_native(&title, options, create).map_err(|error| WindowError::Refused(error.to_string()))
@@ -136,7 +137,9 @@ impl Inspector {
         let start =
             || document.report(Watch::new(context.clone()).map_err(|error| format!("files are not watched: {error}")));
         let Some(watch) = self.watch.get_or_insert_with(start) else { return };
-        document.host.files.take_new().into_iter().for_each(|used| watch.add(used));
+        for used in document.files.take_new() {
+            watch.add(used);
+        }
         // A reload would snatch a slider from under the pointer.
         let changed = if context.input(|input| input.pointer.any_down()) { Vec::new() } else { watch.take(context) };
         if !changed.is_empty() {
@@ -154,14 +157,14 @@ impl Inspector {
             button.clicked() || enabled && is_meant && ui.input_mut(|input| input.consume_shortcut(&shortcut))
         };
         let document = &mut self.document;
-        let is_unsaved = document.session.has_unsaved_edits();
+        let is_unsaved = document.editor.session.has_unsaved_edits();
         if command(ui, "Save", is_unsaved, Modifiers::COMMAND, Key::S) {
             document.save();
         }
-        if command(ui, "Undo", document.session.can_undo(), Modifiers::COMMAND, Key::Z) {
+        if command(ui, "Undo", document.editor.session.can_undo(), Modifiers::COMMAND, Key::Z) {
             document.step(Session::undo);
         }
-        if command(ui, "Redo", document.session.can_redo(), Modifiers::COMMAND | Modifiers::SHIFT, Key::Z) {
+        if command(ui, "Redo", document.editor.session.can_redo(), Modifiers::COMMAND | Modifiers::SHIFT, Key::Z) {
             document.step(Session::redo);
         }
         if command(ui, "Changes", is_unsaved, Modifiers::COMMAND, Key::D) {
@@ -201,7 +204,7 @@ impl Inspector {
         }
         if let Some((_, reason)) = &self.document.unread {
             ui.colored_label(color(ui, Severity::Error), format!("Not reloaded: {reason}"));
-            if self.document.session.has_unsaved_edits() && ui.button("Discard my edits and reload").clicked() {
+            if self.document.editor.session.has_unsaved_edits() && ui.button("Discard my edits and reload").clicked() {
                 self.document.discard();
                 ui.ctx().request_repaint();
             }
@@ -224,7 +227,9 @@ impl Inspector {
                     ui.horizontal(|ui| {
                         let text = egui::RichText::new(&note.message).color(color(ui, note.severity));
                         let label = ui.selectable_label(false, text).on_hover_text(&note.rule);
-                        clicked = clicked.or(note.prim.filter(|_| label.clicked()));
+                        if label.clicked() {
+                            clicked = note.prim;
+                        }
                         ui.label(&note.place);
                         note.help.iter().for_each(|help| _ = ui.weak(help));
                     });
@@ -239,7 +244,7 @@ impl Inspector {
     fn show_diff(&mut self, context: &egui::Context) {
         let Some((revision, diff)) = &mut self.diff else { return };
         if std::mem::replace(revision, self.document.revision) != self.document.revision {
-            let scene = self.document.session.scene();
+            let scene = self.document.editor.session.scene();
             *diff = scene.draft().diff(scene.folder());
         }
         let mut is_open = !diff.is_empty();
@@ -263,7 +268,7 @@ impl Inspector {
     }
 
     fn guard_closing(&mut self, context: &egui::Context) {
-        let would_lose_edits = self.closing != Closing::Agreed && self.document.session.has_unsaved_edits();
+        let would_lose_edits = self.closing != Closing::Agreed && self.document.editor.session.has_unsaved_edits();
         if would_lose_edits && context.input(|input| input.viewport().close_requested()) {
             context.send_viewport_cmd(egui::ViewportCommand::CancelClose);
             self.closing = Closing::Asking;

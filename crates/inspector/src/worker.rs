@@ -1,8 +1,8 @@
 //! Work that would hold up the window on a large scene.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use eframe::egui;
@@ -28,6 +28,18 @@ impl<T> Default for Worker<T> {
 /// Runs `job` on a thread of its own, or not at all if the system has none to give.
 pub(crate) fn in_background(job: impl FnOnce() + Send + 'static) {
     let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(job);
+}
+
+/// Runs `job` with threads of its own, so that it does not queue ahead of the work that the picture waits for.
+pub(crate) fn in_own_pool<T: Send>(job: impl FnOnce() -> T + Send) -> T {
+    static POOL: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
+        let threads = rayon::current_num_threads().div_ceil(2);
+        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().ok()
+    });
+    match &*POOL {
+        Some(pool) => pool.install(job),
+        None => job(),
+    }
 }
 
 impl<T: Send + 'static> Worker<T> {
@@ -70,7 +82,7 @@ impl<T: Send + 'static> Worker<T> {
     fn receive(&mut self, patience: Duration) -> Option<T> {
         let result = self.running.as_ref()?.recv_timeout(patience);
         self.running.take_if(|_| !matches!(result, Err(RecvTimeoutError::Timeout)));
-        result.ok().filter(|_| !self.is_abandoned)
+        if self.is_abandoned { None } else { result.ok() }
     }
 }
 

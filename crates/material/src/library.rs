@@ -1,6 +1,7 @@
 //! Loads the shaders that Shader prims name.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use usdlook_shader::{Shader, ShaderLibrary, ShaderOptions, builtin_shaders};
@@ -22,9 +23,14 @@ impl Library {
         Self { shaders, resolver: resolver.clone(), registry: Registry::new(texture_aliases) }
     }
 
-    /// A library with the same settings that reads every shader afresh.
-    pub fn over(&self, resolver: &Arc<Resolver>) -> Self {
-        Self::new(resolver, self.shaders.options().clone(), self.registry.texture_aliases().clone())
+    /// A library with the same settings that reads again only the shaders which the `changed` files can affect.
+    pub fn reloaded(&self, resolver: &Arc<Resolver>, changed: &[PathBuf]) -> Self {
+        let library = Self::new(resolver, self.shaders.options().clone(), self.registry.texture_aliases().clone());
+        // A shader inside a package does not go by the package's name.
+        if !changed.iter().any(|file| Asset::from_path(file).extension() == "usdz") {
+            library.shaders.keep_unaffected(&self.shaders, changed);
+        }
+        library
     }
 
     pub fn shaders(&self) -> &Arc<ShaderLibrary> {

@@ -39,6 +39,9 @@ pub struct Config {
     /// How they were found and added to, so that the same can be done for another `usdlook.toml`.
     #[serde(skip)]
     pub(crate) settings: Settings,
+    /// The path for which the nearest `usdlook.toml` was sought.
+    #[serde(skip)]
+    sought_from: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -118,7 +121,8 @@ pub struct Settings {
 impl Settings {
     /// The settings that hold for `input`.
     pub fn config_for(&self, files: &dyn Files, input: &Path) -> Result<Config, Error> {
-        self.config(files, self.file_for(files, input).as_deref())
+        let config = self.config(files, self.file_for(files, input).as_deref())?;
+        Ok(Config { sought_from: Some(absolute(input)), ..config })
     }
 
     /// The `usdlook.toml` that holds for `input`.
@@ -201,6 +205,19 @@ impl Config {
             *path = normalize(&folder.join(&*path));
         }
         Ok(Self { file: Some(file), ..config })
+    }
+
+    /// The settings as `files` now give them, if one of the `changed` files or folders can have a say in them.
+    pub(crate) fn reread(&self, files: &dyn Files, changed: &[PathBuf]) -> Result<Option<Self>, Error> {
+        let Some(input) = &self.sought_from else { return Ok(None) };
+        let mut candidates: Vec<PathBuf> = self.file.iter().cloned().collect();
+        if self.settings.source == ConfigSource::Nearest {
+            candidates.extend(input.ancestors().map(|folder| folder.join(CONFIG_FILE)));
+        }
+        if !candidates.iter().any(|file| changed.iter().any(|changed| file.starts_with(changed))) {
+            return Ok(None);
+        }
+        self.settings.config_for(files, input).map(Some)
     }
 
     /// Resolves `scheme://…` asset paths in `folder`.

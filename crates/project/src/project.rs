@@ -1,11 +1,13 @@
 //! Settings, with the layers and shaders that have been read under them.
 
-use std::path::Path;
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use usdlook_asset::Overlay;
 use usdlook_material::Library;
 use usdlook_shader::ShaderOptions;
-use usdlook_stage::{Asset, Disk, Files, LayerCache, Resolver, Selection, Stage, StageOptions};
+use usdlook_stage::{Asset, Disk, Files, LayerCache, Resolver, Selection, Stage, StageOptions, absolute};
 
 use crate::composition::not_opened;
 use crate::config::EngineValue;
@@ -14,12 +16,17 @@ use crate::{Config, Error};
 /// Bytes of layers that stay in memory while no stage uses them.
 pub(crate) const CACHED_BYTES: usize = 2 << 30;
 
-/// Reads each layer and shader once. Make a new one to see changes on disk.
+/// Reads each layer and shader once, until it is told to [reload](Self::reload) them.
+///
+/// A clone is cheap, and goes on seeing the files as they were.
 #[derive(Clone)]
 pub struct Project {
     pub(crate) config: Config,
     pub(crate) cache: Arc<LayerCache>,
     pub(crate) library: Arc<Library>,
+    /// The files without the unsaved text.
+    saved: Arc<dyn Files>,
+    unsaved: BTreeMap<PathBuf, Arc<[u8]>>,
 }
 
 impl Project {
@@ -32,7 +39,7 @@ impl Project {
     /// A project whose files are not those on disk, such as a git revision's.
     #[doc(hidden)]
     pub fn over(config: Config, files: Arc<dyn Files>) -> Self {
-        let mut resolver = Resolver::new(files);
+        let mut resolver = Resolver::new(files.clone());
         for (scheme, folder) in &config.map {
             resolver.map_scheme(scheme, folder.clone());
         }
@@ -43,7 +50,60 @@ impl Project {
         let options =
             ShaderOptions { packages: config.shaders.packages.clone(), features: config.shaders.features.clone() };
         let library = Arc::new(Library::new(cache.resolver(), options, config.shaders.texture_aliases.clone()));
-        Self { config, cache, library }
+        Self { config, cache, library, saved: files, unsaved: BTreeMap::new() }
+    }
+
+    /// Lets `content` stand for a file of any kind, which need not exist. Nothing is written.
+    ///
+    /// It fails as [`Self::reload`] does.
+    pub fn set_unsaved(&mut self, file: impl AsRef<Path>, content: impl Into<Vec<u8>>) -> Result<(), Error> {
+        self.unsaved.insert(absolute(file.as_ref()), content.into().into());
+        self.reload(&[file])
+    }
+
+    /// Goes back to the file as it is saved.
+    pub fn clear_unsaved(&mut self, file: impl AsRef<Path>) -> Result<(), Error> {
+        self.unsaved.remove(&absolute(file.as_ref()));
+        self.reload(&[file])
+    }
+
+    /// Forgets what was read from files that have been changed, made or deleted, and the shaders that import them. A
+    /// folder stands for all that is in it.
+    ///
+    /// It fails only for a changed `usdlook.toml` that is not valid. The earlier settings then stay, and the other
+    /// files are still reloaded.
+    pub fn reload(&mut self, changed: &[impl AsRef<Path>]) -> Result<(), Error> {
+        let changed: Vec<PathBuf> = changed.iter().map(|path| absolute(path.as_ref())).collect();
+        let contents = self.unsaved.iter().map(|(file, content)| (file.clone(), Some(content.clone()))).collect();
+        let files: Arc<dyn Files> = Arc::new(Overlay { base: self.saved.clone(), contents });
+        let changed_set: HashSet<&Path> = changed.iter().map(PathBuf::as_path).collect();
+        self.cache =
+            self.cache.reloaded(files.clone(), &|file| file.ancestors().any(|path| changed_set.contains(path)));
+        self.library = Arc::new(self.library.reloaded(self.cache.resolver(), &changed));
+        if let Some(config) = self.config.reread(&*files, &changed)? {
+            *self = self.with_config(config);
+        }
+        Ok(())
+    }
+
+    /// The same files and unsaved text under other settings.
+    pub(crate) fn with_config(&self, config: Config) -> Self {
+        Self { saved: self.saved.clone(), unsaved: self.unsaved.clone(), ..Self::over(config, self.files().clone()) }
+    }
+
+    /// The same settings over layers and shaders that have been read elsewhere, such as those of an edited scene.
+    pub(crate) fn with_caches(&self, cache: Arc<LayerCache>, library: Arc<Library>) -> Self {
+        let saved = cache.resolver().files().clone();
+        Self { config: self.config.clone(), cache, library, saved, unsaved: BTreeMap::new() }
+    }
+
+    pub(crate) fn unsaved_files(&self) -> impl Iterator<Item = &Path> {
+        self.unsaved.keys().map(PathBuf::as_path)
+    }
+
+    #[doc(hidden)]
+    pub fn config(&self) -> &Config {
+        &self.config
     }
 
     #[doc(hidden)]

@@ -117,10 +117,10 @@ impl Shot {
                 prim if extraction.frame(prim, 1.0).is_some() => (Viewpoint::Framing(prim), 0.0),
                 prim => return Err(Error::Usage(format!("nothing is drawn at or below `{prim}`"))),
             },
-            _ => {
-                let first = extraction.cameras.iter().find_map(|&camera| through(stage.prim(camera)?));
-                first.unwrap_or((Viewpoint::Framing(usdlook_sdf::Path::root()), 0.0))
-            }
+            _ => match first_camera(stage, &extraction) {
+                Some((camera, stops)) => (Viewpoint::Fixed(camera), stops),
+                None => (Viewpoint::Framing(usdlook_sdf::Path::root()), 0.0),
+            },
         };
         Ok(Self::new(extraction, viewpoint, exposure, options))
     }
@@ -128,6 +128,24 @@ impl Shot {
     pub fn frame(&self, [width, height]: [u32; 2]) -> Frame {
         Frame { camera: camera_at(&self.extraction, self.viewpoint, width as f32 / height as f32), ..self.frame }
     }
+}
+
+/// The camera that a scene is seen through unless another is named, with its exposure in stops.
+pub fn first_camera(stage: &Stage, extraction: &Extraction) -> Option<(Camera, f32)> {
+    extraction.cameras.iter().find_map(|&camera| camera_of(stage.prim(camera)?, extraction.time))
+}
+
+/// Puts a scene on the GPU. Gives what is wrong with its picture, each cause once and errors last.
+pub fn upload(backend: &mut usdlook_render::Renderer, extraction: &Extraction) -> Result<Vec<Fault>, RenderError> {
+    let refused = backend.set_scene(&extraction.scene)?;
+    let mut faults = extraction.faults.clone();
+    faults.extend(refused.iter().filter_map(|fault| extraction.explain(fault)));
+    let mut seen = HashSet::new();
+    faults.retain(|Fault { diagnostic, .. }| {
+        seen.insert((diagnostic.location.file.path().to_owned(), diagnostic.location.span, diagnostic.message.clone()))
+    });
+    faults.sort_by_key(|fault| fault.severity == Severity::Error);
+    Ok(faults)
 }
 
 pub fn picture_format(output: &Path) -> Result<PictureFormat, Error> {
@@ -194,16 +212,8 @@ impl Renderer {
         for (name, value) in &project.config.engine {
             self.set_engine_value(name, value.numbers())?;
         }
-        let extraction = &self.shot.extraction;
-        let undrawn: Vec<Fault> =
-            self.backend.set_scene(&extraction.scene)?.iter().filter_map(|fault| extraction.explain(fault)).collect();
-        let mut faults: Vec<&Fault> = extraction.faults.iter().chain(&undrawn).collect();
-        let mut seen = HashSet::new();
-        faults.retain(|Fault { diagnostic, .. }| {
-            seen.insert((diagnostic.location.file.path(), diagnostic.location.span, &diagnostic.message))
-        });
-        faults.sort_by_key(|fault| fault.severity == Severity::Error);
-        Ok(faults.into_iter().map(|fault| Finding::new(fault.rule, fault.severity, &fault.diagnostic)).collect())
+        let faults = upload(&mut self.backend, &self.shot.extraction)?;
+        Ok(faults.iter().map(|fault| Finding::new(fault.rule, fault.severity, &fault.diagnostic)).collect())
     }
 
     /// Supplies an `//!@engine` field, from the next frame on.

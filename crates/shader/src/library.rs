@@ -67,11 +67,11 @@ impl ShaderLibrary {
         if changed.iter().any(|file| file.extension().is_some_and(|extension| extension == "toml")) {
             return;
         }
-        let is_unaffected = |shader: &Arc<Shader>| {
-            shader.program.is_some() && !shader.dependencies.iter().any(|dependency| changed.contains(dependency))
-        };
+        let is_changed = |file: &PathBuf| changed.iter().any(|changed| file.starts_with(changed));
+        let is_unaffected =
+            |shader: &Arc<Shader>| shader.program.is_some() && !shader.dependencies.iter().any(is_changed);
         let mut kept = earlier.loaded.lock().clone();
-        kept.retain(|_, slot| slot.get().is_some_and(is_unaffected));
+        kept.retain(|(path, _), slot| !is_changed(path) && slot.get().is_some_and(is_unaffected));
         self.loaded.lock().extend(kept);
     }
 

@@ -46,7 +46,7 @@ impl Layer {
         Parsed { data, errors }: Parsed,
         bytes: usize,
     ) -> Self {
-        let folder = Token::new(&format!("{:?}", anchor.sibling(".")));
+        let folder = Token::new(&anchor.sibling(".").to_string());
         Self { id: LayerId::next(), asset, anchor, folder, format, source, data, errors, bytes }
     }
 

@@ -1,9 +1,10 @@
 //! Parses each layer once for all stages and threads.
 
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use crate::{Asset, Layer, LoadError, Resolver, SharedMap};
+use crate::{Asset, Files, Layer, LoadError, Resolver, SharedMap};
 
 type Slot = Arc<OnceLock<Result<Arc<Layer>, LoadError>>>;
 
@@ -48,6 +49,22 @@ impl LayerCache {
             copy.layers.insert(layer.asset.clone(), Arc::new(OnceLock::from(Ok(layer))));
         }
         Arc::new(copy)
+    }
+
+    /// A cache over `files`, which differ from this one's only where `is_changed`. It shares all other layers.
+    pub fn reloaded(&self, files: Arc<dyn Files>, is_changed: &dyn Fn(&Path) -> bool) -> Arc<Self> {
+        let layers = self.layers.clone();
+        let mut loaded_bytes = 0;
+        layers.retain(|asset, slot| {
+            let Some(Ok(layer)) = slot.get() else { return false };
+            if asset.file().is_some_and(is_changed) {
+                return false;
+            }
+            loaded_bytes += layer.bytes;
+            true
+        });
+        let resolver = Arc::new(self.resolver.reloaded(files, is_changed));
+        Arc::new(Self { resolver, layers, loaded_bytes: loaded_bytes.into() })
     }
 
     /// Once more than `budget` bytes have been read, forgets the layers that no stage uses.

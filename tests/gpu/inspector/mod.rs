@@ -4,18 +4,15 @@ pub(crate) mod editing;
 pub(crate) mod navigation;
 pub(crate) mod reloading;
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
-use usdlook_edit::Scene;
 use usdlook_inspector::egui::accesskit::Role;
 use usdlook_inspector::egui::{self, Event, Key, Modifiers, PointerButton};
-use usdlook_inspector::{Document, Host, Inspector, Note, UsedFiles};
-use usdlook_material::Library;
+use usdlook_inspector::{Document, Inspector, WatchedScene};
+use usdlook_project::config::{ConfigSource, Settings};
 use usdlook_render::Gpu;
-use usdlook_stage::{Asset, LayerCache, Resolver};
 
 use crate::sandbox::Sandbox;
 use crate::usd::{BOUND, QUAD, layer, wesl_material};
@@ -42,18 +39,13 @@ impl Window {
     }
 
     fn on(files: &[(&str, &str)]) -> Self {
-        Self::checked(Sandbox::new(&[&[("glow.wesl", GLOW)], files].concat()), Vec::new())
+        Self::inside(Sandbox::new(&[&[("glow.wesl", GLOW)], files].concat()))
     }
 
-    /// The check always gives `notes`.
-    fn checked(sandbox: Sandbox, notes: Vec<Note>) -> Self {
-        let files = Arc::new(UsedFiles::default());
-        let cache = LayerCache::new(Resolver::new(files.clone()));
-        let library = Arc::new(Library::new(cache.resolver(), Default::default(), Default::default()));
-        let scene =
-            Scene::open(&cache, library, Asset::from_path(&sandbox.path("scene.usda")), Default::default()).unwrap();
-        let host = Host { engine: Default::default(), check: Arc::new(move |_| notes.clone()), files };
-        let inspector = Inspector::new(Document::new(scene, Gpu::new().unwrap(), host).unwrap());
+    fn inside(sandbox: Sandbox) -> Self {
+        let settings = Settings { source: ConfigSource::Nearest, ..Settings::default() };
+        let scene = WatchedScene::open(&sandbox.path("scene.usda"), &settings).unwrap();
+        let inspector = Inspector::new(Document::new(scene, Gpu::new().unwrap()).unwrap());
         let harness = Harness::builder().with_size([1200.0, 700.0]);
         Self { sandbox, ui: harness.build_ui_state(|ui, inspector| inspector.show(ui), inspector) }
     }

@@ -1,14 +1,11 @@
 //! Finding one's way: the camera, the tree, variants and findings.
 
 use egui_kittest::kittest::Queryable;
-use usdlook_diagnostic::Severity;
-use usdlook_inspector::Note;
 use usdlook_inspector::egui::accesskit::Role;
 use usdlook_inspector::egui::{self, Event, Key, Modifiers, PointerButton, vec2};
 
-use super::{GLOW, Window, scene};
+use super::{Window, scene};
 use crate::rig::assert_near;
-use crate::sandbox::Sandbox;
 use crate::usd::{BOUND, layer, wesl_material};
 
 crate::tests![
@@ -135,19 +132,12 @@ fn a_variant_picker_changes_the_picture_and_no_file() {
 }
 
 fn a_finding_leads_to_its_prim() {
-    let checked = Note {
-        severity: Severity::Warning,
-        rule: "too-dim".into(),
-        message: "Too dim".into(),
-        help: Some("turn it up".into()),
-        place: "elsewhere".into(),
-        prim: "/Look/Surface".parse().ok(),
-    };
-    let unbound = scene("") + "def Cube \"Lost\" {\nrel material:binding = </Nowhere>\n}\n";
-    let mut window = Window::checked(Sandbox::new(&[("glow.wesl", GLOW), ("scene.usda", &unbound)]), vec![checked]);
-    window.wait_for("turn it up");
-    for (finding, prim) in [("Too dim", "/Look/Surface"), ("`/Nowhere` is not a Material", "/Lost")] {
-        window.click(finding);
+    let unbound = scene("float inputs:red = 1.5") + "def Cube \"Lost\" {\nrel material:binding = </Nowhere>\n}\n";
+    let mut window = Window::on(&[("scene.usda", &unbound)]);
+    window.wait_for("the range of `red`");
+    for (finding, prim) in [("the range of `red`", "/Look/Surface"), ("`/Nowhere` does not exist", "/Lost")] {
+        window.ui.get_by_label_contains(finding).click();
+        window.ui.run_steps(3);
         window.ui.get_by_label(prim);
     }
 }

@@ -6,6 +6,7 @@ use crate::rig::{assert_near, texture};
 crate::tests![
     saved_files_reload_and_a_broken_shader_leaves_the_window_working,
     unsaved_edits_survive_a_reload,
+    new_and_changed_settings_reach_the_picture_and_the_check,
     undoing_an_edit_lets_in_the_file_that_it_kept_out,
     a_layer_that_cannot_be_read_leaves_the_last_picture,
     a_texture_reloads_even_in_a_folder_that_is_yet_to_be_made,
@@ -97,7 +98,27 @@ fn a_texture_reloads_even_in_a_folder_that_is_yet_to_be_made() {
 fn a_file_behind_a_symbolic_link_reloads() {
     let sandbox = crate::sandbox::Sandbox::new(&[("store/real.wesl", GLOW), ("scene.usda", &scene(""))]);
     std::os::unix::fs::symlink("store/real.wesl", sandbox.path("glow.wesl")).unwrap();
-    let mut window = Window::checked(sandbox, Vec::new());
+    let mut window = Window::inside(sandbox);
     window.sandbox.write("store/real.wesl", GLOW.replace("red 0.5", "red 0.7"));
     window.wait_for_red(0.7);
+}
+
+fn new_and_changed_settings_reach_the_picture_and_the_check() {
+    let lit =
+        GLOW.replace("time: f32,", "time: f32, lift: f32,").replace("material.red", "material.red + material.lift");
+    let mut window = Window::on(&[
+        ("scene.usda", &scene("float inputs:red = 0.25").replace("./glow.wesl", "looks://lit.wesl")),
+        ("looks/lit.wesl", &format!("//!@engine lift\n{lit}")),
+    ]);
+    window.wait_for("no folder is mapped");
+    window.sandbox.write("usdlook.toml", "[map]\nlooks = 'looks'\n[engine]\nlift = 0.25");
+    window.wait_for_red(0.5);
+    window.wait_until(|window| !window.shows("no folder is mapped"));
+
+    window.sandbox.write("usdlook.toml", "[mpa]");
+    window.wait_for("did you mean `map`?");
+    assert_near(window.red(), 0.5, 0.01);
+    window.sandbox.write("usdlook.toml", "[map]\nlooks = 'looks'");
+    window.wait_for_red(0.25);
+    assert!(!window.shows("Not reloaded"));
 }

@@ -33,7 +33,7 @@ pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error>
 
 fn drive(args: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
     let mut runner = Runner::open(options.project(&args.scene)?, &args.scene, options.choices())?;
-    options.check_variants(runner.session.scene().stage())?;
+    options.check_variants(runner.editor.session.scene().stage())?;
     let outcome = match args.script.as_deref().filter(|&script| script != "-") {
         Some(script) if script.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rhai")) => {
             return run_script(runner, script, &args);
@@ -71,7 +71,7 @@ fn answer_lines(runner: &mut Runner, input: impl Read) -> Result<Outcome, Error>
 }
 
 fn warn_of_unsaved(runner: &Runner) {
-    if runner.session.has_unsaved_edits() {
+    if runner.editor.session.has_unsaved_edits() {
         terminal::note("warning: the edits were not saved, so no layer has changed");
     }
 }

@@ -1,31 +1,22 @@
 //! The inspector without a screen, and a table of times.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use egui_kittest::Harness;
-use usdlook_edit::Scene;
-use usdlook_inspector::{Document, Host, Inspector, UsedFiles};
-use usdlook_material::Library;
+use usdlook_inspector::{Document, Inspector, WatchedScene};
 use usdlook_render::Gpu;
-use usdlook_stage::{Asset, LayerCache, Resolver};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 pub(crate) type Window = Harness<'static, Inspector>;
 
-/// No check runs, as the picture never waits for one.
 pub(crate) fn open(scene: &Path) -> Window {
-    let files = Arc::new(UsedFiles::default());
-    let cache = LayerCache::new(Resolver::new(files.clone()));
-    let library = Arc::new(Library::new(cache.resolver(), Default::default(), Default::default()));
-    let scene = Scene::open(&cache, library, Asset::from_path(scene), Default::default()).unwrap();
-    let host = Host { engine: Default::default(), check: Arc::new(|_| Vec::new()), files };
+    let scene = WatchedScene::open(scene, &Default::default()).unwrap();
     let gpu = Gpu::new().unwrap();
     println!("{}, in ms: median (least to most)", gpu.name());
-    let inspector = Inspector::new(Document::new(scene, gpu, host).unwrap());
+    let inspector = Inspector::new(Document::new(scene, gpu).unwrap());
     Harness::builder().with_size([1500.0, 860.0]).build_ui_state(|ui, inspector| inspector.show(ui), inspector)
 }
 

@@ -40,9 +40,11 @@ impl Inputs {
         for path in paths.iter().map(AsRef::as_ref) {
             let asset = Asset::from_path(&folder.resolve(path));
             let file = asset.file().unwrap_or(path).to_owned();
-            if file.metadata().map_err(Error::file(path))?.is_dir() {
+            let is_file = project.files().size(&file).is_some();
+            if !is_file && file.metadata().map_err(Error::file(path))?.is_dir() {
                 file.read_dir().map_err(Error::file(path))?;
                 walk.search(&file, &excluded);
+                walk.add_unsaved(&file, &excluded, project.unsaved_files());
                 inputs.writable.push(file);
             } else if inputs.add(asset) {
                 // Below the working directory the file's folder adds nothing, unless it is a link that leads out.

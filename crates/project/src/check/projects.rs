@@ -49,12 +49,12 @@ impl<'a> Projects<'a> {
     }
 
     pub(super) fn open(&self, file: &ConfigFile) -> Result<Project, Error> {
-        if let Some(own) = self.own
-            && own.config.file == *file
-        {
-            return Ok(own.clone());
+        let config = || self.settings.config(&*self.files, file.as_deref());
+        match self.own {
+            Some(own) if own.config.file == *file => Ok(own.clone()),
+            Some(own) => Ok(own.with_config(config()?)),
+            None => Ok(Project::over(config()?, self.files.clone())),
         }
-        Ok(Project::over(self.settings.config(&*self.files, file.as_deref())?, self.files.clone()))
     }
 
     pub(super) fn find_parts(

@@ -125,6 +125,21 @@ impl Walk {
         }
     }
 
+    /// Adds those of the `unsaved` files that are in `folder` but not yet on the disk.
+    pub(super) fn add_unsaved<'a>(
+        &mut self,
+        folder: &Path,
+        excluded: &Gitignore,
+        unsaved: impl Iterator<Item = &'a Path>,
+    ) {
+        let mut filter = TrackedFilter::new(folder, excluded);
+        for file in unsaved {
+            if file.starts_with(folder) && is_layer_or_shader(file) && !file.exists() && filter.admits(file) {
+                self.files.insert(file.to_owned());
+            }
+        }
+    }
+
     /// Takes a path that may be a link.
     fn add(&mut self, path: &Path) {
         let is_wanted = is_layer_or_shader(path);

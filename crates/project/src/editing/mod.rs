@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use usdlook_edit::{Destination, EditOptions, RefusalKind, Request, Scene, Session};
 use usdlook_sdf::Token;
-use usdlook_stage::Asset;
+use usdlook_stage::{Asset, absolute};
 
 pub use self::change::{Change, EDIT_VERSION, Edited, RefusedOutput};
 pub use self::ops::Ops;
@@ -17,13 +17,16 @@ use crate::{Error, Project};
 
 /// A scene that is open for editing. Nothing reaches the disk before [`Editor::save`].
 pub struct Editor {
-    session: Session,
+    /// The settings and the files. The layers and shaders are the session's alone, so that a reload frees them.
+    base: Project,
+    #[doc(hidden)]
+    pub session: Session,
 }
 
 impl Project {
     /// Opens `scene` for editing.
     pub fn edit(&self, scene: impl AsRef<Path>) -> Result<Editor, Error> {
-        self.scene(scene.as_ref()).map(|scene| Editor { session: Session::new(scene) })
+        Ok(Editor { session: Session::new(self.scene(scene.as_ref())?), base: self.with_config(self.config.clone()) })
     }
 
     #[doc(hidden)]
@@ -31,15 +34,6 @@ impl Project {
         self.open_lazy(scene)?;
         Ok(Scene::open(&self.cache, self.library.clone(), Asset::from_path(scene), self.stage_options())?)
     }
-}
-
-/// Checks a scene with its unsaved edits, as it is selected.
-pub fn check_as_selected(mut config: crate::Config, scene: &Scene) -> Result<crate::Report, Error> {
-    config.variants = scene.stage().selections().to_vec().iter().map(ToString::to_string).collect();
-    config.settings.variants.clear();
-    let project = Project { config, cache: scene.draft().cache().clone(), library: scene.library().clone() };
-    let options = crate::CheckOptions { all_variants: Some(false), ..Default::default() };
-    project.check(&[scene.root().to_path()], &options)
 }
 
 /// A prim path as a user writes it.
@@ -120,6 +114,42 @@ impl Editor {
     pub fn diff(&self) -> String {
         let scene = self.session.scene();
         scene.draft().diff(scene.folder())
+    }
+
+    /// The project as it would be after saving, to check or render.
+    pub fn project(&self) -> Project {
+        let scene = self.session.scene();
+        self.base.with_caches(scene.draft().cache().clone(), scene.library().clone())
+    }
+
+    /// As [`Self::project`], with the variants that the scene has been switched to.
+    #[doc(hidden)]
+    pub fn project_as_selected(&self) -> Project {
+        let mut project = self.project();
+        let selections = self.session.scene().stage().selections().to_vec();
+        project.config.variants = selections.iter().map(ToString::to_string).collect();
+        // They are what is shown, so one that a reload has left without its prim is no error.
+        project.config.settings.variants.clear();
+        project
+    }
+
+    /// Takes in changed files as [`Project::reload`] does, and carries the unsaved edits over to them. If both have
+    /// changed the same thing it is refused, and nothing changes.
+    pub fn reload(&mut self, changed: &[impl AsRef<Path>]) -> Result<(), Error> {
+        let changed: Vec<PathBuf> = changed.iter().map(|path| absolute(path.as_ref())).collect();
+        self.session.reload(&changed)?;
+        let Some(config) = self.base.config.reread(&**self.base.files(), &changed)? else { return Ok(()) };
+        let project = self.base.with_config(config);
+        let (mut options, earlier) = (project.stage_options(), self.base.stage_options().selections);
+        // A choice that the user has switched to since stays selected.
+        for selection in self.session.scene().stage().selections().to_vec() {
+            if earlier.get(selection.prim, selection.set) != Some(selection.choice) {
+                options.selections.insert(selection);
+            }
+        }
+        self.session.change_view(|scene| scene.with_settings(&project.cache, project.library.clone(), options))?;
+        self.base = project;
+        Ok(())
     }
 
     /// Writes all changed files or none, and names them. The edits are carried over to what another writer has

@@ -11,18 +11,17 @@ pub mod rhai;
 use std::path::Path;
 
 use usdlook_diagnostic::nearest;
-use usdlook_edit::{EditOptions, Literal, RefusalKind, Request, Session};
+use usdlook_edit::{EditOptions, Literal, RefusalKind, Request};
 use usdlook_sdf::Token;
 use usdlook_stage::{Prim, Selection, Time};
 
 use self::command::{Answer, COMMAND_VERSION, Command, CommandLine, Reply, SIGNATURES};
 use crate::editing::{bind_request, destination, prim_path};
 use crate::inspection::Inspection;
-use crate::{CheckOptions, Config, Edited, Error, FileName, Project, Refusal};
+use crate::{CheckOptions, Edited, Editor, Error, FileName, Project, Refusal};
 
 pub struct Runner {
-    config: Config,
-    pub session: Session,
+    pub editor: Editor,
     /// The choices that edits are written inside.
     variants: Vec<Selection>,
     /// Made for the first picture, and kept with what it has compiled.
@@ -59,8 +58,7 @@ fn at(time: Option<f64>) -> Time {
 impl Runner {
     pub fn open(project: Project, scene: &Path, variants: Vec<Selection>) -> Result<Self, Error> {
         Ok(Self {
-            session: Session::new(project.scene(scene)?),
-            config: project.config,
+            editor: project.edit(scene)?,
             variants,
             #[cfg(feature = "render")]
             renderer: None,
@@ -94,15 +92,9 @@ impl Runner {
         })
     }
 
-    /// The project as it would be after saving.
-    fn project(&self) -> Project {
-        let scene = self.session.scene();
-        Project { config: self.config.clone(), cache: scene.draft().cache().clone(), library: scene.library().clone() }
-    }
-
     fn execute(&mut self, command: Command) -> Result<Answer, Error> {
-        let scene = self.session.scene().clone();
-        let runtime = &mut self.session.runtime;
+        let scene = self.editor.session.scene().clone();
+        let runtime = &mut self.editor.session.runtime;
         let variants = self.variants.clone();
         let options = |layer| EditOptions { destination: destination(layer), variants, ..EditOptions::default() };
         let prim_or_root = |path: Option<String>| match prim_path(path.as_deref().unwrap_or("/"))? {
@@ -141,8 +133,8 @@ impl Runner {
                 self.edit(bind_request(&prim, &material, purpose.as_deref())?, &options(layer))?
             }
             Command::ApplyOps { ops } => {
-                let applied = self.session.apply(ops.0)?;
-                Answer::Edited(Edited::new(self.session.scene(), applied))
+                let applied = self.editor.session.apply(ops.0)?;
+                Answer::Edited(Edited::new(self.editor.session.scene(), applied))
             }
             Command::SetInstanceData { prim, value, lane, component } => runtime
                 .set_instance_data(&scene, prim_path(&prim)?, lane, component, &value)
@@ -154,29 +146,29 @@ impl Runner {
                 Answer::Inspection(Inspection::of(prim_or_root(prim)?, scene.library(), at(time)))
             }
             Command::Check {} => {
-                Answer::Report(self.project().check(&[scene.root().to_path()], &CheckOptions::default())?)
+                Answer::Report(self.editor.project().check(&[scene.root().to_path()], &CheckOptions::default())?)
             }
             #[cfg(feature = "render")]
             Command::Render(picture) => self.render(picture)?,
             #[cfg(not(feature = "render"))]
             Command::Render(_picture) => return Err(Error::Usage("this build lacks the feature `render`".into())),
-            Command::Undo {} => self.session.undo().map(|()| Answer::Done {})?,
-            Command::Redo {} => self.session.redo().map(|()| Answer::Done {})?,
+            Command::Undo {} => self.editor.session.undo().map(|()| Answer::Done {})?,
+            Command::Redo {} => self.editor.session.redo().map(|()| Answer::Done {})?,
             Command::Save {} => Answer::Saved {
-                files: self.session.save()?.iter().map(|file| FileName::new(file).to_string()).collect(),
+                files: self.editor.session.save()?.iter().map(|file| FileName::new(file).to_string()).collect(),
             },
         })
     }
 
     fn edit(&mut self, request: Request, options: &EditOptions) -> Result<Answer, Error> {
-        let applied = self.session.edit(&[request], options)?;
-        Ok(Answer::Edited(Edited::new(self.session.scene(), applied)))
+        let applied = self.editor.session.edit(&[request], options)?;
+        Ok(Answer::Edited(Edited::new(self.editor.session.scene(), applied)))
     }
 
     /// Writes or holds a value; without one, releases the port.
     fn change_port(&mut self, prim: &str, key: &str, value: Option<(&Literal, bool)>) -> Result<Answer, Error> {
-        let (scene, prim) = (self.session.scene().clone(), prim_path(prim)?);
-        let runtime = &mut self.session.runtime;
+        let (scene, prim) = (self.editor.session.scene().clone(), prim_path(prim)?);
+        let runtime = &mut self.editor.session.runtime;
         match value {
             Some((value, hold)) => runtime.write(&scene, prim, key, value, hold)?,
             None => runtime.release(&scene, prim, key)?,

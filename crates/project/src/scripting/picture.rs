@@ -28,7 +28,8 @@ impl Runner {
             return Err(Error::Usage("give only one of `camera`, `frame` and `material`".into()));
         }
         let tone_map = if format == PictureFormat::Png { ToneMap::Neutral } else { ToneMap::None };
-        let (mut project, stage, runtime) = (self.project(), self.session.scene().stage(), &self.session.runtime);
+        let (mut project, stage, runtime) =
+            (self.editor.project(), self.editor.session.scene().stage(), &self.editor.session.runtime);
         stage.populate().map_err(|limit| Error::input(limit.to_string()))?;
         let mut shot = Shot::of_stage(&project, stage, &Options { subject, time, tone_map, ..Options::default() })?;
         apply_runtime(runtime, stage, &mut shot.extraction);

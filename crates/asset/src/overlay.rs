@@ -1,0 +1,42 @@
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::Files;
+
+/// Other files, with some of them replaced, added or taken away in memory.
+pub struct Overlay<Content> {
+    pub base: Arc<dyn Files>,
+    /// By absolute path. `None` stands for no file.
+    pub contents: BTreeMap<PathBuf, Option<Content>>,
+}
+
+impl<Content: AsRef<[u8]> + Send + Sync> Files for Overlay<Content> {
+    fn size(&self, path: &Path) -> Option<u64> {
+        match self.contents.get(path) {
+            Some(content) => Some(content.as_ref()?.as_ref().len() as u64),
+            None => self.base.size(path),
+        }
+    }
+
+    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+        let Some(content) = self.contents.get(path) else { return self.base.read(path, most) };
+        let bytes = content.as_ref().ok_or(io::ErrorKind::NotFound)?.as_ref();
+        Ok(bytes[..most.min(bytes.len() as u64) as usize].to_vec())
+    }
+
+    fn list(&self, folder: &Path) -> Vec<OsString> {
+        let mut names = self.base.list(folder);
+        for (path, content) in &self.contents {
+            let Some(name) = path.strip_prefix(folder).ok().and_then(|inside| inside.iter().next()) else { continue };
+            if content.is_some() && !names.iter().any(|listed| listed == name) {
+                names.push(name.to_owned());
+            } else if content.is_none() && path.parent() == Some(folder) {
+                names.retain(|listed| listed != name);
+            }
+        }
+        names
+    }
+}
