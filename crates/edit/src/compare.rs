@@ -33,7 +33,8 @@ fn same_fields(a: &[Field], b: &[Field]) -> bool {
 /// Everything in which the layers differ, whatever their formats. A value that cannot be decoded differs.
 pub fn compare_layers(old: &LayerData, new: &LayerData) -> Vec<Difference> {
     let mut comparison = Comparison { old, new, differences: Vec::new() };
-    let sublayers = |layer: &LayerData| layer.sublayers().iter().map(|sub| (sub.asset, sub.offset)).collect::<Vec<_>>();
+    let sublayers =
+        |layer: &LayerData| layer.sublayers().iter().map(|sub| (sub.asset.clone(), sub.offset)).collect::<Vec<_>>();
     comparison.check(Path::root(), [("subLayers", same(sublayers(old), sublayers(new)))]);
     for (id, spec) in old.prims() {
         match new.prim_at(spec.path) {

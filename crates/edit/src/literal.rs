@@ -189,9 +189,9 @@ fn typed_in(text: &str, ty: ValueType) -> Result<Value> {
             .is_some_and(|(whole, fraction)| whole.parse::<i64>().is_ok() && fraction.parse::<u64>().is_ok())
     };
     if !ty.array && groups.len() == ty.shape.components() && groups.iter().any(has_decimal_comma) {
-        let mended: Vec<String> = groups.iter().map(|group| group.replace(',', ".")).collect();
+        let fixed: Vec<String> = groups.iter().map(|group| group.replace(',', ".")).collect();
         let refusal = BadValue.because(format!("`{trimmed}` has a decimal comma"));
-        return Err(refusal.help(format!("write `{}`", mended.join(","))));
+        return Err(refusal.help(format!("write `{}`", fixed.join(","))));
     }
     let words: Vec<&str> = groups.iter().flat_map(|group| group.split(',')).collect();
     let words: Vec<&str> = words.iter().map(|word| word.strip_prefix('+').unwrap_or(word)).collect();

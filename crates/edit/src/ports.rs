@@ -88,7 +88,7 @@ fn value_of(ty: FieldType, value: &Literal) -> Result<ParamValue> {
 
 /// A subset has the ports of its gprim too.
 fn gprim_of(prim: Prim) -> Prim {
-    prim.parent().filter(|_| prim.type_name() == "GeomSubset").unwrap_or(prim)
+    if prim.type_name() == "GeomSubset" { prim.parent().unwrap_or(prim) } else { prim }
 }
 
 fn driven(prim: Prim, field: &Field, time: Time) -> Option<ParamValue> {

@@ -109,7 +109,10 @@ impl ParsedText<'_> {
         lines.start.checked_add(hunk.offset).and_then(matching).or_else(|| {
             let starts = memchr::memchr_iter(b'\n', self.text[lines.clone()].as_bytes()).map(|at| lines.start + at + 1);
             let mut candidates = starts.filter_map(matching);
-            candidates.next().filter(|_| candidates.next().is_none())
+            match (candidates.next(), candidates.next()) {
+                (only, None) => only,
+                _ => None,
+            }
         })
     }
 

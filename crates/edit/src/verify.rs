@@ -146,7 +146,7 @@ fn shows(op: &UsdOp, prim: Prim, opinion: Opinion) -> Result<()> {
         (UsdOp::AddVariantSet { set, .. }, _) if opinion.choices(*set).next().is_some() => {
             let mut holders =
                 prim.variant_sets().into_iter().filter(|found| found.name == *set).flat_map(|found| found.holders);
-            if holders.any(|holder| std::ptr::eq(holder.spec, opinion.spec)) {
+            if holders.any(|holder| holder.spec_id() == opinion.spec_id()) {
                 return Ok(());
             }
             let strongest = prim.opinions().next().unwrap_or(opinion);
@@ -162,10 +162,9 @@ fn shows(op: &UsdOp, prim: Prim, opinion: Opinion) -> Result<()> {
 
 fn check_type(attribute: Property, opinion: Opinion, ty: ValueType) -> Result<()> {
     // An override of another type would turn a weaker layer's attribute into something else.
-    let others = || attribute.opinions().filter(|other| !std::ptr::eq(other.owner.spec, opinion.spec));
-    if let Some(other) = others()
-        .next()
-        .filter(|_| others().all(|other| other.spec.ty.map(ValueType::without_role) != Some(ty.without_role())))
+    let others = || attribute.opinions().filter(|other| other.owner.spec_id() != opinion.spec_id());
+    if let Some(other) = others().next()
+        && others().all(|other| other.spec.ty.map(ValueType::without_role) != Some(ty.without_role()))
     {
         let message = format!("other layers declare it as `{}`, not `{ty}`", other.spec.type_name);
         return Err(RefusalKind::Conflict.because(message).at(other.location()));
@@ -191,8 +190,8 @@ fn value_shows(attribute: Property, opinion: Opinion, time: Option<f64>, ty: Val
         return Err(RefusalKind::Unreadable.because("the value does not read back as it was given"));
     }
     let is_input = attribute.name().starts_with("inputs:") && wanted.typed().is_some();
-    match value_sources(attribute).first().filter(|_| is_input) {
-        Some(source) if *source != Source::Value(attribute) => {
+    match value_sources(attribute).first() {
+        Some(source) if is_input && *source != Source::Value(attribute) => {
             Err(hidden_by(&format!("the input is connected to `{}`", source.attribute().path()), attribute.location()))
         }
         _ => Ok(()),

@@ -45,8 +45,9 @@ struct Lanes {
 
 /// By way of the shortest decimal of an `f32`, so that a drag does not write seventeen digits.
 fn literal(numbers: &[f64]) -> Literal {
-    let short =
-        |&number: &f64| (number as f32).to_string().parse().ok().filter(|_| number.fract() != 0.0).unwrap_or(number);
+    let short = |&number: &f64| {
+        if number.fract() == 0.0 { number } else { (number as f32).to_string().parse().unwrap_or(number) }
+    };
     match numbers {
         [number] => short(number).into(),
         _ => numbers.iter().map(short).collect(),
@@ -271,7 +272,9 @@ fn variants(ui: &mut egui::Ui, document: &mut Document, prim: Prim) {
                 menu.show_ui(ui, choices).response.labelled_by(label.id);
             });
         });
-        if let Some(choice) = chosen.filter(|_| chosen != set.selected) {
+        if chosen != set.selected
+            && let Some(choice) = chosen
+        {
             document.select_variant(Selection { prim: prim.path(), set: set.name, choice });
             ui.ctx().request_repaint();
         }

@@ -131,7 +131,10 @@ impl Viewport {
         if let Some(prim) = selected {
             self.mark(ui, rect, document, prim);
         }
-        let at = (response.interact_pointer_pos().filter(|_| response.clicked())? - rect.center()) / rect.size();
+        if !response.clicked() {
+            return None;
+        }
+        let at = (response.interact_pointer_pos()? - rect.center()) / rect.size();
         let hit = document.shown.extraction.scene.pick(&self.camera, self.aspect, Vec2::new(at.x, -at.y) * 2.0);
         Some(hit.map(|(object, _)| document.shown.extraction.objects[object].prim))
     }
@@ -171,9 +174,10 @@ impl Viewport {
                 .project(point, self.aspect)
                 .map(|ndc| rect.center() + egui::vec2(ndc.x, -ndc.y) * rect.size() / 2.0)
         };
-        for (corner, axis) in
-            (0..8).flat_map(|corner| [1, 2, 4].map(|axis| (corner, axis))).filter(|_| !bounds.is_empty())
-        {
+        if bounds.is_empty() {
+            return;
+        }
+        for (corner, axis) in (0..8).flat_map(|corner| [1, 2, 4].map(|axis| (corner, axis))) {
             if let [Some(from), Some(to)] =
                 [0.0, 0.15].map(|along| on_screen(corners[corner].lerp(corners[corner ^ axis], along)))
             {

@@ -55,11 +55,11 @@ impl Shared {
     fn record(&mut self, path: PathBuf) -> bool {
         let below = self.files.range(path.clone()..).take_while(|(file, _)| file.starts_with(&path));
         let mut changed: Vec<PathBuf> = below.flat_map(|(_, names)| names).cloned().collect();
-        let listed = path
-            .parent()
-            .and_then(|folder| self.listings.get(folder))
-            .filter(|_| has_extension(&path, &LISTED_EXTENSIONS));
-        changed.extend(listed.into_iter().flatten().filter_map(|folder| Some(folder.join(path.file_name()?))));
+        if has_extension(&path, &LISTED_EXTENSIONS)
+            && let (Some(folder), Some(name)) = (path.parent(), path.file_name())
+        {
+            changed.extend(self.listings.get(folder).into_iter().flatten().map(|listed| listed.join(name)));
+        }
         if changed.is_empty() {
             return false;
         }

@@ -1,33 +1,33 @@
 //! What a rule may ask of the stage beyond its subject, and where it reports.
 
-use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
-use usdlook_diagnostic::{Diagnostic, Severity, Span};
+use usdlook_diagnostic::{Diagnostic, Severity};
 use usdlook_geom::{PolygonSource, is_drawn};
 use usdlook_material::{Library, is_material};
 use usdlook_sdf::{Path, Specifier};
-use usdlook_stage::{Prim, Selection, SharedMap, Stage};
+use usdlook_stage::{Prim, Selection, SharedMap, Stage, internal_targets};
 
 use crate::damage::{Damage, has_damaged_metadata};
 use crate::dependents::Dependents;
+use crate::finding::FindingKey;
+use crate::fragment::{Fragment, material_around};
 use crate::materials::Materials;
 use crate::repeats::Repeats;
 use crate::suggestions::Candidates;
-use crate::uses::internal_targets;
-use crate::{Finding, Fragment, Linter};
+use crate::{Finding, Linter};
 
 /// What holds for one root layer under every selection.
 pub(crate) struct Root<'s> {
     pub(crate) linter: &'s Linter,
-    pub(crate) fragment: &'s Fragment,
-    pub(crate) repeats: Repeats,
+    pub(crate) fragment: Fragment<'s>,
+    /// Whether what the used parts of a fragment lack is left to their users.
+    pub(crate) trusts_users: bool,
+    pub(crate) repeats: &'s Repeats,
     pub(crate) default_prim: Option<Path>,
 }
-
-type FindingKey = (&'static str, PathBuf, Option<Span>, Option<Path>, String);
 
 pub(crate) struct Context<'s> {
     pub(crate) root: &'s Root<'s>,
@@ -68,14 +68,7 @@ impl<'s> Context<'s> {
 
     /// Of the prims that reach one cause, the gravest and then the first by path speaks for all, whichever thread gets there.
     pub(crate) fn report(&self, finding: Finding) {
-        let location = &finding.diagnostic.location;
-        let key = (
-            finding.rule.name,
-            location.file.path().to_owned(),
-            location.span,
-            finding.spec,
-            if finding.alone_at_place { String::new() } else { finding.diagnostic.message.clone() },
-        );
+        let key = finding.key();
         let rank = |finding: &Finding| {
             let Diagnostic { message, notes, related, .. } = &finding.diagnostic;
             let related = related.first().map(|related| related.message.clone());
@@ -101,7 +94,7 @@ impl<'s> Context<'s> {
     }
 
     fn binding_note(&self, finding: &Finding, whole: Option<&Dependents>) -> Option<String> {
-        let material = self.stage.prim(finding.path?.prim_path())?.ancestors().find(|&prim| is_material(prim))?;
+        let material = material_around(self.stage, finding.path?)?;
         let mut users = [self.dependents()].into_iter().chain(whole).map(|known| known.users_of(material.path()));
         Some(match users.find(|users| !users.is_empty())? {
             [first, ..] if !self.root.repeats.is_empty() => format!("bound to {first}, and perhaps to more prims"),
@@ -112,19 +105,24 @@ impl<'s> Context<'s> {
     }
 
     pub(crate) fn dependents(&self) -> &Dependents {
-        self.dependents.get_or_init(|| Dependents::gather(self.stage, self.scope, &self.root.repeats))
+        self.dependents.get_or_init(|| Dependents::gather(self.stage, self.scope, self.root.repeats))
     }
 
     pub(crate) fn into_dependents(self) -> Dependents {
-        self.dependents.into_inner().unwrap_or_else(|| Dependents::gather(self.stage, self.scope, &self.root.repeats))
+        self.dependents.into_inner().unwrap_or_else(|| Dependents::gather(self.stage, self.scope, self.root.repeats))
     }
 
     /// Whether something that the prim lacks might come from a stage that uses this layer, from a failed arc, or from
     /// metadata that could not be read.
     pub(crate) fn may_be_supplied(&self, prim: Prim) -> bool {
-        self.root.fragment.covers(prim.path())
+        self.is_left_to_users(prim)
             || prim.ancestors().any(|prim| !prim.errors().is_empty())
             || prim.opinions().any(has_damaged_metadata)
+    }
+
+    /// Whether what the prim lacks is judged in the stages of the layers that use it.
+    pub(crate) fn is_left_to_users(&self, prim: Prim) -> bool {
+        self.root.trusts_users && self.root.fragment.covers(prim.path())
     }
 
     /// Whether the prim is drawn or is a part of what is, or belongs to a material that waits in a class which nothing

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_geom::is_drawn;
 use usdlook_material::{Bindings, Port, can_be_bound, is_material};
 use usdlook_sdf::{Path, token};
-use usdlook_stage::{Prim, Stage};
+use usdlook_stage::{Prim, Stage, internal_targets};
 
 use crate::repeats::Repeats;
 use crate::surface::visual_materials;
@@ -67,7 +67,7 @@ impl Dependents {
             }
         }
         for opinion in prim.opinions() {
-            let bases = opinion.spec.arcs.iter().flat_map(|arcs| crate::uses::internal_targets(arcs));
+            let bases = opinion.spec.arcs.iter().flat_map(|arcs| internal_targets(arcs));
             for base in bases.filter_map(|base| opinion.to_stage(base)) {
                 self.deriving.entry(base).or_default().push(prim.path());
             }

@@ -25,6 +25,16 @@ pub struct Finding {
     pub(crate) alone_at_place: bool,
 }
 
+/// Findings with the same key are one.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct FindingKey {
+    rule: &'static str,
+    file: PathBuf,
+    span: Option<Span>,
+    spec: Option<Path>,
+    message: Option<String>,
+}
+
 /// Findings of a rule that have the same cause are one.
 pub enum Cause {
     Anywhere(String),
@@ -113,6 +123,17 @@ impl Rule {
 }
 
 impl Finding {
+    pub(crate) fn key(&self) -> FindingKey {
+        let Diagnostic { location, message, .. } = &self.diagnostic;
+        FindingKey {
+            rule: self.rule.name,
+            file: location.file.path().to_owned(),
+            span: location.span,
+            spec: self.spec,
+            message: (!self.alone_at_place).then(|| message.clone()),
+        }
+    }
+
     fn with(self, change: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
         Self { diagnostic: change(self.diagnostic), ..self }
     }

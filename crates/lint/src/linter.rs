@@ -1,25 +1,29 @@
 //! Runs the selected rules on stages and shaders.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use usdlook_diagnostic::{Diagnostic, Location, Names};
 use usdlook_material::{Bindings, Library, Node};
 use usdlook_sdf::{Text, Token};
 use usdlook_shader::{ProblemKind, Shader};
 use usdlook_stage::{
     Asset, CompositionError, Layer, LayerCache, LimitExceeded, LoadError, OpenError, Prim, RejectedLayers, Selections,
-    SharedMap, Stage, StageOptions,
+    SharedMap, Stage, StageOptions, UseGraph,
 };
 
 use crate::assets::{AssetUse, Whereabouts};
 use crate::context::{Context, Root};
+use crate::dependents::Dependents;
+use crate::fragment::{Fragment, UserStages, material_around};
 use crate::image_header::ImageHeader;
 use crate::repeats::Repeats;
 use crate::rule::Check;
-use crate::rules::composition_error;
+use crate::rules::{composition_error, unchecked_variants};
 use crate::subjects::{BindingUse, Connection, InputValue, NodeInput};
 use crate::surface::Surface;
-use crate::{Finding, Fragment, Rule, variants};
+use crate::{Finding, Rule, variants};
 
 pub struct Options {
     pub rules: Vec<&'static Rule>,
@@ -27,6 +31,8 @@ pub struct Options {
     /// Also check each choice that is not selected.
     pub all_variants: bool,
 }
+
+type ValueCheck = for<'s> fn(&Context<'s>, &InputValue<'_, 's>);
 
 /// The checks of the selected rules, by what they look at.
 #[derive(Default)]
@@ -38,7 +44,7 @@ pub(crate) struct Checks {
     pub(crate) network: Vec<for<'s> fn(&Context<'s>, &[Connection<'s>])>,
     pub(crate) node: Vec<for<'s> fn(&Context<'s>, &Node<'s>)>,
     pub(crate) input: Vec<for<'s> fn(&Context<'s>, &NodeInput<'_, 's>)>,
-    pub(crate) value: Vec<for<'s> fn(&Context<'s>, &InputValue<'_, 's>)>,
+    pub(crate) value: Vec<(&'static Rule, ValueCheck)>,
     pub(crate) connection: Vec<for<'s> fn(&Context<'s>, &Connection<'s>)>,
     pub(crate) asset: Vec<for<'s> fn(&Context<'s>, &AssetUse<'s>)>,
     pub(crate) surface: Vec<for<'s> fn(&Context<'s>, &Surface<'_, 's>)>,
@@ -69,7 +75,7 @@ impl Linter {
                     Check::Network(check) => checks.network.push(check),
                     Check::Node(check) => checks.node.push(check),
                     Check::Input(check) => checks.input.push(check),
-                    Check::Value(check) => checks.value.push(check),
+                    Check::Value(check) => checks.value.push((rule, check)),
                     Check::Connection(check) => checks.connection.push(check),
                     Check::Asset(check) => checks.asset.push(check),
                     Check::Surface(check) => checks.surface.push(check),
@@ -89,12 +95,12 @@ impl Linter {
 
     /// The findings of a root layer and of all that it uses, in no fixed order. One cause may give several, through
     /// different variants.
-    pub fn check_stage(&self, asset: &Asset, fragment: &Fragment) -> Result<Vec<Finding>, LoadError> {
+    pub fn check_stage(&self, asset: &Asset, uses: &UseGraph) -> Result<Vec<Finding>, LoadError> {
         let layer = self.cache.load(asset)?;
         let checked = match self.open(asset) {
             Ok(stage) => {
                 let stage = Arc::new(stage);
-                let checked = self.check_opened(&stage, fragment);
+                let checked = self.check_opened(&stage, Fragment { layer: asset, uses });
                 // Freeing a big stage takes long, and nothing waits for it.
                 rayon::spawn(|| drop(stage));
                 checked
@@ -108,14 +114,14 @@ impl Linter {
         }))
     }
 
-    fn check_opened(&self, stage: &Arc<Stage>, fragment: &Fragment) -> Result<Vec<Finding>, LimitExceeded> {
-        let repeats = Repeats::populate(stage)?;
-        let root = Root { linter: self, fragment, repeats, default_prim: stage.default_prim().map(Prim::path) };
-        let context = Context::new(&root, stage, None);
-        context.walk_below(stage.pseudo_root(), &Bindings::default());
-        let mut findings = context.take_findings(&[], None);
-        if self.options.all_variants {
-            findings.extend(variants::check_unselected(&root, stage, context));
+    fn check_opened(&self, stage: &Arc<Stage>, fragment: Fragment) -> Result<Vec<Finding>, LimitExceeded> {
+        let repeats = &Repeats::populate(stage)?;
+        let default_prim = stage.default_prim().map(Prim::path);
+        let root = Root { linter: self, fragment, trusts_users: false, repeats, default_prim };
+        let mut findings = self.check_prims(&root, stage);
+        // Most fragments are sound by themselves, and need no second look.
+        if fragment.is_used() && findings.iter().any(|finding| finding.path.is_some()) {
+            findings = self.excuse(&Root { trusts_users: true, ..root }, stage, findings);
         }
         let context = Context::new(&root, stage, Some(&[]));
         stage.layers().iter().for_each(|layer| self.checks.layer.iter().for_each(|check| check(&context, layer)));
@@ -123,7 +129,41 @@ impl Linter {
             .layer_stack_errors()
             .for_each(|error| self.checks.arc.iter().for_each(|check| check(&context, error, None)));
         findings.extend(context.take_findings(&[], None));
+        // No check of its own gives this note, so it is left out here.
+        let is_note_on_variants = |rule: &Rule| rule.name == unchecked_variants::RULE.name;
+        if !self.options.rules.iter().any(|rule| is_note_on_variants(rule)) {
+            findings.retain(|finding| !is_note_on_variants(finding.rule));
+        }
         stage.exceeded().map_or(Ok(findings), Err)
+    }
+
+    fn check_prims(&self, root: &Root, stage: &Arc<Stage>) -> Vec<Finding> {
+        let context = Context::new(root, stage, None);
+        context.walk_below(stage.pseudo_root(), &Bindings::default());
+        let mut findings = context.take_findings(&[], None);
+        if self.options.all_variants {
+            findings.extend(variants::check_unselected(root, stage, context));
+        }
+        findings
+    }
+
+    /// Of the findings that a fragment has `alone`, those that its users cannot make up for, or merely hide.
+    fn excuse(&self, trusting: &Root, stage: &Arc<Stage>, alone: Vec<Finding>) -> Vec<Finding> {
+        let mut findings = self.check_prims(trusting, stage);
+        let inexcusable: FxHashSet<_> = findings.iter().map(Finding::key).collect();
+        let dependents = LazyCell::new(|| Dependents::gather(stage, None, trusting.repeats));
+        let mut users = UserStages::new(self);
+        for finding in alone {
+            if inexcusable.contains(&finding.key()) {
+                continue;
+            }
+            let material = finding.path.and_then(|path| material_around(stage, path));
+            let bound = material.map_or(&[][..], |material| dependents.users_of(material.path()));
+            if trusting.fragment.is_only_overridden(&mut users, stage, &finding, bound) {
+                findings.push(finding.note("the layers that use this one override it, so it shows only here"));
+            }
+        }
+        findings
     }
 
     pub fn check_shader(&self, asset: &Asset) -> Vec<Finding> {

@@ -1,116 +1,59 @@
-//! Checks each choice of each variant set once.
+//! Checks the variant choices that are not selected, alone and in pairs.
 //!
 //! A choice is checked on a lazy stage that differs from its parent by that one selection, and only on the prims that
 //! the selection changes and those that depend on them. So the cost follows the choices' own sizes, not the stage's.
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use usdlook_material::{Terminal, is_material, surface_outputs};
 use usdlook_sdf::{Path, Token};
-use usdlook_stage::{ArcKind, Opinion, Prim, Selection, Stage};
+use usdlook_stage::{OpenSet, Opinion, Prim, SearchPlan, Stage, Trial, VariantSearch};
 
 use crate::Finding;
 use crate::context::{Context, Root};
 use crate::dependents::{BindingCache, Dependents};
+use crate::rules::unchecked_variants;
 use crate::walk::network_of;
 
-/// A variant set by the spec that holds it, so that an asset's sets are tried once however often it is used,
-/// and by the spec of a user that overrides what is inside the asset.
-type SetKey = (usize, Token, Option<usize>);
-
-/// For how many such users a set is tried again.
-const MOST_OVERRIDING_USERS: usize = 64;
-
-fn address(opinion: &Opinion) -> usize {
-    std::ptr::from_ref(opinion.spec).addr()
-}
-
-fn overriding_user(prim: Prim, holder: &Opinion) -> Option<usize> {
-    let stronger = prim.opinions().take_while(|opinion| address(opinion) != address(holder));
-    let is_fixed = |opinion: &Opinion| opinion.arcs().all(|(kind, _)| kind != ArcKind::Variant);
-    stronger.filter(is_fixed).find(|opinion| !opinion.spec.children.is_empty()).as_ref().map(address)
-}
+/// Each spec's sets are tried a limited number of times, so nesting ends by itself.
+const PLAN: SearchPlan = SearchPlan { on_every_prim: false, pairs: true, max_nesting: usize::MAX };
 
 /// A stage that has been checked, and whose other choices are still to be.
 struct Checked {
     stage: Arc<Stage>,
-    selections: Vec<Selection>,
     dependents: Dependents,
     parent: Option<Arc<Checked>>,
-    /// In a fixed order, with prims that are drawn first.
-    sets: Vec<(SetKey, Vec<Selection>)>,
 }
 
 pub(crate) fn check_unselected(root: &Root, stage: &Arc<Stage>, context: Context) -> Vec<Finding> {
-    let mut tried = FxHashSet::default();
-    let mut findings = Vec::new();
-    let mut level: Vec<_> = Checked::new(stage, context, Vec::new(), None, &tried).into_iter().collect();
-    while !level.is_empty() {
-        let mut jobs = Vec::new();
-        for parent in &level {
-            let mut queued = FxHashSet::default();
-            let untried =
-                parent.sets.iter().filter(|(key, _)| tried.insert(*key)).flat_map(|(_, selections)| selections);
-            jobs.extend(untried.filter(|&&selection| queued.insert(selection)).map(|&selection| (parent, selection)));
-        }
-        let (found, next): (Vec<_>, Vec<_>) =
-            jobs.par_iter().map(|&(parent, selection)| parent.check(root, selection, &tried)).unzip();
-        findings.extend(found.into_iter().flatten());
-        level = next.into_iter().flatten().collect();
+    let search = VariantSearch::new(PLAN);
+    let open = open_sets(&search, &context, None);
+    if open.is_empty() {
+        return Vec::new();
     }
-    findings
+    let start = Checked { stage: stage.clone(), dependents: context.into_dependents(), parent: None };
+    let (found, untried) = search.run(start, open, |search, parent, trial| parent.check(root, search, trial));
+    found.into_iter().flatten().chain(untried.iter().map(unchecked_variants::finding)).collect()
+}
+
+/// The sets of the prims that have been checked, in a fixed order, with prims that are drawn first.
+fn open_sets(search: &VariantSearch, context: &Context, trial: Option<&Trial>) -> Vec<OpenSet> {
+    let mut prims = std::mem::take(&mut *context.with_variants.lock());
+    prims.sort_by_cached_key(|prim| {
+        (!prim.is_concrete(), prim.is_instance_proxy(), prim.path().elements().collect::<Vec<_>>())
+    });
+    search.open_sets(prims, trial)
 }
 
 impl Checked {
-    /// `None` when the stage has shown no set that is untried.
-    fn new(
-        stage: &Arc<Stage>,
-        context: Context,
-        selections: Vec<Selection>,
-        parent: Option<&Arc<Self>>,
-        tried: &FxHashSet<SetKey>,
-    ) -> Option<Arc<Self>> {
-        let mut prims = std::mem::take(&mut *context.with_variants.lock());
-        prims.sort_by_cached_key(|prim| {
-            (!prim.is_concrete(), prim.is_instance_proxy(), prim.path().elements().collect::<Vec<_>>())
-        });
-        let (mut listed, mut users) = (FxHashSet::default(), FxHashMap::default());
-        let mut sets = Vec::new();
-        for prim in prims {
-            for set in prim.variant_sets() {
-                for holder in &set.holders {
-                    let key = (address(holder), set.name, overriding_user(prim, holder));
-                    let users = users.entry((key.0, key.1)).or_insert(0);
-                    if !tried.contains(&key) && *users <= MOST_OVERRIDING_USERS && listed.insert(key) {
-                        *users += 1;
-                        let others = holder.choices(set.name).filter(|&choice| Some(choice) != set.selected);
-                        sets.push((
-                            key,
-                            others.map(|choice| Selection { prim: prim.path(), set: set.name, choice }).collect(),
-                        ));
-                    }
-                }
-            }
-        }
-        (!sets.is_empty()).then(|| {
-            Arc::new(Self {
-                stage: stage.clone(),
-                selections,
-                dependents: context.into_dependents(),
-                parent: parent.cloned(),
-                sets,
-            })
-        })
-    }
-
     fn check(
         self: &Arc<Self>,
         root: &Root,
-        selection: Selection,
-        tried: &FxHashSet<SetKey>,
-    ) -> (Vec<Finding>, Option<Arc<Self>>) {
+        search: &VariantSearch,
+        trial: &Trial,
+    ) -> (Vec<Finding>, Option<(Self, Vec<OpenSet>)>) {
+        let selection = trial.choice();
         let stage = Arc::new(self.stage.with_selection(selection));
         let mut changes = Changes::default();
         changes.compare(self.stage.prim(selection.prim), stage.prim(selection.prim));
@@ -125,11 +68,13 @@ impl Checked {
                 None => context.check_prim(prim, &bindings.at(prim)),
             }
         }
-        let selections = [self.selections.as_slice(), &[selection]].concat();
-        (
-            context.take_findings(&selections, self.known().last()),
-            Self::new(&stage, context, selections, Some(self), tried),
-        )
+        let findings = context.take_findings(&trial.selections, self.known().last());
+        let open = open_sets(search, &context, Some(trial));
+        if open.is_empty() {
+            return (findings, None);
+        }
+        let checked = Self { stage: stage.clone(), dependents: context.into_dependents(), parent: Some(self.clone()) };
+        (findings, Some((checked, open)))
     }
 
     fn known(&self) -> impl Iterator<Item = &Dependents> {
@@ -152,7 +97,6 @@ impl Checked {
 
     /// The changed prims, those that point at them or are drawn with them, and the whole of any network among these.
     fn affected(&self, root: &Root, stage: &Stage, changes: &Changes) -> Vec<Path> {
-        let known = || self.known();
         let (before, after) = (Context::new(root, &self.stage, Some(&[])), Context::new(root, stage, Some(&[])));
         // Most choices change only how a material looks, which is nothing to the prims that are bound to it.
         let concerns_users = |path: Path| match (self.stage.prim(path), stage.prim(path)) {
@@ -161,29 +105,42 @@ impl Checked {
             }
             _ => true,
         };
-        let binders =
-            |path: Path| known().filter(move |_| concerns_users(path)).flat_map(move |known| known.binding_to(path));
+        let binders = |path: Path| -> Vec<Path> {
+            if self.known().all(|known| known.binding_to(path).is_empty()) || !concerns_users(path) {
+                return Vec::new();
+            }
+            self.known().flat_map(|known| known.binding_to(path)).copied().collect()
+        };
         let mut scope = changes.prims.clone();
         for &path in &changes.prims {
-            scope.extend(binders(path).chain(known().flat_map(|known| known.connected_to(path))));
+            scope.extend(binders(path));
+            scope.extend(self.known().flat_map(|known| known.connected_to(path)));
         }
         // A collection reaches the surfaces below each prim that binds it.
-        for &path in changes.inherited.iter().flat_map(|path| binders(*path).chain([path])) {
-            scope.extend(known().flat_map(|known| known.surfaces_below(path)));
+        for &changed in &changes.inherited {
+            for path in binders(changed).into_iter().chain([changed]) {
+                scope.extend(self.known().flat_map(|known| known.surfaces_below(path)));
+            }
         }
         let mut seen = FxHashSet::default();
         scope.retain(|&path| seen.insert(path));
         let mut networks = FxHashSet::default();
         for index in 0..scope.len() {
             let Some(prim) = stage.prim(scope[index]) else { continue };
-            let network = network_of(prim).filter(|network| networks.insert(network.path()));
-            let inside = network.into_iter().flat_map(Prim::descendants).map(Prim::path);
-            let users =
-                |path| known().filter(move |_| concerns_users(path)).flat_map(move |known| known.users_of(path));
-            let with_users = inside.flat_map(|path| users(path).copied().chain([path]));
+            let mut reached = Vec::new();
+            if let Some(network) = network_of(prim)
+                && networks.insert(network.path())
+            {
+                for path in network.descendants().map(Prim::path) {
+                    if self.known().any(|known| !known.users_of(path).is_empty()) && concerns_users(path) {
+                        reached.extend(self.known().flat_map(|known| known.users_of(path)));
+                    }
+                    reached.push(path);
+                }
+            }
             // The faces of subsets are judged on their mesh.
-            let mesh = prim.parent().filter(|parent| parent.is_gprim()).map(Prim::path);
-            scope.extend(with_users.chain(mesh).filter(|&path| seen.insert(path)).collect::<Vec<_>>());
+            reached.extend(prim.parent().filter(|parent| parent.is_gprim()).map(Prim::path));
+            scope.extend(reached.into_iter().filter(|&path| seen.insert(path)));
         }
         scope
     }
@@ -217,11 +174,11 @@ impl Changes {
         if state(old) != state(new) {
             return self.replace(Some(old), Some(new));
         }
-        let specs = |prim: Prim| prim.opinions().map(|opinion| address(&opinion)).collect::<FxHashSet<_>>();
+        let specs = |prim: Prim| prim.opinions().map(Opinion::spec_id).collect::<FxHashSet<_>>();
         let (before, after) = (specs(old), specs(new));
-        let gone = old.opinions().filter(|opinion| !after.contains(&address(opinion)));
+        let gone = old.opinions().filter(|opinion| !after.contains(&opinion.spec_id()));
         let changed: Vec<Opinion> =
-            new.opinions().filter(|opinion| !before.contains(&address(opinion))).chain(gone).collect();
+            new.opinions().filter(|opinion| !before.contains(&opinion.spec_id())).chain(gone).collect();
         if changed.is_empty() {
             return;
         }

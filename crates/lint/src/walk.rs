@@ -1,18 +1,22 @@
 //! Visits prims, works out their subjects, and shows each to the checks of its kind.
 
+use std::mem::{Discriminant, discriminant};
+
 use rayon::prelude::*;
+use usdlook_diagnostic::Span;
 use usdlook_geom::is_drawn;
 use usdlook_material::{
-    BindingName, Bindings, Implementation, Input, Network, Node, NodeId, Port, Source, TypeFit, is_container,
-    is_drawn_output, is_material, is_shader, source_on,
+    BindingName, Bindings, Implementation, Input, Network, Node, NodeId, Port, Source, TypeFit, ValueFault,
+    is_container, is_drawn_output, is_material, is_shader, source_on,
 };
 use usdlook_sdf::{PropertyKind, Scalar, ValueType, token};
-use usdlook_stage::{Prim, Property, Target};
+use usdlook_stage::{LayerId, Opinion, Prim, Property, Target};
 
 use crate::assets::AssetRole;
 use crate::context::Context;
-use crate::subjects::{BindingUse, Connection, InputValue, NodeInput, authored_values};
+use crate::subjects::{AuthoredValue, BindingUse, Connection, InputValue, NodeInput, authored_values};
 use crate::surface::{Surface, visual_materials};
+use crate::{Rule, is_ignored};
 
 /// Whether the prim is a Material, NodeGraph or Shader.
 pub(crate) fn is_shading(prim: Prim) -> bool {
@@ -72,7 +76,7 @@ impl<'s> Context<'s> {
     /// Checks all of one prim but its place in a network.
     pub(crate) fn check_prim(&self, prim: Prim<'s>, bindings: &Bindings<'s>) {
         let checks = &self.root.linter.checks;
-        if prim.opinions().any(|opinion| opinion.spec.arcs.as_ref().is_some_and(|arcs| !arcs.variant_sets.is_empty())) {
+        if prim.opinions().any(Opinion::has_variant_sets) {
             self.with_variants.lock().push(prim);
         }
         if !prim.is_active() {
@@ -207,21 +211,48 @@ impl<'s> Context<'s> {
         if parameter.ty.scalar == Scalar::Asset {
             return self.check_assets(holder, AssetRole::Texture);
         }
-        // The samples of one attribute that go wrong in the same way are one cause.
-        let mut seen = Vec::new();
+        let checks = &self.root.linter.checks.value;
+        let mut faults_seen: Vec<FaultsSeen> = Vec::new();
         for authored in authored_values(holder) {
             if parameter.fit(authored.value.ty) == TypeFit::Wrong {
                 continue;
             }
             let fault = parameter.fault(&authored.value);
-            if let Some(fault) = &fault {
-                if seen.contains(&std::mem::discriminant(fault)) {
-                    continue;
-                }
-                seen.push(std::mem::discriminant(fault));
-            }
             let value = InputValue { input, parameter, holder, authored, fault };
-            self.root.linter.checks.value.iter().for_each(|check| check(self, &value));
+            if value.fault.is_some() {
+                faults_seen.resize_with(checks.len(), FaultsSeen::default);
+            }
+            for (index, &(rule, check)) in checks.iter().enumerate() {
+                if value.fault.as_ref().is_none_or(|fault| faults_seen[index].is_news(rule, fault, &value.authored)) {
+                    check(self, &value);
+                }
+            }
         }
+    }
+}
+
+/// What one rule has been shown of an attribute's samples. Those that go wrong in the same way are one cause, for
+/// which the first that no comment hides speaks.
+#[derive(Default)]
+struct FaultsSeen {
+    kinds: Vec<Discriminant<ValueFault>>,
+    /// The last line whose comment hides the rule. It may hold any number of samples.
+    ignored_line: Option<(LayerId, Span)>,
+}
+
+impl FaultsSeen {
+    fn is_news(&mut self, rule: &Rule, fault: &ValueFault, value: &AuthoredValue) -> bool {
+        let (layer, start) = (value.opinion.owner.layer, value.span.start);
+        let is_on_ignored_line =
+            self.ignored_line.is_some_and(|(id, line)| id == layer.id && (line.start..line.end).contains(&start));
+        if is_on_ignored_line || self.kinds.contains(&discriminant(fault)) {
+            return false;
+        }
+        if is_ignored(rule, &layer.location(value.span)) {
+            self.ignored_line = Some((layer.id, layer.source.line_span(start)));
+            return false;
+        }
+        self.kinds.push(discriminant(fault));
+        true
     }
 }

@@ -13,9 +13,6 @@ use crate::composition::not_opened;
 use crate::config::EngineValue;
 use crate::{Config, Error};
 
-/// Bytes of layers that stay in memory while no stage uses them.
-pub(crate) const CACHED_BYTES: usize = 2 << 30;
-
 /// Reads each layer and shader once, until it is told to [reload](Self::reload) them.
 ///
 /// A clone is cheap, and goes on seeing the files as they were.

@@ -101,7 +101,7 @@ pub struct Arcs {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reference {
     /// As authored; empty for the layer stack itself.
-    pub asset: Token,
+    pub asset: crate::Text,
     /// `None` for the default prim.
     pub prim: Option<Path>,
     pub offset: LayerOffset,
@@ -132,9 +132,9 @@ pub struct Relocate {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct SubLayer {
-    pub asset: Token,
+    pub asset: crate::Text,
     pub offset: LayerOffset,
     /// The asset path with its delimiters.
     pub span: Span,

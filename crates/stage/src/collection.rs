@@ -4,20 +4,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_sdf::path_expression::{Call, MAX_TERMS, PathExpression};
 use usdlook_sdf::{Path, Token};
 
-use crate::{Prim, Stage, Time, path_expression};
+use crate::{MatchProgress, Prim, Stage, Time, path_expression};
 
 /// Collections that include or refer to one another deeper than this are cut short.
 const DEEPEST: usize = 64;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Rule {
+/// What a collection says of a path that it names.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Membership {
     Exclude,
     Only,
     WithDescendants,
 }
 
 pub struct Collection {
-    rules: FxHashMap<Path, Rule>,
+    rules: FxHashMap<Path, Membership>,
     /// Where there is one, it decides alone.
     expression: Option<PathExpression>,
     invalid_call: Option<Call>,
@@ -68,21 +69,34 @@ impl Collection {
             return path_expression::matches(expression, prim);
         }
         let decides = |path: Path| match self.rules.get(&path)? {
-            Rule::Exclude => Some(false),
-            Rule::Only if path != prim.path() => None,
+            Membership::Exclude => Some(false),
+            Membership::Only if path != prim.path() => None,
             _ => Some(true),
         };
         prim.path().ancestors().find_map(decides).unwrap_or(false)
     }
 
+    /// The paths that it includes or excludes, in no fixed order. None if it has an expression.
+    pub fn named_paths(&self) -> impl Iterator<Item = (Path, Membership)> {
+        self.rules.iter().map(|(&path, &membership)| (path, membership))
+    }
+
+    /// If it has an expression, how far the path to `top` has matched. Two prims with equal progress and the same
+    /// prims below them have the same members among those.
+    pub fn progress_at(&self, top: Prim) -> Option<Vec<MatchProgress>> {
+        let mut progress = Vec::new();
+        path_expression::gather_progress(self.expression.as_ref()?, top, &mut progress);
+        Some(progress)
+    }
+
     /// Every member is at or below one of these; `None` for an expression, which may match anywhere.
     pub fn roots(&self) -> Option<impl Iterator<Item = Path>> {
-        let included = self.rules.iter().filter(|(_, rule)| **rule != Rule::Exclude).map(|(path, _)| *path);
+        let included = self.rules.iter().filter(|(_, rule)| **rule != Membership::Exclude).map(|(path, _)| *path);
         self.expression.is_none().then_some(included)
     }
 }
 
-type Rules = FxHashMap<Path, Rule>;
+type Rules = FxHashMap<Path, Membership>;
 
 fn gather_rules(prim: Prim, name: &str, open: &mut Vec<Path>, known: &mut FxHashMap<Path, Rules>, rules: &mut Rules) {
     let value = |each| prim.attribute(part(name, each)).and_then(|attribute| attribute.value(Time::Default));
@@ -93,7 +107,7 @@ fn gather_rules(prim: Prim, name: &str, open: &mut Vec<Path>, known: &mut FxHash
     let include_root = !only && value("includeRoot").and_then(|flag| flag.as_bool()) == Some(true);
     for path in targets("includes").chain(include_root.then(Path::root)) {
         let Some((inner_prim, inner_name)) = split(prim.stage(), path) else {
-            rules.insert(path, if only { Rule::Only } else { Rule::WithDescendants });
+            rules.insert(path, if only { Membership::Only } else { Membership::WithDescendants });
             continue;
         };
         if !known.contains_key(&path) && !open.contains(&path) && open.len() < DEEPEST {
@@ -105,7 +119,7 @@ fn gather_rules(prim: Prim, name: &str, open: &mut Vec<Path>, known: &mut FxHash
         }
         rules.extend(known.get(&path).into_iter().flatten());
     }
-    rules.extend(targets("excludes").map(|path| (path, Rule::Exclude)));
+    rules.extend(targets("excludes").map(|path| (path, Membership::Exclude)));
 }
 
 /// Follows the references from one membership expression to others.

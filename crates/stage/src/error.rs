@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use usdlook_diagnostic::{Diagnostic, Location};
-use usdlook_sdf::Token;
+use usdlook_sdf::Text;
 
 use crate::{Asset, Layer};
 
@@ -17,7 +17,7 @@ pub struct CompositionError {
 pub enum CompositionErrorKind {
     /// `authored` has its variables filled in; `anchor` is where it was authored.
     MissingLayer {
-        authored: Token,
+        authored: Text,
         anchor: Asset,
         asset: Asset,
     },

@@ -6,6 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use crate::{Asset, Files, Layer, LoadError, Resolver, SharedMap};
 
+/// Bytes of layers that stay in memory while no stage uses them.
+const MAX_IDLE_BYTES: usize = 2 << 30;
+
 type Slot = Arc<OnceLock<Result<Arc<Layer>, LoadError>>>;
 
 pub struct LayerCache {
@@ -67,9 +70,9 @@ impl LayerCache {
         Arc::new(Self { resolver, layers, loaded_bytes: loaded_bytes.into() })
     }
 
-    /// Once more than `budget` bytes have been read, forgets the layers that no stage uses.
-    pub fn trim(&self, budget: usize) {
-        if self.loaded_bytes.load(Ordering::Relaxed) > budget {
+    /// Once many bytes have been read, forgets the layers that no stage uses.
+    pub fn trim(&self) {
+        if self.loaded_bytes.load(Ordering::Relaxed) > MAX_IDLE_BYTES {
             self.loaded_bytes.store(0, Ordering::Relaxed);
             self.layers.retain(|_, slot| !matches!(slot.get(), Some(Ok(layer)) if Arc::strong_count(layer) == 1));
             self.resolver.close_packages();

@@ -1,13 +1,14 @@
 //! A layer with its sublayers, and the registry of all such stacks that a stage reaches.
 
 use std::borrow::Cow;
+use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use usdlook_diagnostic::Span;
-use usdlook_sdf::{LayerOffset, Path, PrimId, PrimSpec, Token};
+use usdlook_sdf::{LayerOffset, Path, PrimId, PrimSpec, Text};
 
 use crate::limits::LAYERS_IN_STACK;
 use crate::relocates::Relocates;
@@ -88,7 +89,7 @@ pub(crate) struct Stacks {
     stacks: boxcar::Vec<LayerStack>,
     by_root: SharedMap<(Asset, Variables), StackId>,
     /// Spares resolving an asset path again for each prim that repeats it.
-    by_arc: SharedMap<(StackId, u32, Token), StackId>,
+    by_arc: SharedMap<(StackId, u32, Text), StackId>,
     pub(crate) exceeded: OnceLock<LimitExceeded>,
 }
 
@@ -128,10 +129,10 @@ impl Stacks {
         &self,
         from: StackId,
         spec: SpecRef,
-        path: Token,
+        path: &Text,
         span: Span,
     ) -> Result<StackId, Box<CompositionError>> {
-        let key = (from, spec.layer, path);
+        let key = (from, spec.layer, path.clone());
         if let Some(known) = self.by_arc.get(&key) {
             return Ok(*known);
         }
@@ -141,7 +142,7 @@ impl Stacks {
         Ok(id)
     }
 
-    fn load(&self, from: &Layer, authored: Token, span: Span) -> Result<Arc<Layer>, Box<CompositionError>> {
+    fn load(&self, from: &Layer, authored: &Text, span: Span) -> Result<Arc<Layer>, Box<CompositionError>> {
         let fail = |kind, message| Box::new(CompositionError::new(kind, from.location(span), message));
         let asset = self.resolve(&from.anchor, &authored).map_err(|error| {
             let ResolveError::UnmappedScheme(scheme) = &error;
@@ -153,7 +154,7 @@ impl Stacks {
             }
             Ok(layer) => Ok(layer),
             Err(LoadError::Missing) => {
-                let kind = Kind::MissingLayer { authored, anchor: from.anchor.clone(), asset };
+                let kind = Kind::MissingLayer { authored: authored.clone(), anchor: from.anchor.clone(), asset };
                 Err(fail(kind, format!("the layer `{authored}` does not exist")))
             }
             Err(LoadError::ForeignFormat(format)) => {
@@ -231,8 +232,8 @@ impl Stacks {
         errors: &mut Vec<CompositionError>,
     ) -> Vec<(StackLayer, Span)> {
         let load = |sublayer: &usdlook_sdf::SubLayer| {
-            let path = expand(variables, sublayer.asset, parent, sublayer.span)?;
-            (!path.is_empty()).then(|| self.load(parent, path, sublayer.span)).transpose()
+            let path = expand(variables, &sublayer.asset, parent, sublayer.span)?;
+            (!path.is_empty()).then(|| self.load(parent, &path, sublayer.span)).transpose()
         };
         let loaded: Vec<_> = parent.data.sublayers().par_iter().map(load).collect();
         let mut sublayers = Vec::new();
@@ -261,15 +262,16 @@ fn index_specs(layers: &[StackLayer]) -> FxHashMap<Path, Specs> {
     index
 }
 
-pub(crate) fn expand(
+/// `text` is an asset path or a variant's name.
+pub(crate) fn expand<T: Clone + Deref<Target = str> + for<'t> From<&'t str>>(
     variables: &Variables,
-    text: Token,
+    text: &T,
     layer: &Layer,
     span: Span,
-) -> Result<Token, Box<CompositionError>> {
-    match variables.expand(&text) {
-        Ok(Cow::Borrowed(same)) if same.len() == text.len() => Ok(text),
-        Ok(expanded) => Ok(Token::new(&expanded)),
+) -> Result<T, Box<CompositionError>> {
+    match variables.expand(text) {
+        Ok(Cow::Borrowed(same)) if same.len() == text.len() => Ok(text.clone()),
+        Ok(expanded) => Ok(T::from(&expanded)),
         Err(error) => {
             let message = format!("this expression has no value: {error}");
             Err(Box::new(CompositionError::invalid(layer.location(span), message)))

@@ -3,7 +3,7 @@
 //! A layer is parsed once and never changes. A [`Stage`] composes each prim the first time that it is asked for, and
 //! every value that it gives comes with the spec that holds it.
 
-mod choices;
+mod alternatives;
 mod collection;
 mod compose;
 mod error;
@@ -23,11 +23,14 @@ mod relocates;
 mod schema;
 mod selections;
 mod stage;
+mod use_graph;
+mod uses;
 mod value;
 mod variables;
+mod variant_search;
 
-pub use choices::{Alternative, ChoiceScope};
-pub use collection::Collection;
+pub use alternatives::{Alternative, ChoiceScope};
+pub use collection::{Collection, Membership};
 pub use compose::ArcKind;
 pub use error::{CompositionError, CompositionErrorKind};
 pub use format::{FormatError, LAYER_EXTENSIONS, LayerFormat};
@@ -37,6 +40,7 @@ pub use layer_cache::LayerCache;
 pub use layer_stack::RejectedLayers;
 pub use limits::LimitExceeded;
 pub use opinion::{Opinion, PropertyOpinion};
+pub use path_expression::MatchProgress;
 pub use populate::Prototype;
 pub use prim::{Prim, VariantSet};
 pub use property::{Property, Target, Targets};
@@ -46,5 +50,8 @@ pub use usdlook_asset::{
     Asset, BUILT_IN_SCHEME, Disk, Files, MemoryFiles, ReadError, ResolveError, Resolver, SharedMap, absolute,
     normalize, split_package, split_scheme,
 };
+pub use use_graph::{Placement, UseGraph, reach};
+pub use uses::{LayerUse, internal_targets};
 pub use value::{Resolved, Time, ValueSource};
 pub use variables::{ExpressionError, Variables, is_expression};
+pub use variant_search::{OpenSet, SearchLimit, SearchPlan, Trial, Untried, VariantSearch};

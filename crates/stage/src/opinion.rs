@@ -84,6 +84,10 @@ impl<'s> Opinion<'s> {
         specs.any(|spec| spec.path == path || spec.arcs.is_some() && !spec.path.is_root())
     }
 
+    pub fn has_variant_sets(self) -> bool {
+        self.spec.arcs.as_ref().is_some_and(|arcs| !arcs.variant_sets.is_empty())
+    }
+
     /// The choices that the spec holds for a variant set.
     pub fn choices(self, set: Token) -> impl Iterator<Item = Token> + use<'s> {
         let sets = self.spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets).filter(move |held| held.name == set);

@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::layer_stack::StackId;
 use crate::limits::COMPOSED_PRIMS;
-use crate::{LimitExceeded, Opinion, Prim, Stage};
+use crate::{LimitExceeded, Opinion, Prim, SpecId, Stage};
 
 /// A stage that has grown by this much has its final size worked out before it grows further.
 const PRIMS_BEFORE_COUNTING: usize = 300_000;
@@ -18,7 +19,7 @@ enum Reach {
 
 /// Equal for the instances that have the same prims inside.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Prototype(Vec<(usize, usize)>);
+pub struct Prototype(Vec<(StackId, SpecId)>);
 
 impl Stage {
     /// Composes every prim that is not composed yet.
@@ -80,19 +81,15 @@ impl Prim<'_> {
     /// Of an instance.
     pub fn prototype(self) -> Prototype {
         let inside = self.opinions().filter(|opinion| self.graph().is_direct(opinion.node));
-        Prototype(inside.map(|opinion| (std::ptr::from_ref(opinion.stack).addr(), address(opinion))).collect())
+        Prototype(inside.map(|opinion| (self.graph()[opinion.node].site.stack, opinion.spec_id())).collect())
     }
-}
-
-fn address(opinion: Opinion) -> usize {
-    std::ptr::from_ref(opinion.spec).addr()
 }
 
 /// Counts prims without composing them all.
 struct Census {
     reach: Reach,
     /// Prims whose children come from the same specs have as many descendants, so only one of them is walked.
-    counted: FxHashMap<Vec<usize>, usize>,
+    counted: FxHashMap<Vec<SpecId>, usize>,
     prototypes: FxHashSet<Prototype>,
     in_prototypes: usize,
 }
@@ -115,8 +112,8 @@ impl Census {
             }
             return 0;
         }
-        let key: Vec<usize> =
-            prim.opinions().filter(|opinion| !opinion.spec.children.is_empty()).map(address).collect();
+        let key: Vec<SpecId> =
+            prim.opinions().filter(|opinion| !opinion.spec.children.is_empty()).map(Opinion::spec_id).collect();
         if key.is_empty() || !prim.is_active() {
             return 0;
         }

@@ -152,7 +152,7 @@ impl Stage {
     pub fn layers(&self) -> Vec<Arc<Layer>> {
         let mut seen = FxHashSet::default();
         let all = self.stacks.iter().flat_map(|stack| &stack.layers).map(|entry| &entry.layer);
-        let mut layers: Vec<_> = all.filter(|layer| seen.insert(Arc::as_ptr(layer))).cloned().collect();
+        let mut layers: Vec<_> = all.filter(|layer| seen.insert(layer.id)).cloned().collect();
         layers.sort_by(|a, b| a.asset.cmp(&b.asset));
         layers
     }

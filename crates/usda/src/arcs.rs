@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use usdlook_diagnostic::Span;
 use usdlook_sdf::{
-    Dictionary, LayerOffset, ListOpKind, Path, PrimId, Reference, Relocate, Scalar, SubLayer, Token, ValueType,
+    Dictionary, LayerOffset, ListOpKind, Path, PrimId, Reference, Relocate, Scalar, SubLayer, Text, Token, ValueType,
     VariantSelection, is_variant_name,
 };
 
@@ -57,7 +57,7 @@ impl Parser<'_> {
                 let is_reference = key == "references";
                 let items = distinct(self.edited_items(op, |parser| parser.reference(is_reference))?, |item| {
                     let data = (!item.custom_data.is_empty()).then(|| format!("{:?}", item.custom_data));
-                    (item.asset, item.prim, item.offset.offset.to_bits(), item.offset.scale.to_bits(), data)
+                    (item.asset.clone(), item.prim, item.offset.offset.to_bits(), item.offset.scale.to_bits(), data)
                 })?;
                 let arcs = self.builder.prim_mut(prim).arcs_mut();
                 if is_reference { &mut arcs.references } else { &mut arcs.payloads }.set(op, items);
@@ -129,9 +129,9 @@ impl Parser<'_> {
 
     fn reference(&mut self, takes_custom_data: bool) -> Scan<Reference> {
         let start = self.scanner.at;
-        let mut asset = Token::default();
+        let mut asset = Text::default();
         if self.scanner.peek() != b'<' {
-            asset = Token::new(&self.scanner.asset()?);
+            asset = Text::from(self.scanner.asset()?);
             if asset.is_empty() {
                 return Err(Fault::new(self.scanner.since(start), "the asset path is empty")
                     .help("leave out `@@` to refer to a prim of this layer"));
@@ -194,7 +194,7 @@ impl Parser<'_> {
         let mut more = self.scanner.first_item(b'[', b']')?;
         while more {
             let start = self.scanner.at;
-            let (asset, span) = (Token::new(&self.scanner.asset()?), self.scanner.since(start));
+            let (asset, span) = (Text::from(self.scanner.asset()?), self.scanner.since(start));
             sublayers.push(SubLayer { asset, span, offset: self.arc_parameters(false)?.0 });
             more = self.scanner.next_item(b']')?;
         }

@@ -62,6 +62,10 @@ impl<'a> Fields<'a> {
         self.file.token(cursor.u32()?)
     }
 
+    pub(crate) fn text(&self, cursor: &mut Cursor) -> Result<usdlook_sdf::Text> {
+        Ok(self.file.string(cursor.u32()?)?.to_owned())
+    }
+
     /// A name that is stored as a string.
     pub(crate) fn string(&self, cursor: &mut Cursor) -> Result<Token> {
         Ok(self.file.string(cursor.u32()?)?.to_token())
@@ -97,7 +101,7 @@ impl<'a> Fields<'a> {
     pub(crate) fn reference(&self, cursor: &mut Cursor, is_payload: bool) -> Result<Reference> {
         let has_offset = !is_payload || self.file.version >= Version(0, 8, 0);
         Ok(Reference {
-            asset: self.string(cursor)?,
+            asset: self.text(cursor)?,
             prim: self.optional_path(cursor)?,
             offset: if has_offset { Self::layer_offset(cursor)? } else { LayerOffset::IDENTITY },
             custom_data: if is_payload { Dictionary::new() } else { self.dictionary(cursor)? },

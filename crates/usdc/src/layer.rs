@@ -159,7 +159,7 @@ impl Reader<'_> {
 
     fn sublayers(&mut self, rep: Rep) -> Result<()> {
         let fields = &self.fields;
-        let assets = fields.vector(&mut fields.open(rep, kind::STRING_VECTOR)?, |cursor| fields.string(cursor))?;
+        let assets = fields.vector(&mut fields.open(rep, kind::STRING_VECTOR)?, |cursor| fields.text(cursor))?;
         let offsets = match self.named_field(Path::root(), token!("subLayerOffsets"))? {
             Some(rep) => fields.vector(&mut fields.open(rep, kind::LAYER_OFFSET_VECTOR)?, Fields::layer_offset)?,
             None => Vec::new(),

@@ -77,8 +77,10 @@ pub(super) fn confirm(prim: Prim, material: Path, purpose: Token) -> Result<Vec<
         return Err(hidden_by(&format!("the binding `{path}` is stronger"), location));
     }
     let mut warnings = Vec::new();
-    for other in [Purpose::PREVIEW, Purpose::FULL].into_iter().filter(|_| purpose.is_empty()) {
-        warnings.extend(rival(prim, other).map(|(path, _)| format!("`{path}` still wins for its purpose")));
+    if purpose.is_empty() {
+        for other in [Purpose::PREVIEW, Purpose::FULL] {
+            warnings.extend(rival(prim, other).map(|(path, _)| format!("`{path}` still wins for its purpose")));
+        }
     }
     let gprims = || prim.descendants().filter(|inner| inner.is_gprim());
     let keeps_another = |inner| rival(inner, Purpose(purpose.as_str())).is_some();

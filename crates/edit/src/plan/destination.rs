@@ -117,7 +117,7 @@ impl<'s> Planner<'s> {
         if !choices.is_empty() {
             return self.site_inside(prim, &choices, in_layer).ok_or_else(|| self.no_part(&asset, prim));
         }
-        let sublayer = stage.pseudo_root().opinions().find(in_layer).filter(|_| !prim.is_instance_proxy());
+        let sublayer = if prim.is_instance_proxy() { None } else { stage.pseudo_root().opinions().find(in_layer) };
         let mut own = prim.opinions().filter(in_layer).filter(|&opinion| sublayer.is_none() || is_local(opinion));
         // A variant is weaker than every sublayer, so it is left for an `over` where one of those has the say.
         let outranked = |opinion: &Opinion| sublayer.is_some() && opinion.spec.path.has_variant() && winner.is_some();
@@ -220,7 +220,7 @@ impl Scene {
         let mut fields = base.data.prim(PrimId::ROOT).metadata.clone();
         fields.retain(|field| !matches!(field.name.as_str(), "documentation" | "comment" | "primOrder"));
         layer.prim_mut(PrimId::ROOT).metadata = fields;
-        let asset = Token::new(&relative_asset_path(&overlay, &base.asset));
+        let asset = relative_asset_path(&overlay, &base.asset).into();
         layer.sublayers.push(SubLayer { asset, offset: LayerOffset::IDENTITY, span: Default::default() });
         let text = usdlook_usda::write_layer(&layer.finish_without_values());
         let text = text.map_err(|error| RefusalKind::Unreadable.because(error))?;

@@ -65,7 +65,9 @@ impl<'s> Planner<'s> {
             return Err(RefusalKind::UnknownName.because(format!("`{name}` is not a valid name for an input")));
         }
         let attribute = Token::new(&format!("inputs:{name}"));
-        if let Some(interface) = prim.attribute(attribute).filter(|_| prim.is_a(usdlook_sdf::token!("NodeGraph"))) {
+        if prim.is_a(usdlook_sdf::token!("NodeGraph"))
+            && let Some(interface) = prim.attribute(attribute)
+        {
             let interface = self.interface_input(interface);
             if !interface.parameters.is_empty() || !known_only {
                 return Ok(interface);

@@ -127,7 +127,10 @@ fn shown(property: Property, time: Time) -> Option<String> {
     let value = property.value(time).map(|value| usdlook_usda::format_value(&usdlook_sdf::Value::Typed(value)));
     let value = value.or_else(|| property.resolve(time).filter(|resolved| resolved.is_block()).map(|_| "None".into()));
     let is_fed = usdlook_material::value_sources(property).first().is_some_and(|source| source.attribute() != property);
-    value.filter(|_| !is_fed).or_else(|| (!targets.is_empty()).then(|| targets.join(", ")))
+    if value.is_some() && !is_fed {
+        return value;
+    }
+    (!targets.is_empty()).then(|| targets.join(", "))
 }
 
 /// Says why an edit that does not show was written inside variant choices, and what works instead.
@@ -158,7 +161,9 @@ impl Scene {
             let prim = request.prim();
             let (Plan { ops, property, notes, mut warnings, .. }, edited) = edit.scene.carry_out(request, options)?;
             warnings.extend(Planner { scene: &edited, options, choices: &[] }.confirm(edited.prim(prim)?, request)?);
-            if let Some(warning) = warnings.first().filter(|_| options.strict) {
+            if options.strict
+                && let Some(warning) = warnings.first()
+            {
                 return Err(RefusalKind::Strict.because(warning).help("without `--strict` this is only a warning"));
             }
             let time = options.time.map_or(Time::EARLIEST, Time::At);

@@ -26,7 +26,10 @@ pub(super) fn literal_of(value: &Value) -> Literal {
 impl<'s> Planner<'s> {
     /// The attribute whose value the input takes, where that is an interface input.
     pub(super) fn interface_of(&self, input: &Input<'s>) -> Result<Option<Property<'s>>> {
-        let Some(own) = input.authored.filter(|_| !self.options.disconnect) else { return Ok(None) };
+        if self.options.disconnect {
+            return Ok(None);
+        }
+        let Some(own) = input.authored else { return Ok(None) };
         match value_sources(own).first() {
             Some(Source::Output(output)) => Err(RefusalKind::Connected
                 .because(format!("`{}` is driven by `{}`, so a value would not show", input.name, output.path()))

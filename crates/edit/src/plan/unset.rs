@@ -19,7 +19,7 @@ impl<'s> Planner<'s> {
             (interface.or(input.authored), interface.is_some() || usdlook_material::is_container(input.owner))
         };
         let attribute = attribute.ok_or_else(|| RefusalKind::NotFound.because(format!("`{name}` is not authored")))?;
-        let resolved = attribute.resolve(Time::EARLIEST).filter(|_| !self.options.disconnect);
+        let resolved = if self.options.disconnect { None } else { attribute.resolve(Time::EARLIEST) };
         let winner = resolved.map_or(attribute.strongest, |resolved| resolved.opinion);
         let site = self.site(attribute.prim, Some(winner))?;
         if !site.holds(winner) && site.prim.has_variant() && std::sync::Arc::ptr_eq(site.layer, winner.owner.layer) {

@@ -138,7 +138,8 @@ impl Spec<'_> {
             return self.text.insert_str(neighbour.start, &format!("{item},{gap}"));
         }
         let has_comma = separator_end(self.text, neighbour.end, b',').is_some();
-        match clear_line_end(self.text, neighbour.end, b',').filter(|_| own_line) {
+        let line_end = if own_line { clear_line_end(self.text, neighbour.end, b',') } else { None };
+        match line_end {
             Some(end) if has_comma => self.text.insert_str(end, &format!("{gap}{item},")),
             Some(end) => {
                 self.text.insert_str(end, &format!("{gap}{item}"));

@@ -27,7 +27,7 @@ fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
         Some(_) => return,
     };
     // A prim with a failed arc of its own may still bind wrongly, so only the target's surroundings excuse it.
-    if !context.stands_alone(prim) || context.root.fragment.covers(prim.path()) {
+    if !context.stands_alone(prim) || context.is_left_to_users(prim) {
         return;
     }
     let misspelt = context.nearest_prim(path, is_material);

@@ -1,11 +1,12 @@
 use usdlook_diagnostic::Diagnostic;
 use usdlook_material::Port;
 use usdlook_sdf::Specifier;
-use usdlook_stage::{Selection, Stage};
+use usdlook_stage::{ChoiceScope, Opinion, SpecId};
 
 use crate::walk::is_shading;
 
 use super::prelude::*;
+use super::unchecked_variants;
 
 pub(crate) static RULE: Rule = Rule {
     name: "ignored-override",
@@ -21,8 +22,8 @@ An `over` whose prim nothing defines is never drawn. It is usually left behind b
     checks: &[Check::Prim(under_instance), Check::Prim(over_of_nothing)],
 };
 
-/// With more choices than this above it, an `over` is given the benefit of the doubt.
-const MOST_CHOICES: usize = 64;
+/// How many choices are tried for one `over`.
+const MAX_CHOICES: usize = 256;
 
 /// Ports on a prim of unknown type may be anyone's, such as a simulation's, unless its path tells of materials.
 fn is_material_opinion(context: &Context, name: Token, owner_type: Token, owner: Path) -> bool {
@@ -103,14 +104,16 @@ fn over_of_nothing<'s>(context: &Context<'s>, top: Prim<'s>) {
         return;
     };
     // An override may be meant for a prim that only some choices of a variant set define.
-    if is_defined_by_a_choice(context.stage, top, &[], &mut 0) {
-        return;
+    let opinion = top.opinions().next().unwrap_or(property.strongest.owner);
+    match is_defined_by_a_choice(top) {
+        Some(false) => {}
+        Some(true) => return,
+        None => {
+            let message = format!("none of the {MAX_CHOICES} choices that were tried defines `{}`", top.name());
+            return context.report(unchecked_variants::RULE.at_spec(top, opinion, message));
+        }
     }
-    let finding = RULE.at_spec(
-        top,
-        top.opinions().next().unwrap_or(property.strongest.owner),
-        format!("`{}` is an `over` of a prim that nothing defines", top.name()),
-    );
+    let finding = RULE.at_spec(top, opinion, format!("`{}` is an `over` of a prim that nothing defines", top.name()));
     context.report(
         finding
             .label("never drawn")
@@ -123,25 +126,20 @@ fn holds_definitions(prim: Prim) -> bool {
     prim.descendants().any(|below| below.specifier() != Specifier::Over)
 }
 
-/// Tries the choices of the sets above `over`, and of the sets that those bring. `settled` are not to be tried again.
-fn is_defined_by_a_choice(stage: &Stage, over: Prim, settled: &[(Path, Token)], tried: &mut usize) -> bool {
-    let Some(parent) = over.path().ancestors().skip(1).find_map(|path| stage.prim(path)) else { return false };
-    let sets = parent.ancestors().flat_map(|prim| prim.variant_sets().into_iter().map(move |set| (prim.path(), set)));
-    let sets: Vec<_> = sets.filter(|(prim, set)| !settled.contains(&(*prim, set.name))).collect();
-    let settled: Vec<_> = settled.iter().copied().chain(sets.iter().map(|(prim, set)| (*prim, set.name))).collect();
-    let mut others = sets.iter().flat_map(|(prim, set)| {
-        let choices = set.choices().into_iter().filter(|&choice| Some(choice) != set.selected);
-        choices.map(|choice| Selection { prim: *prim, set: set.name, choice })
-    });
-    others.any(|selection| {
-        *tried += 1;
-        let chosen = stage.with_selection(selection);
+/// Whether a choice of a set above `over` defines its prim. `None` if there are too many to tell.
+fn is_defined_by_a_choice(over: Prim) -> Option<bool> {
+    let specs: Vec<SpecId> = over.opinions().map(Opinion::spec_id).collect();
+    for (tried, alternative) in over.stage().alternatives(ChoiceScope::Prim(over.path())).enumerate() {
+        if tried == MAX_CHOICES {
+            return None;
+        }
         // An override that is itself in one choice is for that choice alone.
-        let is_served = |prim: Prim| {
-            prim.is_defined() && prim.opinions().any(|new| over.opinions().any(|old| old.spec_id() == new.spec_id()))
-        };
-        *tried > MOST_CHOICES
-            || chosen.prim(over.path()).is_some_and(is_served)
-            || is_defined_by_a_choice(&chosen, over, &settled, tried)
-    })
+        if let Some(prim) = alternative.stage.prim(over.path())
+            && prim.is_defined()
+            && prim.opinions().any(|opinion| specs.contains(&opinion.spec_id()))
+        {
+            return Some(true);
+        }
+    }
+    Some(false)
 }

@@ -4,7 +4,6 @@ use usdlook_shader::builtin_shaders;
 use usdlook_stage::{Asset, CompositionError, CompositionErrorKind, is_expression};
 
 use crate::assets::is_searched;
-use crate::layer_uses;
 
 use super::prelude::*;
 
@@ -51,7 +50,7 @@ fn is_left_to_users(context: &Context, path: &str) -> bool {
 }
 
 fn clips(context: &Context, layer: &Layer) {
-    for clip in layer_uses(layer).into_iter().filter(|used| used.is_clip && !used.asset.is_empty()) {
+    for clip in layer.uses().into_iter().filter(|used| used.is_clip && !used.asset.is_empty()) {
         let path = clip.asset;
         let finding = |message| Finding {
             spec: Some(clip.spec),

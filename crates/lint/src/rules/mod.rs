@@ -41,6 +41,7 @@ mod shadowed_value;
 mod syntax_error;
 mod texture_budget;
 mod unchecked_shader;
+pub(crate) mod unchecked_variants;
 mod undrawable_shader;
 mod unknown_input;
 mod unknown_output;
@@ -77,6 +78,7 @@ mod prelude {
 pub static RULES: &[&Rule] = &[
     &unreadable_path::RULE,
     &unsearched_folder::RULE,
+    &unchecked_variants::RULE,
     &syntax_error::RULE,
     &composition_error::RULE,
     &missing_asset::RULE,

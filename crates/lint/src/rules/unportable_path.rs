@@ -1,8 +1,6 @@
 use usdlook_diagnostic::{Diagnostic, Span, TextEdit};
 use usdlook_stage::{Asset, is_expression, normalize};
 
-use crate::layer_uses;
-
 use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
@@ -66,7 +64,7 @@ fn report(context: &Context, finding: Finding, path: &str, portable: Option<Stri
 }
 
 fn layers(context: &Context, layer: &Layer) {
-    for used in layer_uses(layer).into_iter().filter(|used| !is_expression(&used.asset) && !used.asset.is_empty()) {
+    for used in layer.uses().into_iter().filter(|used| !is_expression(&used.asset) && !used.asset.is_empty()) {
         if let Some((message, portable)) = fault(layer, &used.asset, &context.whereabouts(layer, &used.asset)) {
             let finding = RULE.finding(Diagnostic::new(layer.location(used.span), message));
             report(context, Finding { spec: Some(used.spec), ..finding }, &used.asset, portable);

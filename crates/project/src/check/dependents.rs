@@ -5,18 +5,15 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use usdlook_lint::{layer_uses, named_assets};
 use usdlook_material::UDIM_MARK;
 use usdlook_shader::MANIFEST_FILE;
-use usdlook_stage::{Asset, LAYER_EXTENSIONS};
+use usdlook_stage::{Asset, LAYER_EXTENSIONS, reach};
 
-use super::graph::{locate, reach};
 use super::inputs::Inputs;
 use super::patterns::{is_match, patterns};
 use super::walk::{IGNORE_FILE, Skip, is_layer_or_shader};
 use crate::config::CONFIG_FILE;
 use crate::git::work_tree;
-use crate::project::CACHED_BYTES;
 use crate::shaders::SHADER_EXTENSIONS;
 use crate::{Error, Project, WorkingDirectory};
 
@@ -144,11 +141,12 @@ impl<'a> Changes<'a> {
         let cache = &project.cache;
         let mut uses = Uses::default();
         let Ok(layer) = cache.load(asset) else { return uses };
-        let mut paths = named_assets(&layer);
-        paths.extend(layer_uses(&layer).iter().map(|used| used.asset.into()));
+        let mut paths = layer.named_assets();
+        paths.extend(layer.uses().into_iter().map(|used| used.asset));
         // A variable can be set by any layer above, so such a path may lead to any file.
         uses.is_affected_itself = paths.iter().any(|path| path.starts_with('`'));
-        for used in locate(cache, &layer, paths.into_iter()).into_iter().flatten() {
+        let locate = layer.locator(cache.resolver());
+        for used in paths.iter().filter_map(|path| locate(path)) {
             let Some(file) = used.file() else { continue };
             // A path that leads nowhere from here may be, or have been, found on a search path.
             let may_be_elsewhere =
@@ -158,7 +156,7 @@ impl<'a> Changes<'a> {
                 uses.others.push(used);
             }
         }
-        cache.trim(CACHED_BYTES);
+        cache.trim();
         uses
     }
 

@@ -3,7 +3,6 @@
 mod baseline;
 mod dependents;
 mod fix;
-mod graph;
 mod inputs;
 mod options;
 mod pass;

@@ -6,16 +6,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use usdlook_diagnostic::{Diagnostic, Severity};
 use usdlook_lint::{Cause, Linter, Rule};
-use usdlook_stage::{Asset, LayerCache};
+use usdlook_stage::{Asset, LayerCache, UseGraph};
 
-use super::graph;
 use super::inputs::Inputs;
 use super::options::CheckOptions;
 use super::policy::Policy;
 use crate::composition::not_opened;
 use crate::config::VariantMode;
 use crate::paths::with_slashes;
-use crate::project::CACHED_BYTES;
 use crate::{Error, Finding, Fix, FixEdit, Project, Report, WorkingDirectory};
 
 pub(super) struct Pass<'a> {
@@ -38,17 +36,17 @@ impl Pass<'_> {
             all_variants: self.options.all_variants.unwrap_or(config.check.variants != Some(VariantMode::Selected)),
         };
         let linter = Linter::new(cache.clone(), self.project.library.clone(), options);
-        let fragments = graph::fragments(cache, self.inputs);
+        let layers: Vec<&Asset> = self.inputs.layers.iter().chain(&self.inputs.bystanders).collect();
+        let uses = UseGraph::among(cache, &layers);
         let files = self.files_in_shard();
         let done = AtomicUsize::new(0);
         let check_file = |&asset: &&Asset| -> Result<Vec<Finding>, Error> {
             let found = if self.inputs.shaders.contains(asset) {
                 linter.check_shader(asset)
             } else {
-                let fragment = fragments.get(asset).cloned().unwrap_or_default();
-                linter.check_stage(asset, &fragment).map_err(|error| not_opened(&asset.to_path(), error.into()))?
+                linter.check_stage(asset, &uses).map_err(|error| not_opened(&asset.to_path(), error.into()))?
             };
-            cache.trim(CACHED_BYTES);
+            cache.trim();
             (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
             Ok(found.iter().filter_map(|found| self.lint_finding(&policy, found, asset)).collect())
         };

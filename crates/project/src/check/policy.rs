@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ignore::gitignore::Gitignore;
 use usdlook_diagnostic::{Location, Severity};
-use usdlook_lint::{RULES, Rule};
+use usdlook_lint::{RULES, Rule, is_ignored};
 use usdlook_stage::Asset;
 
 use super::options::CheckOptions;
@@ -65,39 +65,6 @@ impl<'a> Policy<'a> {
             Some(RuleLevel::Warning) => Severity::Warning,
             Some(RuleLevel::Error) => Severity::Error,
         };
-        (!is_suppressed(rule, location)).then_some(level)
+        (!is_ignored(rule, location)).then_some(level)
     }
-}
-
-/// `# usdlook: ignore[rule, …]`, at the end of the line or alone on the line above. Shaders write `//` for `#`.
-fn is_suppressed(rule: &Rule, location: &Location) -> bool {
-    let Some(span) = location.span else { return false };
-    let (file, line) = (&location.file, location.file.line_span(span.start));
-    let names_rule = |text: &str, must_be_alone: bool| {
-        text.match_indices("usdlook:").any(|(at, marker)| {
-            let before = text[..at].trim_end();
-            let code = before.strip_suffix('#').or(before.strip_suffix("//"));
-            let names =
-                text[at + marker.len()..].trim_start().strip_prefix("ignore[").and_then(|rest| rest.split_once(']'));
-            code.is_some_and(|code| if must_be_alone { code.trim().is_empty() } else { !ends_inside_string(code) })
-                && names.is_some_and(|(names, _)| names.split(',').any(|name| name.trim() == rule.name))
-        })
-    };
-    names_rule(file.slice(line), false)
-        || line.start > 0 && names_rule(file.slice(file.line_span(line.start - 1)), true)
-}
-
-fn ends_inside_string(code: &str) -> bool {
-    let mut open = None;
-    let mut letters = code.chars();
-    while let Some(letter) = letters.next() {
-        match (open, letter) {
-            (None, '#') => return false,
-            (None, '"' | '\'' | '@') if letter != '@' || letters.as_str().contains('@') => open = Some(letter),
-            (Some('"' | '\''), '\\') => _ = letters.next(),
-            (Some(quote), _) if quote == letter => open = None,
-            _ => {}
-        }
-    }
-    matches!(open, Some('"' | '\''))
 }

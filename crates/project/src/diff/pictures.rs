@@ -10,7 +10,6 @@ use usdlook_stage::{Resolver, Stage};
 use super::change::{Change, Diff, Pictures, Subject};
 use super::confinement::ConfinedFiles;
 use super::snapshot::Side;
-use super::variants::with_selections;
 use crate::Error;
 use crate::git::Tree;
 use crate::render::{self, Options, Picture, PictureFormat, Renderer, Shot};
@@ -36,7 +35,10 @@ pub(crate) fn draw(
     let (mut sections, mut are_all) = (Vec::new(), diff.sections().count() <= MAX_ROWS);
     for section in diff.sections().take(MAX_ROWS) {
         let change = &section[0];
-        let chosen = sides.map(|side| with_selections(side.stage.as_ref()?, &change.variants));
+        let chosen = sides.map(|side| {
+            let stage = side.stage.as_ref()?;
+            (!change.variants.is_empty()).then(|| stage.with_selections(&change.variants))
+        });
         let shots = |material| {
             [0, 1].map(|index| {
                 let subject =

@@ -58,13 +58,34 @@ impl DiffRequest<'_> {
             trees =
                 open_trees(self.new, revision).map_err(|error| Error::Usage(format!("`--git {revision}`: {error}")))?;
         }
-        let compared = self.open_sides(&trees).map(|sides| (compare(&sides[0], &sides[1], self.variants), sides));
+        let compared = self.open_sides(&trees).map(|sides| (self.compare(&sides), sides));
         // This comes first, as it may be why a side could not be read.
         if let OldScene::Revision(revision) = self.old {
             require_content(&trees, revision)?;
         }
         let (diff, sides) = compared?;
         Ok(Compared { diff, sides, trees })
+    }
+
+    fn compare(&self, [old, new]: &[Side; 2]) -> Diff {
+        let comparer = Comparer::new([old, new]);
+        let (before, after) = rayon::join(
+            || Snapshot::of(old.stage.as_ref(), usdlook_sdf::Path::root()),
+            || Snapshot::of(new.stage.as_ref(), usdlook_sdf::Path::root()),
+        );
+        let (selected, mut gathered) = (comparer.compare([&before, &after]), Gathered::default());
+        for found in &selected.found {
+            gathered.add(found, &[]);
+        }
+        if self.variants == VariantMode::All {
+            for untried in
+                variants::compare_unselected(&comparer, [old, new], [&before, &after], &selected, &mut gathered)
+            {
+                (self.remark)(Remark::Warning(format!("{}: {untried}", untried.prim)));
+            }
+        }
+        let (old, new, prims) = (old.name.clone(), new.name.clone(), gathered.prims());
+        Diff { version: DIFF_VERSION, old, new, changes: gathered.changes, prims }
     }
 
     fn open_sides(&self, trees: &Trees) -> Result<[Side; 2], Error> {
@@ -157,21 +178,4 @@ fn require_content(trees: &Trees, revision: &str) -> Result<(), Error> {
          partial clone, `git lfs fetch origin {revision}` for Git LFS, or `git fetch` in a submodule",
         FileName::new(path)
     )))
-}
-
-fn compare(old: &Side, new: &Side, mode: VariantMode) -> Diff {
-    let comparer = Comparer::new([old, new]);
-    let (before, after) = rayon::join(
-        || Snapshot::of(old.stage.as_ref(), usdlook_sdf::Path::root()),
-        || Snapshot::of(new.stage.as_ref(), usdlook_sdf::Path::root()),
-    );
-    let (selected, mut gathered) = (comparer.compare([&before, &after]), Gathered::default());
-    for found in &selected.found {
-        gathered.add(found, &[]);
-    }
-    if mode == VariantMode::All {
-        variants::compare_unselected(&comparer, [old, new], [&before, &after], &selected, &mut gathered);
-    }
-    let (old, new, prims) = (old.name.clone(), new.name.clone(), gathered.prims());
-    Diff { version: DIFF_VERSION, old, new, changes: gathered.changes, prims }
 }

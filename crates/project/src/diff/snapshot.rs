@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use usdlook_geom::{Primvar, is_drawn, may_hold_drawn};
 use usdlook_material::{Binding, Bindings, Purpose, can_be_bound, is_material};
 use usdlook_sdf::{Path, token};
-use usdlook_stage::{Prim, Property, Stage};
+use usdlook_stage::{Opinion, Prim, Property, Stage};
 
 use crate::Project;
 
@@ -75,7 +75,7 @@ impl<'s> Snapshot<'s> {
     }
 
     fn note_variants(&mut self, prim: Prim<'s>) {
-        if prim.opinions().any(|opinion| opinion.spec.arcs.iter().any(|arcs| !arcs.variant_sets.is_empty())) {
+        if prim.opinions().any(Opinion::has_variant_sets) {
             self.with_variants.push(prim);
         }
     }

@@ -2,10 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rayon::prelude::*;
 use usdlook_material::is_material;
-use usdlook_sdf::{Path, Token};
-use usdlook_stage::{Selection, Stage};
+use usdlook_sdf::{Element, Path};
+use usdlook_stage::{OpenSet, Prim, SearchPlan, Selection, Stage, Trial, Untried, VariantSearch};
 
 use super::change::Kind;
 use super::compare::{Comparer, Comparison, Found, User};
@@ -13,132 +12,147 @@ use super::gather::Gathered;
 use super::settings::Setting;
 use super::snapshot::{Side, Snapshot};
 
-/// Sets within sets multiply, and a few layers can nest them without end.
-const MAX_NESTED: usize = 16;
+/// Each prim that a change reaches counts. Sets within sets multiply, and a few layers can nest them without end.
+const PLAN: SearchPlan = SearchPlan { on_every_prim: true, pairs: false, max_nesting: 15 };
 
-/// A choice that is still to be compared.
-struct Choice {
-    /// The choice itself comes last, after those that bring its set into being.
-    selections: Vec<Selection>,
-    /// The choice's prim, or the Material that holds it.
-    root: Path,
-    is_offered: [bool; 2],
-    /// The address of a spec that holds the set, as another choice above it may bring in another set of the same name.
-    holder: usize,
+/// What is known of the choices of two stages before they are tried.
+#[derive(Default)]
+struct Offers {
+    /// The choices of the old side and of the new.
+    choices: [HashSet<Selection>; 2],
+    /// For each prim that has sets on both sides, what they can change: the prim, or the Material that holds it.
+    tops: HashMap<Path, Path>,
 }
 
-/// What a comparison as selected says of Materials, which holds outside the prim of a choice too.
-struct Outside<'a> {
+struct ChoiceComparer<'a> {
+    comparer: &'a Comparer<'a>,
+    stages: [&'a Stage; 2],
+    /// The Materials that differ as the scene is selected, which they do outside the prim of a choice too.
     changed: HashMap<Path, &'a Found>,
+    /// The prims that have each Material as the scene is selected.
     users: &'a HashMap<Path, Vec<User>>,
 }
 
+/// Gives the sets at which the search stopped short.
 pub(super) fn compare_unselected(
     comparer: &Comparer,
     sides: [&Side; 2],
     snapshots: [&Snapshot; 2],
     selected: &Comparison,
     gathered: &mut Gathered,
-) {
-    let [Some(old), Some(new)] = sides.map(|side| side.stage.as_ref()) else { return };
+) -> Vec<Untried> {
+    let [Some(old), Some(new)] = sides.map(|side| side.stage.as_ref()) else { return Vec::new() };
     let changed = selected.found.iter().filter_map(|found| Some((found.material?, found))).collect();
-    let outside = Outside { changed, users: &selected.users };
-    let (mut level, mut tried) = (choices([old, new], snapshots, &[]), HashSet::new());
-    for _ in 0..MAX_NESTED {
-        level.retain(|choice| tried.insert((choice.selections.last().copied(), choice.holder)));
-        let results: Vec<_> = level.par_iter().map(|choice| choice.compare(comparer, [old, new], &outside)).collect();
-        let mut next = Vec::new();
-        for (choice, (found, nested)) in level.iter().zip(results) {
-            found.iter().for_each(|found| gathered.add(found, &choice.selections));
-            next.extend(nested);
+    let choices = ChoiceComparer { comparer, stages: [old, new], changed, users: &selected.users };
+    let search = VariantSearch::new(PLAN);
+    let (offers, open) = open_sets(&search, [old, new], snapshots);
+    let (results, untried) = search.run(offers, open, |search, offers, trial| {
+        let (found, nested) = choices.compare(search, offers, trial);
+        ((trial.selections.clone(), found), nested)
+    });
+    for (selections, all_found) in results {
+        for found in &all_found {
+            gathered.add(found, &selections);
         }
-        level = next;
     }
+    untried
 }
 
-/// A lazy stage with these selections too; `None` without any.
-pub(super) fn with_selections(stage: &Stage, selections: &[Selection]) -> Option<Stage> {
-    let (first, rest) = selections.split_first()?;
-    Some(rest.iter().fold(stage.with_selection(*first), |stage, &selection| stage.with_selection(selection)))
-}
-
-/// The choices that the snapshots do not show on both sides. A set that has been selected from outside stays so.
-fn choices(stages: [&Stage; 2], snapshots: [&Snapshot; 2], selections: &[Selection]) -> Vec<Choice> {
-    let (mut found, mut listed) = (Vec::new(), HashSet::new());
-    for prim in snapshots.into_iter().rev().flat_map(|snapshot| &snapshot.with_variants) {
-        let [Some(old), Some(new)] = stages.map(|stage| stage.prim(prim.path())) else { continue };
-        let root = prim.ancestors().filter(|&above| is_material(above)).last().unwrap_or(*prim).path();
-        let sets = [old, new].map(|prim| prim.variant_sets());
-        for set in
-            prim.variant_sets().iter().filter(|set| prim.stage().selections().get(prim.path(), set.name).is_none())
-        {
-            let namesakes = sets.each_ref().map(|sets| sets.iter().find(|other| other.name == set.name));
-            let offered: [HashSet<Token>; 2] = namesakes.map(|set| set.iter().flat_map(|set| set.choices()).collect());
-            for holder in &set.holders {
-                for choice in holder.choices(set.name) {
-                    let selection = Selection { prim: prim.path(), set: set.name, choice };
-                    let is_offered = offered.each_ref().map(|offered| offered.contains(&choice));
-                    let mut offering =
-                        namesakes.iter().zip(is_offered).filter_map(|(set, offers)| set.filter(|_| offers));
-                    if offering.any(|set| set.selected != Some(choice)) && listed.insert(selection) {
-                        let holder = std::ptr::from_ref(holder.spec).addr();
-                        found.push(Choice {
-                            selections: [selections, &[selection]].concat(),
-                            root,
-                            is_offered,
-                            holder,
-                        });
-                    }
-                }
+/// The sets of the prims that both sides have. A set that has been selected from outside stays so.
+fn open_sets(search: &VariantSearch, stages: [&Stage; 2], snapshots: [&Snapshot; 2]) -> (Offers, Vec<OpenSet>) {
+    let mut offers = Offers::default();
+    let mut open = Vec::new();
+    for side in [1, 0] {
+        let mut prims: Vec<Prim> = snapshots[side].with_variants.clone();
+        prims.retain(|prim| stages[1 - side].prim(prim.path()).is_some());
+        for prim in &prims {
+            let top = prim.ancestors().filter(|&above| is_material(above)).last().unwrap_or(*prim);
+            offers.tops.entry(prim.path()).or_insert(top.path());
+        }
+        let mut of_side = search.open_sets(prims, None);
+        of_side.retain(|set| stages[side].selections().get(set.prim, set.name()).is_none());
+        open.append(&mut of_side);
+    }
+    for (stage, choices) in stages.iter().zip(&mut offers.choices) {
+        for prim in offers.tops.keys().filter_map(|&path| stage.prim(path)) {
+            for set in prim.variant_sets() {
+                choices.extend(set.choices().into_iter().map(|choice| Selection {
+                    prim: prim.path(),
+                    set: set.name,
+                    choice,
+                }));
             }
         }
     }
-    found
+    (offers, open)
 }
 
-impl Choice {
-    /// Gives the differences, and the choices that this one brings to light.
-    fn compare(&self, comparer: &Comparer, stages: [&Stage; 2], outside: &Outside) -> (Vec<Found>, Vec<Choice>) {
-        // A side that lacks the choice stays as it is selected.
+impl ChoiceComparer<'_> {
+    /// Gives the differences, and the sets that the choice brings to light.
+    fn compare(
+        &self,
+        search: &VariantSearch,
+        offers: &Offers,
+        trial: &Trial,
+    ) -> (Vec<Found>, Option<(Offers, Vec<OpenSet>)>) {
+        let choice = trial.choice();
+        let top = offers.tops.get(&choice.prim).copied().unwrap_or(choice.prim);
+        let is_offered = offers.choices.each_ref().map(|choices| choices.contains(&choice));
         let chosen = [0, 1].map(|side| {
-            with_selections(
-                stages[side],
-                &self.selections[..self.selections.len() - usize::from(!self.is_offered[side])],
-            )
+            // A side that lacks the choice stays as it is selected.
+            let count = trial.selections.len() - usize::from(!is_offered[side]);
+            self.stages[side].with_selections(&trial.selections[..count])
         });
-        let stages = [0, 1].map(|side| chosen[side].as_ref().unwrap_or(stages[side]));
-        let snapshots = stages.map(|stage| Snapshot::of(Some(stage), self.root));
-        let Comparison { mut found, users } = comparer.compare(snapshots.each_ref());
+        let stages = chosen.each_ref();
+        let snapshots = stages.map(|stage| Snapshot::of(Some(stage), top));
+        let Comparison { mut found, users } = self.comparer.compare(snapshots.each_ref());
         for found in &mut found {
-            let others = found.material.and_then(|material| outside.users.get(&material)).into_iter().flatten();
-            found.users.extend(others.filter(|user| !user.prim.starts_with(self.root)));
+            let others = found.material.and_then(|material| self.users.get(&material)).into_iter().flatten();
+            found.users.extend(others.filter(|user| !user.prim.starts_with(top)));
         }
-        if self.is_offered != [true; 2] {
-            return (self.added_or_removed(stages, found).into_iter().collect(), Vec::new());
+        if is_offered != [true; 2] {
+            return (Vec::from_iter(added_or_removed(choice, is_offered, stages, found)), None);
         }
-        let bound = users.into_iter().filter(|(material, _)| !material.starts_with(self.root));
-        found.extend(bound.filter_map(|(material, users)| {
-            let Found { differences, subjects, .. } = outside.changed.get(&material)?;
-            Some(Found { differences: differences.clone(), subjects: *subjects, material: Some(material), users })
-        }));
-        (found, choices(stages, snapshots.each_ref(), &self.selections))
+        for (material, users) in users {
+            if !material.starts_with(top)
+                && let Some(Found { differences, subjects, .. }) = self.changed.get(&material)
+            {
+                found.push(Found {
+                    differences: differences.clone(),
+                    subjects: *subjects,
+                    material: Some(material),
+                    users,
+                });
+            }
+        }
+        let (offers, open) = open_sets(search, stages, snapshots.each_ref());
+        (found, (!open.is_empty()).then_some((offers, open)))
     }
+}
 
-    /// One change for a choice that only one side has, if it has a look of its own.
-    fn added_or_removed(&self, stages: [&Stage; 2], found: Vec<Found>) -> Option<Found> {
-        let Selection { prim, set, choice } = *self.selections.last()?;
-        let subjects = found.iter().max_by_key(|found| found.users.len())?.subjects;
-        let settings = [0, 1].map(|side| {
-            let is_choice = |path: Path| path.element() == usdlook_sdf::Element::Variant { set, choice };
-            let spec = stages[side].prim(prim)?.opinions().find(|opinion| is_choice(opinion.spec.path));
-            self.is_offered[side]
-                .then(|| Setting::new(Kind::Variant, choice.to_string(), spec.map(|spec| spec.location())))
-        });
-        Some(Found {
-            differences: vec![(set.to_string(), settings)],
-            subjects: [0, 1].map(|side| subjects[side].filter(|_| self.is_offered[side])),
-            material: found.iter().find_map(|found| found.material.filter(|_| found.subjects == subjects)),
-            users: found.into_iter().flat_map(|found| found.users).collect(),
-        })
+/// One change for a choice that only one side has, if it has a look of its own.
+fn added_or_removed(
+    selection: Selection,
+    is_offered: [bool; 2],
+    stages: [&Stage; 2],
+    found: Vec<Found>,
+) -> Option<Found> {
+    let Selection { prim, set, choice } = selection;
+    let widest = found.iter().max_by_key(|found| found.users.len())?.subjects;
+    let (mut settings, mut subjects) = ([None, None], [None, None]);
+    for side in [0, 1] {
+        if !is_offered[side] {
+            continue;
+        }
+        let mut opinions = stages[side].prim(prim).into_iter().flat_map(Prim::opinions);
+        let spec = opinions.find(|opinion| opinion.spec.path.element() == Element::Variant { set, choice });
+        settings[side] = Some(Setting::new(Kind::Variant, choice.to_string(), spec.map(|spec| spec.location())));
+        subjects[side] = widest[side];
     }
+    Some(Found {
+        differences: vec![(set.to_string(), settings)],
+        subjects,
+        material: found.iter().filter(|found| found.subjects == widest).find_map(|found| found.material),
+        users: found.into_iter().flat_map(|found| found.users).collect(),
+    })
 }

@@ -92,7 +92,7 @@ pub struct Related {
     pub column: Option<u32>,
 }
 
-/// Edits to the finding's file that mend it.
+/// Edits to the finding's file that fix it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Fix {

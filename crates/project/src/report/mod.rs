@@ -34,9 +34,9 @@ pub struct Summary {
     pub errors: usize,
     pub warnings: usize,
     pub infos: usize,
-    /// The findings that `--fix` would mend.
+    /// The findings that `--fix` would fix.
     pub fixable: usize,
-    /// The findings that `--fix` did mend, and that are no longer listed.
+    /// The findings that `--fix` did fix, and that are no longer listed.
     pub fixed: usize,
 }
 

@@ -1,7 +1,7 @@
 //! References and payloads.
 
 use usdlook_diagnostic::{Span, nearest};
-use usdlook_sdf::{LayerOffset, ListItem, Path, PrimId, Reference, Token};
+use usdlook_sdf::{LayerOffset, ListItem, Path, PrimId, Reference, Text};
 
 use super::graph::Site;
 use super::indexer::{Indexer, NewArc};
@@ -24,7 +24,7 @@ struct Authored<'a> {
     item: &'a ListItem<Reference>,
     spec: SpecRef,
     /// With its variables filled in.
-    asset: Token,
+    asset: Text,
 }
 
 impl<'a> Indexer<'a> {
@@ -44,7 +44,7 @@ impl<'a> Indexer<'a> {
         for &spec in self.graph[id].specs.iter().rev() {
             let Some(arcs) = &stack.spec(spec).arcs else { continue };
             let translate = |item: &'a ListItem<Reference>| {
-                let asset = expand(&stack.variables, item.value.asset, &stack.layer(spec).layer, item.span);
+                let asset = expand(&stack.variables, &item.value.asset, &stack.layer(spec).layer, item.span);
                 let asset = asset.map_err(|error| self.report(*error)).ok()?;
                 // An expression that gives nothing drops the arc; it does not make it internal.
                 (asset.is_empty() == item.value.asset.is_empty()).then_some(Authored { item, spec, asset })
@@ -60,13 +60,18 @@ impl<'a> Indexer<'a> {
         &self,
         stack: &LayerStack,
         authored: &Authored,
-    ) -> (Result<Asset, Token>, Option<Path>, [u64; 2], String) {
+    ) -> (Result<Asset, Text>, Option<Path>, [u64; 2], String) {
         let Reference { prim, offset, custom_data, .. } = &authored.item.value;
         let anchor = &stack.layer(authored.spec).layer.anchor;
         let asset =
             (!authored.asset.is_empty()).then(|| self.composer.stacks.resolve(anchor, &authored.asset).ok()).flatten();
         let custom_data = if custom_data.is_empty() { String::new() } else { format!("{custom_data:?}") };
-        (asset.ok_or(authored.asset), *prim, [offset.offset.to_bits(), offset.scale.to_bits()], custom_data)
+        (
+            asset.ok_or_else(|| authored.asset.clone()),
+            *prim,
+            [offset.offset.to_bits(), offset.scale.to_bits()],
+            custom_data,
+        )
     }
 
     fn add_reference(
@@ -89,7 +94,7 @@ impl<'a> Indexer<'a> {
         let own_offset = checked_offset(reference.offset, layer, span, &mut self.composer.errors.borrow_mut());
         let mut offset = entry.offset.after(own_offset);
         let internal = authored.asset.is_empty();
-        let stack = if internal { from } else { stacks.follow(from, authored.spec, authored.asset, span)? };
+        let stack = if internal { from } else { stacks.follow(from, authored.spec, &authored.asset, span)? };
         let target = stacks[stack].root();
         if !internal {
             offset.scale *= layer.time_codes_per_second() / target.time_codes_per_second();

@@ -144,7 +144,7 @@ impl Indexer<'_> {
         stack.specs_at(path).into_iter().find_map(|spec| {
             let selection =
                 stack.spec(spec).arcs.as_ref()?.variant_selections.iter().find(|selection| selection.set == set)?;
-            let choice = expand(&stack.variables, selection.choice, &stack.layer(spec).layer, selection.span);
+            let choice = expand(&stack.variables, &selection.choice, &stack.layer(spec).layer, selection.span);
             choice.map_err(|error| self.report(*error)).ok()
         })
     }

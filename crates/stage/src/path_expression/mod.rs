@@ -5,7 +5,18 @@ mod predicate;
 
 use usdlook_sdf::path_expression::{Call, Operator, PathExpression};
 
+pub use self::pattern::MatchProgress;
 use crate::Prim;
+
+/// Adds the progress of each of the expression's patterns at `top`.
+pub(crate) fn gather_progress(expression: &PathExpression, top: Prim, progress: &mut Vec<MatchProgress>) {
+    if let PathExpression::Pattern(pattern) = expression {
+        progress.push(pattern::progress_at(pattern, top));
+    }
+    for operand in expression.operands() {
+        gather_progress(operand, top, progress);
+    }
+}
 
 pub(crate) fn matches(expression: &PathExpression, prim: Prim) -> bool {
     match expression {

@@ -52,7 +52,9 @@ fn section(out: &mut dyn Write, changes: &[Change], rows: &[Pictures]) -> io::Re
         examples.join(", ")
     )?;
     for Pictures { material, files } in rows {
-        if let Some(material) = material.filter(|_| rows.len() > 1) {
+        if rows.len() > 1
+            && let Some(material) = material
+        {
             writeln!(out, "<h3><code>{}</code></h3>", escape(&material.to_string()))?;
         }
         writeln!(out, "<div class=\"pictures\">")?;

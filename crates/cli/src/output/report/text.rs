@@ -99,7 +99,7 @@ pub(super) fn write_summary(out: &mut dyn Write, summary: &Summary) -> io::Resul
         write!(out, " Fixed {}.", summary.fixed)?;
     }
     if summary.fixable > 0 {
-        write!(out, " `--fix` mends {}.", summary.fixable)?;
+        write!(out, " `--fix` fixes {}.", summary.fixable)?;
     }
     writeln!(out)
 }

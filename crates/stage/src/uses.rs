@@ -1,0 +1,88 @@
+//! What a layer names, read from its own specs without composing it.
+
+use rustc_hash::FxHashSet;
+use usdlook_diagnostic::Span;
+use usdlook_sdf::{Arcs, Field, ListOpKind, Path, Scalar, Text, Value, field, token};
+
+use crate::{Asset, Layer, Resolver, Variables};
+
+/// An asset path that leads to another layer.
+#[derive(Clone)]
+pub struct LayerUse {
+    pub asset: Text,
+    /// The prim that is used: the root for all of the layer, `None` for its default prim.
+    pub prim: Option<Path>,
+    /// False for an arc on a prim that is switched off, whose stage holds nothing of the layer.
+    pub is_live: bool,
+    pub is_clip: bool,
+    /// The spec that authors the arc.
+    pub spec: Path,
+    pub span: Span,
+}
+
+impl LayerUse {
+    fn of_whole_layer(asset: &Text, spec: Path, span: Span) -> Self {
+        Self { asset: asset.clone(), prim: Some(Path::root()), is_live: true, is_clip: false, spec, span }
+    }
+}
+
+impl Layer {
+    /// The sublayers, references, payloads and value clips, in every variant.
+    pub fn uses(&self) -> Vec<LayerUse> {
+        let mut uses = Vec::new();
+        for sublayer in self.data.sublayers() {
+            uses.push(LayerUse::of_whole_layer(&sublayer.asset, Path::root(), sublayer.span));
+        }
+        for (_, spec) in self.data.prims() {
+            for item in spec.arcs.iter().flat_map(|arcs| arcs.references.items.iter().chain(&arcs.payloads.items)) {
+                if item.value.asset.is_empty() || matches!(item.kind, ListOpKind::Delete | ListOpKind::Reorder) {
+                    continue;
+                }
+                let whole = LayerUse::of_whole_layer(&item.value.asset, spec.path, item.span);
+                uses.push(LayerUse { prim: item.value.prim, is_live: spec.active != Some(false), ..whole });
+            }
+            if let Some(clips) = field(&spec.metadata, token!("clips")) {
+                for asset in clip_assets(clips) {
+                    uses.push(LayerUse { is_clip: true, ..LayerUse::of_whole_layer(asset, spec.path, clips.span) });
+                }
+            }
+        }
+        uses
+    }
+
+    /// The paths in the `asset` attributes, such as shaders and textures.
+    pub fn named_assets(&self) -> FxHashSet<Text> {
+        let attributes = self.data.prims().flat_map(|(id, _)| self.data.properties(id));
+        let mut paths = FxHashSet::default();
+        for spec in attributes.filter(|spec| spec.ty.is_some_and(|ty| ty.scalar == Scalar::Asset)) {
+            let samples =
+                spec.animation.iter().flat_map(|animation| animation.samples.iter().flatten()).map(|sample| sample.1);
+            for literal in spec.default.into_iter().chain(samples) {
+                if let Ok(Value::Typed(value)) = self.data.value(literal) {
+                    paths.extend(value.texts().iter().cloned());
+                }
+            }
+        }
+        paths
+    }
+
+    /// Where a path that is authored here leads when this layer is the root. `None` if it depends on a variable of
+    /// another layer, or on a scheme that is not mapped.
+    pub fn locator<'a>(&'a self, resolver: &'a Resolver) -> impl Fn(&str) -> Option<Asset> + 'a {
+        let variables = Variables::default().over(self);
+        move |path| resolver.resolve(&self.anchor, &variables.expand(path).ok()?).ok()
+    }
+}
+
+fn clip_assets(clips: &Field) -> impl Iterator<Item = &Text> {
+    let entries = clips.value.dictionary().into_iter().flatten().filter_map(|(_, set)| set.dictionary()).flatten();
+    let values = entries.filter_map(|(_, value)| value.typed());
+    values.filter(|value| value.ty.scalar == Scalar::Asset).flat_map(|value| value.texts())
+}
+
+/// What a spec's inherits, specializes and internal references point at.
+pub fn internal_targets(arcs: &Arcs) -> impl Iterator<Item = Path> {
+    let references = arcs.references.items.iter().chain(&arcs.payloads.items).map(|item| &item.value);
+    let classes = arcs.inherits.items.iter().chain(&arcs.specializes.items).map(|item| item.value);
+    references.filter(|reference| reference.asset.is_empty()).filter_map(|reference| reference.prim).chain(classes)
+}
