@@ -6,6 +6,7 @@ mod check;
 mod diff;
 mod discovery;
 mod edit;
+mod files;
 mod forges;
 mod fragments;
 mod generated;

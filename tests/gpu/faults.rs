@@ -13,7 +13,7 @@ fn a_broken_look_shows_the_error_pattern_beside_a_sound_one() {
     let textured = |name: &str| {
         rig::builtin("pbr_layered").with_texture("top_mask_texture", Texture::file(folder.path().join(name)))
     };
-    image::GrayImage::new(8193, 1).save(folder.path().join("wide.png")).unwrap();
+    image::GrayImage::new(65537, 1).save(folder.path().join("wide.png")).unwrap();
     std::fs::write(folder.path().join("cut.png"), &std::fs::read(folder.path().join("wide.png")).unwrap()[..20])
         .unwrap();
     let sound = rig::unlit("", "unused: f32", "0.0, 1.0, 0.0");
@@ -30,7 +30,7 @@ fn a_broken_look_shows_the_error_pattern_beside_a_sound_one() {
         (Look { vertex: Some(rig::builtin("terrain_geomorph").shader), ..sound.clone() }, "differs"),
         (textured("absent.png"), "absent.png"),
         (textured("cut.png"), "cut.png"),
-        (textured("wide.png"), "8192"),
+        (textured("wide.png"), "65536"),
     ] {
         let objects =
             vec![rig::object(square(1.0), 0, &[at(-0.5, 0.0, 0.0)]), rig::object(square(1.0), 1, &[at(0.5, 0.0, 0.0)])];

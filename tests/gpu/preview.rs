@@ -92,6 +92,7 @@ fn every_image_format_and_udim_tiles_are_read() {
     for (name, image, linear) in [
         ("a.jpg", &grey, 0.216),
         ("a.tga", &grey, 0.216),
+        ("a.webp", &grey, 0.216),
         ("a.exr", &floats, 0.5),
         ("a.hdr", &floats, 0.5),
         ("deep.png", &grey.to_rgb16().into(), 0.216),
@@ -100,6 +101,18 @@ fn every_image_format_and_udim_tiles_are_read() {
         image.save(studio.sandbox.path(name)).unwrap();
         let pixels = studio.draw(&format!("{DARK}\n{}", network(GLOW, &map(name, "", ""), "")));
         assert_color(&pixels, [0.0, 0.0], [linear, linear, linear, 1.0]);
+    }
+
+    // An EXR file always has a wrap mode, which is to clamp unless it says otherwise.
+    for (name, texture, linear) in
+        [("a.exr", "", 0.5), ("a.exr", "token inputs:wrapS = \"black\"", 0.0), ("a.hdr", "", 0.0)]
+    {
+        let nodes = map(name, texture, "float2 inputs:translation = (1, 0)");
+        assert_color(
+            &studio.draw(&format!("{DARK}\n{}", network(GLOW, &nodes, ""))),
+            [0.0, 0.0],
+            [linear, linear, linear, 1.0],
+        );
     }
 
     let tiles = [(1001, [255, 0, 0], [-0.5, -0.5]), (1002, [0, 255, 0], [0.5, -0.5]), (1011, [0, 0, 255], [-0.5, 0.5])];

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 /// The file system as a stage sees it: the disk, a git revision, or files in memory.
@@ -9,6 +9,12 @@ pub trait Files: Send + Sync {
     fn size(&self, path: &Path) -> Option<u64>;
     /// The first `most` bytes, or all if there are fewer.
     fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>>;
+    /// `length` bytes from `offset` on, or all if there are fewer. Whoever can skip what lies before should.
+    fn read_range(&self, path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = self.read(path, offset.saturating_add(length))?;
+        bytes.drain(..offset.min(bytes.len() as u64) as usize);
+        Ok(bytes)
+    }
     /// The names in a folder; none if it is absent.
     fn list(&self, folder: &Path) -> Vec<OsString>;
 }
@@ -21,10 +27,17 @@ impl Files for Disk {
     }
 
     fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
-        let file = std::fs::File::open(path)?;
+        self.read_range(path, 0, most)
+    }
+
+    fn read_range(&self, path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+        let mut file = std::fs::File::open(path)?;
+        if offset > 0 {
+            file.seek(SeekFrom::Start(offset))?;
+        }
         let mut bytes = Vec::new();
-        bytes.try_reserve_exact(file.metadata()?.len().min(most) as usize)?;
-        file.take(most).read_to_end(&mut bytes)?;
+        bytes.try_reserve_exact(file.metadata()?.len().saturating_sub(offset).min(length) as usize)?;
+        file.take(length).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 

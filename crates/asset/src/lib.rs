@@ -10,6 +10,7 @@ mod overlay;
 mod package;
 mod resolver;
 mod text;
+mod udim;
 mod write;
 
 pub use asset::{Asset, absolute, normalize, split_package};
@@ -18,6 +19,7 @@ pub use overlay::Overlay;
 pub use package::Package;
 pub use resolver::{BUILT_IN_SCHEME, ReadError, ResolveError, Resolver, split_scheme};
 pub use text::{decode_text, read_text};
+pub use udim::{UDIM_MARK, UDIM_TILES};
 pub use write::{FileWrite, Recovery, WriteError, clean_up_on_signals, recover, write_files, write_output};
 
 /// A map that threads share.

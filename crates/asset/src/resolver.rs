@@ -48,9 +48,10 @@ impl Default for Resolver {
     }
 }
 
-/// Splits `scheme://rest`. One letter before the colon is a Windows drive.
+/// Splits `scheme://rest` or `scheme:/rest`. One letter before the colon is a Windows drive.
 pub fn split_scheme(path: &str) -> Option<(&str, &str)> {
-    let (scheme, rest) = path.split_once("://")?;
+    let (scheme, rest) = path.split_once(":/")?;
+    let rest = rest.strip_prefix('/').unwrap_or(rest);
     let legal = scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-._".contains(&byte));
     (legal && scheme.len() > 1 && scheme.starts_with(|c: char| c.is_ascii_alphabetic())).then_some((scheme, rest))
 }
@@ -116,7 +117,7 @@ impl Resolver {
             });
         }
         let beside = anchor.sibling(path);
-        if path.starts_with("./") || path.starts_with("../") || self.exists(&beside) {
+        if path.starts_with("./") || path.starts_with("../") || self.has_file_or_tile(&beside) {
             return Ok(beside);
         }
         let beside_root = match anchor {
@@ -125,7 +126,7 @@ impl Resolver {
             _ => root.file().and_then(Path::parent).map(|folder| Asset::from_path(&folder.join(path))),
         };
         let searched = self.search_paths.iter().map(|folder| Asset::from_path(&folder.join(path)));
-        Ok(beside_root.into_iter().chain(searched).find(|asset| self.exists(asset)).unwrap_or(beside))
+        Ok(beside_root.into_iter().chain(searched).find(|asset| self.has_file_or_tile(asset)).unwrap_or(beside))
     }
 
     fn size(&self, path: &Path) -> Option<u64> {
@@ -181,18 +182,34 @@ impl Resolver {
         }
     }
 
-    /// The first `most` bytes.
-    pub fn read_start(&self, asset: &Asset, most: u64) -> Result<Vec<u8>, ReadError> {
+    /// The first `length` bytes, or all if there are fewer.
+    pub fn read_start(&self, asset: &Asset, length: u64) -> Result<Vec<u8>, ReadError> {
+        self.read_range(asset, 0, length)
+    }
+
+    /// `length` bytes from `offset` on, or all if there are fewer.
+    pub fn read_range(&self, asset: &Asset, offset: u64, length: u64) -> Result<Vec<u8>, ReadError> {
         match asset {
             Asset::File(path) if self.size(path).is_some() => {
-                self.files.read(path, most).map_err(|error| ReadError::Io(error.to_string()))
+                self.files.read_range(path, offset, length).map_err(|error| ReadError::Io(error.to_string()))
             }
             Asset::Packaged { package, entry } => {
                 let package = self.package(package)?;
                 let bytes = package.read(entry)?;
-                Ok(bytes[..most.min(bytes.len() as u64) as usize].to_vec())
+                let [start, end] =
+                    [offset, offset.saturating_add(length)].map(|at| at.min(bytes.len() as u64) as usize);
+                Ok(bytes[start..end].to_vec())
             }
             _ => Err(ReadError::Missing),
+        }
+    }
+
+    /// The size in bytes.
+    pub fn size_of(&self, asset: &Asset) -> Result<u64, ReadError> {
+        match asset {
+            Asset::File(path) => self.size(path).ok_or(ReadError::Missing),
+            Asset::Packaged { package, entry } => Ok(self.package(package)?.read(entry)?.len() as u64),
+            Asset::BuiltIn(_) => Err(ReadError::Missing),
         }
     }
 

@@ -11,7 +11,6 @@ use usdlook_project::render::{first_camera, upload};
 use usdlook_project::{Editor, Error, Project, Refusal};
 use usdlook_render::{Camera, EnvironmentMap, Frame, Gpu, InstanceData, RenderError, Renderer, wgpu};
 use usdlook_sdf::Path;
-use usdlook_shader::TextureSource;
 use usdlook_stage::{Asset, Selection, Stage, StageOptions};
 
 use crate::controls::Live;
@@ -307,11 +306,8 @@ impl Document {
 
     fn images(&self) -> Vec<PathBuf> {
         let scene = &self.shown.extraction.scene;
-        let textures =
-            scene.looks.iter().flat_map(|look| look.textures.values()).flat_map(|texture| match &texture.source {
-                TextureSource::File(path) => vec![path.clone()],
-                TextureSource::Tiles { tiles, .. } => tiles.iter().flatten().cloned().collect(),
-            });
+        let textures = scene.looks.iter().flat_map(|look| look.textures.values());
+        let textures = textures.flat_map(|texture| texture.source.paths()).map(PathBuf::from);
         let dome = scene
             .environment
             .iter()

@@ -14,8 +14,10 @@ use crate::used_files::Use;
 /// An editor saves in several steps; a file is read once they have stopped for this long.
 const QUIET: Duration = Duration::from_millis(30);
 
-/// What a folder is listed for: tiles and shader modules.
-const LISTED_EXTENSIONS: [&str; 11] = ["wesl", "wgsl", "png", "jpg", "jpeg", "exr", "hdr", "tga", "bmp", "tif", "tiff"];
+/// A folder is listed for shader modules, and for the tiles of images.
+fn is_listed_for(path: &Path) -> bool {
+    has_extension(path, &["wesl", "wgsl"]) || has_extension(path, &usdlook_texture::EXTENSIONS)
+}
 
 /// Watches folders and not files, because editors replace a file to save it, and a missing one may yet appear.
 pub(crate) struct Watch {
@@ -55,7 +57,7 @@ impl Shared {
     fn record(&mut self, path: PathBuf) -> bool {
         let below = self.files.range(path.clone()..).take_while(|(file, _)| file.starts_with(&path));
         let mut changed: Vec<PathBuf> = below.flat_map(|(_, names)| names).cloned().collect();
-        if has_extension(&path, &LISTED_EXTENSIONS)
+        if is_listed_for(&path)
             && let (Some(folder), Some(name)) = (path.parent(), path.file_name())
         {
             changed.extend(self.listings.get(folder).into_iter().flatten().map(|listed| listed.join(name)));

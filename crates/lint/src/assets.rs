@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use usdlook_diagnostic::{Names, Span};
-use usdlook_material::udim_tiles;
 use usdlook_sdf::{Scalar, Text};
-use usdlook_stage::{Asset, Property, PropertyOpinion, ResolveError, is_expression, split_scheme};
+use usdlook_stage::{Asset, Property, PropertyOpinion, ResolveError, UDIM_MARK, is_expression, split_scheme};
 
 use crate::context::Context;
 use crate::subjects::authored_values;
@@ -14,6 +13,8 @@ use crate::{Finding, Rule};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum AssetRole {
     Texture,
+    /// The image of a DomeLight.
+    Environment,
     Shader,
     /// Its renderer has search paths of its own.
     ForeignShader,
@@ -96,11 +97,10 @@ impl<'s> Context<'s> {
 
     pub(crate) fn search(&self, anchor: &Asset, path: &str) -> Whereabouts {
         let resolver = self.stage.resolver();
-        let files = |asset: &Asset| {
-            udim_tiles(resolver, asset).map_or_else(
-                || self.library().exists(asset).then(|| asset.clone()).into_iter().collect(),
-                |tiles| tiles.into_iter().map(|tile| tile.1).collect::<Vec<_>>(),
-            )
+        let files = |asset: &Asset| match resolver.udim_tiles(asset) {
+            Some(tiles) => tiles.into_iter().map(|(_, tile)| tile).collect(),
+            None if self.library().exists(asset) => vec![asset.clone()],
+            None => Vec::new(),
         };
         let asset = match self.stage.resolve(anchor, path) {
             Ok(asset) => asset,
@@ -130,26 +130,26 @@ fn spelling_on_disk(context: &Context, anchor: &Asset, path: &str) -> String {
         if place > 0 && !(name.is_empty() && spelling.ends_with('/')) {
             spelling.push('/');
         }
-        let asset = context
-            .stage
-            .resolve(anchor, &format!("{spelling}{name}"))
-            .ok()
-            .filter(|_| !matches!(name, "" | "." | ".."));
-        let listed = asset.and_then(|asset| listed_spelling(name, &context.names_beside(&asset)));
+        let mut listed = None;
+        if !matches!(name, "" | "." | "..")
+            && let Ok(asset) = context.stage.resolve(anchor, &format!("{spelling}{name}"))
+        {
+            listed = listed_spelling(name, &context.names_beside(&asset));
+        }
         spelling.push_str(listed.as_deref().unwrap_or(name));
     }
     spelling
 }
 
 fn listed_spelling(name: &str, listed: &Names<String>) -> Option<String> {
-    let first_tile = name.find(usdlook_material::UDIM_MARK);
+    let first_tile = name.find(UDIM_MARK);
     let generic = |other: &String| match first_tile.and_then(|at| Some((other.get(..at)?, other.get(at + 4..)?))) {
-        Some((before, after)) => format!("{before}{}{after}", usdlook_material::UDIM_MARK),
+        Some((before, after)) => format!("{before}{}{after}", UDIM_MARK),
         None => other.clone(),
     };
     let lower = name.to_lowercase();
     listed
-        .around(&name.replace(usdlook_material::UDIM_MARK, "1001"))
+        .around(&name.replace(UDIM_MARK, "1001"))
         .map(generic)
         .filter(|other| other.to_lowercase() == lower)
         .min_by_key(|other| (other != name, other.clone()))

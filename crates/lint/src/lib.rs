@@ -11,7 +11,6 @@ mod finding;
 mod fixes;
 mod fragment;
 mod ignore_comment;
-mod image_header;
 mod linter;
 mod lookups;
 mod materials;
@@ -22,6 +21,7 @@ mod rules;
 mod subjects;
 mod suggestions;
 mod surface;
+mod textures;
 mod variants;
 mod walk;
 

@@ -17,7 +17,6 @@ use crate::assets::{AssetUse, Whereabouts};
 use crate::context::{Context, Root};
 use crate::dependents::Dependents;
 use crate::fragment::{Fragment, UserStages, material_around};
-use crate::image_header::ImageHeader;
 use crate::repeats::Repeats;
 use crate::rule::Check;
 use crate::rules::{composition_error, unchecked_variants};
@@ -55,7 +54,6 @@ pub struct Linter {
     pub(crate) cache: Arc<LayerCache>,
     pub(crate) library: Arc<Library>,
     pub(crate) checks: Checks,
-    pub(crate) images: SharedMap<Asset, ImageHeader>,
     pub(crate) folders: SharedMap<Asset, Arc<Names<String>>>,
     /// By the layer's folder, the authored path and, where that is searched for, the root layer's folder.
     pub(crate) whereabouts: SharedMap<(Token, Text, Option<Token>), Arc<Whereabouts>>,
@@ -83,8 +81,8 @@ impl Linter {
                 }
             }
         }
-        let (images, folders, whereabouts) = Default::default();
-        Self { cache, library, checks, images, folders, whereabouts, options }
+        let (folders, whereabouts) = Default::default();
+        Self { cache, library, checks, folders, whereabouts, options }
     }
 
     /// The stage as the rules see it, with every statement that could be read.

@@ -1,12 +1,12 @@
 //! Where on its image a UsdUVTexture is sampled, for the textures that are black in places.
 
 use usdlook_geom::{Primvar, telling_times};
-use usdlook_material::{Network, Node, NodeKind, Supply, UDIM_MARK, primvar_attribute, udim_cell, udim_tiles};
+use usdlook_material::{Network, Node, NodeKind, Supply, primvar_attribute};
 use usdlook_sdf::Token;
-use usdlook_stage::{Property, Time};
+use usdlook_stage::{Property, Time, UDIM_MARK};
+use usdlook_texture::udim_cell;
 
 use crate::context::Context;
-use crate::image_header::ImageHeader;
 use crate::surface::Surface;
 
 /// UV layouts overshoot by rounding, which shows as nothing.
@@ -69,25 +69,20 @@ impl<'s> Context<'s> {
     fn coverage(&self, texture: &Node<'s>) -> Option<Coverage> {
         let file = texture.holder("file")?;
         if file.text(Time::EARLIEST)?.contains(UDIM_MARK) {
-            let tiles = udim_tiles(self.stage.resolver(), &file.asset(Time::EARLIEST)?.ok()?)?;
-            let cells: Vec<_> = tiles.into_iter().map(|(number, _)| udim_cell(number)).collect();
-            return (!cells.is_empty()).then_some(Coverage::Tiles(cells));
+            let tiles = self.stage.resolver().udim_tiles(&file.asset(Time::EARLIEST)?.ok()?)?;
+            if tiles.is_empty() {
+                return None;
+            }
+            return Some(Coverage::Tiles(tiles.into_iter().map(|(number, _)| udim_cell(number)).collect()));
         }
-        let is_unset = |name| match texture.input(name) {
-            None => true,
-            Some(input) if input.attribute.is_damaged() => false,
-            Some(input) => match input.value(Time::EARLIEST) {
-                Ok(value) => value.and_then(|value| value.as_text()).is_none_or(|wrap| wrap == "useMetadata"),
-                Err(_) => false,
-            },
+        let has_own_finding = |name| {
+            texture
+                .input(name)
+                .is_some_and(|input| input.attribute.is_damaged() || input.value(Time::EARLIEST).is_err())
         };
-        let axes = ["wrapS", "wrapT"].map(is_unset);
-        if axes == [false; 2] {
-            return None;
-        }
-        // EXR, TIFF and formats that we do not read can hold a wrap mode of their own.
-        let ImageHeader::Read { format, .. } = self.image(&self.file_of(file)?) else { return None };
-        if matches!(format, image::ImageFormat::OpenExr | image::ImageFormat::Tiff) {
+        let [u, v] = texture.wrap(Time::EARLIEST);
+        let axes = [u.is_none() && !has_own_finding("wrapS"), v.is_none() && !has_own_finding("wrapT")];
+        if axes == [false; 2] || self.header_of(texture)?.wrap.is_some() {
             return None;
         }
         Some(Coverage::Unwrapped(axes))

@@ -91,7 +91,10 @@ impl<'s> Context<'s> {
             checks.binding.iter().for_each(|check| check(self, &used));
         }
         if prim.is_light() {
-            prim.properties_in("inputs:").into_iter().for_each(|input| self.check_assets(input, AssetRole::Other));
+            for input in prim.properties_in("inputs:") {
+                let is_environment = input.name() == "inputs:texture:file" && prim.type_name().starts_with("DomeLight");
+                self.check_assets(input, if is_environment { AssetRole::Environment } else { AssetRole::Other });
+            }
         }
         let gprim = if prim.is_a(token!("GeomSubset")) { prim.parent() } else { Some(prim) };
         if let Some(gprim) = gprim

@@ -36,4 +36,4 @@ pub use parts::Part;
 pub use ports::{DrivenPort, driven_ports, port_driver};
 pub use primvars::{PrimvarRead, PrimvarUse, primvar_attribute};
 pub use registry::Registry;
-pub use texture::{Sampling, UDIM_MARK, udim_cell, udim_tiles};
+pub use texture::Sampling;

@@ -6,21 +6,24 @@ use std::sync::Arc;
 
 use usdlook_shader::{Shader, ShaderLibrary, ShaderOptions, builtin_shaders};
 use usdlook_stage::{Asset, Prim, Property, Resolver, Time};
+use usdlook_texture::{Header, HeaderCache, ImageError};
 
 use crate::{Definition, Implementation, Registry, WeslSource, implementation};
 
-/// The shaders of a project, each compiled once, and the node definitions.
+/// The shaders of a project, each compiled once, the headers of its images, and the node definitions.
 pub struct Library {
     shaders: Arc<ShaderLibrary>,
     resolver: Arc<Resolver>,
     registry: Registry,
+    images: HeaderCache,
 }
 
 impl Library {
     /// `texture_aliases` leads from an input's name to a texture variable's.
     pub fn new(resolver: &Arc<Resolver>, options: ShaderOptions, texture_aliases: BTreeMap<String, String>) -> Self {
         let shaders = Arc::new(ShaderLibrary::with_resolver(options, resolver.clone()));
-        Self { shaders, resolver: resolver.clone(), registry: Registry::new(texture_aliases) }
+        let images = HeaderCache::new(resolver.clone());
+        Self { shaders, resolver: resolver.clone(), registry: Registry::new(texture_aliases), images }
     }
 
     /// A library with the same settings that reads again only the shaders which the `changed` files can affect.
@@ -49,6 +52,10 @@ impl Library {
     pub fn shader(&self, source: Property) -> Option<Arc<Shader>> {
         let asset = source.asset(Time::Default)?.ok().filter(|asset| self.exists(asset))?;
         Some(self.shaders.load(asset.to_path()))
+    }
+
+    pub fn image_header(&self, image: &Asset) -> Result<Header, ImageError> {
+        self.images.get(image)
     }
 
     pub fn registry(&self) -> &Registry {

@@ -1,6 +1,5 @@
-use std::path::PathBuf;
-
 use usdlook_shader::Problem;
+use usdlook_texture::TextureError;
 
 /// A pixel takes about 60 bytes while it is drawn, so this many take 4 GB.
 pub(crate) const MOST_PIXELS: u64 = 8192 * 8192;
@@ -41,13 +40,8 @@ pub enum LookError {
     VertexAbi { fragment: String, vertex: String },
     #[error("{0}")]
     Texture(TextureError),
+    #[error("cannot use the texture `{texture}`: {reason}")]
+    Upload { texture: String, reason: String },
     #[error("`{shader}` cannot be drawn: {reason}")]
     Unsupported { shader: String, reason: String },
-}
-
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("cannot use the texture `{}`: {reason}", path.file_name().unwrap_or_default().display())]
-pub struct TextureError {
-    pub path: PathBuf,
-    pub reason: String,
 }

@@ -13,9 +13,10 @@ mod scene;
 
 pub use backend::{Background, Frame, Gpu, Renderer, SceneFault, Stats, ToneMap};
 pub use camera::{Camera, Lens};
-pub use error::{LookError, RenderError, TextureError};
+pub use error::{LookError, RenderError};
 pub use extract::{ExtractOptions, Extraction, Fault, Source, camera_of};
 pub use images::{Picture, PictureFormat};
 pub use scene::{Environment, EnvironmentMap, Instance, InstanceData, Light, LightShape, Object, Scene};
 pub use usdlook_geom::{Aabb, Mesh, Shape, Vertex};
+pub use usdlook_texture::TextureError;
 pub use {glam, wgpu};

@@ -1,9 +1,6 @@
 //! People and images give colours in sRGB, and shaders take them linear.
 
-#[inline]
-pub fn linear_from_srgb(encoded: f32) -> f32 {
-    if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
-}
+use usdlook_texture::linear_from_srgb;
 
 /// Reads `RRGGBB`.
 pub fn linear_from_hex(digits: &str) -> Option<[f32; 3]> {

@@ -31,10 +31,10 @@ mod value;
 mod walk;
 
 pub use builtin::{BUILTIN_PREFIX, RENDERER_TEXTURES, builtin_shaders, is_builtin};
-pub use color::{linear_from_hex, linear_from_srgb};
+pub use color::linear_from_hex;
 pub use engine::{ComputedField, EngineField, engine_field};
 pub use library::{ShaderLibrary, ShaderOptions};
-pub use look::{ColorSpace, Look, LookKey, Texture, TextureSource, Wrap, float_key};
+pub use look::{Look, LookKey, float_key};
 pub use loop_limit::{LOOP_GROUP, LOOP_LIMIT, LOOP_REPORT_ENTRY, LoopGuard};
 pub use manifest::MANIFEST_FILE;
 pub use mesh_inputs::MeshInputs;
@@ -43,4 +43,5 @@ pub use schema::{
     BLOCK_SIZE, BlockDifference, Bounds, Field, MATERIAL_GROUP, Presentation, Schema, TextureKind, TextureSlot,
 };
 pub use shader::{Problem, ProblemKind, Program, Shader, Stages};
+pub use usdlook_texture::Texture;
 pub use value::{FieldType, ParamValue, ValueError};

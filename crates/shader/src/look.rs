@@ -1,6 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 use std::sync::Arc;
+
+use usdlook_texture::Texture;
 
 use crate::{BLOCK_SIZE, Field, ParamValue, Shader};
 
@@ -18,42 +19,6 @@ pub struct Look {
     pub live: BTreeSet<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Texture {
-    pub source: TextureSource,
-    /// Overrides what the shader's `//!@texture` says.
-    pub color_space: Option<ColorSpace>,
-    /// For u and v, on the sampler named `<texture>_sampler`.
-    pub wrap: [Wrap; 2],
-}
-
-/// Paths are as [`usdlook_asset::Asset::to_path`] spells them.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum TextureSource {
-    File(PathBuf),
-    /// Tiles laid side by side into one image, row by row from the bottom left. A gap is transparent black.
-    Tiles {
-        columns: u32,
-        tiles: Vec<Option<PathBuf>>,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ColorSpace {
-    Srgb,
-    Raw,
-    /// sRGB for images of three or four channels, unless they hold floats.
-    Auto,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Wrap {
-    #[default]
-    Repeat,
-    Mirror,
-    Clamp,
-}
-
 /// Equal for looks that can share one GPU material.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct LookKey {
@@ -61,12 +26,6 @@ pub struct LookKey {
     textures: Vec<(String, Texture)>,
     /// Each authorable field's components in order, `None` for a live field.
     components: Vec<Option<u64>>,
-}
-
-impl Texture {
-    pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { source: TextureSource::File(path.into()), color_space: None, wrap: Default::default() }
-    }
 }
 
 impl Look {

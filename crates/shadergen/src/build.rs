@@ -123,7 +123,7 @@ impl Builder<'_, '_> {
     }
 
     fn texture(&mut self, node: &Node) -> Result<Computed, BrokenMaterial> {
-        let (texel, uv) = match node.sampling(self.time)? {
+        let (texel, uv) = match node.sampling(self.network.library(), self.time)? {
             None => (self.input(node, "fallback"), None),
             Some(sampling) => {
                 let st = self.input(node, "st");

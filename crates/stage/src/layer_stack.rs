@@ -233,7 +233,13 @@ impl Stacks {
     ) -> Vec<(StackLayer, Span)> {
         let load = |sublayer: &usdlook_sdf::SubLayer| {
             let path = expand(variables, &sublayer.asset, parent, sublayer.span)?;
-            (!path.is_empty()).then(|| self.load(parent, &path, sublayer.span)).transpose()
+            if path.is_empty() {
+                return Ok(None);
+            }
+            match self.load(parent, &path, sublayer.span) {
+                Err(error) if matches!(error.kind, Kind::MissingLayer { .. }) && is_installed_schema(&path) => Ok(None),
+                loaded => loaded.map(Some),
+            }
         };
         let loaded: Vec<_> = parent.data.sublayers().par_iter().map(load).collect();
         let mut sublayers = Vec::new();
@@ -250,6 +256,31 @@ impl Stacks {
         }
         sublayers
     }
+}
+
+/// Whether the path names a file such as `usdGeom/schema.usda`, which `usdGenSchema` finds in OpenUSD's installation.
+/// Such a file holds only the classes that a schema inherits from, so a stage lacks nothing without it.
+fn is_installed_schema(path: &str) -> bool {
+    const LIBRARIES: [&str; 17] = [
+        "usd",
+        "usdGeom",
+        "usdHydra",
+        "usdLod",
+        "usdLux",
+        "usdMedia",
+        "usdMtlx",
+        "usdPhysics",
+        "usdProc",
+        "UsdProfiles",
+        "usdRender",
+        "usdRi",
+        "usdSemantics",
+        "usdShade",
+        "usdSkel",
+        "usdUI",
+        "usdVol",
+    ];
+    path.strip_suffix("/schema.usda").is_some_and(|library| LIBRARIES.contains(&library))
 }
 
 fn index_specs(layers: &[StackLayer]) -> FxHashMap<Path, Specs> {

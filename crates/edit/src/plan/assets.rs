@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use usdlook_material::udim_tiles;
 use usdlook_sdf::{Scalar, Value, ValueType};
 use usdlook_stage::{Asset, split_scheme};
 
@@ -26,8 +25,7 @@ pub(super) fn relative_asset_path(from: &Asset, to: &Asset) -> String {
 
 impl Planner<'_> {
     fn exists(&self, asset: &Asset) -> bool {
-        self.scene.library().exists(asset)
-            || udim_tiles(self.scene.stage().resolver(), asset).is_some_and(|tiles| !tiles.is_empty())
+        self.scene.library().exists(asset) || self.scene.stage().resolver().has_file_or_tile(asset)
     }
 
     /// The value for an `asset` attribute at `site`, and the file that it leads to if there is one. A literal between

@@ -6,8 +6,9 @@ pub(crate) static RULE: Rule = Rule {
     summary: "A data map decoded as sRGB",
     explanation: "\
 Roughness, metallic, occlusion and the like are stored linearly. Decoding them as sRGB turns 0.5 into 0.21. Unless
-`sourceColorSpace` says otherwise, an 8-bit image with three or four channels is decoded so. The alpha channel never
-is.",
+`sourceColorSpace` says otherwise, an 8- or 16-bit image with three or four channels is decoded so. A PNG whose `gAMA`
+chunk says 1 is not, and one whose chunk says 1/2.2 is, even if it is grey. Alpha and floating-point images never are.
+`colorSpace` metadata on `inputs:file` changes nothing, since Storm ignores it.",
     fix: Some("Sets `sourceColorSpace` to `raw`. It is unsafe, since the picture changes."),
     checks: &[Check::Input(check)],
 };
@@ -17,7 +18,7 @@ const DATA_INPUTS: &[&str] =
 
 fn check<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
     let Some((texture, "r" | "g" | "b")) = input.texture() else { return };
-    if !DATA_INPUTS.contains(&input.name()) || context.decodes_srgb(texture) != Some(true) {
+    if !DATA_INPUTS.contains(&input.name()) || !context.decodes_srgb(texture) {
         return;
     }
     let message = "this texture holds data, but is decoded as sRGB";

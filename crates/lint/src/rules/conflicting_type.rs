@@ -1,5 +1,6 @@
 use usdlook_material::{Port, TypeFit, input_name, is_shader};
-use usdlook_stage::PropertyOpinion;
+use usdlook_sdf::{Scalar, ValueType};
+use usdlook_stage::{Property, PropertyOpinion};
 
 use super::prelude::*;
 
@@ -13,20 +14,29 @@ reader that asks for a `float` and gets a `double` sees no value at all. Declare
 everywhere.
 
 Outside shader inputs and outputs, types that differ only in role, such as `float2[]` and `texCoord2f[]`, are not
-reported.",
+reported. Nor are the precisions of an `xformOp`, which is read in any.",
     fix: None,
     checks: &[Check::Prim(check)],
 };
+
+/// The type, less what makes no difference to those who read the property.
+fn as_read(property: Property, ty: ValueType) -> ValueType {
+    if Port::of(property.name()).is_some() {
+        return ty;
+    }
+    let mut ty = ty.without_role();
+    if property.name().starts_with("xformOp:") && matches!(ty.scalar, Scalar::Half | Scalar::Float) {
+        ty.scalar = Scalar::Double;
+    }
+    ty
+}
 
 fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
     if prim.opinions().filter(|opinion| opinion.properties().len() > 0).nth(1).is_none() {
         return;
     }
     for property in prim.properties() {
-        let is_port = Port::of(property.name()).is_some();
-        let kind = |opinion: PropertyOpinion| {
-            (opinion.spec.kind, opinion.spec.ty.map(|ty| if is_port { ty } else { ty.without_role() }))
-        };
+        let kind = |opinion: PropertyOpinion| (opinion.spec.kind, opinion.spec.ty.map(|ty| as_read(property, ty)));
         let Some(weaker) = property.opinions().find(|&opinion| kind(opinion) != kind(property.strongest)) else {
             continue;
         };

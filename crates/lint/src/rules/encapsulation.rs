@@ -1,4 +1,5 @@
-use usdlook_material::{is_container, is_shader};
+use usdlook_material::{is_container, is_material, is_shader};
+use usdlook_stage::Property;
 
 use crate::walk::is_shading;
 
@@ -10,58 +11,163 @@ pub(crate) static RULE: Rule = Rule {
     summary: "Nesting or wiring that UsdShade forbids",
     explanation: "\
 Shaders and NodeGraphs are direct children of a Material or NodeGraph, never of a Shader or of a Scope in between. A
-node's input reads the output of a sibling, or an input of the container that holds it; a container's output reads
-one of its own nodes or inputs. To share a value between two nodes, put it on the Material and connect both to it.
-Renderers differ in what they make of anything else.",
+Material holds no other Material, and nothing imageable, such as a mesh or a light.
+
+A node's input reads the output of a sibling, or an input of the container that holds it. A NodeGraph's output reads
+one of its own nodes or inputs, and a Material's one of its own nodes. To share a value between two nodes, put it on
+the Material and connect both to it. An input whose `connectability` is `interfaceOnly` reads only an interface input
+that is `interfaceOnly` too. Renderers differ in what they make of anything else.",
     fix: None,
     checks: &[Check::Prim(nesting), Check::Connection(wiring)],
 };
 
+fn is_in_material(prim: Prim) -> bool {
+    prim.ancestors().skip(1).any(is_material)
+}
+
 fn nesting<'s>(context: &Context<'s>, prim: Prim<'s>) {
-    let Some(parent) = prim.parent().filter(|_| is_shading(prim)) else { return };
-    let message = match parent.ancestors().find(|&above| is_shading(above)) {
-        Some(_) if is_container(parent) => return,
-        Some(above) if above == parent => format!("`{}` is inside a Shader, which cannot hold nodes", prim.name()),
-        Some(_) if context.is_whole(prim) => {
-            format!("`{}` is in a network, but its parent is no Material or NodeGraph", prim.name())
-        }
-        _ => return,
+    if is_shading(prim) {
+        check_parent(context, prim);
+        check_children(context, prim);
+    }
+}
+
+/// Checks the place of a Material, NodeGraph or Shader.
+fn check_parent<'s>(context: &Context<'s>, prim: Prim<'s>) {
+    let (name, Some(parent)) = (prim.name(), prim.parent()) else { return };
+    if is_material(prim) && is_in_material(prim) {
+        let finding = RULE.at_prim(prim, format!("the Material `{name}` is inside another Material"));
+        return context.report(finding.help("move it out, or make it a NodeGraph"));
+    }
+    if is_container(parent) || !parent.ancestors().any(is_shading) {
+        return;
+    }
+    let message = if is_shader(parent) {
+        format!("`{name}` is inside a Shader, which cannot hold nodes")
+    } else if context.is_whole(prim) {
+        format!("`{name}` is in a network, but its parent is no Material or NodeGraph")
+    } else {
+        return;
     };
     context.report(RULE.at_prim(prim, message).help("make it a child of the Material"));
 }
 
+/// Reports the outermost of the prims below a Material, NodeGraph or Shader that have no place in a network.
+fn check_children<'s>(context: &Context<'s>, parent: Prim<'s>) {
+    for child in parent.children() {
+        if is_shading(child) || !child.is_active() {
+            continue;
+        }
+        // A Scope or an Xform that groups nodes is reported through them.
+        let groups_nodes = !child.is_gprim() && !is_container(child) && holds_nodes(child);
+        let place = if groups_nodes || !child.is_a(token!("Imageable")) {
+            check_children(context, child);
+            continue;
+        } else if is_in_material(child) {
+            "a Material"
+        } else if child.is_light() {
+            "a shading network"
+        } else {
+            continue;
+        };
+        let message = format!("the {} `{}` is inside {place}", child.type_name(), child.name());
+        context.report(RULE.at_prim(child, message).help("move it out"));
+    }
+}
+
+fn holds_nodes(prim: Prim) -> bool {
+    prim.children().any(|child| is_shading(child) || holds_nodes(child))
+}
+
+/// What is wrong with a connection, and what to do about it.
+type Problem = (&'static str, &'static str);
+
 fn wiring<'s>(context: &Context<'s>, connection: &Connection<'s>) {
     let (Some(source), sink) = (connection.source, connection.sink) else { return };
+    let problem = if is_input(sink) { input_problem(sink, source) } else { output_problem(sink, source) };
+    if let Some((problem, help)) = problem
+        && (is_shader(source.prim) || context.is_whole(sink.prim))
+    {
+        context.report(RULE.at_target(sink.prim, connection.target, format!("`{}` {problem}", sink.name())).help(help));
+    }
+}
+
+fn is_input(port: Property) -> bool {
+    port.name().starts_with("inputs:")
+}
+
+fn is_interface_only(input: Property) -> bool {
+    input.text_metadata(token!("connectability")) == Some(token!("interfaceOnly"))
+}
+
+/// It need not be the parent, since a Scope in between has a finding of its own.
+fn container_of(prim: Prim<'_>) -> Option<Prim<'_>> {
+    prim.ancestors().skip(1).find(|&above| is_container(above))
+}
+
+const READS_SHADER_INPUT: Problem =
+    ("reads the input of a Shader", "put the value on the Material, and connect both inputs to it");
+
+fn input_problem<'s>(sink: Property<'s>, source: Property<'s>) -> Option<Problem> {
     let (from, to) = (source.prim, sink.prim);
-    let reads_input = source.name().starts_with("inputs:");
-    let nearest_container = |prim: Prim<'s>| prim.ancestors().skip(1).find(|&above| is_container(above));
-    let (problem, help) = match (sink.name().starts_with("inputs:"), reads_input) {
-        (false, _) if !is_container(to) => {
-            ("is the output of a Shader, which cannot be connected", "connect an input of another node to it")
+    // That is a cycle, which has its own finding.
+    if source == sink || !is_input(source) && from == to {
+        return None;
+    }
+    if is_input(source) {
+        if is_shader(from) {
+            return Some(READS_SHADER_INPUT);
         }
-        // That is a cycle, which has its own finding.
-        _ if source == sink || !reads_input && from == to => return,
-        (_, true) if is_shader(from) => {
-            ("reads the input of a Shader", "put the value on the Material, and connect both inputs to it")
+        if container_of(to) != Some(from) {
+            return Some((
+                "reads an interface input that is not its own container's",
+                "pass the value through an input of each container between them",
+            ));
         }
-        (true, true) if nearest_container(to) != Some(from) => (
-            "reads an interface input that is not its own container's",
-            "pass the value through an input of each container between them",
-        ),
-        (true, false) if nearest_container(to) != nearest_container(from) => (
+        if is_interface_only(sink) && !is_interface_only(source) {
+            return Some((
+                "is `interfaceOnly`, but reads an input that is not",
+                "give that input `connectability = \"interfaceOnly\"` too",
+            ));
+        }
+        return None;
+    }
+    // Unlike a NodeGraph, a Material is fed by its own nodes.
+    let container = if is_material(to) { Some(to) } else { container_of(to) };
+    if container_of(from) != container {
+        return Some((
             "reads a node of another container",
             "move the node here, or pass its result through the ports of the containers",
-        ),
-        (false, true) if from != to => ("reads an input of another prim", "connect it to a node inside this container"),
-        (false, false) if nearest_container(from) != Some(to) => {
-            ("reads a node that is not in this container", "move the node here")
+        ));
+    }
+    if is_interface_only(sink) {
+        return Some(("is `interfaceOnly`, but reads the output of a node", "connect it to an interface input"));
+    }
+    None
+}
+
+fn output_problem<'s>(sink: Property<'s>, source: Property<'s>) -> Option<Problem> {
+    let (from, to) = (source.prim, sink.prim);
+    if !is_container(to) {
+        return Some((
+            "is the output of a Shader, which cannot be connected",
+            "connect an input of another node to it",
+        ));
+    }
+    if !is_input(source) {
+        // An output that reads itself is a cycle, which has its own finding.
+        if source == sink || container_of(from) == Some(to) {
+            return None;
         }
-        (true, false) if sink.text_metadata(token!("connectability")) == Some(token!("interfaceOnly")) => {
-            ("is `interfaceOnly`, but reads the output of a node", "connect it to an interface input")
-        }
-        _ => return,
-    };
-    if is_shader(from) || context.is_whole(to) {
-        context.report(RULE.at_target(to, connection.target, format!("`{}` {problem}", sink.name())).help(help));
+        return Some(("reads a node that is not in this container", "move the node here"));
+    }
+    if is_shader(from) {
+        Some(READS_SHADER_INPUT)
+    } else if from != to {
+        Some(("reads an input of another prim", "connect it to a node inside this container"))
+    } else if is_material(to) {
+        Some(("passes an input straight through, which a Material cannot", "connect it to a node inside the Material"))
+    } else {
+        None
     }
 }

@@ -1,7 +1,6 @@
 use usdlook_diagnostic::Diagnostic;
-use usdlook_material::UDIM_MARK;
 use usdlook_shader::builtin_shaders;
-use usdlook_stage::{Asset, CompositionError, CompositionErrorKind, is_expression};
+use usdlook_stage::{Asset, CompositionError, CompositionErrorKind, UDIM_MARK, is_expression};
 
 use crate::assets::is_searched;
 
@@ -17,14 +16,23 @@ that authors it; one without `./` is then tried beside the root layer, and in `s
 A path with `<UDIM>` needs at least one tile from 1001 to 1100.
 A path is reported once in each layer, at its first use.
 
-A `scheme://` path needs a folder, given by `--map SCHEME=DIR` or under `[map]` in `usdlook.toml`. Each unmapped
-scheme is reported once. Source in other shading languages that is named without `./`, such as `OmniPBR.mdl`, is
-left to its renderer's search path.",
+A `scheme://` or `scheme:/` path needs a folder, given by `--map SCHEME=DIR` or under `[map]` in `usdlook.toml`. Each
+unmapped scheme is reported once. For `https`, `http` and `omniverse` that is a note, since such files lie on a server,
+and nothing is said of what they might supply.
+
+Source in other shading languages that is named without `./`, such as `OmniPBR.mdl`, is left to its renderer's search
+path. OpenUSD's own schema files, such as `usdGeom/schema.usda`, may be sublayers.",
     fix: None,
     checks: &[Check::Arc(layer), Check::Layer(clips), Check::Asset(asset)],
 };
 
-fn unmapped(finding: Finding, scheme: &str) -> Finding {
+/// Schemes whose files are fetched, and so need no folder to be valid.
+const REMOTE_SCHEMES: [&str; 3] = ["https", "http", "omniverse"];
+
+fn unmapped(mut finding: Finding, scheme: &str) -> Finding {
+    if REMOTE_SCHEMES.contains(&scheme) {
+        finding = finding.with_severity(Severity::Info);
+    }
     let help = format!("add `--map {scheme}=DIR`, or `{scheme} = \"DIR\"` under `[map]` in usdlook.toml");
     finding.label("this and every other such path is unchecked").help(help).once_for(format!("{scheme}://"))
 }
@@ -97,6 +105,10 @@ fn asset(context: &Context, used: &AssetUse) {
         _ => "file",
     };
     match &*used.whereabouts {
+        Whereabouts::Missing(_) | Whereabouts::Unmapped(_) if path.starts_with("op:") || path.starts_with("opdef:") => {
+            let finding = used.finding(&RULE, format!("`{path}` exists only inside Houdini"));
+            context.report(finding.label("so does every other such path").help("write it to a file").once_for("op:"));
+        }
         Whereabouts::Unmapped(scheme) => {
             context.report(unmapped(used.finding(&RULE, format!("no folder is mapped to `{scheme}://`")), scheme));
         }
@@ -106,10 +118,6 @@ fn asset(context: &Context, used: &AssetUse) {
                 used.finding(&RULE, format!("`{path}` is not a built-in shader"))
                     .help(format!("they are {}", names.join(", "))),
             );
-        }
-        Whereabouts::Missing(_) if path.starts_with("op:") || path.starts_with("opdef:") => {
-            let finding = used.finding(&RULE, format!("`{path}` exists only inside Houdini"));
-            context.report(finding.label("so does every other such path").help("write it to a file").once_for("op:"));
         }
         Whereabouts::Missing(_) if is_left_to_users(context, &path) => {}
         Whereabouts::Missing(_) if path.contains(UDIM_MARK) => {

@@ -67,7 +67,6 @@ mod prelude {
     pub(super) use crate::assets::{AssetRole, AssetUse, Whereabouts};
     pub(super) use crate::context::Context;
     pub(super) use crate::finding::as_authored;
-    pub(super) use crate::image_header::ImageHeader;
     pub(super) use crate::rule::Check;
     pub(super) use crate::subjects::{BindingUse, Connection, InputValue, NodeInput};
     pub(super) use crate::surface::Surface;

@@ -1,4 +1,5 @@
 use usdlook_diagnostic::TextEdit;
+use usdlook_texture::Samples;
 
 use crate::lookups::plain_numbers;
 
@@ -7,11 +8,11 @@ use super::prelude::*;
 pub(crate) static RULE: Rule = Rule {
     name: "normal-map",
     severity: Severity::Error,
-    summary: "An 8-bit normal map that is not remapped or not raw, or a zero normal",
+    summary: "A normal map that is not remapped or not raw, or a zero normal",
     explanation: "\
-An 8-bit image holds 0 to 1 and a normal runs from -1 to 1, so its UsdUVTexture needs a scale and bias, and must not
-be decoded as sRGB. Any scale and bias that keep a flat texel pointing straight out are accepted, so a weakened map
-and a flipped green channel are fine.
+An 8- or 16-bit image holds 0 to 1 and a normal runs from -1 to 1, so its UsdUVTexture needs a scale and bias, and must
+not be decoded as sRGB. Any scale and bias that keep a flat texel pointing straight out are accepted, so a weakened map
+and a flipped green channel are fine. Floating-point images are not judged.
 
 ```usda
 float4 inputs:scale = (2, 2, 2, 1)
@@ -42,7 +43,7 @@ fn texture<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
     if !is_normal(input) || !context.is_whole(texture.prim) {
         return;
     }
-    let Some(ImageHeader::Read { eight_bit: true, .. }) = context.pixels_of(texture) else { return };
+    let Some(Samples::Integer(bits)) = context.header_of(texture).map(|header| header.samples) else { return };
     let [scale, bias] = ["scale", "bias"].map(|name| plain_numbers(texture, name, Time::EARLIEST));
     let remap = scale.zip(bias);
     let unmapped = remap.as_ref().is_some_and(|(scale, bias)| !keeps_flat(scale, bias));
@@ -50,13 +51,13 @@ fn texture<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
     let [x, y] = [0, 1].map(|axis| if remap.as_ref().is_some_and(|(scale, _)| scale[axis] < 0.0) { -1 } else { 1 });
     let (scale, bias) = (format!("({}, {}, 2, 1)", 2 * x, 2 * y), format!("({}, {}, -1, 0)", -x, -y));
     let remapping = [("scale", scale.as_str()), ("bias", bias.as_str()), ("sourceColorSpace", "\"raw\"")];
-    let (problem, values) = match (unmapped, context.decodes_srgb(texture) == Some(true)) {
+    let (problem, values) = match (unmapped, context.decodes_srgb(texture)) {
         (true, true) => ("is not remapped to -1..1, and is decoded as sRGB", &remapping[..]),
         (true, false) => ("is not remapped to -1..1", &remapping[..2]),
         (false, true) => ("is decoded as sRGB", &remapping[2..]),
         (false, false) => return,
     };
-    let message = format!("this 8-bit normal map {problem}");
+    let message = format!("this {bits}-bit normal map {problem}");
     let authored = values.iter().find_map(|(name, _)| texture.holder(name));
     let finding = authored
         .map_or_else(|| RULE.at_prim(texture.prim, &message), |holder| RULE.at_value(holder, &message))

@@ -5,9 +5,8 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use usdlook_material::UDIM_MARK;
 use usdlook_shader::MANIFEST_FILE;
-use usdlook_stage::{Asset, LAYER_EXTENSIONS, reach};
+use usdlook_stage::{Asset, LAYER_EXTENSIONS, UDIM_MARK, reach};
 
 use super::inputs::Inputs;
 use super::patterns::{is_match, patterns};

@@ -5,9 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use usdlook_diagnostic::Location;
 use usdlook_geom::Primvar;
-use usdlook_material::{
-    Implementation, Input, Network, Node, NodeKind, Parameter, Supply, driven_ports, surface, udim_tiles,
-};
+use usdlook_material::{Implementation, Input, Network, Node, NodeKind, Parameter, Supply, driven_ports, surface};
 use usdlook_sdf::{Components, Path, Scalar, TypedValue, Value, token};
 use usdlook_shader::Shader;
 use usdlook_stage::{Asset, Prim, Property, Time, ValueSource};
@@ -203,7 +201,7 @@ impl Side {
         let (mut files, mut reading) = (Vec::new(), color_space.clone());
         for time in attribute.sample_times() {
             let asset = attribute.asset(time).and_then(Result::ok);
-            let tiles = asset.map(|asset| udim_tiles(resolver, &asset).unwrap_or_else(|| vec![(0, asset)]));
+            let tiles = asset.map(|asset| resolver.udim_tiles(&asset).unwrap_or_else(|| vec![(0, asset)]));
             for (number, file) in tiles.into_iter().flatten().filter(|(_, file)| resolver.exists(file)) {
                 reading += &format!(" {time:?} {number}");
                 files.push(file);

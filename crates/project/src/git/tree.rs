@@ -270,14 +270,19 @@ impl Files for Tree {
     }
 
     fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+        self.read_range(path, 0, most)
+    }
+
+    fn read_range(&self, path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
         match self.find(path) {
-            (path, Found::File(_, entry)) if entry.checkout == Checkout::Same => Disk.read(&path, most),
+            (path, Found::File(_, entry)) if entry.checkout == Checkout::Same => Disk.read_range(&path, offset, length),
             (path, Found::File(tree, entry)) => {
                 let mut bytes = tree.content(&path, entry)?;
-                bytes.truncate(most.try_into().unwrap_or(usize::MAX));
+                bytes.drain(..offset.min(bytes.len() as u64) as usize);
+                bytes.truncate(length.try_into().unwrap_or(usize::MAX));
                 Ok(bytes)
             }
-            (path, Found::OnDisk) => Disk.read(&path, most),
+            (path, Found::OnDisk) => Disk.read_range(&path, offset, length),
             (_, Found::NoFile(_)) => Err(io::ErrorKind::NotFound.into()),
         }
     }

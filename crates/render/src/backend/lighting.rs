@@ -2,8 +2,8 @@
 
 use bytemuck::{Zeroable, bytes_of};
 use glam::{Mat4, Vec3};
-use usdlook_shader::Wrap;
 use usdlook_stage::Resolver;
+use usdlook_texture::Wrap;
 use wgpu::BindingResource::{Sampler, TextureView};
 
 use super::gpu::{self, Gpu};

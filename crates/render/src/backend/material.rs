@@ -71,9 +71,7 @@ impl Material {
                     Resource::OtherUniform { size } => {
                         Bound::Buffer(gpu.buffer(wgpu::BufferUsages::UNIFORM, size.next_multiple_of(16).into()))
                     }
-                    Resource::Texture { name, kind } => {
-                        Bound::Texture(textures.view(look.textures.get(name), *kind).map_err(LookError::Texture)?)
-                    }
+                    Resource::Texture { name, kind } => Bound::Texture(textures.view(look.textures.get(name), *kind)?),
                     Resource::Sampler { texture } => {
                         let texture = texture.as_ref().and_then(|name| look.textures.get(name));
                         Bound::Sampler(textures.sampler(texture.map(|texture| texture.wrap).unwrap_or_default()))

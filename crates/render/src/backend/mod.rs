@@ -183,7 +183,7 @@ impl Renderer {
         self.lighting.forget(path);
         let looks = self.batches.materials.iter().map(|material| &material.look);
         let affected =
-            looks.filter(|look| look.textures.values().any(|texture| textures::paths(&texture.source).contains(&path)));
+            looks.filter(|look| look.textures.values().any(|texture| texture.source.paths().contains(&path)));
         self.batches.outdated.extend(affected.map(|look| look.key()));
     }
 

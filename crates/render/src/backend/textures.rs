@@ -1,14 +1,17 @@
+//! Uploads textures, and keeps those that are in use.
+
 use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use usdlook_shader::{ColorSpace, Texture, TextureKind, TextureSource, Wrap};
+use usdlook_shader::TextureKind;
 use usdlook_stage::Resolver;
+use usdlook_texture::{ColorSpace, Texture, TextureSource, Wrap};
 
 use super::gpu::Gpu;
-use crate::TextureError;
-use crate::images::{Texels, load_texture};
+use crate::LookError;
+use crate::images::{Texels, mipmapped};
 
 pub(super) type TextureKey = (TextureSource, ColorSpace);
 
@@ -17,18 +20,11 @@ pub(super) fn texture_key(texture: &Texture, kind: TextureKind) -> TextureKey {
     (texture.source.clone(), texture.color_space.unwrap_or(declared))
 }
 
-pub(super) fn paths(source: &TextureSource) -> Vec<&Path> {
-    match source {
-        TextureSource::File(path) => vec![path],
-        TextureSource::Tiles { tiles, .. } => tiles.iter().flatten().map(AsRef::as_ref).collect(),
-    }
-}
-
 /// The textures and samplers of all materials.
 pub(super) struct Textures {
     gpu: Gpu,
     pub resolver: Arc<Resolver>,
-    loaded: FxHashMap<TextureKey, Result<wgpu::TextureView, TextureError>>,
+    loaded: FxHashMap<TextureKey, Result<wgpu::TextureView, LookError>>,
     samplers: FxHashMap<[Wrap; 2], wgpu::Sampler>,
     white: wgpu::TextureView,
     flat: wgpu::TextureView,
@@ -44,26 +40,30 @@ impl Textures {
     pub(super) fn keep_only(&mut self, wanted: FxHashSet<TextureKey>) {
         self.loaded.retain(|key, texture| texture.is_ok() && wanted.contains(key));
         let missing: Vec<TextureKey> = wanted.into_iter().filter(|key| !self.loaded.contains_key(key)).collect();
-        let limit = self.gpu.most_pixels_a_side();
+        let max_side = self.gpu.most_pixels_a_side();
         // A few at a time, so that a large scene never has all its textures decoded at once.
         for keys in missing.chunks(4 * rayon::current_num_threads()) {
-            let decoded: Vec<_> =
-                keys.par_iter().map(|(source, space)| load_texture(&self.resolver, source, *space, limit)).collect();
+            let decode = |(source, color_space): &TextureKey| {
+                Ok(mipmapped(source.decode(&self.resolver, *color_space).map_err(LookError::Texture)?, max_side))
+            };
+            let decoded: Vec<_> = keys.par_iter().map(decode).collect();
             for (key, texels) in keys.iter().zip(decoded) {
-                let path = paths(&key.0).first().copied().unwrap_or("".as_ref()).to_owned();
-                let upload = |texels| {
-                    self.gpu
-                        .guarded(|| self.gpu.texture(&texels))
-                        .map_err(|error| TextureError { path, reason: error.to_string() })
-                };
-                self.loaded.insert(key.clone(), texels.and_then(upload));
+                let view = texels.and_then(|texels| self.upload(&key.0, &texels));
+                self.loaded.insert(key.clone(), view);
             }
             self.gpu.queue.submit([]);
         }
     }
 
+    fn upload(&self, source: &TextureSource, texels: &Texels) -> Result<wgpu::TextureView, LookError> {
+        self.gpu.guarded(|| self.gpu.texture(texels)).map_err(|error| {
+            let name = source.paths().first().and_then(|path| path.file_name()).unwrap_or_default();
+            LookError::Upload { texture: name.display().to_string(), reason: error.to_string() }
+        })
+    }
+
     pub(super) fn forget(&mut self, path: &Path) {
-        self.loaded.retain(|(source, _), _| !paths(source).contains(&path));
+        self.loaded.retain(|(source, _), _| !source.paths().contains(&path));
     }
 
     pub(super) fn count(&self) -> usize {
@@ -71,12 +71,11 @@ impl Textures {
     }
 
     /// A texture that [`Self::keep_only`] was asked for, or the stand-in for an unset one.
-    pub(super) fn view(&self, texture: Option<&Texture>, kind: TextureKind) -> Result<wgpu::TextureView, TextureError> {
-        let stand_in = if kind == TextureKind::Normal { &self.flat } else { &self.white };
-        texture
-            .and_then(|texture| self.loaded.get(&texture_key(texture, kind)))
-            .cloned()
-            .unwrap_or(Ok(stand_in.clone()))
+    pub(super) fn view(&self, texture: Option<&Texture>, kind: TextureKind) -> Result<wgpu::TextureView, LookError> {
+        if let Some(loaded) = texture.and_then(|texture| self.loaded.get(&texture_key(texture, kind))) {
+            return loaded.clone();
+        }
+        Ok(if kind == TextureKind::Normal { self.flat.clone() } else { self.white.clone() })
     }
 
     pub(super) fn sampler(&mut self, wrap: [Wrap; 2]) -> wgpu::Sampler {
@@ -88,7 +87,7 @@ pub(super) fn trilinear_sampler(gpu: &Gpu, wrap: [Wrap; 2]) -> wgpu::Sampler {
     let [address_mode_u, address_mode_v] = wrap.map(|wrap| match wrap {
         Wrap::Repeat => wgpu::AddressMode::Repeat,
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
-        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+        Wrap::Clamp | Wrap::Black => wgpu::AddressMode::ClampToEdge,
     });
     gpu.device.create_sampler(&wgpu::SamplerDescriptor {
         address_mode_u,

@@ -199,7 +199,7 @@ impl Extraction {
                 let rule = match error {
                     LookError::NoEntryPoint { .. } => "missing-entry-point",
                     LookError::VertexAbi { .. } => "vertex-abi",
-                    LookError::Texture(_) => "unreadable-texture",
+                    LookError::Texture(_) | LookError::Upload { .. } => "unreadable-texture",
                     LookError::Shader(_) | LookError::Unsupported { .. } => "shader-error",
                 };
                 let Source { prim, location } = self.looks.get(*look)?;

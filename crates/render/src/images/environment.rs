@@ -4,17 +4,16 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Mat3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
-use usdlook_shader::ColorSpace;
 use usdlook_stage::Resolver;
+use usdlook_texture::{ColorSpace, Image, TextureSource};
 
-use super::decode::{is_srgb, linear_floats, read_image};
 use super::{Texels, ggx_half_vector, half_floats};
 use crate::{EnvironmentMap, TextureError};
 
 /// Level `n` is for a roughness of `(n / LAST_LEVEL)²`, as `environment_radiance` in the shader package expects.
 const LAST_LEVEL: usize = 4;
-const MOST_WIDTH: usize = 512;
-const LEAST_WIDTH: usize = 256;
+const MAX_WIDTH: usize = 512;
+const MIN_WIDTH: usize = 256;
 /// Levels this small are summed over every texel, which no small bright sun can slip through.
 const SUMMED_WIDTH: usize = 64;
 const SAMPLES: u32 = 32;
@@ -35,26 +34,27 @@ pub(crate) struct EnvironmentTexels {
 pub(crate) fn load_environment(
     resolver: &Resolver,
     map: &EnvironmentMap,
-    most_pixels_a_side: u32,
+    max_side: u32,
 ) -> Result<EnvironmentTexels, TextureError> {
-    let source = match map {
+    let mut source = match map {
         EnvironmentMap::White => {
             return Ok(EnvironmentTexels { blurred: Texels::constant([1.0; 4]), backdrop: Texels::constant([1.0; 4]) });
         }
-        EnvironmentMap::Sky => LatLong::from_fn(LEAST_WIDTH, |direction| sky(direction.y).extend(1.0)),
+        EnvironmentMap::Sky => LatLong::from_fn(MIN_WIDTH, |direction| sky(direction.y).extend(1.0)),
         EnvironmentMap::File(path) => {
-            let image = read_image(resolver, path, most_pixels_a_side)?;
-            let (width, height, srgb) =
-                (image.width() as usize, image.height() as usize, is_srgb(image.color(), ColorSpace::Auto));
-            let sane = |texel: &[f32]| {
-                Some(Vec4::from_slice(texel)).filter(|texel| texel.is_finite()).unwrap_or_default().max(Vec4::ZERO)
-            };
-            LatLong { width, height, texels: linear_floats(image, srgb).chunks_exact(4).map(sane).collect() }
+            LatLong::of(TextureSource::File(path.clone()).decode(resolver, ColorSpace::Auto)?)
         }
     };
-    let base = source.resized(source.width.next_power_of_two().clamp(LEAST_WIDTH, MOST_WIDTH));
-    let sharp: Vec<LatLong> =
-        std::iter::successors(Some(base), |above| (above.width > 8).then(|| above.resized(above.width / 2))).collect();
+    if source.width.max(source.height) > max_side as usize {
+        source = source.resized(source.width.clamp(MIN_WIDTH, max_side as usize));
+    }
+    let mut level = source.resized(source.width.next_power_of_two().clamp(MIN_WIDTH, MAX_WIDTH));
+    let mut sharp = Vec::new();
+    while level.width > 8 {
+        let next = level.resized(level.width / 2);
+        sharp.push(std::mem::replace(&mut level, next));
+    }
+    sharp.push(level);
     let levels = (0..=LAST_LEVEL).into_par_iter().map(|level| match level {
         0 => sharp[0].bytes(),
         _ => blurred(&sharp, level).bytes(),
@@ -119,6 +119,13 @@ fn uv(direction: Vec3) -> Vec2 {
 }
 
 impl LatLong {
+    /// A texel that is negative or not finite gives no light.
+    fn of(image: Image) -> Self {
+        let radiance = |texel: Vec4| if texel.is_finite() { texel.max(Vec4::ZERO) } else { Vec4::ZERO };
+        let texels = image.pixels.into_linear().chunks_exact(4).map(Vec4::from_slice).map(radiance).collect();
+        Self { width: image.width as usize, height: image.height as usize, texels }
+    }
+
     fn from_fn(width: usize, radiance: impl Fn(Vec3) -> Vec4 + Sync) -> Self {
         Self::from_uv(width, |uv| radiance(direction(uv)))
     }
@@ -172,8 +179,8 @@ mod tests {
 
     #[test]
     fn the_last_level_is_the_irradiance() {
-        let half_lit = LatLong::from_fn(LEAST_WIDTH, |direction| Vec4::splat(f32::from(direction.x > 0.0)));
-        let sharp: Vec<_> = (0..=LAST_LEVEL).map(|level| half_lit.resized(LEAST_WIDTH >> level)).collect();
+        let half_lit = LatLong::from_fn(MIN_WIDTH, |direction| Vec4::splat(f32::from(direction.x > 0.0)));
+        let sharp: Vec<_> = (0..=LAST_LEVEL).map(|level| half_lit.resized(MIN_WIDTH >> level)).collect();
         let irradiance = blurred(&sharp, LAST_LEVEL);
         for normal in [Vec3::X, Vec3::Z, Vec3::new(0.6, 0.8, 0.0), -Vec3::X] {
             assert!((irradiance.sample(uv(normal)).x - (1.0 + normal.x) / 2.0).abs() < 0.025, "{normal}");

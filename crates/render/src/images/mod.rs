@@ -1,16 +1,15 @@
 //! Pixels on the CPU: textures on their way in, and pictures on their way out.
 
-mod decode;
 mod environment;
+mod mipmaps;
 mod picture;
 mod reflectance;
 
-pub(crate) use decode::load_texture;
 pub(crate) use environment::load_environment;
 use half::f16;
+pub(crate) use mipmaps::mipmapped;
 pub use picture::{Picture, PictureFormat};
 pub(crate) use reflectance::reflectance_table;
-use usdlook_shader::linear_from_srgb;
 
 /// A texture and its mip levels, ready to upload.
 pub(crate) struct Texels {

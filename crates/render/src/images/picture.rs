@@ -2,8 +2,8 @@ use std::io::Cursor;
 
 use half::f16;
 use image::{ExtendedColorType, ImageEncoder};
+use usdlook_texture::linear_from_srgb;
 
-use super::linear_from_srgb;
 use crate::RenderError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
