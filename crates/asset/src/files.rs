@@ -7,16 +7,21 @@ use std::path::{Path, PathBuf};
 pub trait Files: Send + Sync {
     /// `None` unless a regular file is there.
     fn size(&self, path: &Path) -> Option<u64>;
-    /// The first `most` bytes, or all if there are fewer.
-    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>>;
-    /// `length` bytes from `offset` on, or all if there are fewer. Whoever can skip what lies before should.
-    fn read_range(&self, path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
-        let mut bytes = self.read(path, offset.saturating_add(length))?;
-        bytes.drain(..offset.min(bytes.len() as u64) as usize);
-        Ok(bytes)
-    }
+    /// `length` bytes from `offset` on, or all if there are fewer.
+    fn read_range(&self, path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>>;
     /// The names in a folder; none if it is absent.
     fn list(&self, folder: &Path) -> Vec<OsString>;
+
+    /// The first `length` bytes, or all if there are fewer.
+    fn read(&self, path: &Path, length: u64) -> io::Result<Vec<u8>> {
+        self.read_range(path, 0, length)
+    }
+}
+
+/// [`Files::read_range`] for bytes in memory.
+pub(crate) fn range_of(bytes: &[u8], offset: u64, length: u64) -> Vec<u8> {
+    let [start, end] = [offset, offset.saturating_add(length)].map(|at| at.min(bytes.len() as u64) as usize);
+    bytes[start..end].to_vec()
 }
 
 pub struct Disk;
@@ -24,10 +29,6 @@ pub struct Disk;
 impl Files for Disk {
     fn size(&self, path: &Path) -> Option<u64> {
         path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
-    }
-
-    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
-        self.read_range(path, 0, most)
     }
 
     fn read_range(&self, path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
@@ -61,9 +62,9 @@ impl Files for MemoryFiles {
         self.0.get(path).map(|bytes| bytes.len() as u64)
     }
 
-    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    fn read_range(&self, path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
         let bytes = self.0.get(path).ok_or(io::ErrorKind::NotFound)?;
-        Ok(bytes[..most.min(bytes.len() as u64) as usize].to_vec())
+        Ok(range_of(bytes, offset, length))
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {

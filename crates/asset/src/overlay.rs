@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::Files;
+use crate::files::range_of;
 
 /// Other files, with some of them replaced, added or taken away in memory.
 pub struct Overlay<Content> {
@@ -21,10 +22,10 @@ impl<Content: AsRef<[u8]> + Send + Sync> Files for Overlay<Content> {
         }
     }
 
-    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
-        let Some(content) = self.contents.get(path) else { return self.base.read(path, most) };
+    fn read_range(&self, path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+        let Some(content) = self.contents.get(path) else { return self.base.read_range(path, offset, length) };
         let bytes = content.as_ref().ok_or(io::ErrorKind::NotFound)?.as_ref();
-        Ok(bytes[..most.min(bytes.len() as u64) as usize].to_vec())
+        Ok(range_of(bytes, offset, length))
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {

@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use crate::files::range_of;
 use crate::limits::{FILE_BYTES, PACKAGE_GROWTH_BYTES, PACKAGE_NESTING};
 use crate::{Asset, Disk, Files, Package, SharedMap, split_package};
 
@@ -193,13 +194,7 @@ impl Resolver {
             Asset::File(path) if self.size(path).is_some() => {
                 self.files.read_range(path, offset, length).map_err(|error| ReadError::Io(error.to_string()))
             }
-            Asset::Packaged { package, entry } => {
-                let package = self.package(package)?;
-                let bytes = package.read(entry)?;
-                let [start, end] =
-                    [offset, offset.saturating_add(length)].map(|at| at.min(bytes.len() as u64) as usize);
-                Ok(bytes[start..end].to_vec())
-            }
+            Asset::Packaged { package, entry } => Ok(range_of(self.package(package)?.read(entry)?, offset, length)),
             _ => Err(ReadError::Missing),
         }
     }

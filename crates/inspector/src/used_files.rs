@@ -45,9 +45,9 @@ impl Files for UsedFiles {
         Disk.size(path)
     }
 
-    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    fn read_range(&self, path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
         self.note(Use::File(path.into()));
-        Disk.read(path, most)
+        Disk.read_range(path, offset, length)
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {

@@ -61,7 +61,7 @@ impl Files for ConfinedFiles {
         self.files.list(folder)
     }
 
-    fn read(&self, file: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    fn read_range(&self, file: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
         let real = match &self.tree {
             Some(tree) => tree.real_path(file)?,
             None => file.canonicalize()?,
@@ -70,6 +70,6 @@ impl Files for ConfinedFiles {
             self.has_refused.store(true, Ordering::Relaxed);
             return Err(io::Error::other("it is outside the work tree, the mapped folders and the search paths"));
         }
-        self.files.read(file, limit)
+        self.files.read_range(file, offset, length)
     }
 }

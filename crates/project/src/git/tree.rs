@@ -269,10 +269,6 @@ impl Files for Tree {
         }
     }
 
-    fn read(&self, path: &Path, most: u64) -> io::Result<Vec<u8>> {
-        self.read_range(path, 0, most)
-    }
-
     fn read_range(&self, path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
         match self.find(path) {
             (path, Found::File(_, entry)) if entry.checkout == Checkout::Same => Disk.read_range(&path, offset, length),

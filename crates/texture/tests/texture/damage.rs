@@ -75,10 +75,6 @@ impl Files for CountedFile {
         Some(self.bytes.len() as u64)
     }
 
-    fn read(&self, path: &Path, length: u64) -> io::Result<Vec<u8>> {
-        self.read_range(path, 0, length)
-    }
-
     fn read_range(&self, _: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
         let bytes = &self.bytes[offset as usize..self.bytes.len().min((offset + length) as usize)];
         self.read.fetch_add(bytes.len(), Ordering::Relaxed);
