@@ -1,7 +1,7 @@
 //! OpenEXR. The image is the data window of the first part, at its largest level.
 
 use exr::block::UncompressedBlock;
-use exr::block::chunk::Chunk;
+use exr::block::chunk::{Chunk, CompressedBlock};
 use exr::compression::Compression;
 use exr::math::Vec2;
 use exr::meta::attribute::SampleType;
@@ -11,7 +11,7 @@ use half::f16;
 use image::{DynamicImage, Rgba32FImage};
 
 use crate::file::ImageFile;
-use crate::{Format, Header, ImageError, Samples, Wrap};
+use crate::{Format, Header, ImageError, MAX_BYTES, Samples, Wrap};
 
 const DAMAGED: ImageError = ImageError::Damaged(Format::Exr);
 
@@ -41,6 +41,9 @@ pub(super) fn header(file: &mut ImageFile) -> Result<Header, ImageError> {
     let channels = if red == green && green == blue { 1 } else { 3 } + u8::from(alpha.is_some());
     let size = [part.layer_size.width(), part.layer_size.height()].map(|side| side as u32);
     let mut header = Header::new(Format::Exr, size, channels, Samples::Float)?;
+    if chunk_bytes(part) > MAX_BYTES {
+        return Err(ImageError::TooManyPixels { width: header.width, height: header.height });
+    }
     // Storm takes the first mode for both axes, and clamps where there is none.
     let stored = part.own_attributes.wrap_mode_name.as_ref().and_then(|name| Wrap::stored_as(name.as_slice()));
     header.wrap = Some([stored.unwrap_or(Wrap::Clamp); 2]);
@@ -134,6 +137,7 @@ pub(super) fn decode(file: &mut ImageFile) -> Result<DynamicImage, ImageError> {
     let mut pixels = vec![[0.0, 0.0, 0.0, 1.0]; width * height];
     for offset in offsets {
         let chunk = Chunk::read(&mut bytes.get(offset as usize..).ok_or(DAMAGED)?, &meta).map_err(error_from)?;
+        check_dwa_sizes(&chunk, part)?;
         let block = UncompressedBlock::decompress_chunk(chunk, &meta, false).map_err(error_from)?;
         if block.index.layer != 0 || block.index.level != Vec2(0, 0) {
             return Err(DAMAGED);
@@ -150,6 +154,34 @@ pub(super) fn decode(file: &mut ImageFile) -> Result<DynamicImage, ImageError> {
     }
     let image = Rgba32FImage::from_raw(width as u32, height as u32, pixels.into_flattened());
     image.map(DynamicImage::from).ok_or(DAMAGED)
+}
+
+/// What a full chunk unpacks to, in all of its channels.
+fn chunk_bytes(part: &Part) -> u64 {
+    let Vec2(width, height) = part.max_block_pixel_size();
+    let pixels = width.min(part.layer_size.width()) as u64 * height.min(part.layer_size.height()) as u64;
+    pixels.saturating_mul(part.channels.bytes_per_pixel as u64)
+}
+
+/// A DWA chunk starts with a version and nine sizes, which the decoder would allocate however large they are.
+fn check_dwa_sizes(chunk: &Chunk, part: &Part) -> Result<(), ImageError> {
+    let (Compression::DWAA(_) | Compression::DWAB(_)) = part.compression else { return Ok(()) };
+    let data = match &chunk.compressed_block {
+        CompressedBlock::ScanLine(lines) => &lines.compressed_pixels_le,
+        CompressedBlock::Tile(tile) => &tile.compressed_pixels_le,
+        _ => return Err(DAMAGED),
+    };
+    let place = part.get_block_data_indices(&chunk.compressed_block).map_err(error_from)?;
+    let size = part.get_absolute_block_pixel_coordinates(place).map_err(error_from)?.size;
+    // A chunk that compression would not shrink is stored as it is.
+    if data.len() == size.area() * part.channels.bytes_per_pixel {
+        return Ok(());
+    }
+    // DWA works in blocks of 8×8 pixels, and its runs at worst double the bytes.
+    let padded = size.width().next_multiple_of(8) * size.height().next_multiple_of(8);
+    let limit = (2 * padded * part.channels.bytes_per_pixel).max(data.len()) as u64;
+    let mut sizes = data.as_chunks().0.iter().skip(1).take(9).copied().map(u64::from_le_bytes);
+    if sizes.any(|size| size > limit) { Err(DAMAGED) } else { Ok(()) }
 }
 
 fn copy_samples(line: &[u8], sample_type: SampleType, row: &mut [[f32; 4]], component: usize) {

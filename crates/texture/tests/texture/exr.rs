@@ -1,7 +1,9 @@
 use std::io::Cursor;
 
-use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, Layer, LayerAttributes, WritableImage, f16};
-use usdlook_texture::{ColorSpace, Wrap};
+use exr::prelude::{
+    AnyChannel, AnyChannels, Compression, Encoding, FlatSamples, Layer, LayerAttributes, WritableImage, f16,
+};
+use usdlook_texture::{ColorSpace, Format, ImageError, Wrap};
 
 use crate::{assert_pixel, decode, header};
 
@@ -60,4 +62,15 @@ fn the_first_wrap_mode_holds_for_both_axes() {
     ] {
         assert_eq!(header("a.exr", &file("Y", stored, Encoding::UNCOMPRESSED)).unwrap().wrap, Some([wanted; 2]));
     }
+}
+
+#[test]
+fn a_dwa_chunk_that_claims_a_terabyte_is_refused() {
+    let mut bytes = file("R G B", None, Encoding { compression: Compression::DWAB(None), ..Encoding::SMALL_LOSSLESS });
+    assert_pixel(&decode("a.exr", &bytes, ColorSpace::Auto).unwrap(), [9, 9], [0.2, 0.4, 0.6, 1.0], "sound");
+    // The table of offsets has one entry, which points just past itself.
+    let chunk = (8..bytes.len()).find(|&end| bytes[end - 8..end] == (end as u64).to_le_bytes()).unwrap();
+    let count_of_blocks = chunk + 8 + 9 * 8;
+    bytes[count_of_blocks + 5] = 1;
+    assert_eq!(decode("a.exr", &bytes, ColorSpace::Auto), Err(ImageError::Damaged(Format::Exr)));
 }
