@@ -41,11 +41,6 @@ fn png() -> Vec<u8> {
     std::fs::read(repository().join("fixtures/rules/_assets/color.png")).unwrap()
 }
 
-fn write(sandbox: &Sandbox, name: &str, bytes: &[u8]) {
-    std::fs::create_dir_all(sandbox.path(name).parent().unwrap()).unwrap();
-    std::fs::write(sandbox.path(name), bytes).unwrap();
-}
-
 #[test]
 fn colour_spaces_and_wrap_modes_are_judged_as_storm_reads_them() {
     let flat = DynamicImage::from(RgbImage::from_pixel(2, 2, [128, 128, 255].into()));
@@ -57,7 +52,7 @@ fn colour_spaces_and_wrap_modes_are_judged_as_storm_reads_them() {
     // A `gAMA` chunk of 1.0, behind the header.
     let mut linear = png();
     linear.splice(33..33, *b"\0\0\0\x04gAMA\0\x01\x86\xa0\x31\xe8\x96\x5f");
-    write(&sandbox, "linear.png", &linear);
+    sandbox.write("linear.png", &linear);
 
     let srgb = r#"token inputs:sourceColorSpace = "sRGB""#;
     for (file, texture, input, extent, wanted) in [
@@ -72,7 +67,7 @@ fn colour_spaces_and_wrap_modes_are_judged_as_storm_reads_them() {
         ("@./plain.webp@", "", "diffuseColor", 2, Some("warning uv-wrap")),
         ("@./float.exr@", "", "diffuseColor", 2, None),
     ] {
-        sandbox.write("a.usda", &scene(file, texture, input, extent));
+        sandbox.write("a.usda", scene(file, texture, input, extent));
         let found = found(&sandbox, &[]);
         let rules: Vec<&str> = found.iter().map(|finding| finding.rsplit_once(' ').unwrap().0).collect();
         assert_eq!(rules, Vec::from_iter(wanted), "{file} {texture} {input}");
@@ -82,9 +77,9 @@ fn colour_spaces_and_wrap_modes_are_judged_as_storm_reads_them() {
 #[test]
 fn an_image_that_render_would_refuse_is_never_passed_in_silence() {
     let sandbox = Sandbox::new::<&str>(&[]);
-    write(&sandbox, "cut.png", &png()[..png().len() - 14]);
-    write(&sandbox, "a.dds", b"DDS |\0\0\0\x07\x10\xfe");
-    write(&sandbox, "1001.png", &png());
+    sandbox.write("cut.png", &png()[..png().len() - 14]);
+    sandbox.write("a.dds", b"DDS |\0\0\0\x07\x10\xfe");
+    sandbox.write("1001.png", png());
     image::GrayImage::new(65_537, 1).save(sandbox.path("wide.png")).unwrap();
     let dome = |file: &str| format!("#usda 1.0\ndef DomeLight \"Sky\" {{\nasset inputs:texture:file = {file}\n}}\n");
     for (file, severity) in [("@./cut.png@", "error"), ("@./a.dds@", "info"), ("@./wide.png@", "info")] {
@@ -93,7 +88,7 @@ fn an_image_that_render_would_refuse_is_never_passed_in_silence() {
             assert_eq!(found(&sandbox, &[]), [format!("{severity} unreadable-texture a.usda:3")], "{file}");
         }
     }
-    sandbox.write("a.usda", &dome("@./<UDIM>.png@"));
+    sandbox.write("a.usda", dome("@./<UDIM>.png@"));
     assert_eq!(found(&sandbox, &[]), ["error unreadable-texture a.usda:3"]);
     // No picture of ours depends on this one.
     sandbox.write("a.usda", "#usda 1.0\ndef NodeGraph \"G\" {\nasset inputs:map = @./a.dds@\n}\n");
@@ -103,14 +98,14 @@ fn an_image_that_render_would_refuse_is_never_passed_in_silence() {
 #[test]
 fn tiles_are_found_on_a_search_path_and_a_scheme_may_have_one_slash() {
     let sandbox = Sandbox::new(&[("usdlook.toml", "search-paths = [\"lib\"]\n[map]\nstudio = \"lib\"\n")]);
-    write(&sandbox, "lib/tex/t.1001.png", &png());
+    sandbox.write("lib/tex/t.1001.png", png());
     for (file, is_there) in [
         ("@tex/t.<UDIM>.png@", true),
         ("@./tex/t.<UDIM>.png@", false),
         ("@studio:/tex/t.1001.png@", true),
         ("@studio:/tex/t.1002.png@", false),
     ] {
-        sandbox.write("a.usda", &color_scene(file));
+        sandbox.write("a.usda", color_scene(file));
         let wanted = if is_there { &[][..] } else { &["error missing-asset a.usda:3"] };
         assert_eq!(found(&sandbox, &[]), wanted, "{file}");
     }
@@ -128,7 +123,7 @@ fn a_remote_scheme_is_one_note_and_nothing_behind_it_is_missed() {
     let sandbox = Sandbox::new(&[("a.usda", layer.replace(';', "\n")), ("b.usda", color_scene("@HTTP://host/a.png@"))]);
     let notes = ["a.usda:2", "a.usda:3", "b.usda:3"].map(|place| format!("info missing-asset {place}"));
     assert_eq!(found(&sandbox, &[]), notes);
-    sandbox.write("b.usda", &color_scene("@studio://a.png@"));
+    sandbox.write("b.usda", color_scene("@studio://a.png@"));
     assert_eq!(found(&sandbox, &["b.usda"]), ["error missing-asset b.usda:3"]);
 }
 

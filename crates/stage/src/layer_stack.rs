@@ -144,7 +144,7 @@ impl Stacks {
 
     fn load(&self, from: &Layer, authored: &Text, span: Span) -> Result<Arc<Layer>, Box<CompositionError>> {
         let fail = |kind, message| Box::new(CompositionError::new(kind, from.location(span), message));
-        let asset = self.resolve(&from.anchor, &authored).map_err(|error| {
+        let asset = self.resolve(&from.anchor, authored).map_err(|error| {
             let ResolveError::UnmappedScheme(scheme) = &error;
             fail(Kind::UnmappedScheme(scheme.clone()), error.to_string())
         })?;
