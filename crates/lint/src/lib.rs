@@ -18,6 +18,7 @@ mod needs;
 mod repeats;
 mod rule;
 mod rules;
+mod shaders;
 mod subjects;
 mod suggestions;
 mod surface;

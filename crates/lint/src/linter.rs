@@ -168,15 +168,17 @@ impl Linter {
         self.shader_findings(&self.library.shaders().load(asset.to_path())).collect()
     }
 
-    pub(crate) fn shader_findings(&self, shader: &Shader) -> impl Iterator<Item = Finding> {
-        shader.problems.iter().filter_map(|problem| {
-            let (kind, rule) = self.checks.shader.iter().find(|(kind, _)| *kind == problem.kind)?;
+    pub(crate) fn shader_findings(&self, shader: &Shader) -> impl Iterator<Item = Finding> + use<> {
+        let mut findings = Vec::new();
+        for problem in shader.problems.iter().chain(&self.library.shaders().problems_under_flags(shader)) {
+            let Some((_, rule)) = self.checks.shader.iter().find(|(kind, _)| *kind == problem.kind) else { continue };
             let finding = rule.finding(problem.diagnostic.clone());
-            Some(if *kind == ProblemKind::UncheckedShader {
-                finding.once_for(&problem.diagnostic.message)
-            } else {
-                finding
-            })
-        })
+            findings.push(match problem.kind {
+                ProblemKind::UncheckedShader => finding.once_for(&problem.diagnostic.message),
+                ProblemKind::NeedsHalfFloats => finding.with_severity(Severity::Info),
+                _ => finding,
+            });
+        }
+        findings.into_iter()
     }
 }

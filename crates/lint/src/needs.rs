@@ -7,7 +7,8 @@ use usdlook_material::{
     primvar_attribute,
 };
 use usdlook_sdf::Token;
-use usdlook_shadergen::{Graph, MAX_TEXTURES};
+use usdlook_shader::MAX_TEXTURES;
+use usdlook_shadergen::Graph;
 use usdlook_stage::{Prim, Time};
 
 use crate::context::Context;
@@ -100,7 +101,7 @@ impl<'s> Context<'s> {
 
 fn wesl_surface<'s>(node: &Node<'s>) -> Option<WeslSurface<'s>> {
     let definition = node.definition?;
-    let NodeKind::Wesl { fragment, vertex, mesh_inputs } = &definition.kind else { return None };
+    let NodeKind::Wesl { fragment, vertex, mesh_inputs, .. } = &definition.kind else { return None };
     let has_textures = definition.parameters.iter().any(|parameter| parameter.kind == ParameterKind::Texture);
     let sets_a_texture = node.inputs.iter().any(|input| match input.supply {
         Supply::Value(holder) => holder.asset(Time::EARLIEST).is_some(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use usdlook_diagnostic::nearest;
 use usdlook_sdf::{Token, ValueType};
-use usdlook_shader::{MeshInputs, Schema, Shader, to_snake_case};
+use usdlook_shader::{MeshInputs, Problem, Schema, Shader, pairing_problem, to_snake_case};
 
 use crate::{Parameter, ParameterKind};
 
@@ -27,7 +27,9 @@ pub enum NodeKind {
     UvTexture,
     Transform2d,
     PrimvarReader,
-    Wesl { fragment: Arc<Shader>, vertex: Option<Arc<Shader>>, mesh_inputs: MeshInputs },
+    Wesl { fragment: Arc<Shader>, vertex: Option<Arc<Shader>>, mesh_inputs: MeshInputs,
+        /// Why the two stages cannot be drawn together.
+        pairing_problem: Option<Box<Problem>> },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -62,7 +64,8 @@ impl Definition {
             parameters.extend(only_there.map(Parameter::of_texture));
         }
         let mesh_inputs = MeshInputs::of(fragment, vertex.map(Arc::as_ref));
-        let kind = NodeKind::Wesl { fragment: fragment.clone(), vertex: vertex.cloned(), mesh_inputs };
+        let pairing_problem = pairing_problem(fragment, vertex.map(Arc::as_ref)).map(Box::new);
+        let kind = NodeKind::Wesl { fragment: fragment.clone(), vertex: vertex.cloned(), mesh_inputs, pairing_problem };
         let mut definition = Self::new(fragment.name(), kind, parameters, Vec::new());
         for (alias, texture) in texture_aliases {
             if let Some(&index) = definition.by_name.get(texture)

@@ -7,6 +7,7 @@ use usdlook_stage::{Prim, Property, Time};
 /// The attributes that name a WESL shader.
 #[derive(Clone, Copy)]
 pub struct WeslSource<'s> {
+    /// An asset path, or with `sourceCode` the text itself.
     pub fragment: Property<'s>,
     pub vertex: Option<Property<'s>>,
     pub interface: Option<Property<'s>>,
@@ -37,6 +38,11 @@ impl<'s> WeslSource<'s> {
     }
 }
 
+/// Whether an attribute that names a shader holds its text, rather than the path of its file.
+pub fn is_source_code(attribute: Property) -> bool {
+    attribute.name().ends_with(":sourceCode")
+}
+
 /// `info:wgsl:*` means the same as `info:wesl:*`.
 fn wesl_attribute<'s>(shader: Prim<'s>, names: [Token; 2]) -> Option<Property<'s>> {
     names.into_iter().find_map(|name| shader.attribute(name).filter(|attribute| says_something(*attribute)))
@@ -54,10 +60,11 @@ pub fn implementation(shader: Prim<'_>) -> Implementation<'_> {
     if !by_source && let Some((attribute, id)) = id {
         return Implementation::Id(attribute, id);
     }
-    if kind == "sourceAsset"
-        && let Some(fragment) =
-            wesl_attribute(shader, [token!("info:wesl:sourceAsset"), token!("info:wgsl:sourceAsset")])
-    {
+    let names = match kind {
+        "sourceCode" => [token!("info:wesl:sourceCode"), token!("info:wgsl:sourceCode")],
+        _ => [token!("info:wesl:sourceAsset"), token!("info:wgsl:sourceAsset")],
+    };
+    if by_source && let Some(fragment) = wesl_attribute(shader, names) {
         let vertex = wesl_attribute(shader, [token!("info:wesl:vertexAsset"), token!("info:wgsl:vertexAsset")]);
         let interface = wesl_attribute(shader, [token!("info:wesl:interface"), token!("info:wgsl:interface")]);
         return Implementation::Wesl(WeslSource { fragment, vertex, interface });

@@ -15,6 +15,7 @@ mod parts;
 mod ports;
 mod primvars;
 mod registry;
+mod source_code;
 mod standard;
 mod texture;
 
@@ -27,7 +28,7 @@ pub use connection::{
     is_drawn_output, is_shader, source_on, surface, surface_outputs, value_sources,
 };
 pub use definition::{Definition, NodeKind, OutputPort};
-pub use implementation::{Implementation, WeslSource, implementation};
+pub use implementation::{Implementation, WeslSource, implementation, is_source_code};
 pub use library::Library;
 pub use network::{Network, NetworkOutput, NodeId};
 pub use node::{DropReason, Input, Node, NodeOutput, Supply};

@@ -8,7 +8,7 @@ use usdlook_shader::{Shader, ShaderLibrary, ShaderOptions, builtin_shaders};
 use usdlook_stage::{Asset, Prim, Property, Resolver, Time};
 use usdlook_texture::{Header, HeaderCache, ImageError};
 
-use crate::{Definition, Implementation, Registry, WeslSource, implementation};
+use crate::{Definition, Implementation, Registry, WeslSource, implementation, is_source_code, source_code};
 
 /// The shaders of a project, each compiled once, the headers of its images, and the node definitions.
 pub struct Library {
@@ -48,8 +48,11 @@ impl Library {
         }
     }
 
-    /// The shader that an asset attribute names; `None` when there is no such file.
+    /// The shader that an attribute names or holds; `None` when there is no such file.
     pub fn shader(&self, source: Property) -> Option<Arc<Shader>> {
+        if is_source_code(source) {
+            return source_code::load(&self.shaders, source);
+        }
         let asset = source.asset(Time::Default)?.ok().filter(|asset| self.exists(asset))?;
         Some(self.shaders.load(asset.to_path()))
     }
@@ -71,8 +74,14 @@ impl Library {
         match implementation {
             Implementation::Id(_, id) => self.registry.by_id(id),
             Implementation::Wesl(WeslSource { fragment, vertex, .. }) => {
-                let vertex = vertex.and_then(|vertex| self.shader(vertex));
-                self.registry.of_shaders(&self.shader(fragment)?, vertex.as_ref())
+                let fragment = self.shader(fragment)?;
+                let vertex = match vertex {
+                    Some(vertex) => self.shader(vertex),
+                    // No path can name text in a layer, so that brings its own vertex stage.
+                    None if fragment.is_embedded() && fragment.stages?.vertex => Some(fragment.clone()),
+                    None => None,
+                };
+                self.registry.of_shaders(&fragment, vertex.as_ref())
             }
             _ => None,
         }

@@ -23,7 +23,7 @@ impl Library {
             Some(problem) => {
                 BrokenMaterial { kind: Breakage::UnknownNode, diagnostic: Box::new(problem.diagnostic.clone()) }
             }
-            None => Breakage::UnknownNode.of_file(source.fragment, "has no schema"),
+            None => Breakage::UnknownNode.at(source.fragment.location(), format!("`{}` has no schema", shader.name())),
         })
     }
 }
@@ -31,15 +31,15 @@ impl Library {
 impl Node<'_> {
     /// The shaders of a WESL node, with the values and textures that reach them.
     pub fn look(&self, library: &Library, time: Time) -> Result<Look, BrokenMaterial> {
-        let (Implementation::Wesl(source), Some(NodeKind::Wesl { fragment, .. })) = (self.implementation, self.kind())
+        let (Implementation::Wesl(source), Some(NodeKind::Wesl { fragment, vertex, .. })) = (self.implementation, self.kind())
         else {
             let message = format!("`{}` is not a WESL shader", self.prim.name());
             let other = || Breakage::MisplacedNode.at(self.prim.location(), message);
             return Err(library.why_unreflected(self.implementation).unwrap_or_else(other));
         };
-        let mut look = Look::new(fragment.clone());
-        if let Some(vertex) = source.vertex {
-            look.vertex = Some(library.existing_shader(vertex)?);
+        let mut look = Look { vertex: vertex.clone(), ..Look::new(fragment.clone()) };
+        if let (Some(named), None) = (source.vertex, vertex) {
+            return Err(Breakage::MissingFile.of_file(named, "does not exist"));
         }
         if let Some((attribute, message)) = source.interface_mismatch(fragment) {
             return Err(Breakage::UnknownNode.at(attribute.location(), message));

@@ -1,19 +1,15 @@
 //! All the node definitions that a project knows.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use usdlook_sdf::Token;
-use usdlook_shader::Shader;
+use usdlook_shader::{Shader, ShaderId};
 use usdlook_stage::SharedMap;
 
 use crate::Definition;
 use crate::standard::standard_definitions;
-
-/// A shader by its file and the fingerprint of its text.
-type ShaderKey = (PathBuf, u64);
 
 pub struct Registry {
     /// The definitions that `info:id` can name.
@@ -21,7 +17,7 @@ pub struct Registry {
     index_by_id: FxHashMap<Token, usize>,
     /// The definitions of WESL shaders, each added when it is first asked for.
     reflected: boxcar::Vec<Definition>,
-    index_by_stages: SharedMap<(ShaderKey, Option<ShaderKey>), usize>,
+    index_by_stages: SharedMap<(ShaderId, Option<ShaderId>), usize>,
     texture_aliases: BTreeMap<String, String>,
 }
 
@@ -55,9 +51,8 @@ impl Registry {
     /// `None` when the parameters of the fragment stage cannot be known.
     pub fn of_shaders(&self, fragment: &Arc<Shader>, vertex: Option<&Arc<Shader>>) -> Option<&Definition> {
         let schema = fragment.schema.as_ref()?;
-        let key = |shader: &Arc<Shader>| (shader.path().to_owned(), shader.fingerprint);
         let reflect = || self.reflected.push(Definition::of_wesl(schema, fragment, vertex, &self.texture_aliases));
-        let index = *self.index_by_stages.entry((key(fragment), vertex.map(key))).or_insert_with(reflect);
+        let index = *self.index_by_stages.entry((fragment.id, vertex.map(|vertex| vertex.id))).or_insert_with(reflect);
         Some(&self.reflected[index])
     }
 }

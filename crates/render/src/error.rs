@@ -34,14 +34,17 @@ pub enum RenderError {
 pub enum LookError {
     #[error("{}", .0.diagnostic.message)]
     Shader(Box<Problem>),
-    #[error("`{shader}` has no `@{stage}` entry point")]
-    NoEntryPoint { shader: String, stage: &'static str },
-    #[error("`Material` in `{vertex}` differs from the one in `{fragment}`")]
-    VertexAbi { fragment: String, vertex: String },
     #[error("{0}")]
     Texture(TextureError),
     #[error("cannot use the texture `{texture}`: {reason}")]
     Upload { texture: String, reason: String },
+    /// This device refuses it.
     #[error("`{shader}` cannot be drawn: {reason}")]
     Unsupported { shader: String, reason: String },
+}
+
+impl From<Box<Problem>> for LookError {
+    fn from(problem: Box<Problem>) -> Self {
+        Self::Shader(problem)
+    }
 }

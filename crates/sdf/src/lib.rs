@@ -14,7 +14,7 @@ mod token;
 mod value;
 mod value_type;
 
-pub use escapes::unescape;
+pub use escapes::{unescape, unescaped_bytes};
 pub use layer::{DecodeError, LayerBuilder, LayerData, ValueDecoder};
 pub use list_op::{ListItem, ListOp, ListOpKind, reorder};
 pub use path::{Element, Path};

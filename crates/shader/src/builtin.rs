@@ -5,7 +5,13 @@ use std::path::{Path, PathBuf};
 pub const BUILTIN_PREFIX: &str = "usdlook://";
 
 /// The textures that the `usdlook` package binds in every stage.
-pub const RENDERER_TEXTURES: usize = 3;
+pub(crate) const RENDERER_TEXTURES: usize = 3;
+
+/// What WebGPU guarantees to each stage.
+pub(crate) const TEXTURES_PER_STAGE: usize = 16;
+
+/// The textures that are left for a material.
+pub const MAX_TEXTURES: usize = TEXTURES_PER_STAGE - RENDERER_TEXTURES;
 
 macro_rules! embed {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../shaders/", $path)))),*] };

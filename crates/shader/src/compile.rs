@@ -11,20 +11,19 @@ use wesl::syntax::{Attribute, TranslationUnit};
 use wgsl_parse::SyntaxNode;
 
 use crate::annotate::{self, WrittenStruct};
+use crate::builtin::{RENDERER_TEXTURES, TEXTURES_PER_STAGE};
+use crate::entry_point::EntryReader;
 use crate::files::{TextError, read_shader};
 use crate::modules::{ModuleFile, Modules, source_file};
 use crate::packages::Packages;
 use crate::reflect::{self, Reflector};
 use crate::{
-    BLOCK_SIZE, BUILTIN_PREFIX, Problem, ProblemKind, RENDERER_TEXTURES, Schema, Shader, ShaderOptions, Stages,
-    builtin, engine_field, limits, link, validate,
+    BLOCK_SIZE, BUILTIN_PREFIX, Problem, ProblemKind, Program, MAX_TEXTURES, Schema, Shader, ShaderOptions, Stages,
+    builtin, engine_field, flags, limits, link, validate,
 };
 
-/// What WebGPU guarantees to each stage.
-const TEXTURES_PER_STAGE: usize = 16;
-
 /// Bevy's flags for the vertex attributes, all of which the renderer supplies.
-const RENDERER_FEATURES: [&str; 8] = [
+pub(crate) const RENDERER_FEATURES: [&str; 8] = [
     "VERTEX_POSITIONS",
     "VERTEX_NORMALS",
     "VERTEX_UVS",
@@ -68,24 +67,56 @@ fn broken(source: &Arc<SourceFile>, diagnostic: Diagnostic) -> Shader {
     Shader { problems, dependencies: vec![source.path().into()], ..Shader::new(source.clone()) }
 }
 
-fn analyse(options: &ShaderOptions, resolver: &Resolver, source: &Arc<SourceFile>) -> Shader {
+fn open<'a>(
+    options: &'a ShaderOptions,
+    resolver: &'a Resolver,
+    source: &Arc<SourceFile>,
+) -> Result<Modules<'a>, Box<Diagnostic>> {
     let features =
         RENDERER_FEATURES.iter().map(|&name| (name.to_owned(), true)).chain(options.features.clone()).collect();
-    let opened = Packages::new(options, resolver, source.path())
-        .and_then(|packages| Modules::new(resolver, features, packages, source));
-    let modules = match opened {
+    Modules::new(resolver, features, Packages::new(options, resolver, source.path())?, source)
+}
+
+/// The linked tree if the files parse, and the program if that is valid.
+fn build(modules: &Modules, problems: &mut Vec<Problem>) -> Option<(TranslationUnit, Option<Program>)> {
+    let unit = link::link(modules, problems)?;
+    problems.extend(modules.files.borrow().iter().find_map(|file| unknown_value(file)));
+    let program = if problems.is_empty() { validate::validate(&unit, modules, problems) } else { None };
+    Some((unit, program))
+}
+
+/// What keeps the code from linking and validating, whatever its parameters and interface are.
+pub(crate) fn compile_body(options: &ShaderOptions, resolver: &Resolver, source: &Arc<SourceFile>) -> Vec<Problem> {
+    let compiled = limits::on_large_stack(|| {
+        let mut problems = Vec::new();
+        match open(options, resolver, source) {
+            Ok(modules) => {
+                build(&modules, &mut problems);
+                // Bevy's own flags add members to its structs, which those of the stand-in package lack.
+                if validate::uses_bevy(&modules) {
+                    problems.retain(|problem| validate::missing_member(&problem.diagnostic).is_none());
+                }
+            }
+            Err(diagnostic) => problems.push(ProblemKind::ShaderError.at(*diagnostic)),
+        }
+        problems
+    });
+    compiled.unwrap_or_default()
+}
+
+fn analyse(options: &ShaderOptions, resolver: &Resolver, source: &Arc<SourceFile>) -> Shader {
+    let modules = match open(options, resolver, source) {
         Ok(modules) => modules,
         Err(diagnostic) => return broken(source, *diagnostic),
     };
     let mut shader = Shader::new(source.clone());
-    if let Some(unit) = link::link(&modules, &mut shader.problems) {
+    if let Some((unit, program)) = build(&modules, &mut shader.problems) {
         shader.stages = Some(stages(&unit));
-        shader.problems.extend(modules.files.borrow().iter().find_map(|file| unknown_value(file)));
-        if shader.problems.is_empty() {
-            shader.program = validate::validate(&unit, &modules).map_err(|problem| shader.problems.push(*problem)).ok();
-        }
+        shader.program = program.map(Arc::new);
         reflect_into(&mut shader, &unit, &modules);
+        read_entry_points(&mut shader, &unit, &modules);
     }
+    shader.flags = flags::used_flags(&modules);
     let files = modules.files.borrow();
     let paths = files.iter().map(|file| file.source.path().to_owned()).chain(modules.packages.manifests.clone());
     shader.dependencies = paths.filter(|path| !builtin::is_builtin(path)).collect();
@@ -94,6 +125,17 @@ fn analyse(options: &ShaderOptions, resolver: &Resolver, source: &Arc<SourceFile
     modules.features.hash(&mut hasher);
     shader.fingerprint = hasher.finish();
     shader
+}
+
+fn read_entry_points(shader: &mut Shader, unit: &TranslationUnit, modules: &Modules) {
+    let (Some(program), Some(schema)) = (&shader.program, &shader.schema) else { return };
+    let reflector = Reflector { unit, module: &program.module, modules };
+    let mut reader = EntryReader { program, schema, reflector: &reflector, problems: &mut shader.problems };
+    shader.fragment_entry = reader.read(naga::ShaderStage::Fragment);
+    shader.vertex_entry = reader.read(naga::ShaderStage::Vertex);
+    if shader.fragment_entry.is_some() || shader.vertex_entry.is_some() {
+        reader.check_overrides();
+    }
 }
 
 fn stages(unit: &TranslationUnit) -> Stages {
@@ -193,7 +235,7 @@ fn check_schema(schema: &Schema, defaulted: &FxHashSet<&str>, problems: &mut Vec
         let diagnostic = Diagnostic::new(first.location.clone(), message).label("reads zero from here on");
         problems.push(ProblemKind::BlockOverflow.at(diagnostic));
     }
-    let room = TEXTURES_PER_STAGE - RENDERER_TEXTURES;
+    let room = MAX_TEXTURES;
     if let Some(first_too_many) = schema.textures.get(room) {
         let message = format!("the shader has {} textures, and a stage has room for {room}", schema.textures.len());
         let note = format!("of the {TEXTURES_PER_STAGE} that every GPU offers, the renderer takes {RENDERER_TEXTURES}");

@@ -5,9 +5,11 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use usdlook_asset::Resolver;
+use usdlook_diagnostic::{Location, Span};
 
-use crate::Shader;
 use crate::compile::compile;
+use crate::flags::problems_under_flags;
+use crate::{Embedding, Problem, Shader, ShaderId};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ShaderOptions {
@@ -17,14 +19,22 @@ pub struct ShaderOptions {
     pub features: BTreeMap<String, bool>,
 }
 
-/// A path, with the text that stands for the file where one was given.
-type Key = (PathBuf, Option<String>);
+/// What a shader is compiled from.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    path: PathBuf,
+    /// The text that stands for the file, where one was given.
+    text: Option<String>,
+    /// The file and the place that hold that text.
+    embedded_at: Option<(PathBuf, Option<Span>)>,
+}
 
 /// Loads each shader once, for any number of threads. An empty library costs nothing.
 pub struct ShaderLibrary {
     options: ShaderOptions,
     resolver: Arc<Resolver>,
     loaded: Mutex<FxHashMap<Key, Arc<OnceLock<Arc<Shader>>>>>,
+    under_flags: Mutex<FxHashMap<ShaderId, Arc<OnceLock<Vec<Problem>>>>>,
 }
 
 impl Default for ShaderLibrary {
@@ -39,7 +49,7 @@ impl ShaderLibrary {
     }
 
     pub fn with_resolver(options: ShaderOptions, resolver: Arc<Resolver>) -> Self {
-        Self { options, resolver, loaded: Mutex::default() }
+        Self { options, resolver, loaded: Mutex::default(), under_flags: Mutex::default() }
     }
 
     pub fn options(&self) -> &ShaderOptions {
@@ -61,6 +71,31 @@ impl ShaderLibrary {
         self.cached(path.as_ref(), Some(text))
     }
 
+    /// Like [`Self::load_text`], for text that the string at `literal` holds. `offsets` gives [`Embedding::offsets`].
+    pub fn load_embedded(
+        &self,
+        path: &Path,
+        text: &str,
+        literal: Location,
+        offsets: impl FnOnce() -> Vec<u32>,
+    ) -> Arc<Shader> {
+        let embedded_at = Some((literal.file.path().to_owned(), literal.span));
+        self.once(Key { path: path.into(), text: Some(text.into()), embedded_at }, || {
+            let mut shader = compile(&self.options, &self.resolver, path, Some(text));
+            shader.embed(Embedding { literal, offsets: offsets() });
+            shader
+        })
+    }
+
+    /// The errors in code that the flags leave out. They do not keep the shader from being drawn.
+    pub fn problems_under_flags(&self, shader: &Shader) -> Vec<Problem> {
+        if shader.flags.is_empty() {
+            return Vec::new();
+        }
+        let slot = self.under_flags.lock().entry(shader.id).or_default().clone();
+        slot.get_or_init(|| problems_under_flags(&self.options, &self.resolver, shader)).clone()
+    }
+
     /// Takes over the shaders of `earlier` that the changed files cannot have affected.
     pub fn keep_unaffected(&self, earlier: &Self, changed: &[PathBuf]) {
         // A new manifest changes where imports lead, and a shader that failed may have been waiting for a new file.
@@ -76,7 +111,12 @@ impl ShaderLibrary {
     }
 
     fn cached(&self, path: &Path, text: Option<&str>) -> Arc<Shader> {
-        let slot = self.loaded.lock().entry((path.into(), text.map(Into::into))).or_default().clone();
-        slot.get_or_init(|| Arc::new(compile(&self.options, &self.resolver, path, text))).clone()
+        let key = Key { path: path.into(), text: text.map(Into::into), embedded_at: None };
+        self.once(key, || compile(&self.options, &self.resolver, path, text))
+    }
+
+    fn once(&self, key: Key, make: impl FnOnce() -> Shader) -> Arc<Shader> {
+        let slot = self.loaded.lock().entry(key).or_default().clone();
+        slot.get_or_init(|| Arc::new(make())).clone()
     }
 }

@@ -12,7 +12,7 @@ use crate::walk::walk;
 use crate::{Problem, ProblemKind, builtin, tokens};
 
 /// Each unresolved name costs one more run of the linker.
-const MOST_STUBS: usize = 64;
+const MAX_STUBS: usize = 64;
 
 /// Links the shader. An import that does not resolve adds a problem and is stubbed, which leaves a tree that can be
 /// reflected but not compiled.
@@ -21,10 +21,10 @@ pub(crate) fn link(modules: &Modules, problems: &mut Vec<Problem>) -> Option<Tra
     // naga validates better than wesl does, and keeping the root shows it the errors in unused code.
     let features = Features { flags, ..Features::default() };
     let options = CompileOptions { validate: false, keep_root: true, features, ..CompileOptions::default() };
-    for _ in 0..MOST_STUBS {
+    for _ in 0..MAX_STUBS {
         modules.restart();
         let error = match wesl::compile(&modules.root, modules, modules, &options) {
-            Ok(linked) => return Some(mend(linked.syntax, modules)),
+            Ok(linked) => return Some(work_around_linker(linked.syntax, modules)),
             Err(error) => wesl::Diagnostic::from(error),
         };
         if let wesl::Error::ImportError(ImportError::MissingDecl(module, name)) = &*error.error {
@@ -75,6 +75,11 @@ fn unresolved(modules: &Modules, module: &ModulePath, name: &str) -> Problem {
             ProblemKind::ShaderError
                 .at(at(format!("there is no module `{spelt}`")).note(format!("`{file}` was not found")))
         }
+        None if let Some(meant) = modules.packages.one_slip_from(package) => {
+            let location = word_site(modules, None, package).unwrap_or_else(|| import_site(modules, module, name));
+            let diagnostic = Diagnostic::new(location, format!("there is no package `{package}`"));
+            ProblemKind::ShaderError.at(diagnostic.suggest(Some(meant)))
+        }
         None => unchecked(
             at(format!("the module `{spelt}` is not available"))
                 .help(format!("name the folder of `{package}` among the shader packages of `usdlook.toml`")),
@@ -85,22 +90,22 @@ fn unresolved(modules: &Modules, module: &ModulePath, name: &str) -> Problem {
 /// Where a file asks for `name` from `module`. The linker does not say, so this looks for the two in turn.
 fn import_site(modules: &Modules, module: &ModulePath, name: &str) -> Location {
     let last = module.last().or(package_name(module));
-    let files = modules.files.borrow();
-    let site = |after: Option<&str>| {
-        files.iter().find_map(|file| {
-            let words = tokens::code(file.source.text());
-            let found = words
-                .skip_while(|word| after.is_some_and(|after| word.text != after))
-                .find(|word| word.text == name)?;
-            Some(file.at(found.range()))
-        })
-    };
-    site(last).or_else(|| site(None)).unwrap_or_else(|| Location::whole(&files[0].source))
+    let site = word_site(modules, last, name).or_else(|| word_site(modules, None, name));
+    site.unwrap_or_else(|| Location::whole(&modules.file(0).source))
+}
+
+/// The first `word` in any file that follows the word `after`.
+fn word_site(modules: &Modules, after: Option<&str>, word: &str) -> Option<Location> {
+    modules.files.borrow().iter().find_map(|file| {
+        let words = tokens::code(file.source.text());
+        let mut later = words.skip_while(|each| after.is_some_and(|after| each.text != after));
+        Some(file.at(later.find(|each| each.text == word)?.range()))
+    })
 }
 
 /// Undoes what wesl 0.4 gets wrong: files linked once for each path to them, hexadecimal floats, and `- -x`, which
 /// it would print as `--x`.
-fn mend(mut unit: TranslationUnit, modules: &Modules) -> TranslationUnit {
+fn work_around_linker(mut unit: TranslationUnit, modules: &Modules) -> TranslationUnit {
     let mut seen = FxHashSet::default();
     unit.remove_voids();
     unit.global_declarations.retain(|declaration| {

@@ -30,7 +30,7 @@ fn location(binding: &Option<Binding>) -> Option<u32> {
 /// A member of the entry point's struct counts if any function picks it out of a value of that type. Linking has
 /// removed the functions that nothing calls.
 fn read_locations(shader: &Shader, stage: ShaderStage) -> Vec<u32> {
-    let Some(Program { module, info, .. }) = &shader.program else { return Vec::new() };
+    let Some(Program { module, info, .. }) = shader.program.as_deref() else { return Vec::new() };
     let Some(entry) = module.entry_points.iter().position(|entry| entry.stage == stage) else { return Vec::new() };
     let (main, main_info) = (&module.entry_points[entry].function, info.get_entry_point(entry));
     let mut locations = Vec::new();

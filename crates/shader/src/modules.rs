@@ -21,7 +21,7 @@ use wgsl_parse::error::ErrorKind;
 
 use crate::bevy_dialect::{self, Translation};
 use crate::files::{TextError, read_shader};
-use crate::limits;
+use crate::{limits, scope};
 use crate::packages::{Packages, package_name};
 use crate::tokens::{self, Kind};
 
@@ -56,6 +56,11 @@ type Failure = Box<Diagnostic>;
 impl ModuleFile {
     pub(crate) fn at(&self, range: Range<usize>) -> Location {
         Location::new(&self.source, Span::from(range))
+    }
+
+    /// The place that a span of the linked tree stands for, given that it lies in this file.
+    pub(crate) fn locate(&self, span: wesl::syntax::Span) -> Location {
+        self.at(span.start - self.base..span.end.max(span.start) - self.base)
     }
 
     fn parse(&self) -> Result<TranslationUnit, Failure> {
@@ -128,9 +133,7 @@ impl<'a> Modules<'a> {
 
     /// The place in a file that a span of the linked tree stands for; `None` for a stub.
     pub(crate) fn locate(&self, span: wesl::syntax::Span) -> Option<Location> {
-        let files = self.files.borrow();
-        let file = files.iter().rfind(|file| file.base <= span.start)?;
-        Some(file.at(span.start - file.base..span.end.max(span.start) - file.base))
+        Some(self.files.borrow().iter().rfind(|file| file.base <= span.start)?.locate(span))
     }
 
     /// `text` with every linked name as it was written.
@@ -209,7 +212,14 @@ impl<'a> Modules<'a> {
     }
 
     pub(crate) fn load(&self, module: &ModulePath) -> Result<TranslationUnit, Failure> {
-        let mut unit = self.find(module)?.map(|index| self.file(index).parse()).transpose()?.unwrap_or_default();
+        let mut unit = TranslationUnit::default();
+        if let Some(file) = self.find(module)?.map(|index| self.file(index)) {
+            unit = file.parse()?;
+            let clash = scope::name_clash(&file, &unit, &self.features);
+            if let Some(fault) = clash.or_else(|| scope::escape_from_package(&file, module)) {
+                return Err(Box::new(fault));
+            }
+        }
         self.declarations.set(self.declarations.get() + unit.global_declarations.len());
         if self.declarations.get() > limits::DECLARATIONS {
             return Err(

@@ -181,6 +181,19 @@ impl<'a> Packages<'a> {
         package_name(module) == Some("usdlook") || self.package_of(module).is_some()
     }
 
+    /// The known package, or the keyword, that differs from an unknown name by one letter or by case.
+    pub(crate) fn one_slip_from(&self, name: &str) -> Option<&str> {
+        /// Shorter names are one letter apart by chance.
+        const SHORTEST: usize = 4;
+        let listed = self.configured.keys().chain(self.own.dependencies.keys()).map(String::as_str);
+        let mut known = ["usdlook", "package", "super"].into_iter().chain(builtin::STAND_IN_PACKAGES).chain(listed);
+        if known.clone().any(|known| known == name) {
+            return None;
+        }
+        let slips = |known: &str| strsim::osa_distance(&name.to_lowercase(), &known.to_lowercase());
+        known.find(|known| slips(known) <= usize::from(known.len() >= SHORTEST))
+    }
+
     /// The files to try for a module, best first.
     pub(crate) fn candidates(&self, module: &ModulePath) -> Vec<PathBuf> {
         let Some(name) = package_name(module) else { return self.own.files_of(module) };

@@ -118,7 +118,7 @@ impl Reflector<'_> {
     }
 
     /// The name of a linked declaration, or of one of its members, where it was written.
-    fn locate(&self, linked: &str, member: Option<&str>) -> Location {
+    pub(crate) fn locate(&self, linked: &str, member: Option<&str>) -> Location {
         let is_it = |node: &&GlobalDeclarationNode| node.ident().is_some_and(|ident| *ident.name() == linked);
         let found = self.unit.global_declarations.iter().find(is_it).and_then(|node| {
             let (span, name) = match (node.node(), member) {

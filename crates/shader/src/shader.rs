@@ -1,20 +1,35 @@
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use usdlook_diagnostic::{Diagnostic, SourceFile};
+use usdlook_diagnostic::{Diagnostic, Location, SourceFile};
 
-use crate::Schema;
+use crate::{Embedding, EntryPoint, Schema};
+
+/// One compilation of one shader. No two of a process have the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ShaderId(u64);
 
 /// All that is known of one shader file. Loading never fails: what went wrong is in `problems`.
 #[derive(Debug)]
 pub struct Shader {
+    pub id: ShaderId,
     pub source: Arc<SourceFile>,
+    /// Its file, or the string of a layer that holds it.
+    pub location: Location,
+    pub(crate) embedding: Option<Embedding>,
     /// `None` when the parameters cannot be known; a problem then says why.
     pub schema: Option<Schema>,
     /// `None` when the file does not parse. A module that others import has neither stage.
     pub stages: Option<Stages>,
     /// `None` unless the whole body links and validates.
-    pub program: Option<Program>,
+    pub program: Option<Arc<Program>>,
+    /// `None` without a program, a schema or such a stage.
+    pub(crate) fragment_entry: Option<EntryPoint>,
+    pub(crate) vertex_entry: Option<EntryPoint>,
+    /// The flags that its conditions ask about.
+    pub(crate) flags: BTreeSet<String>,
     pub problems: Vec<Problem>,
     /// The files that were read, the shader's own first. Embedded modules are left out.
     pub dependencies: Vec<PathBuf>,
@@ -56,6 +71,14 @@ pub enum ProblemKind {
     DefaultOutOfRange,
     EngineField,
     TextureBudget,
+    MissingEntryPoint,
+    VertexAbi,
+    /// It is valid, but needs what the renderer cannot supply.
+    Undrawable,
+    /// It is drawn, but a vertex input reads zero.
+    UnsuppliedInput,
+    /// It is drawn only on a device that has `f16`.
+    NeedsHalfFloats,
 }
 
 impl ProblemKind {
@@ -70,6 +93,9 @@ impl ProblemKind {
             Self::DefaultOutOfRange => "out-of-range",
             Self::EngineField => "engine-field",
             Self::TextureBudget => "texture-budget",
+            Self::MissingEntryPoint => "missing-entry-point",
+            Self::VertexAbi => "vertex-abi",
+            Self::Undrawable | Self::UnsuppliedInput | Self::NeedsHalfFloats => "undrawable-shader",
         }
     }
 
@@ -80,8 +106,33 @@ impl ProblemKind {
 
 impl Shader {
     pub(crate) fn new(source: Arc<SourceFile>) -> Self {
-        let (problems, dependencies) = Default::default();
-        Self { source, schema: None, stages: None, program: None, problems, dependencies, fingerprint: 0 }
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Self {
+            id: ShaderId(COUNT.fetch_add(1, Ordering::Relaxed)),
+            location: Location::whole(&source),
+            source,
+            embedding: None,
+            schema: None,
+            stages: None,
+            program: None,
+            fragment_entry: None,
+            vertex_entry: None,
+            flags: BTreeSet::new(),
+            problems: Vec::new(),
+            dependencies: Vec::new(),
+            fingerprint: 0,
+        }
+    }
+
+    /// Whether it is a string in a layer, rather than a file.
+    pub fn is_embedded(&self) -> bool {
+        self.embedding.is_some()
+    }
+
+    /// What is drawn as zero, though the rest of the shader is drawn as it is meant.
+    pub fn zeroed_inputs(&self) -> impl Iterator<Item = &Diagnostic> {
+        let reads_zero = |kind| matches!(kind, ProblemKind::BlockOverflow | ProblemKind::UnsuppliedInput);
+        self.problems.iter().filter(move |problem| reads_zero(problem.kind)).map(|problem| &problem.diagnostic)
     }
 
     /// The file's path, or `usdlook://NAME` for a built-in shader.
@@ -91,17 +142,18 @@ impl Shader {
 
     /// The file's name without its folder, for messages.
     pub fn name(&self) -> String {
+        if self.is_embedded() {
+            return "sourceCode".into();
+        }
         self.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// The problem that keeps the shader from being drawn, if one does.
     pub fn blocker(&self) -> Option<&Problem> {
-        use ProblemKind::{ShaderError, TextureBudget, UncheckedShader, UnsupportedField};
+        use ProblemKind::{ShaderError, TextureBudget, UncheckedShader, Undrawable, UnsupportedField};
         let first = |kind| self.problems.iter().find(|problem| problem.kind == kind);
-        let incomplete = self.program.is_none() || self.schema.is_none();
-        [ShaderError, UnsupportedField, TextureBudget]
-            .into_iter()
-            .find_map(first)
-            .or_else(|| first(UncheckedShader).filter(|_| incomplete))
+        let gravest = [ShaderError, UnsupportedField, TextureBudget, Undrawable].into_iter().find_map(first);
+        let is_complete = self.program.is_some() && self.schema.is_some();
+        if is_complete { gravest } else { gravest.or(first(UncheckedShader)) }
     }
 }

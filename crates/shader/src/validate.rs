@@ -31,7 +31,32 @@ const UNCOVERED_BEVY_MEMBERS: &[&str] = &[
     "visibility_range_dither",
 ];
 
-pub(crate) fn validate(unit: &TranslationUnit, modules: &Modules) -> Result<Program, Box<Problem>> {
+/// What every WebGPU device can do.
+const PORTABLE: Capabilities = Capabilities::MULTISAMPLED_SHADING
+    .union(Capabilities::CUBE_ARRAY_TEXTURES)
+    .union(Capabilities::SHADER_FLOAT16_IN_FLOAT32);
+
+/// A program that needs more than any device has is still valid, and adds a problem.
+pub(crate) fn validate(unit: &TranslationUnit, modules: &Modules, problems: &mut Vec<Problem>) -> Option<Program> {
+    let lacking = match validate_with(unit, modules, PORTABLE) {
+        Ok(program) => return Some(program),
+        Err(problem) => problem,
+    };
+    let program = validate_with(unit, modules, Capabilities::all()).map_err(|error| problems.push(*error)).ok()?;
+    problems.push(match validate_with(unit, modules, PORTABLE | Capabilities::SHADER_FLOAT16) {
+        Ok(_) => {
+            let message = "the shader uses `f16`, so it is drawn only on a device that has that";
+            ProblemKind::NeedsHalfFloats.at(Diagnostic::new(lacking.diagnostic.location, message))
+        }
+        Err(problem) => {
+            let Diagnostic { location, message, .. } = problem.diagnostic;
+            crate::entry_point::undrawable(location, &format!("it needs an optional feature of the GPU ({message})"))
+        }
+    });
+    Some(program)
+}
+
+fn validate_with(unit: &TranslationUnit, modules: &Modules, device: Capabilities) -> Result<Program, Box<Problem>> {
     let wgsl = unit.to_string();
     let locate = |span: Option<naga::Span>| {
         let found = span.and_then(|span| origin(unit, &wgsl, span.to_range()?, modules));
@@ -49,7 +74,7 @@ pub(crate) fn validate(unit: &TranslationUnit, modules: &Modules) -> Result<Prog
         diagnostic.notes = error.notes().map(|note| modules.unmangle(note)).collect();
         classify(diagnostic, modules)
     })?;
-    match validator().validate(&module) {
+    match Validator::new(ValidationFlags::all(), device).validate(&module) {
         Ok(info) => Ok(Program { wgsl, module, info, has_own_loops: has_own_loops(modules) }),
         Err(error) => {
             let mut spans: Vec<Location> = error.spans().map(|(span, _)| locate(Some(*span))).collect();
@@ -71,8 +96,10 @@ fn has_own_loops(modules: &Modules) -> bool {
 /// naga and wesl start some messages with a capital, and ours have none. A name such as `WGSL` keeps its own.
 pub(crate) fn uncapitalized(mut message: String) -> String {
     let word = message.split(' ').next().unwrap_or_default();
-    if !word.chars().skip(1).any(char::is_uppercase) {
-        message.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
+    if !word.chars().skip(1).any(char::is_uppercase)
+        && let Some(first) = message.get_mut(..1)
+    {
+        first.make_ascii_lowercase();
     }
     message
 }
@@ -89,21 +116,23 @@ fn function_name(error: &ValidationError, unit: &TranslationUnit, modules: &Modu
     Some(narrow(&location, &modules.unmangle(name)).unwrap_or_else(|| first_line(location)))
 }
 
-/// Allows every capability: whether a device has one is for the renderer to say.
-fn validator() -> Validator {
-    Validator::new(ValidationFlags::all(), Capabilities::all())
+pub(crate) fn is_valid(module: &naga::Module) -> bool {
+    Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module).is_ok()
 }
 
-pub(crate) fn is_valid(module: &naga::Module) -> bool {
-    validator().validate(module).is_ok()
+pub(crate) fn uses_bevy(modules: &Modules) -> bool {
+    modules.files.borrow().iter().any(|file| file.source.path().starts_with("usdlook://bevy_pbr"))
+}
+
+/// The member that an error of naga's says a struct lacks.
+pub(crate) fn missing_member(diagnostic: &Diagnostic) -> Option<&str> {
+    diagnostic.message.strip_prefix("invalid field accessor `")?.strip_suffix('`')
 }
 
 fn classify(diagnostic: Diagnostic, modules: &Modules) -> Problem {
-    let uses_bevy = modules.files.borrow().iter().any(|file| file.source.path().starts_with("usdlook://bevy_pbr"));
-    let member = diagnostic.message.strip_prefix("invalid field accessor `").and_then(|rest| rest.strip_suffix('`'));
-    match member.filter(|member| uses_bevy && UNCOVERED_BEVY_MEMBERS.contains(member)) {
+    match missing_member(&diagnostic).filter(|member| uses_bevy(modules) && UNCOVERED_BEVY_MEMBERS.contains(member)) {
         Some(member) => ProblemKind::UncheckedShader.at(Diagnostic::new(
-            diagnostic.location,
+            diagnostic.location.clone(),
             format!("the built-in `bevy_pbr` package does not cover the member `{member}`"),
         )),
         None => ProblemKind::ShaderError.at(diagnostic),

@@ -3,13 +3,10 @@
 use rustc_hash::FxHashMap;
 use usdlook_material::{Breakage, BrokenMaterial, Network, Node, NodeId, NodeKind, NodeOutput, primvar_attribute};
 use usdlook_sdf::Path;
-use usdlook_shader::RENDERER_TEXTURES;
+use usdlook_shader::MAX_TEXTURES;
 use usdlook_stage::Time;
 
 use crate::graph::{ExprId, Graph, MappedNormal, Op, Opacity, Type};
-
-/// WebGPU guarantees 16 textures in a shader stage.
-pub const MAX_TEXTURES: usize = 16 - RENDERER_TEXTURES;
 
 /// The inputs of UsdPreviewSurface that shading takes as they are.
 const SHADING_INPUTS: [&str; 10] = [

@@ -8,6 +8,6 @@ mod graph;
 mod program;
 mod wesl;
 
-pub use build::{MAX_TEXTURES, Trial};
+pub use build::Trial;
 pub use graph::{Graph, PrimvarSlot, Type};
 pub use program::{Feed, Program};

@@ -5,8 +5,8 @@
 use std::sync::Arc;
 
 use usdlook_material::{Breakage, BrokenMaterial, Library, MAX_NODES, Network};
-use usdlook_shader::ParamValue;
-use usdlook_shadergen::{Feed, Graph, MAX_TEXTURES, Program};
+use usdlook_shader::{MAX_TEXTURES, ParamValue};
+use usdlook_shadergen::{Feed, Graph, Program};
 use usdlook_stage::{Asset, Disk, LayerCache, Resolver, Stage, StageOptions, Time};
 
 /// Lines are separated by `;`.

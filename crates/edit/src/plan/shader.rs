@@ -1,6 +1,6 @@
 //! `shader=PATH`: makes a prim's surface a WESL shader, adding what is missing on the way to it.
 
-use usdlook_material::{Bindings, Implementation, Node, Purpose, implementation, is_material, is_shader, surface};
+use usdlook_material::{Bindings, Implementation, Node, Purpose, implementation, is_material, is_shader, is_source_code, surface};
 use usdlook_sdf::{Path, Scalar, Token, Value, ValueType, token};
 use usdlook_stage::{Prim, Time};
 
@@ -31,8 +31,11 @@ impl<'s> Planner<'s> {
         }
         let is_wesl = |shader: &Prim| matches!(implementation(*shader), Implementation::Wesl(_));
         if let Some(shader) = surface_of(prim).ok().filter(|shader| is_shader(prim) || is_wesl(shader)) {
-            let source =
-                if let Implementation::Wesl(source) = implementation(shader) { Some(source.fragment) } else { None };
+            // A shader that is held as text is converted, like one of any other kind.
+            let source = match implementation(shader) {
+                Implementation::Wesl(source) if !is_source_code(source.fragment) => Some(source.fragment),
+                _ => None,
+            };
             let site =
                 self.site(shader, source.and_then(|source| source.resolve(Time::Default)).map(|found| found.opinion))?;
             let name = source.map_or(token!("info:wesl:sourceAsset"), |source| source.name());

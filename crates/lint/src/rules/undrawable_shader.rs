@@ -7,11 +7,21 @@ pub(crate) static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A material that usdlook cannot draw, though another renderer may",
     explanation: "\
-`render` shows it as a magenta chequer. Its only surface is for another render context, a WESL shader feeds a
-UsdPreviewSurface, the surface is a node that gives none, or the network is past a limit: 500 nodes, and 13 different
-textures.",
+`render` shows it as a magenta chequer.
+
+A WESL shader needs what the renderer cannot supply: a cube map or any other texture but `texture_2d<f32>`, a storage
+buffer, a second uniform, a group other than 2, an `override` without a default, or an optional feature of the GPU. A
+vertex location above 5 is drawn, but reads zero. `f16` is drawn where the device has it, and only draws a note.
+
+Or it is the network: its only surface is for another render context, a WESL shader feeds a UsdPreviewSurface, the
+surface is a node that gives none, or it is past a limit: 500 nodes, and 13 different textures.",
     fix: None,
-    checks: &[Check::Surface(network)],
+    checks: &[
+        Check::Shader(ProblemKind::Undrawable),
+        Check::Shader(ProblemKind::UnsuppliedInput),
+        Check::Shader(ProblemKind::NeedsHalfFloats),
+        Check::Node(stages),
+        Check::Surface(network)],
 };
 
 fn network<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
@@ -24,4 +34,8 @@ fn network<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
     if has_no_rule_of_its_own && !context.may_be_supplied(material) {
         context.report(Finding { path: Some(material.path()), ..RULE.finding((*broken.diagnostic).clone()) });
     }
+}
+
+fn stages<'s>(context: &Context<'s>, node: &Node<'s>) {
+    context.report_pairing(&RULE, node);
 }

@@ -1,4 +1,4 @@
-use usdlook_material::{Definition, is_container};
+use usdlook_material::{Definition, is_container, is_source_code};
 use usdlook_sdf::{Scalar, ValueType};
 
 use crate::walk::is_shading;
@@ -66,6 +66,14 @@ fn check<'s>(context: &Context<'s>, node: &Node<'s>) {
         Implementation::Id(attribute, id) if node.definition.is_none() => {
             let Some(meant) = misspelt_standard(context, &id) else { return };
             RULE.at_value(attribute, format!("`{id}` is not a standard node")).suggest(Some(meant))
+        }
+        Implementation::Wesl(source) if is_source_code(source.fragment) => {
+            let (attribute, opinion) = (source.fragment, source.fragment.strongest);
+            if attribute.ty() == Some(ValueType::single(Scalar::String)) {
+                return;
+            }
+            let message = format!("`{}` is `{}`, so it holds no code", attribute.name(), attribute.type_name());
+            RULE.at_span(node.prim, opinion, opinion.spec.type_span, message).help("make it a `string`")
         }
         Implementation::Wesl(source) if source.fragment.ty() != Some(ValueType::single(Scalar::Asset)) => {
             let (attribute, opinion) = (source.fragment, source.fragment.strongest);

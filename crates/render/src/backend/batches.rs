@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use rustc_hash::{FxHashMap, FxHashSet};
-use usdlook_shader::{Look, LookKey};
+use usdlook_shader::{Look, Resource, LookKey};
 
 use super::SceneFault;
 use super::gpu::{self, Gpu};
-use super::interface::Resource;
 use super::material::Material;
 use super::pipelines::{LightKinds, Pass, Pipelines, internal_shader};
 use super::primvars::PrimvarTable;
@@ -178,7 +177,7 @@ impl Batches {
                 && blended.is_none()
                 && !self.materials[material].effect.interface.shapes_its_shadow()
             {
-                let sides = self.materials[material].effect.interface.color_pass(object.double_sided, false);
+                let sides = Pass::color(&self.materials[material].effect.interface, object.double_sided, false);
                 let count = stacked.entry((mesh, sides, only.transform.to_cols_array().map(f32::to_bits))).or_default();
                 *count += 1;
                 if *count > MOST_STACKED {
@@ -187,7 +186,7 @@ impl Batches {
             }
             for instance in &object.instances {
                 let pass =
-                    self.materials[material].effect.interface.color_pass(object.double_sided, instance.is_mirrored());
+                    Pass::color(&self.materials[material].effect.interface, object.double_sided, instance.is_mirrored());
                 let block = self.materials[material].block_for(instance, sun_direction);
                 batches
                     .entry(BatchKey { material, pass, block, mesh, blended })
@@ -224,7 +223,7 @@ impl Batches {
                     wanted.extend(look.textures.get(name).map(|texture| texture_key(texture, *kind)));
                 }
             }
-            let pass = effect.interface.color_pass(double_sided, false);
+            let pass = Pass::color(&effect.interface, double_sided, false);
             passes.push((effect, pass));
         }
         rayon::join(|| self.textures.keep_only(wanted), || self.pipelines.prepare(passes));
@@ -245,12 +244,12 @@ impl Batches {
             return Ok(index);
         }
         // Making one pipeline now finds the shaders that the device refuses, while their prims can still fall back.
-        self.pipelines.pipeline(&effect, effect.interface.color_pass(double_sided, false))?;
+        self.pipelines.pipeline(&effect, Pass::color(&effect.interface, double_sided, false))?;
         self.pipelines.loop_probe(&effect)?;
         let mut material = match gathering.earlier.remove(&key) {
             Some(material) => material,
             None => {
-                Material::new(&self.gpu, look, effect, &mut self.textures).inspect(|_| self.materials_created += 1)?
+                Material::new(look, effect, &mut self.textures).inspect(|_| self.materials_created += 1)?
             }
         };
         material.reuse(look);
@@ -287,7 +286,7 @@ impl Batches {
             let shadow = (shadows && key.blended.is_none())
                 .then(|| self.pipelines.pipeline(&material.effect, Pass::Shadow).ok());
             let loop_probe = self.pipelines.loop_probe(&material.effect)?;
-            let has_fragment_loops = material.effect.interface.fragment.program().has_own_loops;
+            let has_fragment_loops = material.effect.interface.fragment.program.has_own_loops;
             let center = key.blended.map(|object| scene.objects[object].bounds().center());
             let end = start + records.len();
             while let Some(material) = material.binding(&self.gpu, key.block).filter(|_| start < end) {

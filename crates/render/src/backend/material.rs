@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
-use usdlook_shader::{ComputedField, Field, Look, ParamValue, engine_field, float_key};
+use usdlook_shader::{ComputedField, Field, Look, ParamValue, Resource, engine_field, float_key};
 
 use super::gpu::Gpu;
-use super::interface::Resource;
 use super::pipelines::Effect;
 use super::textures::Textures;
 use crate::scene::EngineValues;
@@ -46,7 +45,6 @@ pub(super) struct Material {
 
 enum Bound {
     Blocks,
-    Buffer(wgpu::Buffer),
     Texture(wgpu::TextureView),
     Sampler(wgpu::Sampler),
 }
@@ -61,16 +59,13 @@ fn direction_key(component: f32) -> u64 {
 }
 
 impl Material {
-    pub(super) fn new(gpu: &Gpu, look: &Look, effect: Arc<Effect>, textures: &mut Textures) -> Result<Self, LookError> {
+    pub(super) fn new(look: &Look, effect: Arc<Effect>, textures: &mut Textures) -> Result<Self, LookError> {
         let mut bound = Vec::new();
         for (&binding, resource) in &effect.interface.resources {
             bound.push((
                 binding,
                 match resource {
                     Resource::Block => Bound::Blocks,
-                    Resource::OtherUniform { size } => {
-                        Bound::Buffer(gpu.buffer(wgpu::BufferUsages::UNIFORM, size.next_multiple_of(16).into()))
-                    }
                     Resource::Texture { name, kind } => Bound::Texture(textures.view(look.textures.get(name), *kind)?),
                     Resource::Sampler { texture } => {
                         let texture = texture.as_ref().and_then(|name| look.textures.get(name));
@@ -142,7 +137,6 @@ impl Material {
                 *binding,
                 match bound {
                     Bound::Blocks => wgpu::BindingResource::Buffer(block.clone()),
-                    Bound::Buffer(zeros) => zeros.as_entire_binding(),
                     Bound::Texture(view) => wgpu::BindingResource::TextureView(view),
                     Bound::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
                 },

@@ -2,7 +2,6 @@
 
 mod batches;
 mod gpu;
-mod interface;
 mod lighting;
 mod loop_report;
 mod material;

@@ -4,14 +4,13 @@ use std::borrow::Cow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use naga::{ScalarKind, ShaderStage};
+use naga::ScalarKind;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use usdlook_shader::{BUILTIN_PREFIX, LOOP_REPORT_ENTRY, Look, LoopGuard, Shader, ShaderLibrary};
+use usdlook_shader::{BUILTIN_PREFIX, Interface, MESH_LOCATIONS, Resource, Stage, Varying, default_vertex_shader, LOOP_REPORT_ENTRY, Look, LoopGuard, Shader, ShaderLibrary};
 
 use super::gpu::{self, Gpu};
-use super::interface::{Interface, MESH_LOCATIONS, Resource, Stage};
 use super::loop_report::{LoopReport, shader_id};
 use crate::{LookError, RenderError, Vertex};
 
@@ -26,7 +25,7 @@ pub(super) fn internal_shader(name: &str, text: &str) -> Arc<Shader> {
 }
 
 pub(super) fn shader_module(gpu: &Gpu, stage: &Stage) -> wgpu::ShaderModule {
-    upload(gpu, stage.program().module.clone())
+    upload(gpu, stage.program.module.clone())
 }
 
 fn upload(gpu: &Gpu, module: naga::Module) -> wgpu::ShaderModule {
@@ -36,7 +35,7 @@ fn upload(gpu: &Gpu, module: naga::Module) -> wgpu::ShaderModule {
 
 /// A stage's code, held to the limit on loop iterations if it has loops of its own.
 fn bounded_module(stage: &Stage, guard: LoopGuard) -> Result<naga::Module, LookError> {
-    let program = stage.program();
+    let program = &stage.program;
     if !program.has_own_loops {
         return Ok(program.module.clone());
     }
@@ -62,6 +61,12 @@ pub(super) enum Pass {
     LoopProbe,
 }
 
+impl Pass {
+    pub(super) fn color(interface: &Interface, double_sided: bool, mirrored: bool) -> Self {
+        Self::Color { double_sided: double_sided || interface.keeps_back_faces, mirrored }
+    }
+}
+
 /// The kinds of light that a scene has, in the order of the overrides in `usdlook::internal::lights`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct LightKinds {
@@ -73,7 +78,7 @@ pub(super) struct LightKinds {
 impl LightKinds {
     fn constants(self, stage: &Stage) -> Vec<(&'static str, f64)> {
         let is_declared =
-            |id: &str| stage.program().module.overrides.iter().any(|(_, known)| known.id == id.parse().ok());
+            |id: &str| stage.program.module.overrides.iter().any(|(_, known)| known.id == id.parse().ok());
         let all = [("61000", self.dome), ("61001", self.shadows), ("61002", self.local)];
         all.into_iter().filter(|(id, _)| is_declared(id)).map(|(id, on)| (id, f64::from(on))).collect()
     }
@@ -104,8 +109,8 @@ pub(super) struct Pipelines {
     pub created: AtomicUsize,
 }
 
-fn vertex_stage(gpu: &Gpu, name: &str, text: &str) -> Result<(Stage, wgpu::ShaderModule), LookError> {
-    let stage = Stage::new(&internal_shader(name, text), ShaderStage::Vertex)?;
+fn vertex_stage(gpu: &Gpu, shader: &Arc<Shader>) -> Result<(Stage, wgpu::ShaderModule), LookError> {
+    let stage = Stage::vertex(shader)?;
     let module = shader_module(gpu, &stage);
     Ok((stage, module))
 }
@@ -117,7 +122,7 @@ fn unsupported(shader: &Shader, error: RenderError) -> LookError {
 
 impl Pipelines {
     pub(super) fn new(gpu: &Gpu, shared_layouts: [wgpu::BindGroupLayout; 2]) -> Result<Self, LookError> {
-        let default_vertex = vertex_stage(gpu, "vertex.wesl", include_str!("../../shaders/vertex.wesl"))?;
+        let default_vertex = vertex_stage(gpu, default_vertex_shader())?;
         let effects = FxHashMap::default();
         Ok(Self {
             gpu: gpu.clone(),
@@ -139,7 +144,7 @@ impl Pipelines {
         let interface = Interface::of(look)?;
         let entries = interface.resources.iter().map(|(&binding, resource)| {
             let ty = match resource {
-                Resource::Block | Resource::OtherUniform { .. } => gpu::uniform(*resource == Resource::Block),
+                Resource::Block => gpu::uniform(true),
                 Resource::Texture { .. } => gpu::TEXTURE,
                 Resource::Sampler { .. } => gpu::SAMPLER,
             };
@@ -150,7 +155,7 @@ impl Pipelines {
         let (mut vertex, mut loop_probe) = (None, None);
         if let Some(stage) = &interface.vertex {
             vertex = Some(bounded_module(stage, LoopGuard::Vertex)?);
-            if stage.program().has_own_loops {
+            if stage.program.has_own_loops {
                 loop_probe = Some(bounded_module(stage, LoopGuard::VertexProbe)?);
             }
         }
@@ -228,7 +233,7 @@ impl Pipelines {
     fn create(&self, effect: Option<&Effect>, pass: Pass) -> Result<wgpu::RenderPipeline, RenderError> {
         let custom = effect.and_then(|effect| effect.interface.vertex.as_ref().zip(effect.vertex.as_ref()));
         let depth_only =
-            effect.is_none().then(|| vertex_stage(&self.gpu, "depth.wesl", include_str!("../../shaders/depth.wesl")));
+            effect.is_none().then(|| vertex_stage(&self.gpu, &internal_shader("depth.wesl", include_str!("../../shaders/depth.wesl"))));
         let depth_only = depth_only.transpose().map_err(|error| RenderError::Refused(error.to_string()))?;
         let (default_stage, default_module) = depth_only.as_ref().unwrap_or(&self.default_vertex);
         let (stage, mut module) = custom.unwrap_or((default_stage, default_module));
@@ -259,7 +264,7 @@ impl Pipelines {
         let shaded = effect.filter(|effect| pass != Pass::Shadow || effect.interface.discards);
         let mut fragment = shaded.map(|effect| wgpu::FragmentState {
             module: &effect.fragment,
-            entry_point: Some(&effect.interface.fragment.entry_point().name),
+            entry_point: Some(&effect.interface.fragment.entry.name),
             compilation_options: with(&fragment_constants),
             targets,
         });
@@ -281,7 +286,7 @@ impl Pipelines {
             layout: Some(&pipeline_layout(&self.gpu, &groups)),
             vertex: wgpu::VertexState {
                 module,
-                entry_point: Some(&stage.entry_point().name),
+                entry_point: Some(&stage.entry.name),
                 compilation_options: with(&vertex_constants),
                 buffers: &buffers[..1 + usize::from(!zeroed.is_empty())],
             },
@@ -302,8 +307,8 @@ impl Pipelines {
 }
 
 fn zeroed_attributes(stage: &Stage) -> Vec<wgpu::VertexAttribute> {
-    let beyond_mesh = stage.inputs().into_iter().filter(|&(location, _)| location >= MESH_LOCATIONS);
-    let attribute = |(shader_location, kind)| {
+    let beyond_mesh = stage.entry.inputs.iter().filter(|input| input.location >= MESH_LOCATIONS);
+    let attribute = |&Varying { location: shader_location, kind, .. }: &Varying| {
         let format = match kind {
             ScalarKind::Sint => wgpu::VertexFormat::Sint32x4,
             ScalarKind::Uint => wgpu::VertexFormat::Uint32x4,

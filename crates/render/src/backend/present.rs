@@ -2,13 +2,13 @@
 
 use bytemuck::{Pod, Zeroable, bytes_of};
 use glam::Vec3;
-use naga::ShaderStage;
 use rustc_hash::FxHashMap;
 use wgpu::BindingResource::TextureView;
 use wgpu::TextureUsages;
 
+use usdlook_shader::Stage;
+
 use super::gpu::{self, Gpu};
-use super::interface::Stage;
 use super::lighting::Lighting;
 use super::pipelines::{self, COLOR_FORMAT, DEPTH_FORMAT, SAMPLES};
 use super::{Background, Frame, ToneMap};
@@ -58,7 +58,7 @@ impl Presenter {
             gpu.layout(&[(0, gpu::uniform(false)), (1, gpu::TEXTURE), (2, gpu::TEXTURE)].map(gpu::entry));
         Ok(Self {
             gpu: gpu.clone(),
-            module: pipelines::shader_module(gpu, &Stage::new(&shader, ShaderStage::Fragment)?),
+            module: pipelines::shader_module(gpu, &Stage::fragment(&shader)?),
             layout: pipelines::pipeline_layout(gpu, &[Some(view_layout), Some(&group_layout)]),
             group_layout,
             settings: gpu.buffer(wgpu::BufferUsages::UNIFORM, size_of::<Settings>() as u64),

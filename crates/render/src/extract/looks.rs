@@ -7,7 +7,7 @@ use usdlook_diagnostic::Diagnostic;
 use usdlook_geom::{Channels, GeomError};
 use usdlook_material::{Binding, BrokenMaterial, Definition, Library, Network, driven_ports, is_physics_only};
 use usdlook_sdf::{Path, Token};
-use usdlook_shader::{Look, ParamValue, ProblemKind};
+use usdlook_shader::{Look, ParamValue};
 use usdlook_shadergen::{Feed, Graph};
 use usdlook_stage::{Prim, Time};
 
@@ -180,8 +180,7 @@ impl<'a> Looks<'a> {
         let surface = match shader.definition {
             Some(definition) if definition.is_wesl() => {
                 let look = shader.look(self.library, self.time)?;
-                let clipped = look.shader.problems.iter().filter(|problem| problem.kind == ProblemKind::BlockOverflow);
-                dropped.extend(clipped.map(|problem| problem.diagnostic.clone()));
+                dropped.extend(look.shaders().flat_map(|shader| shader.zeroed_inputs()).cloned());
                 Surface::Wesl(look, definition)
             }
             _ => Surface::Generated(Graph::of(&network, self.time, None)?),

@@ -197,10 +197,8 @@ impl Extraction {
             }
             SceneFault::Look { look, error } => {
                 let rule = match error {
-                    LookError::NoEntryPoint { .. } => "missing-entry-point",
-                    LookError::VertexAbi { .. } => "vertex-abi",
                     LookError::Texture(_) | LookError::Upload { .. } => "unreadable-texture",
-                    LookError::Shader(_) | LookError::Unsupported { .. } => "shader-error",
+                    LookError::Shader(_) | LookError::Unsupported { .. } => "undrawable-shader",
                 };
                 let Source { prim, location } = self.looks.get(*look)?;
                 Fault::error(rule, location.clone(), error.to_string()).on(*prim)
