@@ -8,7 +8,10 @@ use crate::scenes::{asset, found, material, mesh, misspelt};
 const FORMATS: [&str; 6] = ["text", "concise", "json", "sarif", "github", "junit"];
 const FRAGMENT: &str = "@fragment fn f() -> @location(0) vec4f { return vec4f(); }";
 
-const PRIVATE_FILES: [&[u8]; 10] = [
+const PRIVATE_FILES: [&[u8]; 13] = [
+    b"const key = 0xhunter2;\n",
+    b"struct Key { char hunter2; };\n",
+    b"root = hunter2\n",
     b"TOKEN=hunter2\n",
     b"hunter2\n",
     b"#hunter2\n[hunter2]\nkey = 1\n",

@@ -136,3 +136,27 @@ fn a_hook_sees_the_index_that_commit_all_makes() {
     let refused = Run::of(&mut crate::repository::git_command(&sandbox, ".", "commit -qam gone")).exits(1);
     assert!(refused.stderr.contains("missing-asset"), "{}", refused.stderr);
 }
+
+#[test]
+fn a_texture_that_leaves_the_commit_is_missing_though_it_is_ignored() {
+    let sandbox = committed();
+    sandbox.write(".gitignore", "tex/\n");
+    git(&sandbox, "rm -q --cached tex/t.png");
+    assert_eq!(staged(&sandbox), MISSING);
+    sandbox.run(&["check", "--staged", "--fix"]).exits(2);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_repository_cannot_have_git_run_a_program() {
+    let sandbox = committed();
+    git(&sandbox, "config core.fsmonitor ./monitor");
+    sandbox.write("monitor", "#!/bin/sh\ntouch ran\n");
+    std::fs::set_permissions(sandbox.path("monitor"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    for arguments in [&["check"][..], &["check", "--staged"], &["diff", "--git", "HEAD", "a.usda"]] {
+        sandbox.run(arguments);
+        assert!(!sandbox.path("ran").exists(), "{arguments:?}");
+    }
+    git(&sandbox, "status");
+    assert!(sandbox.path("ran").exists());
+}

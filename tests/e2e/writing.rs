@@ -79,6 +79,28 @@ mod unix {
     }
 
     #[test]
+    fn a_killed_edit_is_undone_once_its_folders_are_back() {
+        let sandbox = killed_halfway();
+        let rename = |from: &str, to: &str| std::fs::rename(sandbox.path(from), sandbox.path(to)).unwrap();
+        rename("a", "away-a");
+        rename("b", "away-b");
+        assert_eq!(Run::of(&mut command(&sandbox, "state", &["rule"])).exits(0).stderr, "");
+        rename("away-a", "a");
+        rename("away-b", "b");
+        Run::of(&mut command(&sandbox, "state", &["rule"])).exits(0);
+        assert_untouched(&sandbox);
+    }
+
+    #[test]
+    fn a_killed_edit_whose_old_content_was_cleaned_away_is_named() {
+        let sandbox = killed_halfway();
+        for entry in sandbox.path("a").read_dir().unwrap().flatten().filter(|entry| entry.file_name() != "s.usda") {
+            std::fs::remove_file(entry.path()).unwrap();
+        }
+        assert!(Run::of(&mut command(&sandbox, "state", &["rule"])).stderr.contains("a/s.usda keeps it"));
+    }
+
+    #[test]
     fn a_copy_of_a_journal_does_nothing() {
         let sandbox = killed_halfway();
         let fixed = sandbox.read("a/s.usda");

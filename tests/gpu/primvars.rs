@@ -13,6 +13,7 @@ crate::tests![
     a_collection_binds_a_subset,
     a_physics_material_is_no_material,
     every_part_of_a_cameras_exposure_counts,
+    a_shader_in_a_layer_is_drawn,
 ];
 
 const GLOW: &str = "color3f inputs:emissiveColor.connect = </Look/Glow.outputs:result>";
@@ -137,4 +138,13 @@ fn every_part_of_a_cameras_exposure_counts() {
     studio.options.subject = usdlook::render::Subject::Camera("/Bright".into());
     let scene = network("color3f inputs:emissiveColor = (0.2, 0, 0)", "", "");
     assert_near(studio.draw(&format!("{DARK}\n{camera}\n{scene}")).at(0.0, 0.0).x, 0.3, 0.005);
+}
+
+fn a_shader_in_a_layer_is_drawn() {
+    let code = "@fragment fn main() -> @location(0) vec4f { return vec4f(0, 0.5, 1, 1); }";
+    let material = crate::usd::wesl_material("Look", "", "")
+        .replace("\"sourceAsset\"", "\"sourceCode\"")
+        .replace("asset info:wesl:sourceAsset = @@", &format!("string info:wesl:sourceCode = \"{code}\""));
+    let pixels = Studio::new(&[]).draw(&format!("{material}\ndef Mesh \"Quad\" {BOUND}\n{QUAD}}}"));
+    assert_color(&pixels, [0.0, 0.0], [0.0, 0.5, 1.0, 1.0]);
 }

@@ -16,6 +16,11 @@ pub trait Files: Send + Sync {
     fn read(&self, path: &Path, length: u64) -> io::Result<Vec<u8>> {
         self.read_range(path, 0, length)
     }
+
+    /// The path of the file that [`Self::read`] would read, with no link left in it.
+    fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+        path.canonicalize()
+    }
 }
 
 /// [`Files::read_range`] for bytes in memory.

@@ -8,22 +8,72 @@ use usdlook_stage::{ArcKind, Asset, ChoiceScope, Prim, Selection, Stage};
 use crate::refusal::Result;
 use crate::{Refusal, RefusalKind, Scene, UsdOp};
 
+/// The removed specs of each layer.
+type Removed = FxHashMap<Asset, FxHashSet<Path>>;
+
 impl Scene {
     /// `edited` is this scene after `ops`. Users are sought at and below the prim `within`.
     pub(crate) fn check_removals(&self, edited: &Scene, ops: &[UsdOp], within: Path) -> Result<()> {
-        let mut removed: FxHashMap<Asset, FxHashSet<Path>> = FxHashMap::default();
+        let mut removed = Removed::default();
         for op in ops {
-            if let UsdOp::RemovePrim { layer, path }
-            | UsdOp::RemoveAttribute { layer, path }
-            | UsdOp::RemoveRelationship { layer, path } = op
-            {
-                removed.entry(Asset::from_path(&self.folder().join(layer))).or_default().insert(*path);
+            let layer = || Asset::from_path(&self.folder().join(op.layer()));
+            match op {
+                UsdOp::RemovePrim { path, .. }
+                | UsdOp::RemoveAttribute { path, .. }
+                | UsdOp::RemoveRelationship { path, .. } => _ = removed.entry(layer()).or_default().insert(*path),
+                UsdOp::RemoveLayer { .. } | UsdOp::RestoreText { .. } | UsdOp::RestoreBytes { .. } => {
+                    self.note_removed_specs(edited, &layer(), &mut removed);
+                }
+                _ => {}
             }
         }
+        self.check_users(edited, &removed, within)
+    }
+
+    /// This scene has unsaved edits, and `carried` has the same on top of `theirs`, where another writer has changed
+    /// `files`. Neither may have removed what the other now points at.
+    pub(crate) fn check_carried(&self, theirs: &Scene, carried: &Scene, files: &[&std::path::Path]) -> Result<()> {
+        let (mut by_us, mut by_them) = (Removed::default(), Removed::default());
+        for file in files {
+            theirs.note_removed_specs(carried, &Asset::from_path(file), &mut by_us);
+            self.note_removed_specs(carried, &Asset::from_path(file), &mut by_them);
+        }
+        theirs.check_users(carried, &by_us, Path::root())?;
+        if by_them.is_empty() {
+            return Ok(());
+        }
+        let removal = Removal::new(self.stage(), carried.stage(), &by_them);
+        Removal { saved: Some(theirs.stage()), ..removal }.check(Path::root())
+    }
+
+    /// Notes the specs that the layers in `file` have here and lack in `edited`.
+    fn note_removed_specs(&self, edited: &Scene, file: &Asset, removed: &mut Removed) {
+        let cache = self.stage().cache();
+        // Which layers of a package count is known only once the whole stage is composed.
+        self.stage().traverse().for_each(drop);
+        let in_file = cache.loaded().into_iter().filter(|layer| layer.anchor.file() == file.file());
+        for old in in_file.chain(cache.load(file).ok()) {
+            let new = edited.stage().cache().load(&old.asset).ok();
+            let mut note = |path| removed.entry(old.asset.clone()).or_default().insert(path);
+            for (id, spec) in old.data.prims() {
+                let Some((new, new_id)) = new.as_ref().and_then(|new| Some((new, new.data.prim_at(spec.path)?))) else {
+                    note(spec.path);
+                    continue;
+                };
+                for property in old.data.properties(id) {
+                    if new.data.property(new_id, property.name).is_none() {
+                        note(spec.path.property(property.name));
+                    }
+                }
+            }
+        }
+    }
+
+    fn check_users(&self, edited: &Scene, removed: &Removed, within: Path) -> Result<()> {
         if removed.is_empty() {
             return Ok(());
         }
-        Removal::new(self.stage(), edited.stage(), &removed).check(within)?;
+        Removal::new(self.stage(), edited.stage(), removed).check(within)?;
         if !within.is_root() {
             return Ok(());
         }
@@ -33,7 +83,7 @@ impl Scene {
                 && let Ok(before) = self.rooted_at(layer.clone(), self.draft().clone())
                 && let Ok(after) = self.rooted_at(layer.clone(), edited.draft().clone())
             {
-                Removal::new(before.stage(), after.stage(), &removed).check(within)?;
+                Removal::new(before.stage(), after.stage(), removed).check(within)?;
             }
         }
         Ok(())
@@ -43,8 +93,9 @@ impl Scene {
 struct Removal<'s> {
     before: &'s Stage,
     after: &'s Stage,
-    /// The removed specs of each layer.
-    removed: &'s FxHashMap<Asset, FxHashSet<Path>>,
+    removed: &'s Removed,
+    /// If the removal is another writer's: the stage that they saved. What dangles there already is not ours to refuse.
+    saved: Option<&'s Stage>,
     /// The prims and properties of the stage that a removed spec has a part in, under any choice.
     touched: FxHashSet<Path>,
     /// For each target that has been looked at, the selections under which the removal takes it away.
@@ -52,13 +103,14 @@ struct Removal<'s> {
 }
 
 impl<'s> Removal<'s> {
-    fn new(before: &'s Stage, after: &'s Stage, removed: &'s FxHashMap<Asset, FxHashSet<Path>>) -> Self {
-        Self { before, after, removed, touched: FxHashSet::default(), losses: FxHashMap::default() }
+    fn new(before: &'s Stage, after: &'s Stage, removed: &'s Removed) -> Self {
+        Self { before, after, removed, saved: None, touched: FxHashSet::default(), losses: FxHashMap::default() }
     }
 
     fn check(mut self, within: Path) -> Result<()> {
         let (before, after) = (self.before, self.after);
         if let Some(default) = after.root_layer().default_prim()
+            && self.saved.is_none()
             && is_lost(before, after, default)
         {
             let message = format!("`{default}` is the default prim, which every reference to the layer leads to");
@@ -100,12 +152,20 @@ impl<'s> Removal<'s> {
 
     /// `user` is on the edited stage and `before` is the original, both under `selections`.
     fn check_user(&mut self, user: Prim, before: &Stage, selections: &[Selection]) -> Result<()> {
-        if let Some(old) = before.prim(user.path()) {
+        if let Some(old) = before.prim(user.path())
+            && self.saved.is_none()
+        {
             self.check_arcs(old, user, selections)?;
         }
         for property in user.properties() {
             for target in property.targets() {
                 if !target.path.ancestors().any(|above| self.touched.contains(&above)) {
+                    continue;
+                }
+                if self
+                    .saved
+                    .is_some_and(|saved| points_at(&saved.with_selections(selections), property.path(), target.path))
+                {
                     continue;
                 }
                 if is_lost(before, user.stage(), target.path) {
@@ -115,8 +175,7 @@ impl<'s> Removal<'s> {
                 for needed in self.losses_of(target.path) {
                     let both = [selections, &needed].concat();
                     let (before, after) = (self.before.with_selections(&both), self.after.with_selections(&both));
-                    let targets = after.property(property.path()).map(|same| same.targets()).unwrap_or_default();
-                    if targets.iter().any(|same| same.path == target.path) && is_lost(&before, &after, target.path) {
+                    if points_at(&after, property.path(), target.path) && is_lost(&before, &after, target.path) {
                         return Err(in_use(target.path, property.path(), target.location(), &both));
                     }
                 }
@@ -155,6 +214,10 @@ impl<'s> Removal<'s> {
         }
         Ok(())
     }
+}
+
+fn points_at(stage: &Stage, property: Path, target: Path) -> bool {
+    stage.property(property).is_some_and(|property| property.targets().iter().any(|found| found.path == target))
 }
 
 fn has_arc(arcs: &Arcs, kind: ArcKind) -> bool {

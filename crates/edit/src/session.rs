@@ -18,6 +18,8 @@ pub struct Session {
     redo: Vec<Step>,
     /// How many edits had been made at the last save. `None` once the history no longer leads through that state.
     saved: Option<usize>,
+    /// Whether another writer's changes have been taken in. Then a step of the history may lead to a state that never was.
+    is_shared: bool,
 }
 
 /// One edit in the history.
@@ -39,7 +41,14 @@ pub struct Applied {
 
 impl Session {
     pub fn new(scene: Scene) -> Self {
-        Self { scene, runtime: Runtime::default(), undo: Vec::new(), redo: Vec::new(), saved: Some(0) }
+        Self {
+            scene,
+            runtime: Runtime::default(),
+            undo: Vec::new(),
+            redo: Vec::new(),
+            saved: Some(0),
+            is_shared: false,
+        }
     }
 
     /// The scene with all edits so far. Its stage is a new one after each change.
@@ -91,7 +100,7 @@ impl Session {
     /// Takes back the last edit, also one that has been saved.
     pub fn undo(&mut self) -> Result<()> {
         let stale = self.stale_files();
-        step(&mut self.scene, &mut self.undo, &mut self.redo, "undo")?;
+        step(&mut self.scene, &mut self.undo, &mut self.redo, "undo", self.is_shared)?;
         // This may have been the edit that kept another writer's change out. If not, saving says so.
         if !stale.is_empty() {
             let _ = self.reload(&stale);
@@ -100,7 +109,7 @@ impl Session {
     }
 
     pub fn redo(&mut self) -> Result<()> {
-        step(&mut self.scene, &mut self.redo, &mut self.undo, "redo")
+        step(&mut self.scene, &mut self.redo, &mut self.undo, "redo", self.is_shared)
     }
 
     pub fn has_unsaved_edits(&self) -> bool {
@@ -140,7 +149,8 @@ impl Session {
         let (scene, draft) = (&self.scene, self.scene.draft());
         let mut reloaded = draft.reloaded(changed);
         let mut history = None;
-        if !draft.conflicts().is_empty() {
+        let conflicts = draft.conflicts();
+        if !conflicts.is_empty() {
             let theirs = reloaded.discarded();
             // The changed lines keep their bytes if they still fit. Binary layers have none.
             let unsaved = draft.reverted().undo_to(draft, scene.folder())?;
@@ -148,14 +158,16 @@ impl Session {
                 Ok(carried) => carried,
                 Err(refusal) => {
                     let Some(saved) = self.saved.filter(|&saved| saved <= self.undo.len()) else { return Err(refusal) };
-                    let (replayed, steps) = self.replay(&self.undo[saved..], theirs)?;
+                    let (replayed, steps) = self.replay(&self.undo[saved..], theirs.clone())?;
                     history = Some([&self.undo[..saved], &steps].concat());
                     replayed
                 }
             };
+            scene.check_carried(&scene.with_draft(theirs)?, &scene.with_draft(reloaded.clone())?, &conflicts)?;
         }
         let library = scene.library().reloaded(reloaded.cache().resolver(), changed);
         self.scene = scene.with_draft(reloaded)?.with_library(library.into());
+        self.is_shared = true;
         if let Some(history) = history {
             self.undo = history;
         }
@@ -197,9 +209,12 @@ impl Session {
     }
 }
 
-fn step(scene: &mut Scene, from: &mut Vec<Step>, to: &mut Vec<Step>, verb: &str) -> Result<()> {
+fn step(scene: &mut Scene, from: &mut Vec<Step>, to: &mut Vec<Step>, verb: &str, is_shared: bool) -> Result<()> {
     let last = from.last().ok_or_else(|| RefusalKind::NotFound.because(format!("there is nothing to {verb}")))?;
     let stepped = scene.with_ops(&last.inverse)?;
+    if is_shared {
+        scene.check_removals(&stepped, &last.inverse, usdlook_sdf::Path::root())?;
+    }
     to.push(Step { ops: last.ops.clone(), inverse: stepped.undo_to(scene)? });
     from.pop();
     *scene = stepped;

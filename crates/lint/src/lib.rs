@@ -33,3 +33,4 @@ pub use rule::Rule;
 pub use rules::unreadable_path::RULE as UNREADABLE_PATH;
 pub use rules::unsearched_folder::RULE as UNSEARCHED_FOLDER;
 pub use rules::{RULES, rule};
+pub use shaders::shader_severity;

@@ -175,8 +175,7 @@ impl Linter {
             let finding = rule.finding(problem.diagnostic.clone());
             findings.push(match problem.kind {
                 ProblemKind::UncheckedShader => finding.once_for(&problem.diagnostic.message),
-                ProblemKind::NeedsHalfFloats => finding.with_severity(Severity::Info),
-                _ => finding,
+                kind => finding.with_severity(crate::shader_severity(kind)),
             });
         }
         findings.into_iter()

@@ -1,9 +1,19 @@
-//! Findings about the two stages of a WESL node together.
+//! Findings about WESL shaders.
 
+use usdlook_diagnostic::Severity;
 use usdlook_material::{Implementation, Node, NodeKind};
+use usdlook_shader::ProblemKind;
 
-use crate::Rule;
 use crate::context::Context;
+use crate::{Rule, rule};
+
+/// The level of a shader's problem where no settings change it.
+pub fn shader_severity(kind: ProblemKind) -> Severity {
+    match kind {
+        ProblemKind::NeedsHalfFloats => Severity::Info,
+        _ => rule(kind.rule()).map_or(Severity::Error, |rule| rule.severity),
+    }
+}
 
 impl Context<'_> {
     /// Reports why the two stages of a WESL node do not fit, if that falls under `rule`.

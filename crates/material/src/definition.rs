@@ -27,9 +27,13 @@ pub enum NodeKind {
     UvTexture,
     Transform2d,
     PrimvarReader,
-    Wesl { fragment: Arc<Shader>, vertex: Option<Arc<Shader>>, mesh_inputs: MeshInputs,
+    Wesl {
+        fragment: Arc<Shader>,
+        vertex: Option<Arc<Shader>>,
+        mesh_inputs: MeshInputs,
         /// Why the two stages cannot be drawn together.
-        pairing_problem: Option<Box<Problem>> },
+        pairing_problem: Option<Box<Problem>>,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -31,7 +31,8 @@ impl Library {
 impl Node<'_> {
     /// The shaders of a WESL node, with the values and textures that reach them.
     pub fn look(&self, library: &Library, time: Time) -> Result<Look, BrokenMaterial> {
-        let (Implementation::Wesl(source), Some(NodeKind::Wesl { fragment, vertex, .. })) = (self.implementation, self.kind())
+        let (Implementation::Wesl(source), Some(NodeKind::Wesl { fragment, vertex, .. })) =
+            (self.implementation, self.kind())
         else {
             let message = format!("`{}` is not a WESL shader", self.prim.name());
             let other = || Breakage::MisplacedNode.at(self.prim.location(), message);

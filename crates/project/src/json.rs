@@ -17,13 +17,18 @@ pub fn json_value(value: &TypedValue) -> serde_json::Value {
 
 /// Why a document that has the field `own_field` could not be read. Any other file may be private, and is not quoted.
 pub fn describe_error(error: &serde_json::Error, text: &str, own_field: &str) -> String {
-    const MAX_QUOTED_BYTES: usize = 80;
     if text.trim().is_empty() {
         return "the file is empty".into();
     }
     if !text.contains(&format!("\"{own_field}\"")) || !text.contains("\"version\"") {
         return format!("it lacks the field `version` or `{own_field}`");
     }
+    error_with_line(error, text)
+}
+
+/// A syntax error with the line that it is in, if that is short.
+pub fn error_with_line(error: &serde_json::Error, text: &str) -> String {
+    const MAX_QUOTED_BYTES: usize = 80;
     match text.lines().nth(error.line().saturating_sub(1)).map(str::trim) {
         Some(line) if line.len() <= MAX_QUOTED_BYTES && !error.is_data() => format!("{error}, in `{line}`"),
         _ => error.to_string(),

@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use usdlook_diagnostic::Severity;
-use usdlook_shader::{ProblemKind, Shader, is_builtin};
+use usdlook_shader::{Shader, is_builtin};
 use usdlook_stage::Asset;
 
 use crate::{Error, Finding, Project};
@@ -41,12 +40,7 @@ pub fn load_shader(project: &Project, path: &Path) -> Result<Arc<Shader>, Error>
 pub fn shader_findings(shader: &Shader) -> Vec<Finding> {
     (shader.problems.iter())
         .map(|problem| {
-            let severity = match problem.kind {
-                ProblemKind::UncheckedShader => Severity::Info,
-                ProblemKind::BlockOverflow | ProblemKind::MissingDefault => Severity::Warning,
-                _ => Severity::Error,
-            };
-            Finding::new(problem.kind.rule(), severity, &problem.diagnostic)
+            Finding::new(problem.kind.rule(), usdlook_lint::shader_severity(problem.kind), &problem.diagnostic)
         })
         .collect()
 }

@@ -18,7 +18,7 @@ use crate::modules::{ModuleFile, Modules, source_file};
 use crate::packages::Packages;
 use crate::reflect::{self, Reflector};
 use crate::{
-    BLOCK_SIZE, BUILTIN_PREFIX, Problem, ProblemKind, Program, MAX_TEXTURES, Schema, Shader, ShaderOptions, Stages,
+    BLOCK_SIZE, BUILTIN_PREFIX, MAX_TEXTURES, Problem, ProblemKind, Program, Schema, Shader, ShaderOptions, Stages,
     builtin, engine_field, flags, limits, link, validate,
 };
 

@@ -56,7 +56,9 @@ impl Shader {
         if !Arc::ptr_eq(&place.file, &self.source) {
             return;
         }
-        let moved = |span: Span| Some(Span { start: *offsets.get(span.start as usize)?, end: *offsets.get(span.end as usize)? });
+        let moved = |span: Span| {
+            Some(Span { start: *offsets.get(span.start as usize)?, end: *offsets.get(span.end as usize)? })
+        };
         *place = Location { file: literal.file.clone(), span: place.span.and_then(moved).or(literal.span) };
     }
 }

@@ -23,9 +23,14 @@ const MAX_BINDINGS: u32 = 1000;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Resource {
     Block,
-    Texture { name: String, kind: TextureKind },
+    Texture {
+        name: String,
+        kind: TextureKind,
+    },
     /// With the texture that it is named after.
-    Sampler { texture: Option<String> },
+    Sampler {
+        texture: Option<String>,
+    },
 }
 
 /// An input or output at a location.
@@ -140,7 +145,8 @@ impl EntryReader<'_> {
             if *location >= MAX_LOCATIONS {
                 self.undrawable(place.clone(), format!("a vertex has no location {location}"));
             } else if *location >= MESH_LOCATIONS {
-                let diagnostic = Diagnostic::new(place.clone(), format!("no mesh supplies the vertex location {location}"));
+                let diagnostic =
+                    Diagnostic::new(place.clone(), format!("no mesh supplies the vertex location {location}"));
                 self.problems.push(ProblemKind::UnsuppliedInput.at(diagnostic.label("reads zero")));
             } else if *kind != ScalarKind::Float {
                 let message = format!("the vertex location {location} holds floats, but is read as `{ty}`");
@@ -181,9 +187,12 @@ impl EntryReader<'_> {
             (_, TypeInner::Sampler { comparison: false }, _) => {
                 Resource::Sampler { texture: name.strip_suffix("_sampler").map(Into::into) }
             }
-            (_, _, Some(slot)) if is_plain_texture(ty) => Resource::Texture { name: slot.name.clone(), kind: slot.kind },
+            (_, _, Some(slot)) if is_plain_texture(ty) => {
+                Resource::Texture { name: slot.name.clone(), kind: slot.kind }
+            }
             _ => {
-                return self.undrawable(place, format!("`{name}` is not the block, a `texture_2d<f32>` or a `sampler`"));
+                return self
+                    .undrawable(place, format!("`{name}` is not the block, a `texture_2d<f32>` or a `sampler`"));
             }
         };
         entry.resources.insert(binding.binding, resource);
@@ -194,7 +203,8 @@ impl EntryReader<'_> {
         let module = &self.program.module;
         let functions = module.functions.iter().map(|(_, function)| function);
         let functions = functions.chain(module.entry_points.iter().map(|entry| &entry.function));
-        let arenas: Vec<_> = functions.map(|function| &function.expressions).chain([&module.global_expressions]).collect();
+        let arenas: Vec<_> =
+            functions.map(|function| &function.expressions).chain([&module.global_expressions]).collect();
         for (handle, declared) in module.overrides.iter().filter(|(_, declared)| declared.init.is_none()) {
             let reads_it = |(_, expression): (_, &Expression)| *expression == Expression::Override(handle);
             if let Some(linked) = &declared.name
@@ -218,7 +228,9 @@ fn varying(module: &Module, ty: Handle<Type>, binding: &Option<Binding>, place: 
         location,
         kind: module.types[ty].inner.scalar_kind()?,
         // Not by its handle, which would give the name of an alias.
-        ty: module.to_ctx().type_resolution_to_string(&naga::proc::TypeResolution::Value(module.types[ty].inner.clone())),
+        ty: module
+            .to_ctx()
+            .type_resolution_to_string(&naga::proc::TypeResolution::Value(module.types[ty].inner.clone())),
         interpolation: (interpolation, sampling),
         place,
     })

@@ -28,13 +28,20 @@ impl TextError {
 /// Refuses a file that is not evidently a shader, so that no finding can quote it.
 pub(crate) fn read_shader(resolver: &Resolver, path: &Path) -> Result<String, TextError> {
     let text = read_text(resolver, path)?;
-    if crate::recognize::is_evidently_shader(&text) {
+    let has_shader_name = ["wesl", "wgsl"].contains(&real_extension(resolver, path).as_str());
+    if crate::recognize::is_evidently_shader(&text, has_shader_name) {
         Ok(text)
     } else if text.contains('\0') {
         Err(TextError::Encoding)
     } else {
         Err(TextError::NotAShader)
     }
+}
+
+/// The extension of the file that `path` leads to, through any links.
+pub(crate) fn real_extension(resolver: &Resolver, path: &Path) -> String {
+    let real = resolver.files().real_path(path).unwrap_or_else(|_| path.to_owned());
+    Asset::from_path(&real).extension()
 }
 
 pub(crate) fn read_text(resolver: &Resolver, path: &Path) -> Result<String, TextError> {

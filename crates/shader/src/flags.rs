@@ -58,14 +58,19 @@ pub(crate) fn problems_under_flags(options: &ShaderOptions, resolver: &Resolver,
                 (location.file.path().to_owned(), location.span)
             };
             shader.relocate_diagnostic(&mut problem.diagnostic);
-            if problem.kind == ProblemKind::ShaderError && problems.iter().all(|known| place(known) != place(&problem)) {
+            if problem.kind == ProblemKind::ShaderError && problems.iter().all(|known| place(known) != place(&problem))
+            {
                 problem.diagnostic.notes.push(format!("with the flag `{flag}` {}", if is_on { "on" } else { "off" }));
                 problems.push(problem);
             }
         }
     }
     if shader.flags.len() > MAX_FLAGS {
-        let message = format!("only {MAX_FLAGS} of the {} flags of `{}` are checked both ways", shader.flags.len(), shader.name());
+        let message = format!(
+            "only {MAX_FLAGS} of the {} flags of `{}` are checked both ways",
+            shader.flags.len(),
+            shader.name()
+        );
         problems.push(ProblemKind::UncheckedShader.at(Diagnostic::new(shader.location.clone(), message)));
     }
     problems

@@ -153,7 +153,10 @@ fn unmet_input(input: &Varying, writer: &EntryPoint, writer_name: &str) -> Optio
     let message = match writer.outputs.iter().find(|output| output.location == *location) {
         None => format!("the fragment stage reads location {location}, which {writer_name} does not write"),
         Some(output) if output.ty != *ty => {
-            format!("the fragment stage reads `{ty}` at location {location}, where {writer_name} writes `{}`", output.ty)
+            format!(
+                "the fragment stage reads `{ty}` at location {location}, where {writer_name} writes `{}`",
+                output.ty
+            )
         }
         Some(output) if full_interpolation(output) != full_interpolation(input) => {
             format!("the fragment stage interpolates location {location} otherwise than {writer_name} does")
@@ -174,17 +177,23 @@ fn resource_conflict(fragment: &EntryPoint, vertex: &EntryPoint) -> Option<Probl
                 textures += usize::from(is_texture(&resource));
                 true
             }
-            (Some(Resource::Sampler { .. }), Resource::Sampler { .. }) | (Some(Resource::Block), Resource::Block) => true,
+            (Some(Resource::Sampler { .. }), Resource::Sampler { .. }) | (Some(Resource::Block), Resource::Block) => {
+                true
+            }
             (Some(Resource::Texture { name: first, .. }), Resource::Texture { name, .. }) => first == name,
             _ => false,
         };
         if !agrees {
-            let message = format!("binding {binding} holds something else in the vertex stage than in the fragment stage");
+            let message =
+                format!("binding {binding} holds something else in the vertex stage than in the fragment stage");
             return Some(ProblemKind::ShaderError.at(Diagnostic::new(vertex.place.clone(), message)));
         }
     }
     let only_together = textures > MAX_TEXTURES && !vertex.resources.is_empty();
     only_together.then(|| {
-        undrawable(vertex.place.clone(), &format!("the two stages use {textures} textures, with room for {MAX_TEXTURES}"))
+        undrawable(
+            vertex.place.clone(),
+            &format!("the two stages use {textures} textures, with room for {MAX_TEXTURES}"),
+        )
     })
 }

@@ -106,7 +106,10 @@ impl ShaderLibrary {
         let is_unaffected =
             |shader: &Arc<Shader>| shader.program.is_some() && !shader.dependencies.iter().any(is_changed);
         let mut kept = earlier.loaded.lock().clone();
-        kept.retain(|(path, _), slot| !is_changed(path) && slot.get().is_some_and(is_unaffected));
+        kept.retain(|key, slot| {
+            let holder = key.embedded_at.as_ref().map_or(&key.path, |(layer, _)| layer);
+            !is_changed(holder) && slot.get().is_some_and(is_unaffected)
+        });
         self.loaded.lock().extend(kept);
     }
 

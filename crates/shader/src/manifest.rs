@@ -6,7 +6,7 @@ use serde::Deserialize;
 use usdlook_asset::Resolver;
 use usdlook_diagnostic::{Diagnostic, Location, SourceFile};
 
-use crate::files::read_text;
+use crate::files::{read_text, real_extension};
 
 pub const MANIFEST_FILE: &str = "wesl.toml";
 
@@ -34,7 +34,7 @@ impl Manifest {
             Ok(manifest) => return Ok(Some(manifest)),
             Err(error) => error,
         };
-        let diagnostic = if is_evidently_manifest(&text) {
+        let diagnostic = if real_extension(resolver, path) == "toml" && is_evidently_manifest(&text) {
             let location = Location { file: SourceFile::new(path, text), span: error.span().map(Into::into) };
             Diagnostic::new(location, format!("invalid `{MANIFEST_FILE}`: {}", error.message()))
         } else {

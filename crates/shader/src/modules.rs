@@ -21,9 +21,9 @@ use wgsl_parse::error::ErrorKind;
 
 use crate::bevy_dialect::{self, Translation};
 use crate::files::{TextError, read_shader};
-use crate::{limits, scope};
 use crate::packages::{Packages, package_name};
 use crate::tokens::{self, Kind};
+use crate::{limits, scope};
 
 pub(crate) struct ModuleFile {
     pub source: Arc<SourceFile>,

@@ -1,7 +1,7 @@
 //! Tells a shader, however broken, from any other text.
 //!
 //! A layer or an import can name any file, and a link can give a private file a shader's name. Findings quote what
-//! they point at, so only the content can decide.
+//! they point at, so the content must decide.
 
 use crate::tokens::{self, Kind, Token};
 
@@ -19,10 +19,11 @@ const SHADER_LINE_STARTS: [&str; 10] = [
     "#import bevy",
 ];
 
-pub(crate) fn is_evidently_shader(text: &str) -> bool {
+/// A module of helpers can pass for C, Rust or JavaScript, so it counts only in a file that `has_shader_name` itself.
+pub(crate) fn is_evidently_shader(text: &str, has_shader_name: bool) -> bool {
     let text = text.trim_start_matches('\u{feff}');
     let is_shader_line = |line: &str| SHADER_LINE_STARTS.iter().any(|start| line.trim_start().starts_with(start));
-    text.lines().any(is_shader_line) || is_only_comments(text) || looks_like_a_module(text)
+    text.lines().any(is_shader_line) || has_shader_name && (is_only_comments(text) || looks_like_a_module(text))
 }
 
 fn is_only_comments(text: &str) -> bool {

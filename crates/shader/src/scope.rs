@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 use usdlook_diagnostic::Diagnostic;
 use wesl::ModulePath;
 use wesl::syntax::{
-    Attribute, AttributeNode, BinaryOperator, Expression, ImportContent, LiteralExpression, TranslationUnit, UnaryOperator,
+    Attribute, AttributeNode, BinaryOperator, Expression, ImportContent, LiteralExpression, TranslationUnit,
+    UnaryOperator,
 };
 use wgsl_parse::SyntaxNode;
 
@@ -21,7 +22,9 @@ fn holds(condition: &Expression, features: &Features) -> Option<bool> {
         Expression::Literal(LiteralExpression::Bool(value)) => *value,
         Expression::TypeOrIdentifier(flag) => features.get(flag.ident.name().as_str()).is_some_and(|&on| on),
         Expression::Parenthesized(inner) => holds(&inner.expression, features)?,
-        Expression::Unary(unary) if unary.operator == UnaryOperator::LogicalNegation => !holds(&unary.operand, features)?,
+        Expression::Unary(unary) if unary.operator == UnaryOperator::LogicalNegation => {
+            !holds(&unary.operand, features)?
+        }
         Expression::Binary(binary) => {
             let (left, right) = (holds(&binary.left, features)?, holds(&binary.right, features)?);
             match binary.operator {
@@ -102,7 +105,9 @@ pub(crate) fn escape_from_package(file: &ModuleFile, module: &ModulePath) -> Opt
         steps = if word.text == "super" { steps + 1 } else { 0 };
         if steps > module.components.len() {
             let diagnostic = Diagnostic::new(file.at(word.range()), "`super` leads above the root of the package");
-            return Some(diagnostic.help("the root is the shader's folder, unless a `wesl.toml` further up names another"));
+            return Some(
+                diagnostic.help("the root is the shader's folder, unless a `wesl.toml` further up names another"),
+            );
         }
     }
     None

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,9 @@ use super::lock::{Lock, try_lock};
 use super::swap::{Digest, Swap, Undo, digest};
 
 const EXTENSION: &str = "journal";
+
+/// How long a journal waits for folders that are not there, as on a drive that is not mounted.
+const PATIENCE: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// The first line of a journal. Each further line is a [`Phase`].
 #[derive(Serialize, Deserialize)]
@@ -71,6 +74,8 @@ pub struct Recovery {
     pub restored: Vec<PathBuf>,
     /// They were written and have been changed again, so they are left.
     pub changed_since: Vec<PathBuf>,
+    /// They keep the edit, which other files lack, because their old content is gone.
+    pub left_edited: Vec<PathBuf>,
     /// They could not be put back. The next command tries again.
     pub failed: Vec<(PathBuf, io::Error)>,
 }
@@ -127,10 +132,13 @@ pub fn recover() -> Recovery {
     let mut all = Recovery::default();
     for folder in folders().into_iter().filter(|folder| is_private_folder(folder)) {
         for entry in folder.read_dir().into_iter().flatten().flatten() {
-            if let Some(journal) = Journal::abandoned_at(entry.path()) {
+            if let Some(journal) = Journal::abandoned_at(entry.path())
+                && !journal.waits_for_folders()
+            {
                 let undone = journal.undo();
                 all.restored.extend(undone.restored);
                 all.changed_since.extend(undone.changed_since);
+                all.left_edited.extend(undone.left_edited);
                 all.failed.extend(undone.failed);
             }
         }
@@ -192,6 +200,12 @@ impl Journal {
         Some(Self { plan, phase, file: Some((file, path)) })
     }
 
+    fn waits_for_folders(&self) -> bool {
+        let written = self.file.as_ref().and_then(|(file, _)| file.metadata().ok()?.modified().ok());
+        let is_recent = written.is_some_and(|time| time.elapsed().unwrap_or_default() < PATIENCE);
+        is_recent && self.swaps().iter().all(|swap| !swap.folder().exists())
+    }
+
     /// One for each file, in order.
     pub(super) fn swaps(&self) -> Vec<Swap> {
         let own_folder = self.file.as_ref().and_then(|(_, path)| path.parent());
@@ -219,6 +233,9 @@ impl Journal {
         if self.phase == Phase::Swapping {
             for (swap, file) in self.swaps().into_iter().zip(&self.plan.files) {
                 if !swap.may_have_happened(file.is_new) {
+                    if swap.holds(file.written) {
+                        recovery.left_edited.push(swap.target);
+                    }
                     continue;
                 }
                 // A folder that cannot be locked may still hold a file that can be put back.
@@ -229,6 +246,10 @@ impl Journal {
                     Ok(Undo::ChangedSince) => recovery.changed_since.push(swap.target),
                     Err(error) => recovery.failed.push((swap.target, error)),
                 }
+            }
+            // Then the edit is whole.
+            if recovery.left_edited.len() == self.plan.files.len() {
+                recovery.left_edited.clear();
             }
             if !recovery.failed.is_empty() {
                 return recovery;

@@ -79,6 +79,10 @@ impl Swap {
         read_if_present(&self.target)
     }
 
+    pub(super) fn holds(&self, content: Option<Digest>) -> bool {
+        self.present().is_ok_and(|present| present.as_deref().map(digest) == content)
+    }
+
     fn open_target(&self) -> io::Result<File> {
         File::options().write(true).open(&self.target)
     }

@@ -52,7 +52,7 @@ pub(crate) struct Args {
     #[arg(long)]
     dependents: bool,
     /// Check what the changes in git's index affect, as a commit would hold it; PATHS count as changed too
-    #[arg(long)]
+    #[arg(long, conflicts_with = "fix")]
     staged: bool,
 }
 

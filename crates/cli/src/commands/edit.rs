@@ -7,6 +7,7 @@ use usdlook_asset::{decode_text, read_text};
 use usdlook_edit::{Applied, Destination, EditOptions, RefusalKind, Request, Scene, UsdOp};
 use usdlook_project::composition::composition_findings;
 use usdlook_project::editing::{EDIT_VERSION, RefusedOutput, bind_request, destination, prim_path};
+use usdlook_project::json::error_with_line;
 use usdlook_project::{FileName, WorkingDirectory};
 
 use super::options::parse_time;
@@ -166,8 +167,10 @@ fn read_ops(file: &Path, undo: bool) -> Result<Vec<UsdOp>, Error> {
         Ok(printed) => {
             Err(invalid(format!("the ops are of version {}, and this is for version {EDIT_VERSION}", printed.version)))
         }
-        Err(error) if undo => Err(invalid(format!("`--undo` needs all that `--format json` printed: {error}"))),
-        Err(error) => Err(invalid(format!("expected an array of ops, or all that `--format json` printed: {error}"))),
+        Err(error) => {
+            let expected = if undo { "`--undo` needs" } else { "expected an array of ops, or" };
+            Err(invalid(format!("{expected} all that `--format json` printed: {}", error_with_line(&error, json))))
+        }
     }
 }
 
@@ -270,6 +273,10 @@ pub(super) fn recover() {
         terminal::note(format_args!(
             "warning: an edit was cut short; {name} has changed since, so it is left as it is"
         ));
+    }
+    for file in recovery.left_edited {
+        let name = FileName::new(file);
+        terminal::note(format_args!("warning: an edit was cut short; {name} keeps it, as its old content is gone"));
     }
     for (file, error) in recovery.failed {
         let name = FileName::new(file);

@@ -8,7 +8,7 @@ use usdlook_project::render::{
     Background, Options, PictureFormat, Renderer, Shot, Subject, ToneMap, Viewpoint, picture_format,
 };
 use usdlook_project::shaders::{is_shader_file, load_shader};
-use usdlook_shader::{Look, ParamValue, ProblemKind};
+use usdlook_shader::{Look, ParamValue};
 
 use super::options::parse_time;
 use super::{GlobalOptions, Outcome};
@@ -123,9 +123,8 @@ impl Args {
         }
         let project = global.project(&self.scene)?;
         let shader = load_shader(&project, &self.scene)?;
-        let clipped = shader.problems.iter().filter(|problem| problem.kind == ProblemKind::BlockOverflow);
         let findings =
-            clipped.map(|problem| Finding::new("dropped-input", Severity::Warning, &problem.diagnostic)).collect();
+            shader.zeroed_inputs().map(|input| Finding::new("dropped-input", Severity::Warning, input)).collect();
         Ok((project, Shot::of_look(Look::new(shader), options), findings))
     }
 

@@ -1,6 +1,8 @@
 //! `shader=PATH`: makes a prim's surface a WESL shader, adding what is missing on the way to it.
 
-use usdlook_material::{Bindings, Implementation, Node, Purpose, implementation, is_material, is_shader, is_source_code, surface};
+use usdlook_material::{
+    Bindings, Implementation, Node, Purpose, implementation, is_material, is_shader, is_source_code, surface,
+};
 use usdlook_sdf::{Path, Scalar, Token, Value, ValueType, token};
 use usdlook_stage::{Prim, Time};
 

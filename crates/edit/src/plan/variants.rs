@@ -1,12 +1,12 @@
 //! Keeps an edit of one variant choice from changing the others.
 
 use rustc_hash::FxHashSet;
-use usdlook_material::{Bindings, Purpose, is_material, surface};
+use usdlook_material::{Bindings, Network, Purpose, can_be_bound, is_material, surface};
 use usdlook_sdf::{Element, ListOpKind, Path, Token};
 use usdlook_shader::to_snake_case;
 use usdlook_stage::{Asset, ChoiceScope, Layer, Prim, Property, PropertyOpinion, Selection, Stage, Time};
 
-use super::{Plan, Request, instance_data, surface_of};
+use super::{Plan, Request, instance_data};
 use crate::refusal::Result;
 use crate::{Refusal, RefusalKind, Scene, UsdOp};
 
@@ -229,22 +229,40 @@ impl Proof<'_> {
     /// A choice that binds a material from elsewhere cannot hold an edit of it. That will do only if the other choices
     /// bind other materials.
     fn check_shared_material(&self) -> Result<()> {
-        let (stage, prim, edited) = (self.before.stage(), self.request.prim(), self.plan.property);
-        let surface_on = |stage: &Stage| Some(surface_of(stage.prim(prim)?).ok()?.path());
-        for &named in self.named {
-            if !prim.starts_with(named.prim) || edited.starts_with(named.prim) {
-                continue;
-            }
-            let Some(surface) = surface_on(stage) else { continue };
+        let edited = self.plan.property;
+        for &named in self.named.iter().filter(|named| !edited.starts_with(named.prim)) {
             let sets = self.before.prim(named.prim)?.variant_sets();
             for choice in sets.iter().filter(|set| set.name == named.set).flat_map(|set| set.choices()) {
                 let other = Selection { choice, ..named };
-                if other != named && surface_on(&stage.with_selection(other)) == Some(surface) {
+                // An op that removes a spec shows only before the edit.
+                if other != named && [self.before, self.after].iter().any(|scene| self.is_used_under(scene, other)) {
                     return Err(shared_material(edited, named, other));
                 }
             }
         }
         Ok(())
+    }
+
+    /// Whether a written spec has a part in a material that is bound at or below the owner of `choice`.
+    fn is_used_under(&self, scene: &Scene, choice: Selection) -> bool {
+        let stage = scene.stage().with_selection(choice);
+        let mut seen = FxHashSet::default();
+        for prim in stage.prim(choice.prim).into_iter().flat_map(Prim::descendants).filter(|&prim| can_be_bound(prim)) {
+            let bindings = Bindings::at(prim);
+            for purpose in [Purpose::PREVIEW, Purpose("full")] {
+                let Some(material) = bindings.material(prim, purpose) else { continue };
+                if !seen.insert(material.path()) {
+                    continue;
+                }
+                let network = Network::new(material, scene.library());
+                let parts = material.descendants().chain(network.nodes().iter().map(|node| node.prim));
+                let mut opinions = parts.flat_map(Prim::properties).flat_map(Property::opinions);
+                if opinions.any(|opinion| self.is_written(opinion)) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 }
 

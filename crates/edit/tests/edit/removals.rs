@@ -1,7 +1,7 @@
 //! Nothing is removed from under its users.
 
 use serde_json::{Value, json};
-use usdlook_edit::{EditOptions, RefusalKind, Request};
+use usdlook_edit::{EditOptions, RefusalKind, Request, Session};
 
 use crate::{Folder, ops, path};
 
@@ -111,4 +111,52 @@ fn what_is_unused_or_dealt_with_goes() {
     ] {
         folder.open("s.usda").apply(&ops(edit.clone())).unwrap_or_else(|refusal| panic!("{edit}: {refusal}"));
     }
+}
+
+fn bind_box(material: &str) -> Value {
+    json!({"op": "SetRelationship", "layer": "s.usda", "path": "/Box.material:binding", "targets": [material]})
+}
+
+fn save(folder: &Folder, op: Value) {
+    folder.open("s.usda").apply(&ops(json!([op]))).unwrap().draft().save().unwrap();
+}
+
+#[test]
+fn two_writers_cannot_leave_a_user_dangling_between_them() {
+    let (bind, removal) = (bind_box("/Looks/Free"), remove("s.usda", "/Looks/Free"));
+    for (ours, theirs) in [(&bind, &removal), (&removal, &bind)] {
+        let folder = folder();
+        let mut session = Session::new(folder.open("s.usda"));
+        session.apply(ops(json!([ours]))).unwrap();
+        save(&folder, theirs.clone());
+        let saved = folder.text("s.usda");
+        assert_eq!(session.save().unwrap_err().kind, RefusalKind::Conflict, "{ours}");
+        assert_eq!(folder.text("s.usda"), saved);
+    }
+}
+
+#[test]
+fn what_another_writer_broke_alone_does_not_stop_a_save() {
+    let folder = folder();
+    let mut session = Session::new(folder.open("s.usda"));
+    session.apply(ops(json!([bind_box("/Looks/Free")]))).unwrap();
+    folder.write("s.usda", SCENE.replace("def \"Member\" {}\n", ""));
+    session.save().unwrap();
+}
+
+#[test]
+fn an_undo_does_not_remove_what_has_been_bound_since() {
+    let folder = folder();
+    let mut session = Session::new(folder.open("s.usda"));
+    let add = json!([{"op": "AddPrim", "layer": "s.usda", "path": "/Looks/New", "type": "Material"}]);
+    let undo = session.apply(ops(add)).unwrap().undo;
+    session.save().unwrap();
+    assert!(folder.open("s.usda").apply(&undo).is_ok());
+    save(&folder, bind_box("/Looks/New"));
+    assert_eq!(folder.open("s.usda").apply(&undo).err().unwrap().kind, RefusalKind::Conflict);
+    session.reload(&[folder.path("s.usda")]).unwrap();
+    assert_eq!(session.undo().unwrap_err().kind, RefusalKind::Conflict);
+
+    let remove_library = json!([{"op": "RemoveLayer", "layer": "lib.usda", "text": LIBRARY}]);
+    assert_eq!(folder.open("s.usda").apply(&ops(remove_library)).err().unwrap().kind, RefusalKind::Conflict);
 }

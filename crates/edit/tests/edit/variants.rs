@@ -173,12 +173,15 @@ fn a_material_of_one_choice_is_bound_only_there() {
 
 #[test]
 fn a_material_outside_the_named_choice_is_edited_only_if_no_other_choice_uses_it() {
-    for (blue, is_refused) in [("/Asset/Other", false), ("/Asset/M", true)] {
+    for (blue, is_refused) in [("/Asset/Other", false), ("/Asset/M", true), ("/Asset/Heir", true)] {
         let binds = |material: &str| format!("{{\nrel material:binding = <{material}>\n}}");
         let looks = set_of("look", &[("red", &binds("/Asset/M")), ("blue", &binds(blue))]);
-        let folder = folder(&asset("", &format!("def Cube \"Crate\" (variantSets = \"look\") {{\n{looks}}}")));
+        let heir = "def Material \"Heir\" (inherits = </Asset/M>) {}";
+        let folder = folder(&asset("", &format!("{heir}\ndef Cube \"Crate\" (variantSets = \"look\") {{\n{looks}}}")));
         let options = EditOptions { variants: vec!["/Asset/Crate{look=red}".parse().unwrap()], ..inside("") };
-        assert_eq!(set(&folder.open("a.usda"), "/Asset/Crate", "roughness=0.25", &options).is_err(), is_refused);
+        for prim in ["/Asset/Crate", "/Asset/M", "/Asset/M/S"] {
+            assert_eq!(set(&folder.open("a.usda"), prim, "roughness=0.25", &options).is_err(), is_refused, "{prim}");
+        }
     }
 }
 

@@ -21,7 +21,8 @@ surface is a node that gives none, or it is past a limit: 500 nodes, and 13 diff
         Check::Shader(ProblemKind::UnsuppliedInput),
         Check::Shader(ProblemKind::NeedsHalfFloats),
         Check::Node(stages),
-        Check::Surface(network)],
+        Check::Surface(network),
+    ],
 };
 
 fn network<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {

@@ -57,6 +57,8 @@ pub(super) struct Walk {
     skipped: BTreeMap<PathBuf, Skip>,
     /// Without links.
     searched_folders: BTreeSet<PathBuf>,
+    /// The tracked layers and shaders of each work tree, so that git is asked once.
+    tracked: HashMap<PathBuf, BTreeSet<PathBuf>>,
 }
 
 impl Walk {
@@ -104,20 +106,18 @@ impl Walk {
 
     /// Adds the tracked files that `.gitignore` has hidden from the walk.
     fn add_tracked(&mut self, top: PathBuf, folder: &Path, real_folder: &Path, excluded: &Gitignore) {
-        let repository = Repository::at(top);
-        let tracked = match repository.tracked_files() {
-            Ok(tracked) => tracked,
-            Err(error) => {
-                self.skipped.insert(repository.top.join(".git"), Skip::GitFailed(error.to_string()));
-                return;
-            }
-        };
+        if !self.tracked.contains_key(&top) {
+            let files = Repository::at(top.clone()).tracked_files().unwrap_or_else(|error| {
+                self.skipped.insert(top.join(".git"), Skip::GitFailed(error.to_string()));
+                Vec::new()
+            });
+            self.tracked.insert(top.clone(), files.into_iter().filter(|file| is_layer_or_shader(file)).collect());
+        }
+        let from_folder = self.tracked[&top].range(real_folder.to_owned()..);
+        let below: Vec<PathBuf> =
+            from_folder.map_while(|real| Some(real.strip_prefix(real_folder).ok()?.to_owned())).collect();
         let mut filter = TrackedFilter::new(folder, excluded);
-        for real in &tracked {
-            let Ok(inside) = real.strip_prefix(real_folder) else { continue };
-            if !is_layer_or_shader(inside) {
-                continue;
-            }
+        for inside in below {
             let path = folder.join(inside);
             if !self.files.contains(&path) && filter.admits(&path) && path.symlink_metadata().is_ok() {
                 self.add(&path);

@@ -9,20 +9,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use usdlook_stage::{Files, absolute};
 
 use super::snapshot::Side;
-use crate::git::{Tree, work_tree};
+use crate::git::work_tree;
 
 /// Reads one side's images, but only those that really lie in its work tree, mapped folders or search paths.
 pub(super) struct ConfinedFiles {
     files: Arc<dyn Files>,
-    /// Says where links lead, for a side that is read through git.
-    tree: Option<Arc<Tree>>,
     /// Without links.
     folders: Vec<PathBuf>,
     has_refused: AtomicBool,
 }
 
 impl ConfinedFiles {
-    pub(super) fn new(side: &Side, tree: Option<Arc<Tree>>) -> Self {
+    pub(super) fn new(side: &Side) -> Self {
         let config = &side.project.config;
         let mut folders: Vec<PathBuf> = config.map.values().chain(&config.search_paths).cloned().collect();
         if let Some(scene) = side.stage.as_ref().and_then(|stage| stage.root_layer().asset.file()) {
@@ -32,7 +30,6 @@ impl ConfinedFiles {
         }
         Self {
             files: side.project.library.shaders().resolver().files().clone(),
-            tree,
             folders: folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect(),
             has_refused: AtomicBool::new(false),
         }
@@ -61,11 +58,12 @@ impl Files for ConfinedFiles {
         self.files.list(folder)
     }
 
+    fn real_path(&self, file: &Path) -> io::Result<PathBuf> {
+        self.files.real_path(file)
+    }
+
     fn read_range(&self, file: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
-        let real = match &self.tree {
-            Some(tree) => tree.real_path(file)?,
-            None => file.canonicalize()?,
-        };
+        let real = self.real_path(file)?;
         if !self.folders.iter().any(|folder| real.starts_with(folder)) {
             self.has_refused.store(true, Ordering::Relaxed);
             return Err(io::Error::other("it is outside the work tree, the mapped folders and the search paths"));

@@ -11,7 +11,6 @@ use super::change::{Change, Diff, Pictures, Subject};
 use super::confinement::ConfinedFiles;
 use super::snapshot::Side;
 use crate::Error;
-use crate::git::Tree;
 use crate::render::{self, Options, Picture, PictureFormat, Renderer, Shot};
 
 const SIZE: [u32; 2] = [320; 2];
@@ -20,15 +19,10 @@ const MAX_ROWS: usize = 60;
 const DIFFERENCE_GAIN: u8 = 4;
 
 /// The rows of pictures for each of the first sections of the diff, and a remark if something is left out.
-/// `trees` hold the files of the sides that are read through git.
-pub(crate) fn draw(
-    diff: &Diff,
-    sides: [&Side; 2],
-    trees: [Option<Arc<Tree>>; 2],
-) -> Result<(Vec<Vec<Pictures>>, Option<String>), Error> {
+pub(crate) fn draw(diff: &Diff, sides: [&Side; 2]) -> Result<(Vec<Vec<Pictures>>, Option<String>), Error> {
     // One for each side, as a renderer keeps textures by their paths, which both sides may share.
     let mut renderers = [Renderer::new()?, Renderer::new()?];
-    let files = [0, 1].map(|index| Arc::new(ConfinedFiles::new(sides[index], trees[index].clone())));
+    let files = sides.map(|side| Arc::new(ConfinedFiles::new(side)));
     let resolvers = files.clone().map(|files| Arc::new(Resolver::new(files)));
     // Every section gets a row before any gets a second.
     let mut spare_rows = MAX_ROWS.saturating_sub(diff.sections().count());

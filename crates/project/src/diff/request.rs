@@ -47,8 +47,6 @@ type Trees = [Option<Arc<Tree>>; 2];
 pub struct Compared {
     pub diff: Diff,
     sides: [Side; 2],
-    #[cfg_attr(not(feature = "render"), expect(dead_code, reason = "only pictures need them"))]
-    trees: Trees,
 }
 
 impl DiffRequest<'_> {
@@ -64,7 +62,7 @@ impl DiffRequest<'_> {
             require_content(&trees, revision)?;
         }
         let (diff, sides) = compared?;
-        Ok(Compared { diff, sides, trees })
+        Ok(Compared { diff, sides })
     }
 
     fn compare(&self, [old, new]: &[Side; 2]) -> Diff {
@@ -156,7 +154,7 @@ impl Compared {
             return (Vec::new(), None);
         }
         #[cfg(feature = "render")]
-        let drawn = super::pictures::draw(&self.diff, self.sides.each_ref(), self.trees.clone());
+        let drawn = super::pictures::draw(&self.diff, self.sides.each_ref());
         #[cfg(not(feature = "render"))]
         let drawn = Err("this build lacks the feature `render`.");
         drawn.unwrap_or_else(|error| (Vec::new(), Some(format!("There are no pictures: {error}"))))

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use usdlook_diagnostic::Location;
 use usdlook_geom::Primvar;
-use usdlook_material::{Implementation, Input, Network, Node, NodeKind, Parameter, Supply, driven_ports, surface};
+use usdlook_material::{Implementation, Input, Network, Node, NodeKind, Parameter, Supply, driven_ports, is_source_code, surface};
 use usdlook_sdf::{Components, Path, Scalar, TypedValue, Value, token};
 use usdlook_shader::Shader;
 use usdlook_stage::{Asset, Prim, Property, Time, ValueSource};
@@ -222,9 +222,9 @@ impl Side {
                 std::iter::once(fragment).chain(vertex).for_each(|stage| hash_code(stage, &mut hasher));
                 // Either fault draws the error pattern.
                 (source.vertex.is_some(), source.interface_mismatch(fragment).is_some()).hash(&mut hasher);
-                let names: Vec<String> =
-                    std::iter::once(source.fragment).chain(source.vertex).map(|stage| value_of(stage).shown).collect();
-                let setting = Setting::new(Kind::Shader, names.join(" + "), Some(Location::whole(&fragment.source)));
+                let name = |stage| if is_source_code(stage) { fragment.name() } else { value_of(stage).shown };
+                let names: Vec<String> = std::iter::once(source.fragment).chain(source.vertex).map(name).collect();
+                let setting = Setting::new(Kind::Shader, names.join(" + "), Some(fragment.location.clone()));
                 Setting { identity: Identity::Hash(hasher.finish()), ..setting }
             }
             (Implementation::Wesl(source), _) => self.files(source.fragment, Kind::Shader),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use usdlook_edit::UsdOp;
 
 use crate::Error;
+use crate::json::error_with_line;
 
 /// Changes to layers, applied in order. They print as, and parse from, the JSON array that `usdlook apply` takes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +33,7 @@ impl FromStr for Ops {
     type Err = Error;
 
     fn from_str(json: &str) -> Result<Self, Error> {
-        serde_json::from_str(json).map_err(|error| Error::Usage(format!("these are not valid ops: {error}")))
+        let invalid = |error| Error::Usage(format!("these are not valid ops: {}", error_with_line(&error, json)));
+        serde_json::from_str(json).map_err(invalid)
     }
 }

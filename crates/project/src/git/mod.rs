@@ -47,7 +47,8 @@ impl Repository {
 
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
-        command.arg("-C").arg(&self.top).args(arguments).stdin(Stdio::null());
+        // A folder that came with its own `.git` could name a program there, which reading the index would run.
+        command.args(["-c", "core.fsmonitor=false", "-C"]).arg(&self.top).args(arguments).stdin(Stdio::null());
         // A partial clone would fetch what it lacks. A git too old for the first variable obeys the second.
         command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "").env("GIT_OPTIONAL_LOCKS", "0");
         // In a hook these name the hook's repository, which may be another.

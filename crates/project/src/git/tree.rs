@@ -34,6 +34,8 @@ pub(crate) struct Tree {
     entries: Entries,
     untracked: Untracked,
     ignored: OnceLock<BTreeSet<PathBuf>>,
+    /// What the commit deletes. Others will lack it, even if it stays on this disk as an ignored file.
+    deleted: BTreeSet<PathBuf>,
     link_targets: Mutex<HashMap<PathBuf, PathBuf>>,
     submodules: HashMap<PathBuf, OnceLock<Option<Tree>>>,
     unavailable: Unavailable,
@@ -59,6 +61,7 @@ impl Tree {
             entries,
             untracked,
             ignored: OnceLock::new(),
+            deleted: BTreeSet::new(),
             link_targets: Mutex::default(),
             unavailable: Unavailable::default(),
         }
@@ -75,7 +78,9 @@ impl Tree {
 
     /// What a commit would hold.
     pub(crate) fn staged(repository: &Repository) -> io::Result<Self> {
-        Ok(Self::new(repository.clone(), repository.staged()?, Untracked::Ignored))
+        let entries = repository.staged()?;
+        let deleted = repository.staged_changes()?.into_iter().filter(|path| !entries.contains_key(path)).collect();
+        Ok(Self { deleted, ..Self::new(repository.clone(), entries, Untracked::Ignored) })
     }
 
     /// The disk, with the files that a sparse checkout leaves out.
@@ -104,16 +109,6 @@ impl Tree {
     /// The files that were asked for and whose content the clone lacks, each with the id of its object.
     pub(crate) fn unavailable(&self) -> BTreeMap<PathBuf, String> {
         self.unavailable.lock().clone()
-    }
-
-    /// The path of the file that [`Files::read`] would read, with no link left in it.
-    #[cfg(feature = "render")]
-    pub(crate) fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
-        match self.find(path) {
-            (path, Found::File(..)) => Ok(path),
-            (path, Found::OnDisk) => path.canonicalize(),
-            (_, Found::NoFile(_)) => Err(io::ErrorKind::NotFound.into()),
-        }
     }
 
     fn find(&self, path: &Path) -> (PathBuf, Found<'_>) {
@@ -170,6 +165,9 @@ impl Tree {
     fn takes_from_disk(&self, path: &Path) -> bool {
         if self.untracked == Untracked::All {
             return true;
+        }
+        if path.ancestors().any(|above| self.deleted.contains(above)) {
+            return false;
         }
         // Listing what is ignored walks the whole work tree, which most paths that are not there can spare.
         if !path.exists() && self.first_link_on_disk(path).is_none() {
@@ -259,6 +257,14 @@ impl Tree {
 }
 
 impl Files for Tree {
+    fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+        match self.find(path) {
+            (path, Found::File(..)) => Ok(path),
+            (path, Found::OnDisk) => path.canonicalize(),
+            (_, Found::NoFile(_)) => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+
     fn size(&self, path: &Path) -> Option<u64> {
         match self.find(path) {
             (path, Found::File(_, entry)) if entry.checkout == Checkout::Same => Disk.size(&path),

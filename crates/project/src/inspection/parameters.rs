@@ -2,7 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use usdlook_material::{Implementation, Input, Library, Network, Parameter, Source, driven_ports, surface};
+use usdlook_material::{
+    Implementation, Input, Library, Network, Parameter, Source, driven_ports, is_source_code, surface,
+};
 use usdlook_sdf::{TypedValue, Value};
 use usdlook_stage::{Prim, Property, Resolved, Time, ValueSource};
 use usdlook_usda::format_value;
@@ -100,6 +102,7 @@ pub(super) fn driven(gprim: Prim, material: Option<Prim>, library: &Library, tim
 fn node(node: &usdlook_material::Node, time: Time) -> Node {
     let shader = match node.implementation {
         Implementation::Id(_, id) => Some(id.into()),
+        Implementation::Wesl(source) if is_source_code(source.fragment) => Some(source.fragment.name().into()),
         Implementation::Wesl(source) => source.fragment.text(Time::Default),
         Implementation::Source(attribute, _) if attribute.name().ends_with("Asset") => attribute.text(Time::Default),
         _ => None,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use rustc_hash::{FxHashMap, FxHashSet};
-use usdlook_shader::{Look, Resource, LookKey};
+use usdlook_shader::{Look, LookKey, Resource};
 
 use super::SceneFault;
 use super::gpu::{self, Gpu};
@@ -185,8 +185,11 @@ impl Batches {
                 }
             }
             for instance in &object.instances {
-                let pass =
-                    Pass::color(&self.materials[material].effect.interface, object.double_sided, instance.is_mirrored());
+                let pass = Pass::color(
+                    &self.materials[material].effect.interface,
+                    object.double_sided,
+                    instance.is_mirrored(),
+                );
                 let block = self.materials[material].block_for(instance, sun_direction);
                 batches
                     .entry(BatchKey { material, pass, block, mesh, blended })
@@ -248,9 +251,7 @@ impl Batches {
         self.pipelines.loop_probe(&effect)?;
         let mut material = match gathering.earlier.remove(&key) {
             Some(material) => material,
-            None => {
-                Material::new(look, effect, &mut self.textures).inspect(|_| self.materials_created += 1)?
-            }
+            None => Material::new(look, effect, &mut self.textures).inspect(|_| self.materials_created += 1)?,
         };
         material.reuse(look);
         self.materials.push(material);

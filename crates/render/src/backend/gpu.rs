@@ -34,7 +34,8 @@ impl Gpu {
         };
         let adapter = adapter.ok_or(RenderError::NoAdapter)?;
         let required_features = adapter.features() & wgpu::Features::SHADER_F16;
-        let descriptor = wgpu::DeviceDescriptor { required_features, required_limits: limits(&adapter), ..Default::default() };
+        let descriptor =
+            wgpu::DeviceDescriptor { required_features, required_limits: limits(&adapter), ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| RenderError::Refused(error.to_string()))?;
         let gpu = Self::from_device(device, queue);

@@ -8,7 +8,10 @@ use naga::ScalarKind;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use usdlook_shader::{BUILTIN_PREFIX, Interface, MESH_LOCATIONS, Resource, Stage, Varying, default_vertex_shader, LOOP_REPORT_ENTRY, Look, LoopGuard, Shader, ShaderLibrary};
+use usdlook_shader::{
+    BUILTIN_PREFIX, Interface, LOOP_REPORT_ENTRY, Look, LoopGuard, MESH_LOCATIONS, Resource, Shader, ShaderLibrary,
+    Stage, Varying, default_vertex_shader,
+};
 
 use super::gpu::{self, Gpu};
 use super::loop_report::{LoopReport, shader_id};
@@ -232,8 +235,9 @@ impl Pipelines {
 
     fn create(&self, effect: Option<&Effect>, pass: Pass) -> Result<wgpu::RenderPipeline, RenderError> {
         let custom = effect.and_then(|effect| effect.interface.vertex.as_ref().zip(effect.vertex.as_ref()));
-        let depth_only =
-            effect.is_none().then(|| vertex_stage(&self.gpu, &internal_shader("depth.wesl", include_str!("../../shaders/depth.wesl"))));
+        let depth_only = effect
+            .is_none()
+            .then(|| vertex_stage(&self.gpu, &internal_shader("depth.wesl", include_str!("../../shaders/depth.wesl"))));
         let depth_only = depth_only.transpose().map_err(|error| RenderError::Refused(error.to_string()))?;
         let (default_stage, default_module) = depth_only.as_ref().unwrap_or(&self.default_vertex);
         let (stage, mut module) = custom.unwrap_or((default_stage, default_module));

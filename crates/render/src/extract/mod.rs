@@ -151,7 +151,7 @@ impl Extraction {
 
     /// A look on the preview ball.
     pub fn of_look(look: Look) -> Self {
-        let source = Source { prim: Path::root(), location: Location::whole(&look.shader.source) };
+        let source = Source { prim: Path::root(), location: look.shader.location.clone() };
         let mut extraction = Self { looks: vec![source.clone()], ..Self::default() };
         extraction.scene.looks.push(look);
         extraction.add_ball(&ball(), Vec3::ZERO, Some(0), source);

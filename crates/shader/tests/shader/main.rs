@@ -2,6 +2,7 @@
 
 mod hostile;
 mod imports;
+mod interface;
 mod looks;
 mod reflection;
 
