@@ -82,10 +82,9 @@ impl Inputs {
         true
     }
 
-    /// Takes on what was found around a part of `all`: its other layers, and its folders.
+    /// Takes on what was found around a part of `all`: the layers that are not checked, and the folders.
     pub(crate) fn share_surroundings(&mut self, all: &Self) {
-        self.bystanders
-            .extend(all.layers.iter().chain(&all.bystanders).filter(|layer| !self.layers.contains(layer)).cloned());
+        self.bystanders.extend(all.bystanders.difference(&self.layers).cloned());
         self.writable.extend(all.writable.iter().cloned());
     }
 

@@ -1,10 +1,11 @@
 //! Sorts the files to check into projects: each goes with the `usdlook.toml` that is nearest to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use usdlook_stage::Files;
+use rayon::prelude::*;
+use usdlook_stage::{Asset, Files, reach};
 
 use super::dependents::inputs_with_dependents;
 use super::inputs::Inputs;
@@ -19,6 +20,37 @@ type ConfigFile = Option<PathBuf>;
 pub(super) struct Part {
     pub(super) project: Project,
     pub(super) inputs: Inputs,
+}
+
+/// Makes the layers of other parts that use a part's own, by however many steps, its bystanders.
+pub(super) fn add_users_from_other_parts(parts: &mut [Part]) {
+    if parts.len() < 2 {
+        return;
+    }
+    let mut uses: Vec<(Asset, Vec<Asset>)> = Vec::new();
+    for Part { project, inputs } in &*parts {
+        let layers = inputs.layers.par_iter().chain(&inputs.bystanders);
+        uses.par_extend(layers.map(|layer| (layer.clone(), used_layers(project, layer))));
+    }
+    let mut users: HashMap<&Asset, Vec<&Asset>> = HashMap::new();
+    for (user, all_used) in &uses {
+        for used in all_used {
+            users.entry(used).or_default().push(user);
+        }
+    }
+    for Part { inputs, .. } in parts {
+        let reached = reach(inputs.layers.iter(), &users);
+        let others: Vec<Asset> = reached.into_iter().filter(|user| !inputs.layers.contains(user)).cloned().collect();
+        inputs.bystanders.extend(others);
+    }
+}
+
+fn used_layers(project: &Project, asset: &Asset) -> Vec<Asset> {
+    let Ok(layer) = project.cache.load(asset) else { return Vec::new() };
+    let locate = layer.locator(project.cache.resolver());
+    let used = layer.uses().iter().filter_map(|used| locate(&used.asset)).collect();
+    project.cache.trim();
+    used
 }
 
 /// Gives the project that a file belongs to.
@@ -89,6 +121,7 @@ impl<'a> Projects<'a> {
             let links: String = parts.iter().map(|part| part.inputs.skipped_links_note(folder)).collect();
             return Err(Error::Usage(format!("no USD or shader file was found in {}{links}", names.join(", "))));
         }
+        add_users_from_other_parts(&mut parts);
         Ok(parts)
     }
 

@@ -10,7 +10,7 @@ use usdlook_stage::{Asset, Files, absolute};
 use super::dependents::affected;
 use super::inputs::Inputs;
 use super::patterns::{is_match, patterns};
-use super::projects::{Groups, Part, Projects};
+use super::projects::{Groups, Part, Projects, add_users_from_other_parts};
 use super::walk::{TrackedFilter, is_layer_or_shader};
 use crate::config::Settings;
 use crate::git::{Repository, Tree};
@@ -55,10 +55,10 @@ pub(super) fn staged_parts(
         let affected = affected(&project, &inputs, &changed);
         inputs.bystanders.extend(inputs.layers.extract_if(.., |layer| !affected.contains(layer)));
         inputs.shaders.retain(|shader| affected.contains(shader));
-        if !inputs.is_empty() {
-            found.push(Part { project, inputs });
-        }
+        found.push(Part { project, inputs });
     }
+    add_users_from_other_parts(&mut found);
+    found.retain(|part| !part.inputs.is_empty());
     Ok(found)
 }
 
