@@ -5,7 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use usdlook_diagnostic::Location;
 use usdlook_geom::Primvar;
-use usdlook_material::{Implementation, Input, Network, Node, NodeKind, Parameter, Supply, driven_ports, is_source_code, surface};
+use usdlook_material::{
+    Implementation, Input, Network, Node, NodeKind, Parameter, Supply, driven_ports, is_source_code, surface,
+};
 use usdlook_sdf::{Components, Path, Scalar, TypedValue, Value, token};
 use usdlook_shader::Shader;
 use usdlook_stage::{Asset, Prim, Property, Time, ValueSource};

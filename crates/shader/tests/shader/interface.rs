@@ -27,7 +27,7 @@ fn what_the_renderer_cannot_supply_is_named_where_it_is_declared() {
 
 #[test]
 fn half_floats_are_left_to_the_device() {
-    let shader = load(&returning("enable f16;", "vec4f(vec4h(0.5))"));
+    let shader = load(&returning("enable f16; var<private> half: f16;", "vec4f(vec4h(half))"));
     assert_eq!(Vec::from_iter(shader.problems.iter().map(|problem| problem.kind)), [ProblemKind::NeedsHalfFloats]);
     assert!(shader.blocker().is_none());
 }
