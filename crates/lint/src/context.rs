@@ -80,6 +80,10 @@ impl<'s> Context<'s> {
         }
     }
 
+    pub(crate) fn has_reported(&self, finding: &Finding) -> bool {
+        self.findings.lock().contains_key(&finding.key())
+    }
+
     /// `whole` knows the users of the materials that are out of scope here.
     pub(crate) fn take_findings(&self, variants: &[Selection], whole: Option<&Dependents>) -> Vec<Finding> {
         let findings = std::mem::take(&mut *self.findings.lock());

@@ -1,16 +1,17 @@
 //! Runs the selected rules on stages and shaders.
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use usdlook_diagnostic::{Diagnostic, Location, Names};
 use usdlook_material::{Bindings, Library, Node};
-use usdlook_sdf::{Text, Token};
+use usdlook_sdf::{Path, Text, Token};
 use usdlook_shader::{ProblemKind, Shader};
 use usdlook_stage::{
-    Asset, CompositionError, Layer, LayerCache, LimitExceeded, LoadError, OpenError, Prim, RejectedLayers, Selections,
-    SharedMap, Stage, StageOptions, UseGraph,
+    Asset, CompositionError, Layer, LayerCache, LimitExceeded, LoadError, OpenError, Prim, RejectedLayers, Selection,
+    Selections, SharedMap, Stage, StageOptions, UseGraph,
 };
 
 use crate::assets::{AssetUse, Whereabouts};
@@ -22,6 +23,7 @@ use crate::rule::Check;
 use crate::rules::{composition_error, unchecked_variants};
 use crate::subjects::{BindingUse, Connection, InputValue, NodeInput};
 use crate::surface::Surface;
+use crate::walk::network_of;
 use crate::{Finding, Rule, variants};
 
 pub struct Options {
@@ -117,9 +119,9 @@ impl Linter {
         let default_prim = stage.default_prim().map(Prim::path);
         let root = Root { linter: self, fragment, trusts_users: false, repeats, default_prim };
         let mut findings = self.check_prims(&root, stage);
-        // Most fragments are sound by themselves, and need no second look.
-        if fragment.is_used() && findings.iter().any(|finding| finding.path.is_some()) {
-            findings = self.excuse(&Root { trusts_users: true, ..root }, stage, findings);
+        let trusting = Root { trusts_users: true, ..root };
+        if fragment.is_used() && may_excuse_any(&trusting, stage, &findings) {
+            findings = self.excuse(&trusting, stage, findings);
         }
         let context = Context::new(&root, stage, Some(&[]));
         stage.layers().iter().for_each(|layer| self.checks.layer.iter().for_each(|check| check(&context, layer)));
@@ -180,4 +182,25 @@ impl Linter {
         }
         findings.into_iter()
     }
+}
+
+/// False if each finding shows again when only its own prim is checked, with trust in the fragment's users. That is so
+/// for most fragments, and spares them a second check of the whole.
+fn may_excuse_any(trusting: &Root, stage: &Stage, findings: &[Finding]) -> bool {
+    let mut by_variants: BTreeMap<&[Selection], Vec<(&Finding, Path)>> = BTreeMap::new();
+    for finding in findings {
+        if let Some(path) = finding.path {
+            by_variants.entry(&finding.variants).or_default().push((finding, path.prim_path()));
+        }
+    }
+    by_variants.into_iter().any(|(variants, findings)| {
+        let selected = (!variants.is_empty()).then(|| stage.with_selections(variants));
+        let stage = selected.as_ref().unwrap_or(stage);
+        let prims = findings.iter().filter_map(|&(_, path)| stage.prim(path));
+        let scope: FxHashSet<Path> = prims.map(|prim| network_of(prim).unwrap_or(prim).path()).collect();
+        let scope = Vec::from_iter(scope);
+        let context = Context::new(trusting, stage, Some(&scope));
+        context.check_scattered(&scope);
+        findings.iter().any(|(finding, _)| !context.has_reported(finding))
+    })
 }

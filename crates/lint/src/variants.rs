@@ -12,7 +12,7 @@ use usdlook_stage::{OpenSet, Opinion, Prim, SearchPlan, Stage, Trial, VariantSea
 
 use crate::Finding;
 use crate::context::{Context, Root};
-use crate::dependents::{BindingCache, Dependents};
+use crate::dependents::Dependents;
 use crate::rules::unchecked_variants;
 use crate::walk::network_of;
 
@@ -60,14 +60,7 @@ impl Checked {
         self.follow_classes(&stage, selection.prim, &mut changes);
         let scope = self.affected(root, &stage, &changes);
         let context = Context::new(root, &stage, Some(&scope));
-        let mut bindings = BindingCache::default();
-        for prim in scope.iter().filter_map(|&path| stage.prim(path)) {
-            match network_of(prim) {
-                Some(network) if network == prim => context.check_network(prim, &bindings.at(prim)),
-                Some(_) => {}
-                None => context.check_prim(prim, &bindings.at(prim)),
-            }
-        }
+        context.check_scattered(&scope);
         let findings = context.take_findings(&trial.selections, self.known().last());
         let open = open_sets(search, &context, Some(trial));
         if open.is_empty() {

@@ -9,11 +9,12 @@ use usdlook_material::{
     BindingName, Bindings, Implementation, Input, Network, Node, NodeId, Port, Source, TypeFit, ValueFault,
     is_container, is_drawn_output, is_material, is_shader, source_on,
 };
-use usdlook_sdf::{PropertyKind, Scalar, ValueType, token};
+use usdlook_sdf::{Path, PropertyKind, Scalar, ValueType, token};
 use usdlook_stage::{LayerId, Opinion, Prim, Property, Target};
 
 use crate::assets::AssetRole;
 use crate::context::Context;
+use crate::dependents::BindingCache;
 use crate::subjects::{AuthoredValue, BindingUse, Connection, InputValue, NodeInput, authored_values};
 use crate::surface::{Surface, visual_materials};
 use crate::{Rule, is_ignored};
@@ -44,6 +45,18 @@ impl<'s> Context<'s> {
         match prim.children().len() {
             0..=3 => prim.children().for_each(visit),
             _ => prim.children().collect::<Vec<_>>().into_par_iter().for_each(visit),
+        }
+    }
+
+    /// Checks these prims, but not those below them. A network is checked whole, if its outermost prim is among them.
+    pub(crate) fn check_scattered(&self, paths: &[Path]) {
+        let mut bindings = BindingCache::default();
+        for prim in paths.iter().filter_map(|&path| self.stage.prim(path)) {
+            match network_of(prim) {
+                Some(network) if network == prim => self.check_network(prim, &bindings.at(prim)),
+                Some(_) => {}
+                None => self.check_prim(prim, &bindings.at(prim)),
+            }
         }
     }
 
