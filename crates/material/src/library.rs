@@ -26,14 +26,14 @@ impl Library {
         Self { shaders, resolver: resolver.clone(), registry: Registry::new(texture_aliases), images }
     }
 
-    /// A library with the same settings that reads again only the shaders which the `changed` files can affect.
+    /// A library with the same settings that reads again only the shaders and images which the `changed` files can affect.
     pub fn reloaded(&self, resolver: &Arc<Resolver>, changed: &[PathBuf]) -> Self {
         let library = Self::new(resolver, self.shaders.options().clone(), self.registry.texture_aliases().clone());
         // A shader inside a package does not go by the package's name.
         if !changed.iter().any(|file| Asset::from_path(file).extension() == "usdz") {
             library.shaders.keep_unaffected(&self.shaders, changed);
         }
-        library
+        Self { images: self.images.reloaded(resolver.clone(), changed), ..library }
     }
 
     pub fn shaders(&self) -> &Arc<ShaderLibrary> {

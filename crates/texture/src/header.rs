@@ -105,6 +105,14 @@ impl HeaderCache {
         Self { resolver, known: SharedMap::default() }
     }
 
+    /// A cache over `resolver` that keeps the headers of all but the `changed` files and folders.
+    pub fn reloaded(&self, resolver: Arc<Resolver>, changed: &[std::path::PathBuf]) -> Self {
+        let is_changed = |file: &std::path::Path| changed.iter().any(|changed| file.starts_with(changed));
+        let known = self.known.clone();
+        known.retain(|asset, header| header.is_ok() && !asset.file().is_some_and(is_changed));
+        Self { resolver, known }
+    }
+
     pub fn get(&self, asset: &Asset) -> Result<Header, ImageError> {
         if let Some(known) = self.known.get(asset) {
             return known.clone();
