@@ -18,6 +18,7 @@ pub struct MeshSource<'s> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[expect(clippy::large_enum_variant, reason = "nearly every gprim has polygons")]
 enum Form<'s> {
     Empty,
     Shape(ShapeSource),

@@ -87,7 +87,9 @@ impl Tree {
             egui::TextEdit::singleline(&mut self.search).hint_text("Search prims").desired_width(f32::INFINITY);
         if ui.add(search).changed() {
             self.listed = Weak::new();
-            selected.into_iter().for_each(|prim| self.reveal(prim));
+            if let Some(prim) = selected {
+                self.reveal(prim);
+            }
         }
         if self.listed.as_ptr() != Arc::as_ptr(stage) {
             (self.rows, self.listed) = (self.list(stage), Arc::downgrade(stage));

@@ -129,7 +129,9 @@ impl Inspector {
 
     fn select(&mut self, prim: Option<Path>) {
         self.selected = prim;
-        prim.into_iter().for_each(|prim| self.tree.reveal(prim));
+        if let Some(prim) = prim {
+            self.tree.reveal(prim);
+        }
     }
 
     fn follow_files(&mut self, context: &egui::Context) {

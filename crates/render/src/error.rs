@@ -2,7 +2,7 @@ use usdlook_shader::Problem;
 use usdlook_texture::TextureError;
 
 /// A pixel takes about 60 bytes while it is drawn, so this many take 4 GB.
-pub(crate) const MOST_PIXELS: u64 = 8192 * 8192;
+pub(crate) const MAX_PIXELS: u64 = 8192 * 8192;
 
 /// Why no picture could be made at all.
 #[derive(Debug, thiserror::Error)]
@@ -14,7 +14,7 @@ pub enum RenderError {
     )]
     NoAdapter,
     #[error(
-        "cannot draw a picture of {width}×{height}: each side must be between 1 and {limit} on this device, with at most {MOST_PIXELS} pixels in all"
+        "cannot draw a picture of {width}×{height}: each side must be between 1 and {limit} on this device, with at most {MAX_PIXELS} pixels in all"
     )]
     Size { width: u32, height: u32, limit: u32 },
     #[error("a loop in `{shader}` does not end within the limit of {limit} iterations for one vertex or pixel")]

@@ -125,9 +125,9 @@ impl LayerBuilder {
     /// Makes room for the whole layer, of which `share` has been read. Growing by doubling would copy the arenas
     /// again and again, and touch twice the memory.
     pub fn reserve_for_whole(&mut self, share: f64) {
-        const MOST_GROWTH: f64 = 32.0;
+        const MAX_GROWTH: f64 = 32.0;
         let more = |length: usize, capacity: usize| {
-            let whole = length as f64 * share.recip().min(MOST_GROWTH);
+            let whole = length as f64 * share.recip().min(MAX_GROWTH);
             // Growing copies the unused room too, so it waits until most is used.
             let is_filling = length > capacity / 2;
             if is_filling && whole > capacity as f64 { ((whole * 1.25) as usize).saturating_sub(length) } else { 0 }

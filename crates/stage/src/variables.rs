@@ -8,7 +8,7 @@ use usdlook_sdf::{Scalar, Shape, Token, TypedValue, Value, token, unescape};
 use crate::Layer;
 
 const DEEPEST: usize = 64;
-const MOST_STEPS: usize = 100_000;
+const MAX_STEPS: usize = 100_000;
 const LONGEST_TEXT: usize = 1 << 16;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -246,7 +246,7 @@ impl Evaluator<'_> {
 
     fn term(&mut self, syntax: &Syntax) -> Outcome<Term> {
         self.steps += 1;
-        if self.depth > DEEPEST || self.steps > MOST_STEPS {
+        if self.depth > DEEPEST || self.steps > MAX_STEPS {
             return fail("the variables refer to one another without end");
         }
         self.depth += 1;

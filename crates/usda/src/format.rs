@@ -133,9 +133,15 @@ fn push_component(out: &mut String, value: &TypedValue, index: usize) {
         Components::Int(items) => out.extend(items.get(index).map(ToString::to_string)),
         Components::UInt64(items) => out.extend(items.get(index).map(ToString::to_string)),
         Components::Float(items) => {
-            items.get(index).into_iter().for_each(|&item| push_number(out, item.into(), scalar))
+            if let Some(&item) = items.get(index) {
+                push_number(out, item.into(), scalar);
+            }
         }
-        Components::Double(items) => items.get(index).into_iter().for_each(|&item| push_number(out, item, scalar)),
+        Components::Double(items) => {
+            if let Some(&item) = items.get(index) {
+                push_number(out, item, scalar);
+            }
+        }
         Components::Text(items) => out.extend(items.get(index).map(|text| match scalar {
             Scalar::Asset => quote_asset(text),
             Scalar::Opaque => text.to_string(),

@@ -30,10 +30,8 @@ fn report(context: &Context, at: impl FnOnce(String) -> Finding, name: &str, tok
     if allowed.contains(&token) {
         return;
     }
-    let synonym = SYNONYMS
-        .iter()
-        .find(|pair| pair.0.eq_ignore_ascii_case(&token) && allowed.contains(&pair.1))
-        .map(|pair| pair.1);
+    let synonym =
+        SYNONYMS.iter().find(|pair| pair.0.eq_ignore_ascii_case(token) && allowed.contains(&pair.1)).map(|pair| pair.1);
     let listed: Vec<_> = allowed.iter().map(|token| format!("`{token}`")).collect();
     let finding = at(format!("`{token}` is not a value of `{name}`")).note(format!("it takes {}", listed.join(", ")));
     context.report(finding.suggest(synonym.or_else(|| nearest(token, allowed.iter().copied()))));

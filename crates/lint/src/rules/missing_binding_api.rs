@@ -29,7 +29,7 @@ fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     if used.property.opinions().all(|opinion| !opinion.spec.targets.is_authored()) {
         return;
     }
-    // The weakest spec that binds is the one that all the prims built on it need mended.
+    // The weakest spec that binds is the one that all the prims built on it need fixed.
     let binds =
         |opinion: &Opinion| opinion.properties().any(|property| BindingName::parse(property.spec.name).is_some());
     let Some(mut opinion) = prim.opinions().rfind(binds) else { return };

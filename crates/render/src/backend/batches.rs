@@ -18,7 +18,7 @@ use crate::{LookError, Mesh, RenderError, Scene};
 
 /// Opaque copies of a mesh in exactly one place hide each other, and each can cost a whole screen and shadow map. A
 /// scene whose prims have not been laid out has thousands.
-const MOST_STACKED: usize = 16;
+const MAX_STACKED: usize = 16;
 
 pub(super) struct GpuMesh {
     /// Held so that its address, which is the cache's key, is not given to another.
@@ -180,7 +180,7 @@ impl Batches {
                 let sides = Pass::color(&self.materials[material].effect.interface, object.double_sided, false);
                 let count = stacked.entry((mesh, sides, only.transform.to_cols_array().map(f32::to_bits))).or_default();
                 *count += 1;
-                if *count > MOST_STACKED {
+                if *count > MAX_STACKED {
                     continue;
                 }
             }

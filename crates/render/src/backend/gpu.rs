@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use wgpu::util::DeviceExt;
 
 use crate::RenderError;
-use crate::error::MOST_PIXELS;
+use crate::error::MAX_PIXELS;
 use crate::images::Texels;
 
 /// A device to draw on: our own, or a host application's.
@@ -75,7 +75,7 @@ impl Gpu {
     /// A texture that a renderer can draw into, and that can then be sampled or copied.
     pub fn target(&self, [width, height]: [u32; 2], format: wgpu::TextureFormat) -> Result<wgpu::Texture, RenderError> {
         let limit = self.most_pixels_a_side();
-        if width.min(height) == 0 || width.max(height) > limit || u64::from(width) * u64::from(height) > MOST_PIXELS {
+        if width.min(height) == 0 || width.max(height) > limit || u64::from(width) * u64::from(height) > MAX_PIXELS {
             return Err(RenderError::Size { width, height, limit });
         }
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT

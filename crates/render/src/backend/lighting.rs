@@ -10,7 +10,7 @@ use super::gpu::{self, Gpu};
 use super::pipelines::{DEPTH_FORMAT, LightKinds};
 use super::shadows::{self, MAP_SIZE};
 use super::textures::trilinear_sampler;
-use super::uniforms::{LightUniform, LightsUniform, MOST_CASCADES, MOST_LIGHTS, ViewUniform};
+use super::uniforms::{LightUniform, LightsUniform, MAX_CASCADES, MAX_LIGHTS, ViewUniform};
 use crate::images::{Texels, load_environment, reflectance_table};
 use crate::{Aabb, Camera, Environment, EnvironmentMap, Light, LightShape, Scene, TextureError};
 
@@ -75,7 +75,7 @@ impl Lighting {
         Self {
             gpu: gpu.clone(),
             layout: gpu.layout(&(0..).zip(types).map(gpu::entry).collect::<Vec<_>>()),
-            views: (0..=MOST_CASCADES).map(|_| buffer(size_of::<ViewUniform>())).collect(),
+            views: (0..=MAX_CASCADES).map(|_| buffer(size_of::<ViewUniform>())).collect(),
             globals: buffer(16),
             uniform: buffer(size_of::<LightsUniform>()),
             reflectance: gpu.texture(&reflectance_table()),
@@ -103,7 +103,7 @@ impl Lighting {
             _ => (false, 0.0),
         };
         self.lights.sort_by(|a, b| rank(b).0.cmp(&rank(a).0).then(rank(b).1.total_cmp(&rank(a).1)));
-        self.lights.truncate(MOST_LIGHTS);
+        self.lights.truncate(MAX_LIGHTS);
 
         let map = scene.environment.as_ref().map_or(EnvironmentMap::White, |environment| environment.map.clone());
         if self.loaded.as_ref() == Some(&map) {

@@ -149,7 +149,7 @@ impl Renderer {
             (self.engine.sun_direction, self.engine.sun_tan_radius) = self.lighting.sun().unwrap_or_default();
             let mut faults = self.batches.set_scene(scene, self.engine.sun_direction, self.lighting.kinds())?;
             faults.extend(unlit.map(SceneFault::Environment));
-            let limit = uniforms::MOST_LIGHTS;
+            let limit = uniforms::MAX_LIGHTS;
             faults.extend((scene.lights.len() > limit).then_some(SceneFault::TooManyLights { limit }));
             Ok(faults)
         })?

@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Mat4, Quat, Vec2, Vec3};
 
-use super::uniforms::{CascadeUniform, MOST_CASCADES};
+use super::uniforms::{CascadeUniform, MAX_CASCADES};
 use crate::{Aabb, Camera, Lens};
 
 pub(super) const MAP_SIZE: u32 = 2048;
@@ -24,8 +24,8 @@ pub(super) fn fit(camera: &Camera, aspect: f32, bounds: Aabb, sun_direction: Vec
     if bounds.radius() == 0.0 || near >= far {
         return Vec::new();
     }
-    let ratio = if camera.lens == Lens::Perspective { (far / near).min(RATIO.powi(MOST_CASCADES as i32)) } else { 1.0 };
-    let count = (ratio.log(RATIO).ceil() as usize).clamp(1, MOST_CASCADES);
+    let ratio = if camera.lens == Lens::Perspective { (far / near).min(RATIO.powi(MAX_CASCADES as i32)) } else { 1.0 };
+    let count = (ratio.log(RATIO).ceil() as usize).clamp(1, MAX_CASCADES);
     let end = |index: usize| if index == 0 { near } else { far / ratio.powf(1.0 - index as f32 / count as f32) };
 
     let rotation = Quat::from_rotation_arc(Vec3::Z, sun_direction);

@@ -5,8 +5,8 @@ use glam::{Mat4, Vec3, Vec4};
 
 use crate::{Camera, Instance, Light, LightShape};
 
-pub(super) const MOST_LIGHTS: usize = 64;
-pub(super) const MOST_CASCADES: usize = 4;
+pub(super) const MAX_LIGHTS: usize = 64;
+pub(super) const MAX_CASCADES: usize = 4;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -59,8 +59,8 @@ pub(super) struct LightsUniform {
     pub cascade_count: u32,
     pub sun_direction: Vec3,
     pub softness: f32,
-    pub cascades: [CascadeUniform; MOST_CASCADES],
-    pub list: [LightUniform; MOST_LIGHTS],
+    pub cascades: [CascadeUniform; MAX_CASCADES],
+    pub list: [LightUniform; MAX_LIGHTS],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -1,5 +1,7 @@
 //! The instances of a gprim, and the values that each takes from its primvars.
 
+use std::collections::hash_map::Entry;
+
 use glam::{Affine3A, Vec3};
 use rustc_hash::FxHashMap;
 use usdlook_geom::{GeomError, Instancer, Placement, PrimAt, Primvar, PrimvarOrigin, PrimvarSource};
@@ -92,8 +94,8 @@ impl<'s> Instances<'s> {
     ) -> Result<(), Box<GeomError<'s>>> {
         let due: Vec<_> = self.awaited.extract_if(.., |(awaited, ..)| *awaited == depth).collect();
         for &(.., source) in &due {
-            if !decoded.contains_key(&source) {
-                decoded.insert(source, source.flattened(time)?);
+            if let Entry::Vacant(slot) = decoded.entry(source) {
+                slot.insert(source.flattened(time)?);
             }
         }
         let due: Vec<_> =

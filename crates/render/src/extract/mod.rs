@@ -189,7 +189,7 @@ impl Extraction {
         }
     }
 
-    /// What the renderer found wrong with this scene, at the place to mend it.
+    /// What the renderer found wrong with this scene, at the place to fix it.
     pub fn explain(&self, fault: &SceneFault) -> Option<Fault> {
         Some(match fault {
             SceneFault::Look { look, error: LookError::Shader(problem) } => {

@@ -11,7 +11,7 @@ use crate::mapping::Mapping;
 use crate::{Asset, CompositionError, CompositionErrorKind, Layer};
 
 /// How many prims a missing target is compared with, for a suggestion.
-const MOST_SIBLINGS: usize = 100;
+const MAX_SIBLINGS: usize = 100;
 
 /// An arc whose target must turn out to exist, which variants can decide only at the end.
 pub(super) struct TargetCheck<'a> {
@@ -134,7 +134,7 @@ impl<'a> Indexer<'a> {
             let data = &stack.root().data;
             let siblings = path.parent().and_then(|parent| data.prim_at(parent)).unwrap_or(PrimId::ROOT);
             let names =
-                data.prim(siblings).children.iter().take(MOST_SIBLINGS).map(|&child| data.prim(child).path.name());
+                data.prim(siblings).children.iter().take(MAX_SIBLINGS).map(|&child| data.prim(child).path.name());
             let meant = nearest(&path.name(), names).map(|name| data.prim(siblings).path.child(name));
             error.diagnostic = error.diagnostic.suggest(meant);
             self.report(error);
