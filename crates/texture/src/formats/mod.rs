@@ -24,7 +24,8 @@ use crate::file::ImageFile;
 use crate::{Header, ImageError, Samples};
 
 /// The extensions of the formats that are decoded.
-pub const EXTENSIONS: [&str; 11] = ["png", "jpg", "jpeg", "exr", "hdr", "tga", "bmp", "tif", "tiff", "webp", "avif"];
+pub const EXTENSIONS: [&str; 12] =
+    ["png", "jpg", "jpeg", "exr", "hdr", "tga", "bmp", "tif", "tiff", "tx", "webp", "avif"];
 
 /// A file format that is decoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +59,8 @@ impl fmt::Display for Format {
 
 /// Whether the name is that of an image, in a format that is decoded or in another.
 pub fn has_image_extension(asset: &Asset) -> bool {
-    ImageFormat::from_extension(asset.extension()).is_some()
+    let extension = asset.extension();
+    EXTENSIONS.contains(&extension.as_str()) || ImageFormat::from_extension(extension).is_some()
 }
 
 /// What a failed download leaves.
@@ -86,6 +88,9 @@ impl Format {
         } else if extension == "tga" {
             return Ok(Self::Tga);
         } else if image::guess_format(head).is_ok() {
+            ImageError::ForeignFormat
+        } else if extension == "tx" && str::from_utf8(head).is_err() {
+            // Some renderers keep formats of their own under this name.
             ImageError::ForeignFormat
         } else if EXTENSIONS.contains(&extension.as_str()) || has_image_extension(asset) && str::from_utf8(head).is_ok()
         {

@@ -1,6 +1,7 @@
 //! `../images/README.md` tells what the files hold.
 
 use usdlook_texture::ColorSpace::{self, Auto, Raw, Srgb};
+use usdlook_texture::{Format, ImageError};
 
 use crate::{assert_pixel, decode};
 
@@ -41,6 +42,19 @@ fn the_curve_and_the_primaries_are_those_that_storm_applies() {
         let codes = memchr::memmem::find(&bytes, b"nclx").unwrap() + 4;
         bytes[codes..codes + 4].copy_from_slice(&[0, primaries, 0, transfer]);
         assert_pixel(&decode("a.avif", &bytes, asked).unwrap(), [10, 10], wanted, &format!("{primaries} {transfer}"));
+    }
+}
+
+#[test]
+fn a_stated_size_is_held_against_the_limit_and_the_picture() {
+    for (side, error) in [
+        (23_000, ImageError::TooManyPixels { width: 23_000, height: 23_000 }),
+        (16_384, ImageError::Damaged(Format::Avif)),
+    ] {
+        let mut bytes = PLAIN.to_vec();
+        let size = memchr::memmem::find(&bytes, b"ispe").unwrap() + 8;
+        bytes[size..size + 8].copy_from_slice([u32::to_be_bytes(side); 2].as_flattened());
+        assert_eq!(decode("a.avif", &bytes, Auto).err(), Some(error));
     }
 }
 

@@ -109,6 +109,8 @@ fn a_limit_of_ours_is_told_from_a_fault_of_the_file() {
         ("a.png", &garbled, ImageError::Damaged(Format::Png), false),
         ("a.dds", b"404: Not Found", ImageError::NotAnImage, false),
         ("a.tga", b"a private note", ImageError::NotAnImage, false),
+        ("a.tx", b"404: Not Found", ImageError::NotAnImage, false),
+        ("a.tx", b"\x01\x80\xfe", ImageError::ForeignFormat, true),
         ("a.tx", b"", ImageError::Empty, false),
     ] {
         assert_eq!(error.is_our_limit(), is_our_limit);

@@ -15,7 +15,7 @@ pub(in crate::formats) fn decode(file: &mut ImageFile) -> Result<DynamicImage, I
     let primary = container.item(container.primary)?;
     let layer = Layer::of(&container, file, primary)?;
     let [width, height] = layer.size;
-    let mut image = ImageBuffer::from_pixel(width, height, Rgba([u16::MAX; 4]));
+    let mut image = Canvas { width: width as usize, height: height as usize, pixels: Vec::new() };
 
     let stated = ColorCodes::of(&container, primary)?;
     for_each_cell(&container, file, &layer, &mut image, |picture, rows| {
@@ -47,7 +47,16 @@ pub(in crate::formats) fn decode(file: &mut ImageFile) -> Result<DynamicImage, I
             Ok(())
         })?;
     }
-    Ok(image.into())
+    let image = ImageBuffer::<Rgba<u16>, _>::from_raw(width, height, image.pixels.into_flattened());
+    Ok(image.ok_or(DAMAGED)?.into())
+}
+
+/// The image that the pictures are painted into.
+struct Canvas {
+    width: usize,
+    height: usize,
+    /// Empty until a picture has borne out the size, which a tiny file can state to be gigabytes.
+    pixels: Vec<[u16; 4]>,
 }
 
 fn to_word(value: f32) -> u16 {
@@ -59,10 +68,10 @@ fn for_each_cell(
     container: &Container,
     file: &mut ImageFile,
     layer: &Layer,
-    image: &mut ImageBuffer<Rgba<u16>, Vec<u16>>,
+    image: &mut Canvas,
     paint: impl Fn(&Picture, Vec<&mut [[u16; 4]]>) -> Result<(), ImageError>,
 ) -> Result<(), ImageError> {
-    let (width, height) = (image.width() as usize, image.height() as usize);
+    let (width, height) = (image.width, image.height);
     let (columns, rows) = (layer.columns, layer.cells.len() / layer.columns);
     // The cells of a grid may overhang the image, and none is smaller than 64 pixels a side.
     let max_pixels = (2 * width.div_ceil(columns)).max(64) * (2 * height.div_ceil(rows)).max(64);
@@ -73,7 +82,8 @@ fn for_each_cell(
         if cell_width * columns < width || cell_height * rows < height || left >= width || top >= height {
             return Err(DAMAGED);
         }
-        let lines = image.as_chunks_mut().0.chunks_exact_mut(width).skip(top).take(cell_height);
+        image.pixels.resize(width * height, [u16::MAX; 4]);
+        let lines = image.pixels.chunks_exact_mut(width).skip(top).take(cell_height);
         paint(&picture, lines.map(|line| &mut line[left..width.min(left + cell_width)]).collect())?;
     }
     Ok(())
