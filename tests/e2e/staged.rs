@@ -32,6 +32,15 @@ fn a_deleted_or_renamed_texture_fails_its_users() {
 }
 
 #[test]
+fn a_new_module_that_hides_another_fails_its_importers() {
+    let sandbox = Sandbox::new(&[("a.wesl", "const A = package::tone::T;"), ("tone.wgsl", "const T = 1;")]);
+    commit_all(&sandbox);
+    sandbox.write("tone.wesl", "const OTHER = 1;");
+    git(&sandbox, "add tone.wesl");
+    assert_eq!(staged(&sandbox), ["error shader-error a.wesl:1"]);
+}
+
+#[test]
 fn the_index_counts_and_not_the_work_tree() {
     let sandbox = committed();
     sandbox.write("b.usda", misspelt());

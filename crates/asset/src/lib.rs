@@ -4,6 +4,7 @@
 //! and [`write_output`] replace files so that a failure or a kill loses nothing.
 
 mod asset;
+mod changed;
 mod files;
 pub mod limits;
 mod overlay;
@@ -14,6 +15,7 @@ mod udim;
 mod write;
 
 pub use asset::{Asset, absolute, normalize, split_package};
+pub use changed::ChangedFiles;
 pub use files::{Disk, Files, MemoryFiles};
 pub use overlay::Overlay;
 pub use package::Package;

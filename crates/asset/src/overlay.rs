@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -33,15 +33,15 @@ impl<Content: AsRef<[u8]> + Send + Sync> Files for Overlay<Content> {
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {
-        let mut names = self.base.list(folder);
+        let mut names = BTreeSet::from_iter(self.base.list(folder));
         for (path, content) in &self.contents {
             let Some(name) = path.strip_prefix(folder).ok().and_then(|inside| inside.iter().next()) else { continue };
-            if content.is_some() && !names.iter().any(|listed| listed == name) {
-                names.push(name.to_owned());
-            } else if content.is_none() && path.parent() == Some(folder) {
-                names.retain(|listed| listed != name);
+            if content.is_some() {
+                names.insert(name.to_owned());
+            } else if path.parent() == Some(folder) {
+                names.remove(name);
             }
         }
-        names
+        names.into_iter().collect()
     }
 }

@@ -68,11 +68,14 @@ impl Resolver {
         Self { schemes: self.schemes.clone(), search_paths: self.search_paths.clone(), ..Self::new(files) }
     }
 
-    /// As [`Self::over`], but the packages that have not changed stay open.
+    /// As [`Self::over`], but unchanged packages stay open, and unchanged files that were found stay so for
+    /// [`Self::has_found`]: what has been read from them is kept, so nothing will ask for them again.
     pub fn reloaded(&self, files: Arc<dyn Files>, is_changed: &dyn Fn(&Path) -> bool) -> Self {
         let packages = self.packages.clone();
         packages.retain(|asset, slot| matches!(slot.get(), Some(Ok(_))) && !asset.file().is_some_and(is_changed));
-        Self { packages, ..self.over(files) }
+        let sizes = self.sizes.clone();
+        sizes.retain(|file, size| size.is_some() && !is_changed(file));
+        Self { sizes, packages, ..self.over(files) }
     }
 
     pub fn map_scheme(&mut self, scheme: &str, folder: PathBuf) {

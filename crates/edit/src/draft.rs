@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use usdlook_asset::limits::PACKAGE_NESTING;
-use usdlook_asset::{FileWrite, Overlay, Package, write_files};
+use usdlook_asset::{ChangedFiles, FileWrite, Overlay, Package, write_files};
 use usdlook_diagnostic::SourceFile;
 use usdlook_stage::{Asset, Files, Layer, LayerCache, LayerFormat};
 
@@ -230,12 +230,9 @@ impl Draft {
     }
 
     /// The draft with these files read again. Where one has unsaved edits they stay, and saving will be refused.
-    pub fn reloaded(&self, files: &[PathBuf]) -> Self {
+    pub fn reloaded(&self, changed: &ChangedFiles) -> Self {
         let mut draft = self.clone();
-        draft.renew_cache(
-            |file| files.iter().any(|changed| file.starts_with(changed)) && !self.changes.contains_key(file),
-            None,
-        );
+        draft.renew_cache(|file| changed.covers(file) && !self.changes.contains_key(file), None);
         draft
     }
 

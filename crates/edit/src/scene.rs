@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use usdlook_diagnostic::nearest;
 use usdlook_material::Library;
-use usdlook_stage::{Asset, LayerCache, OpenError, Prim, Selection, Stage, StageOptions};
+use usdlook_stage::{Asset, ChangedFiles, LayerCache, OpenError, Prim, Selection, Stage, StageOptions};
 
 use crate::draft::rejected;
 use crate::refusal::Result;
@@ -77,7 +77,7 @@ impl Scene {
     /// The scene and its unsaved edits as other settings read them.
     pub fn with_settings(&self, cache: &Arc<LayerCache>, library: Arc<Library>, options: StageOptions) -> Result<Self> {
         let draft = self.draft.over(cache);
-        let library = Arc::new(library.reloaded(draft.cache().resolver(), &[]));
+        let library = Arc::new(library.reloaded(draft.cache().resolver(), &ChangedFiles::default()));
         Self { options, library, ..self.clone() }.with_draft(draft)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use usdlook_stage::Asset;
+use usdlook_stage::{Asset, ChangedFiles};
 
 use crate::carry::clash;
 use crate::draft::rejected;
@@ -147,7 +147,8 @@ impl Session {
     /// [discarded](Self::discard).
     pub fn reload(&mut self, changed: &[PathBuf]) -> Result<()> {
         let (scene, draft) = (&self.scene, self.scene.draft());
-        let mut reloaded = draft.reloaded(changed);
+        let changed = ChangedFiles::from_iter(changed);
+        let mut reloaded = draft.reloaded(&changed);
         let mut history = None;
         let conflicts = draft.conflicts();
         if !conflicts.is_empty() {
@@ -165,7 +166,7 @@ impl Session {
             };
             scene.check_carried(&scene.with_draft(theirs)?, &scene.with_draft(reloaded.clone())?, &conflicts)?;
         }
-        let library = scene.library().reloaded(reloaded.cache().resolver(), changed);
+        let library = scene.library().reloaded(reloaded.cache().resolver(), &changed);
         self.scene = scene.with_draft(reloaded)?.with_library(library.into());
         self.is_shared = true;
         if let Some(history) = history {

@@ -11,7 +11,7 @@ use usdlook_project::render::{first_camera, upload};
 use usdlook_project::{Editor, Error, Project, Refusal};
 use usdlook_render::{Camera, EnvironmentMap, Frame, Gpu, InstanceData, RenderError, Renderer, wgpu};
 use usdlook_sdf::Path;
-use usdlook_stage::{Asset, Selection, Stage, StageOptions};
+use usdlook_stage::{Asset, ChangedFiles, Selection, Stage, StageOptions};
 
 use crate::controls::Live;
 use crate::notes::{Note, check, merged, place};
@@ -344,8 +344,9 @@ impl Document {
                 self.upload();
             }
         }
+        let changed = ChangedFiles::from_iter(files);
         for image in self.images().into_iter().collect::<std::collections::BTreeSet<_>>() {
-            if Asset::from_path(&image).file().is_some_and(|file| files.iter().any(|changed| changed == file)) {
+            if Asset::from_path(&image).file().is_some_and(|file| changed.covers(file)) {
                 self.renderer.forget_texture(&image);
             }
         }

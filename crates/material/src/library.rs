@@ -1,11 +1,10 @@
 //! Loads the shaders that Shader prims name.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use usdlook_shader::{Shader, ShaderLibrary, ShaderOptions, builtin_shaders};
-use usdlook_stage::{Asset, Prim, Property, Resolver, Time};
+use usdlook_stage::{Asset, ChangedFiles, Prim, Property, Resolver, Time};
 use usdlook_texture::{Header, HeaderCache, ImageError};
 
 use crate::{Definition, Implementation, Registry, WeslSource, implementation, is_source_code, source_code};
@@ -27,10 +26,11 @@ impl Library {
     }
 
     /// A library with the same settings that reads again only the shaders and images which the `changed` files can affect.
-    pub fn reloaded(&self, resolver: &Arc<Resolver>, changed: &[PathBuf]) -> Self {
+    pub fn reloaded(&self, resolver: &Arc<Resolver>, changed: &ChangedFiles) -> Self {
         let library = Self::new(resolver, self.shaders.options().clone(), self.registry.texture_aliases().clone());
-        // A shader inside a package does not go by the package's name.
-        if !changed.iter().any(|file| Asset::from_path(file).extension() == "usdz") {
+        // A shader in a package has a path like `a.usdz[b.wesl]`, which does not lie below `a.usdz`. So we cannot tell
+        // which shaders a changed package holds, and keep none.
+        if !changed.has_extension("usdz") {
             library.shaders.keep_unaffected(&self.shaders, changed);
         }
         Self { images: self.images.reloaded(resolver.clone(), changed), ..library }

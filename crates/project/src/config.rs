@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use usdlook_diagnostic::{SourceFile, nearest};
-use usdlook_stage::{BUILT_IN_SCHEME, Disk, Files, Selection, absolute, normalize};
+use usdlook_stage::{BUILT_IN_SCHEME, ChangedFiles, Disk, Files, Selection, absolute, normalize};
 
 use crate::text_file::read_text;
 use crate::{Error, FileName, known_rule};
@@ -208,13 +208,13 @@ impl Config {
     }
 
     /// The settings as `files` now give them, if one of the `changed` files or folders can have a say in them.
-    pub(crate) fn reread(&self, files: &dyn Files, changed: &[PathBuf]) -> Result<Option<Self>, Error> {
+    pub(crate) fn reread(&self, files: &dyn Files, changed: &ChangedFiles) -> Result<Option<Self>, Error> {
         let Some(input) = &self.sought_from else { return Ok(None) };
         let mut candidates: Vec<PathBuf> = self.file.iter().cloned().collect();
         if self.settings.source == ConfigSource::Nearest {
             candidates.extend(input.ancestors().map(|folder| folder.join(CONFIG_FILE)));
         }
-        if !candidates.iter().any(|file| changed.iter().any(|changed| file.starts_with(changed))) {
+        if !candidates.iter().any(|file| changed.covers(file)) {
             return Ok(None);
         }
         self.settings.config_for(files, input).map(Some)

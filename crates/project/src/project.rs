@@ -1,13 +1,13 @@
 //! Settings, with the layers and shaders that have been read under them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use usdlook_asset::Overlay;
 use usdlook_material::Library;
 use usdlook_shader::ShaderOptions;
-use usdlook_stage::{Asset, Disk, Files, LayerCache, Resolver, Selection, Stage, StageOptions, absolute};
+use usdlook_stage::{Asset, ChangedFiles, Disk, Files, LayerCache, Resolver, Selection, Stage, StageOptions, absolute};
 
 use crate::composition::not_opened;
 use crate::config::EngineValue;
@@ -15,7 +15,8 @@ use crate::{Config, Error};
 
 /// Reads each layer and shader once, until it is told to [reload](Self::reload) them.
 ///
-/// A clone is cheap, and goes on seeing the files as they were.
+/// A clone is cheap. A reload of the original leaves it with the files that it has already read, as they were; any
+/// other it reads as that file is when first needed.
 #[derive(Clone)]
 pub struct Project {
     pub(crate) config: Config,
@@ -70,12 +71,10 @@ impl Project {
     /// It fails only for a changed `usdlook.toml` that is not valid. The earlier settings then stay, and the other
     /// files are still reloaded.
     pub fn reload(&mut self, changed: &[impl AsRef<Path>]) -> Result<(), Error> {
-        let changed: Vec<PathBuf> = changed.iter().map(|path| absolute(path.as_ref())).collect();
+        let changed: ChangedFiles = changed.iter().map(|path| absolute(path.as_ref())).collect();
         let contents = self.unsaved.iter().map(|(file, content)| (file.clone(), Some(content.clone()))).collect();
         let files: Arc<dyn Files> = Arc::new(Overlay { base: self.saved.clone(), contents });
-        let changed_set: HashSet<&Path> = changed.iter().map(PathBuf::as_path).collect();
-        self.cache =
-            self.cache.reloaded(files.clone(), &|file| file.ancestors().any(|path| changed_set.contains(path)));
+        self.cache = self.cache.reloaded(files.clone(), &|file| changed.covers(file));
         self.library = Arc::new(self.library.reloaded(self.cache.resolver(), &changed));
         if let Some(config) = self.config.reread(&*files, &changed)? {
             *self = self.with_config(config);

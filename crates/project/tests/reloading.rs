@@ -163,6 +163,17 @@ fn only_changed_files_and_their_importers_are_read_again() {
 }
 
 #[test]
+fn a_new_module_takes_the_place_of_the_one_that_was_imported() {
+    let folder = Folder::new();
+    fs::rename(folder.path("tone.wesl"), folder.path("tone.wgsl")).unwrap();
+    let mut project = folder.project();
+    assert_eq!(folder.check(&project, "scene.usda"), [""; 0]);
+    folder.write("tone.wesl", "fn tone() -> f32 { return nothing; }");
+    project.reload(&[folder.path("tone.wesl")]).unwrap();
+    assert_eq!(folder.check(&project, "scene.usda"), ["shader-error tone.wesl"]);
+}
+
+#[test]
 fn changed_settings_are_taken_in_unless_they_are_invalid() {
     let folder = Folder::new();
     let settings = folder.path("usdlook.toml");

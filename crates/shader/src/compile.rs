@@ -120,6 +120,7 @@ fn analyse(options: &ShaderOptions, resolver: &Resolver, source: &Arc<SourceFile
     let files = modules.files.borrow();
     let paths = files.iter().map(|file| file.source.path().to_owned()).chain(modules.packages.manifests.clone());
     shader.dependencies = paths.filter(|path| !builtin::is_builtin(path)).collect();
+    shader.missed = modules.missed.take();
     let mut hasher = DefaultHasher::new();
     files.iter().for_each(|file| file.source.text().hash(&mut hasher));
     modules.features.hash(&mut hasher);

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use usdlook_asset::Resolver;
+use usdlook_asset::{ChangedFiles, Resolver};
 use usdlook_diagnostic::{Location, Span};
 
 use crate::compile::compile;
@@ -97,18 +97,18 @@ impl ShaderLibrary {
     }
 
     /// Takes over the shaders of `earlier` that the changed files cannot have affected.
-    pub fn keep_unaffected(&self, earlier: &Self, changed: &[PathBuf]) {
-        // A new manifest changes where imports lead, and a shader that failed may have been waiting for a new file.
-        if changed.iter().any(|file| file.extension().is_some_and(|extension| extension == "toml")) {
+    pub fn keep_unaffected(&self, earlier: &Self, changed: &ChangedFiles) {
+        // A `wesl.toml` says where imports lead, and a new one is not among the files that any shader has sought.
+        if changed.has_extension("toml") {
             return;
         }
-        let is_changed = |file: &PathBuf| changed.iter().any(|changed| file.starts_with(changed));
+        // A shader without a program is compiled again: any new file may declare the module that it lacks.
         let is_unaffected =
-            |shader: &Arc<Shader>| shader.program.is_some() && !shader.dependencies.iter().any(is_changed);
+            |shader: &Arc<Shader>| shader.program.is_some() && !shader.files_sought().any(|file| changed.covers(file));
         let mut kept = earlier.loaded.lock().clone();
         kept.retain(|key, slot| {
             let holder = key.embedded_at.as_ref().map_or(&key.path, |(layer, _)| layer);
-            !is_changed(holder) && slot.get().is_some_and(is_unaffected)
+            !changed.covers(holder) && slot.get().is_some_and(is_unaffected)
         });
         self.loaded.lock().extend(kept);
     }

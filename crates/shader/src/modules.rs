@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -39,6 +39,8 @@ pub(crate) struct Modules<'a> {
     pub root: ModulePath,
     /// The shader's own file comes first.
     pub files: RefCell<Vec<Rc<ModuleFile>>>,
+    /// The files that were tried for a module, and were absent or could not be used.
+    pub missed: RefCell<Vec<PathBuf>>,
     file_of: RefCell<FxHashMap<ModulePath, Option<usize>>>,
     /// Names that imports ask for and modules lack. Declaring them lets the rest link, and so be reflected.
     pub stubs: RefCell<FxHashMap<ModulePath, Vec<String>>>,
@@ -113,6 +115,7 @@ impl<'a> Modules<'a> {
             file_of: RefCell::new([(root.clone(), Some(0))].into_iter().collect()),
             root,
             files: RefCell::default(),
+            missed: RefCell::default(),
             stubs: RefCell::default(),
             published: RefCell::default(),
             declarations: Cell::new(0),
@@ -181,11 +184,15 @@ impl<'a> Modules<'a> {
         if let Some(index) = self.files.borrow().iter().position(|file| file.source.path() == path) {
             return Ok(Some(index));
         }
-        match read_shader(self.resolver, path) {
+        let opened = match read_shader(self.resolver, path) {
             Ok(text) => self.add(source_file(path, &text)).map(Some),
             Err(error) if error.is_absence() => Ok(None),
             Err(error) => Err(Diagnostic::new(Location::whole(&SourceFile::binary(path)), error.to_string()).into()),
+        };
+        if !matches!(opened, Ok(Some(_))) {
+            self.missed.borrow_mut().push(path.to_owned());
         }
+        opened
     }
 
     fn find(&self, module: &ModulePath) -> Result<Option<usize>, Failure> {

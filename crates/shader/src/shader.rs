@@ -33,6 +33,8 @@ pub struct Shader {
     pub problems: Vec<Problem>,
     /// The files that were read, the shader's own first. Embedded modules are left out.
     pub dependencies: Vec<PathBuf>,
+    /// The files that were tried for an import in vain. One that appears there changes where the import leads.
+    pub(crate) missed: Vec<PathBuf>,
     /// Equal for shaders made of the same text.
     pub fingerprint: u64,
 }
@@ -120,8 +122,14 @@ impl Shader {
             flags: BTreeSet::new(),
             problems: Vec::new(),
             dependencies: Vec::new(),
+            missed: Vec::new(),
             fingerprint: 0,
         }
+    }
+
+    /// The files whose change, arrival or removal can change the shader: those that were read, and those tried in vain.
+    pub fn files_sought(&self) -> impl Iterator<Item = &Path> {
+        self.dependencies.iter().chain(&self.missed).map(PathBuf::as_path)
     }
 
     /// Whether it is a string in a layer, rather than a file.

@@ -47,8 +47,8 @@ pub use property::{Property, Target, Targets};
 pub use selections::{Selection, SelectionError, Selections};
 pub use stage::{OpenError, Stage, StageOptions};
 pub use usdlook_asset::{
-    Asset, BUILT_IN_SCHEME, Disk, Files, MemoryFiles, ReadError, ResolveError, Resolver, SharedMap, UDIM_MARK,
-    absolute, normalize, split_package, split_scheme,
+    Asset, BUILT_IN_SCHEME, ChangedFiles, Disk, Files, MemoryFiles, ReadError, ResolveError, Resolver, SharedMap,
+    UDIM_MARK, absolute, normalize, split_package, split_scheme,
 };
 pub use use_graph::{Placement, UseGraph, reach};
 pub use uses::{LayerUse, internal_targets};

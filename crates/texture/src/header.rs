@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use usdlook_asset::{Asset, Resolver, SharedMap};
+use usdlook_asset::{Asset, ChangedFiles, Resolver, SharedMap};
 
 use crate::color::{Primaries, Transfer};
 use crate::file::{END_BYTES, ImageFile};
@@ -68,7 +68,12 @@ impl Header {
     }
 
     pub(crate) fn within_limits(self) -> Result<Self, ImageError> {
-        let pixel_bytes = if self.decodes_to_bytes() { 4 } else { 16 };
+        let pixel_bytes = match self.format {
+            _ if !self.decodes_to_bytes() => 16,
+            // Its planes are turned into 16-bit RGBA first, whatever their depth.
+            Format::Avif => 8,
+            _ => 4,
+        };
         if self.width.max(self.height) > MAX_SIDE || self.pixel_count() * pixel_bytes > MAX_BYTES {
             return Err(ImageError::TooManyPixels { width: self.width, height: self.height });
         }
@@ -106,10 +111,9 @@ impl HeaderCache {
     }
 
     /// A cache over `resolver` that keeps the headers of all but the `changed` files and folders.
-    pub fn reloaded(&self, resolver: Arc<Resolver>, changed: &[std::path::PathBuf]) -> Self {
-        let is_changed = |file: &std::path::Path| changed.iter().any(|changed| file.starts_with(changed));
+    pub fn reloaded(&self, resolver: Arc<Resolver>, changed: &ChangedFiles) -> Self {
         let known = self.known.clone();
-        known.retain(|asset, header| header.is_ok() && !asset.file().is_some_and(is_changed));
+        known.retain(|asset, header| header.is_ok() && !asset.file().is_some_and(|file| changed.covers(file)));
         Self { resolver, known }
     }
 

@@ -1,4 +1,5 @@
 #![allow(clippy::unwrap_used)]
 
 mod packages;
+mod reloading;
 mod writes;

@@ -169,7 +169,7 @@ impl<'a> Changes<'a> {
         }
         let shader = project.library.shaders().load(asset.to_path());
         let may_miss_a_module = self.has_deleted_shader && !shader.problems.is_empty();
-        let is_affected_itself = may_miss_a_module || shader.dependencies.iter().any(|file| self.covers(file));
+        let is_affected_itself = may_miss_a_module || shader.files_sought().any(|file| self.covers(file));
         Uses { is_affected_itself, others: Vec::new() }
     }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use usdlook_edit::{Destination, EditOptions, RefusalKind, Request, Scene, Session};
 use usdlook_sdf::Token;
-use usdlook_stage::{Asset, absolute};
+use usdlook_stage::{Asset, ChangedFiles, absolute};
 
 pub use self::change::{Change, EDIT_VERSION, Edited, RefusedOutput};
 pub use self::ops::Ops;
@@ -138,6 +138,7 @@ impl Editor {
     pub fn reload(&mut self, changed: &[impl AsRef<Path>]) -> Result<(), Error> {
         let changed: Vec<PathBuf> = changed.iter().map(|path| absolute(path.as_ref())).collect();
         self.session.reload(&changed)?;
+        let changed = ChangedFiles::from_iter(changed);
         let Some(config) = self.base.config.reread(&**self.base.files(), &changed)? else { return Ok(()) };
         let project = self.base.with_config(config);
         let (mut options, earlier) = (project.stage_options(), self.base.stage_options().selections);

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use usdlook_asset::ChangedFiles;
 use usdlook_shader::{ShaderLibrary, ShaderOptions};
 
 use crate::{BINDING, FRAGMENT, found, load, load_files, offsets};
@@ -123,7 +124,7 @@ fn the_library_caches_until_a_dependency_changes() {
     std::fs::write(&module, "const B = 2;").unwrap();
     let after = |changed: &str| {
         let next = ShaderLibrary::default();
-        next.keep_unaffected(&library, &[folder.path().join(changed)]);
+        next.keep_unaffected(&library, &ChangedFiles::from_iter([folder.path().join(changed)]));
         next.load(&root)
     };
     assert!(Arc::ptr_eq(&first, &after("other.wesl")));
