@@ -5,12 +5,16 @@ use crate::scenes::{asset, found, material, mesh};
 
 /// The rule and the file of each finding in a folder with `asset.usda` and these layers. A `;` is a line break.
 fn findings(body: &str, users: &[(&str, &str)]) -> Vec<String> {
+    findings_with(&[], body, users)
+}
+
+fn findings_with(flags: &[&str], body: &str, users: &[(&str, &str)]) -> Vec<String> {
     let sandbox = Sandbox::new(&[("asset.usda", asset(&body.replace(';', "\n")))]);
     for (name, text) in users {
         sandbox.write(name, format!("#usda 1.0\n{}\n", text.replace(';', "\n")));
     }
     let without_line = |found: &String| found.split([' ', ':']).skip(1).take(2).collect::<Vec<_>>().join(" ");
-    found(&sandbox, &[]).iter().map(without_line).collect()
+    found(&sandbox, flags).iter().map(without_line).collect()
 }
 
 fn shot(overrides: &str) -> String {
@@ -62,4 +66,47 @@ fn a_connection_or_a_primvar_that_a_user_merely_hides_is_reported() {
     for supplied in [r#"over "Geo" {;float primvars:wear = 1;}"#, &format!("float primvars:wear = 1;{REBOUND}")] {
         assert_eq!(findings(&body, &[("shot.usda", &shot(supplied))]), [""; 0], "{supplied}");
     }
+}
+
+#[test]
+fn a_class_excuses_only_what_it_or_a_prim_that_builds_on_it_supplies() {
+    let body = mesh("/A/Gone");
+    let class = |inside: &str| format!(r#"class "C" (references = @./asset.usda@) {{;{inside};}};"#);
+    let heir = |inside: &str| format!(r#"{}def "H" (inherits = </C>) {{;{inside};}}"#, class(""));
+    for unsupplied in [class(""), heir("")] {
+        assert_eq!(findings(&body, &[("shot.usda", &unsupplied)]), ["dangling-binding asset.usda"], "{unsupplied}");
+    }
+    for supplied in [class(&material("Gone", "")), heir(&material("Gone", ""))] {
+        assert_eq!(findings(&body, &[("shot.usda", &supplied)]), [""; 0], "{supplied}");
+    }
+}
+
+#[test]
+fn a_choice_that_is_not_checked_excuses_only_what_it_supplies() {
+    let selected = |inside: &str| {
+        let set = format!(r#"def "S" (variantSets = "v") {{;variantSet "v" = {{;"x" {{;{};}};}};}}"#, shot(inside));
+        findings_with(&["--variants", "selected"], &mesh("/A/Gone"), &[("set.usda", &set)])
+    };
+    assert_eq!(selected(""), ["dangling-binding asset.usda"]);
+    assert_eq!(selected(&material("Gone", "")), [""; 0]);
+}
+
+#[test]
+fn a_value_clip_is_excused_unless_it_has_too_many_uses_to_follow() {
+    let below_a_clip = |depth: usize| {
+        let mut layers = Vec::new();
+        let mut used = "asset.usda".to_owned();
+        for level in 0..depth {
+            let choice = format!("(references = @./{used}@</A>) {{}}");
+            let text = format!(r#"def "A" (variantSets = "v") {{;variantSet "v" = {{;"a" {choice};"b" {choice};}};}}"#);
+            used = format!("l{level}.usda");
+            layers.push((used.clone(), text));
+        }
+        let clip = format!(r#"asset[] assetPaths = [@./{used}@];string primPath = "/A";double2[] active = [(0, 0)]"#);
+        layers.push(("top.usda".into(), format!(r#"def "A" (clips = {{;dictionary default = {{;{clip};}};}}) {{}}"#)));
+        let layers: Vec<(&str, &str)> = layers.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
+        findings_with(&["--variants", "selected"], &mesh("/A/Gone"), &layers)
+    };
+    assert_eq!(below_a_clip(0), [""; 0]);
+    assert_eq!(below_a_clip(30), ["dangling-binding asset.usda"]);
 }

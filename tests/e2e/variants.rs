@@ -58,6 +58,25 @@ fn the_set_of_a_user_is_paired_with_that_of_its_asset() {
 }
 
 #[test]
+fn a_property_on_one_user_does_not_hide_a_choice_from_the_others() {
+    let dangles = switch("a", "{;rel material:binding = </A/Gone>;}");
+    let used = format!("#usda 1.0;{};", prim(r#""a""#, &dangles));
+    let user = |name: &str, body: &str| {
+        format!(r#"def "{name}" (references = @./used.usda@</A>;apiSchemas = ["MaterialBindingAPI"]) {{;{body};}};"#)
+    };
+    for name in ["First", "Rebound"] {
+        let scene = user(name, &format!("rel material:binding = </{name}/M>")) + user("Plain", "").as_str();
+        assert_eq!(findings(&scene, &[("used.usda", &used)]), ["dangling-binding /Plain{a=on}"]);
+    }
+
+    let used = format!("#usda 1.0;{};", prim(r#""a""#, &switch("a", "{}")));
+    let placed = r#"double3 xformOp:translate = (1, 0, 0);uniform token[] xformOpOrder = ["xformOp:translate"]
+        token visibility = "inherited";uniform token purpose = "render""#;
+    let copies: String = (0..65).map(|index| user(&format!("U{index}"), placed)).collect();
+    assert_eq!(findings(&copies, &[("used.usda", &used)]), [""; 0]);
+}
+
+#[test]
 fn overriding_users_past_the_limit_draw_a_note() {
     let used = format!("#usda 1.0;{};", prim(r#""a""#, &switch("a", &format!("{{;{BINDS}}}"))));
     let scene = |count: usize| -> String {

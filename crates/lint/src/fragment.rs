@@ -1,18 +1,18 @@
 //! A layer that other checked layers use, and what that excuses.
 //!
-//! What it lacks, they may supply, so that is judged in their stages. But where they all override a fault, their stages
-//! do not show it, and it is reported from the fragment's own.
+//! What it lacks, they may supply, so that is judged in their stages. But where they all override a fault, or use the
+//! prim where nothing is checked, their stages do not show it, and it is reported from the fragment's own.
 
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use usdlook_geom::is_drawn;
 use usdlook_material::{BindingName, Bindings, is_material};
 use usdlook_sdf::{Path, Token, token};
-use usdlook_stage::{Asset, Placement, Prim, Property, Selection, Stage, UseGraph};
+use usdlook_stage::{Asset, Placement, Prim, Property, Selection, SpecId, Stage, UseGraph, only_places_or_hides};
 
 use crate::surface::visual_materials;
 use crate::{Finding, Linter};
-
-/// How many uses of a faulty prim are looked at. If all of these override the fault, it is reported.
-const MAX_PLACEMENTS: usize = 1024;
 
 /// A root layer, with the layers that use it, if any.
 #[derive(Clone, Copy)]
@@ -30,17 +30,42 @@ struct Use<'a> {
 /// The stages of a fragment's users, each opened once.
 pub(crate) struct UserStages<'a> {
     linter: &'a Linter,
-    opened: FxHashMap<Asset, Option<Stage>>,
+    opened: FxHashMap<Asset, Option<Arc<Stage>>>,
+    /// For a root layer and selections, the specs of the prims that are drawn.
+    drawn: FxHashMap<(Asset, Vec<Selection>), FxHashSet<SpecId>>,
 }
 
 impl<'a> UserStages<'a> {
     pub(crate) fn new(linter: &'a Linter) -> Self {
-        Self { linter, opened: FxHashMap::default() }
+        Self { linter, opened: FxHashMap::default(), drawn: FxHashMap::default() }
     }
 
-    fn open(&mut self, root: &Asset) -> Option<&Stage> {
-        self.opened.entry(root.clone()).or_insert_with(|| self.linter.open(root).ok()).as_ref()
+    fn open(&mut self, root: &Asset) -> Option<Arc<Stage>> {
+        self.opened.entry(root.clone()).or_insert_with(|| self.linter.open(root).ok().map(Arc::new)).clone()
     }
+
+    /// Whether the check of the user's stage, which is `unchanged` by any selection, looks at `own` as the fragment's does.
+    fn judges(&mut self, unchanged: &Stage, user: &Use, selections: Vec<Selection>, own: Prim) -> bool {
+        if !self.linter.checks_all_variants() && !selections.iter().all(|&made| is_selected(unchanged, made)) {
+            return false;
+        }
+        if !is_drawn(own) || user.placed(own).is_some_and(is_drawn) {
+            return true;
+        }
+        // What lies in a class is judged in the prims that build on it.
+        let key = (user.placement.root.clone(), selections);
+        let drawn = self.drawn.entry(key).or_insert_with(|| drawn_specs(user.stage));
+        own.opinions().any(|opinion| drawn.contains(&opinion.spec_id()))
+    }
+}
+
+fn is_selected(stage: &Stage, selection: Selection) -> bool {
+    stage.prim(selection.prim).is_some_and(|prim| prim.selected_variant(selection.set) == Some(selection.choice))
+}
+
+fn drawn_specs(stage: &Stage) -> FxHashSet<SpecId> {
+    let drawn = stage.pseudo_root().descendants().filter(|&prim| is_drawn(prim));
+    drawn.flat_map(Prim::opinions).map(|opinion| opinion.spec_id()).collect()
 }
 
 impl Fragment<'_> {
@@ -52,45 +77,51 @@ impl Fragment<'_> {
         self.uses.is_used(self.layer)
     }
 
-    /// Whether every user hides the fault and none supplies what is lacking. `own` is the fragment's stage, and `bound`
-    /// are the surfaces that the faulty prim's Material, if it is in one, is bound to there.
-    pub(crate) fn is_only_overridden(
+    /// Why a finding that is left to the users is reported here after all: none shows the fault, and none supplies what
+    /// is lacking. `own` is the fragment's stage, and `bound` are the surfaces that the faulty prim's Material, if it is
+    /// in one, is bound to there.
+    pub(crate) fn reason_to_report(
         &self,
         users: &mut UserStages,
         own: &Stage,
         finding: &Finding,
         bound: &[Path],
-    ) -> bool {
+    ) -> Option<&'static str> {
         let selected = (!finding.variants.is_empty()).then(|| own.with_selections(&finding.variants));
         let own = selected.as_ref().unwrap_or(own);
-        let Some(path) = finding.path else { return false };
-        let Some(prim) = own.prim(path.prim_path()) else { return false };
+        let path = finding.path?;
+        let prim = own.prim(path.prim_path())?;
         let property = own.property(path);
         let mut surfaces: Vec<Prim> = bound.iter().filter_map(|&surface| own.prim(surface)).collect();
         if property.is_none_or(|property| BindingName::parse(property.name()).is_none()) && prim.is_gprim() {
             surfaces.push(prim);
         }
 
-        let mut placements = self.uses.placements(self.layer, prim.path()).take(MAX_PLACEMENTS).peekable();
-        if placements.peek().is_none() {
-            return false;
-        }
-        placements.all(|placement| {
-            let Some(stage) = users.open(&placement.root) else { return false };
+        // It stays `None` for a value clip, which has no placement and is partial by nature.
+        let mut reason = None;
+        for placement in self.uses.placements(self.layer, prim.path()) {
+            let Ok(placement) = placement else {
+                return Some("this layer is used in too many ways to tell whether one of them makes up for it");
+            };
+            let stage = users.open(&placement.root)?;
             let mut selections = placement.selections.clone();
             for selection in &finding.variants {
                 selections.extend(placement.to_stage(selection.prim).map(|prim| Selection { prim, ..*selection }));
             }
             let selected = (!selections.is_empty()).then(|| stage.with_selections(&selections));
-            let user = Use { placement: &placement, stage: selected.as_ref().unwrap_or(stage) };
-            let is_rebound = !surfaces.is_empty() && surfaces.iter().all(|&surface| user.rebinds(surface));
-            let is_overridden = user.removes(prim) || is_rebound || property.is_some_and(|own| user.overrides(own));
-            let is_supplied = match property {
-                Some(property) if has_absent_target(property) => user.supplies_a_target(property),
-                _ => user.adds_to(prim) || surfaces.iter().any(|&surface| user.adds_to(surface)),
-            };
-            is_overridden && !is_supplied
-        })
+            let user = Use { placement: &placement, stage: selected.as_ref().unwrap_or(&stage) };
+            if user.supplies(prim, property, &surfaces) {
+                return None;
+            }
+            if user.hides(prim, property, &surfaces) {
+                reason.get_or_insert("the layers that use this one override it, so it shows only here");
+            } else if users.judges(&stage, &user, selections, prim) {
+                return None;
+            } else {
+                reason = Some("this layer is used where it is not checked, such as in a class or an unselected choice");
+            }
+        }
+        reason
     }
 }
 
@@ -110,12 +141,26 @@ fn has_absent_target(property: Property) -> bool {
 
 /// Whether a property can make up for something that a rule misses. Placing, hiding or binding a prim cannot.
 fn may_be_needed(name: Token) -> bool {
-    !["xformOp", "material:binding", "visibility", "purpose"].iter().any(|start| name.starts_with(start))
+    !only_places_or_hides(name) && !name.starts_with("material:binding")
 }
 
 impl<'a> Use<'a> {
     fn placed(&self, own: Prim) -> Option<Prim<'a>> {
         self.stage.prim(self.placement.to_stage(own.path())?)
+    }
+
+    /// Whether the user gives the faulty prim, its property or its surfaces what they may be lacking.
+    fn supplies(&self, prim: Prim, property: Option<Property>, surfaces: &[Prim]) -> bool {
+        match property {
+            Some(property) if has_absent_target(property) => self.supplies_a_target(property),
+            _ => self.adds_to(prim) || surfaces.iter().any(|&surface| self.adds_to(surface)),
+        }
+    }
+
+    /// Whether the user takes the faulty prim or property out of play.
+    fn hides(&self, prim: Prim, property: Option<Property>, surfaces: &[Prim]) -> bool {
+        let is_rebound = !surfaces.is_empty() && surfaces.iter().all(|&surface| self.rebinds(surface));
+        self.removes(prim) || is_rebound || property.is_some_and(|own| self.overrides(own))
     }
 
     fn removes(&self, own: Prim) -> bool {
@@ -145,18 +190,32 @@ impl<'a> Use<'a> {
     /// Whether the user gives the prim anything that it does not have in the fragment.
     fn adds_to(&self, own: Prim) -> bool {
         let Some(placed) = self.placed(own) else { return false };
-        let is_new = |property: &Property| own.property(property.name()).is_none_or(is_only_declared);
-        let inherits = |prim: Prim, name| prim.ancestors().any(|above| above.property(name).is_some());
-        let binding_api = token!("MaterialBindingAPI");
-        let lacks_binding_api = !own.has_api(binding_api) && !own.properties_in("material:binding").is_empty();
-        let mut inherited = placed.ancestors().flat_map(|above| above.properties_in("primvars:"));
-        placed.is_defined() && !own.is_defined()
+        let is_newly_defined = placed.is_defined() && !own.is_defined();
+        is_newly_defined
             || placed.type_name() != own.type_name()
-            || lacks_binding_api && placed.has_api(binding_api)
             || placed.children().any(|child| own.child(child.name()).is_none())
-            || placed.properties_where(may_be_needed).iter().any(|added| is_new(added) && !is_only_declared(*added))
-            || own.is_gprim() && inherited.any(|primvar| !inherits(own, primvar.name()))
+            || gains_binding_api(own, placed)
+            || gains_property(own, placed)
+            || gains_inherited_primvar(own, placed)
     }
+}
+
+fn gains_binding_api(own: Prim, placed: Prim) -> bool {
+    let api = token!("MaterialBindingAPI");
+    !own.has_api(api) && placed.has_api(api) && !own.properties_in("material:binding").is_empty()
+}
+
+fn gains_property(own: Prim, placed: Prim) -> bool {
+    let was_lacking = |name| own.property(name).is_none_or(is_only_declared);
+    placed.properties_where(may_be_needed).iter().any(|&added| was_lacking(added.name()) && !is_only_declared(added))
+}
+
+fn gains_inherited_primvar(own: Prim, placed: Prim) -> bool {
+    if !own.is_gprim() {
+        return false;
+    }
+    let mut inherited = placed.ancestors().flat_map(|above| above.properties_in("primvars:"));
+    inherited.any(|primvar| own.ancestors().all(|above| above.property(primvar.name()).is_none()))
 }
 
 fn is_only_declared(property: Property) -> bool {

@@ -87,6 +87,10 @@ impl Linter {
         Self { cache, library, checks, folders, whereabouts, options }
     }
 
+    pub(crate) fn checks_all_variants(&self) -> bool {
+        self.options.all_variants
+    }
+
     /// The stage as the rules see it, with every statement that could be read.
     pub fn open(&self, root: &Asset) -> Result<Stage, OpenError> {
         let options = StageOptions { rejected: RejectedLayers::Salvage, selections: self.options.selections.clone() };
@@ -159,8 +163,8 @@ impl Linter {
             }
             let material = finding.path.and_then(|path| material_around(stage, path));
             let bound = material.map_or(&[][..], |material| dependents.users_of(material.path()));
-            if trusting.fragment.is_only_overridden(&mut users, stage, &finding, bound) {
-                findings.push(finding.note("the layers that use this one override it, so it shows only here"));
+            if let Some(reason) = trusting.fragment.reason_to_report(&mut users, stage, &finding, bound) {
+                findings.push(finding.note(reason));
             }
         }
         findings

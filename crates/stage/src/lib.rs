@@ -50,8 +50,8 @@ pub use usdlook_asset::{
     Asset, BUILT_IN_SCHEME, ChangedFiles, Disk, Files, MemoryFiles, ReadError, ResolveError, Resolver, SharedMap,
     UDIM_MARK, absolute, normalize, split_package, split_scheme,
 };
-pub use use_graph::{Placement, UseGraph, reach};
+pub use use_graph::{Placement, TooManyPlacements, UseGraph, reach};
 pub use uses::{LayerUse, internal_targets};
 pub use value::{Resolved, Time, ValueSource};
 pub use variables::{ExpressionError, Variables, is_expression};
-pub use variant_search::{OpenSet, SearchLimit, SearchPlan, Trial, Untried, VariantSearch};
+pub use variant_search::{OpenSet, SearchLimit, SearchPlan, Trial, Untried, VariantSearch, only_places_or_hides};

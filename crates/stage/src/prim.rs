@@ -1,6 +1,6 @@
 //! A composed prim.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use usdlook_diagnostic::Location;
 use usdlook_sdf::{Element, Field, ListOpKind, Path, PropertyKind, Specifier, Token, field};
@@ -236,27 +236,40 @@ impl<'s> Prim<'s> {
 
     pub fn variant_sets(self) -> Vec<VariantSet<'s>> {
         let graph = self.graph();
+        let mut selected = FxHashMap::default();
+        for node in &graph.nodes {
+            if let Element::Variant { set, choice } = node.site.path.element() {
+                selected.entry(set).or_insert(choice);
+            }
+        }
         let mut sets: Vec<VariantSet> = Vec::new();
+        let mut index_of: FxHashMap<Token, usize> = FxHashMap::default();
         for id in graph.ids().filter(|&id| graph[id].contributes()) {
+            // A spec's set counts only if its own node lists the name.
+            let mut listed = FxHashSet::default();
             for name in variant_set_names(&self.stage.stacks[graph[id].site.stack], &graph[id].specs) {
-                let holds = |opinion: &Opinion| {
-                    opinion.spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets).any(|set| set.name == name)
-                };
-                let holders = self.opinions_of(id).filter(holds);
-                match sets.iter_mut().find(|set| set.name == name) {
-                    Some(set) => set.holders.extend(holders),
-                    None => sets.push(VariantSet {
-                        name,
-                        selected: self.selected_variant(name),
-                        holders: holders.collect(),
-                    }),
+                listed.insert(name);
+                index_of.entry(name).or_insert_with(|| {
+                    sets.push(VariantSet { name, selected: selected.get(&name).copied(), holders: Default::default() });
+                    sets.len() - 1
+                });
+            }
+            for opinion in self.opinions_of(id) {
+                for held in opinion.spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets) {
+                    if !listed.contains(&held.name) {
+                        continue;
+                    }
+                    let holders = &mut sets[index_of[&held.name]].holders;
+                    if holders.last().is_none_or(|last| !std::ptr::eq(last.spec, opinion.spec)) {
+                        holders.push(opinion);
+                    }
                 }
             }
         }
         sets
     }
 
-    pub(crate) fn selected_variant(self, set: Token) -> Option<Token> {
+    pub fn selected_variant(self, set: Token) -> Option<Token> {
         self.graph().nodes.iter().find_map(|node| match node.site.path.element() {
             Element::Variant { set: name, choice } if name == set => Some(choice),
             _ => None,

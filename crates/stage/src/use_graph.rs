@@ -8,8 +8,15 @@ use usdlook_sdf::{Element, Path, Text};
 
 use crate::{Asset, LayerCache, Selection};
 
+/// How many placements of one prim are followed, those on the stages of the layers in between too. Their number can
+/// double with each layer.
+const MAX_PLACEMENTS: usize = 1024;
+
+/// A prim is used in more ways than are followed.
+pub struct TooManyPlacements;
+
 /// The arcs of one layer that bring in the same prim of another.
-struct Arcs {
+struct LayerUse {
     user: Asset,
     /// The specs that author them.
     specs: Vec<Path>,
@@ -20,7 +27,7 @@ struct Arcs {
 #[derive(Default)]
 pub struct UseGraph {
     /// By the used layer, and the prim of it: the root for all of the layer.
-    arcs: FxHashMap<Asset, FxHashMap<Path, Vec<Arcs>>>,
+    arcs: FxHashMap<Asset, FxHashMap<Path, Vec<LayerUse>>>,
 }
 
 /// One way in which a part of a layer gets onto the stage of a root layer that uses it, in any number of steps.
@@ -49,7 +56,7 @@ pub fn reach<'a>(
 }
 
 /// The other layers that `user` uses, each with the prim, or `None` for its default prim.
-fn arcs_of(cache: &LayerCache, user: &Asset) -> Vec<(Asset, Option<Path>, Arcs)> {
+fn arcs_of(cache: &LayerCache, user: &Asset) -> Vec<(Asset, Option<Path>, LayerUse)> {
     let Ok(layer) = cache.load(user) else { return Vec::new() };
     let mut specs: FxHashMap<(Text, Option<Path>, bool), Vec<Path>> = FxHashMap::default();
     for used in layer.uses().into_iter().filter(|used| used.is_live) {
@@ -59,7 +66,7 @@ fn arcs_of(cache: &LayerCache, user: &Asset) -> Vec<(Asset, Option<Path>, Arcs)>
     let mut arcs = Vec::new();
     for ((path, prim, are_clips), specs) in specs {
         if let Some(used) = locate(&path).filter(|used| used != user) {
-            arcs.push((used, prim, Arcs { user: user.clone(), specs, are_clips }));
+            arcs.push((used, prim, LayerUse { user: user.clone(), specs, are_clips }));
         }
     }
     cache.trim();
@@ -98,28 +105,38 @@ impl UseGraph {
         self.arcs_to(layer, path).next().is_some()
     }
 
-    fn arcs_to(&self, layer: &Asset, path: Path) -> impl Iterator<Item = (Path, &Arcs)> + use<'_> {
+    fn arcs_to(&self, layer: &Asset, path: Path) -> impl Iterator<Item = (Path, &LayerUse)> + use<'_> {
         let by_prim = self.arcs.get(layer);
         let used = path.ancestors().filter_map(move |above| Some((above, by_prim?.get(&above)?)));
         used.flat_map(|(above, all)| all.iter().map(move |arcs| (above, arcs)))
     }
 
     /// Where the prim of `layer` at `path` ends up, on the stages of the layers that nothing uses in turn. A value clip
-    /// brings no prims, so a layer that is used only as one has no placement.
-    pub fn placements(&self, layer: &Asset, path: Path) -> impl Iterator<Item = Placement> + use<'_> {
+    /// brings no prims, so a layer that is used only as one has no placement. An error is the last item.
+    pub fn placements(
+        &self,
+        layer: &Asset,
+        path: Path,
+    ) -> impl Iterator<Item = Result<Placement, TooManyPlacements>> + use<'_> {
         let start = Placement { root: layer.clone(), selections: Vec::new(), steps: Vec::new(), through: Vec::new() };
         let mut pending = vec![self.placements_in_users(start, path)];
+        let mut followed = 0;
         std::iter::from_fn(move || {
             loop {
                 let Some(placement) = pending.last_mut()?.next() else {
                     pending.pop();
                     continue;
                 };
+                followed += 1;
+                if followed > MAX_PLACEMENTS {
+                    pending.clear();
+                    return Some(Err(TooManyPlacements));
+                }
                 match placement.to_stage(path) {
                     Some(placed) if self.covers(&placement.root, placed) => {
                         pending.push(self.placements_in_users(placement, placed));
                     }
-                    _ => return Some(placement),
+                    _ => return Some(Ok(placement)),
                 }
             }
         })

@@ -129,16 +129,22 @@ impl VariantSearch {
                     let key = self.key(prim, set.name, holder);
                     let others = holder.choices(set.name).filter(|&choice| Some(choice) != set.selected);
                     let listed = self.listed.get(&key);
-                    let choices: Vec<Token> = match listed {
-                        None if seen.insert(key.clone()) => others.collect(),
-                        None => continue,
-                        Some(listed) => match trial.and_then(|trial| rank_to_pair_on(trial, prim, set.name)) {
+                    let choices: Vec<Token> = if let Some(listed) = listed {
+                        let Some(rank) = trial.and_then(|trial| rank_to_pair_on(trial, prim, set.name)) else {
+                            continue;
+                        };
+                        if listed.rank < rank {
                             // Each pair is tried from the side of the set that was listed later.
-                            Some(rank) if listed.rank < rank => others.take(MAX_PAIRS + 1).collect(),
+                            others.take(MAX_PAIRS + 1).collect()
+                        } else {
                             // The tried choice may itself select another in this set, and so hide the first.
-                            Some(_) => others.filter(|&choice| Some(choice) == listed.selected).collect(),
-                            None => continue,
-                        },
+                            others.filter(|&choice| Some(choice) == listed.selected).collect()
+                        }
+                    } else {
+                        if !seen.insert(key.clone()) {
+                            continue;
+                        }
+                        others.collect()
                     };
                     if listed.is_none() || !choices.is_empty() {
                         open.push(OpenSet {
@@ -269,20 +275,27 @@ fn rank_to_pair_on(trial: &Trial, prim: Prim, other_set: Token) -> Option<usize>
     trial.rank_to_pair
 }
 
-/// The specs stronger than `holder`, and in no variant, that override prims below or add variant sets. The first of
-/// those that override stands for them all.
+/// What sets `prim` apart from other users of the asset that `holder` is in: the stronger specs, in no variant, that can
+/// hide or cause a fault of a choice. Prims with the same result share one trial of each choice.
 fn users(prim: Prim, holder: Opinion) -> Vec<SpecId> {
     let mut users = Vec::new();
-    let mut has_override = false;
     for opinion in prim.opinions().take_while(|opinion| opinion.spec_id() != holder.spec_id()) {
-        let is_first_override = !has_override && !opinion.spec.children.is_empty();
-        if (is_first_override || opinion.has_variant_sets()) && opinion.arcs().all(|(kind, _)| kind != ArcKind::Variant)
-        {
-            has_override |= is_first_override;
+        if can_affect_choices(opinion) && opinion.arcs().all(|(kind, _)| kind != ArcKind::Variant) {
             users.push(opinion.spec_id());
         }
     }
     users
+}
+
+fn can_affect_choices(opinion: Opinion) -> bool {
+    !opinion.spec.children.is_empty()
+        || opinion.has_variant_sets()
+        || opinion.properties().any(|property| !only_places_or_hides(property.spec.name))
+}
+
+/// Whether a property says only where or when its prim is drawn, as those of each placed copy of an asset do.
+pub fn only_places_or_hides(name: Token) -> bool {
+    name.starts_with("xformOp") || name == "visibility" || name == "purpose"
 }
 
 impl fmt::Display for Untried {
