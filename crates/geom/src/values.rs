@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use smallvec::{SmallVec, smallvec};
 use usdlook_sdf::{Token, TypedValue};
 use usdlook_stage::{Prim, Property, Time, ValueId};
 
@@ -106,7 +107,7 @@ pub(crate) fn tuples<const N: usize>(value: &TypedValue) -> Vec<[f32; N]> {
 }
 
 /// The times at which any of the arrays takes a new value, in order. There is at least one.
-pub fn telling_times<'s>(arrays: impl IntoIterator<Item = Option<Array<'s>>>) -> Vec<Time> {
+pub fn telling_times<'s>(arrays: impl IntoIterator<Item = Option<Array<'s>>>) -> SmallVec<[Time; 1]> {
     let mut codes = Vec::new();
     for array in arrays.into_iter().flatten().filter(|array| array.is_animated()) {
         for time in array.attribute.sample_times() {
@@ -116,7 +117,7 @@ pub fn telling_times<'s>(arrays: impl IntoIterator<Item = Option<Array<'s>>>) ->
         }
     }
     if codes.is_empty() {
-        return vec![Time::EARLIEST];
+        return smallvec![Time::EARLIEST];
     }
     codes.sort_by(f64::total_cmp);
     codes.dedup();

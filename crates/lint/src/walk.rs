@@ -66,7 +66,7 @@ impl<'s> Context<'s> {
         if is_material(root) {
             self.remember_needs(&network);
         }
-        let mut connections = Vec::new();
+        let mut connections = Vec::with_capacity(8);
         for (prim, bindings) in self.root.repeats.walk(root, bindings.clone()) {
             self.check_prim(prim, &bindings);
             if !prim.is_active() || !is_shading(prim) {

@@ -44,6 +44,17 @@ pub enum Components {
 }
 
 impl Components {
+    /// Makes room for so many more.
+    pub fn reserve(&mut self, count: usize) {
+        match self {
+            Self::Int(items) => items.reserve_exact(count),
+            Self::UInt64(items) => items.reserve_exact(count),
+            Self::Float(items) => items.reserve_exact(count),
+            Self::Double(items) => items.reserve_exact(count),
+            Self::Text(items) => items.reserve_exact(count),
+        }
+    }
+
     /// No components, stored as `scalar` is.
     pub fn empty(scalar: Scalar) -> Self {
         match scalar {

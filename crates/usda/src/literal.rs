@@ -60,7 +60,12 @@ fn decode(text: &str, value: ValueRef) -> Scan<Value> {
     Ok(match value.form {
         ValueForm::Block => Value::Block,
         ValueForm::AnimationBlock => Value::AnimationBlock,
-        ValueForm::Typed(ty) => Value::Typed(scanner.typed_value(ty)?),
+        ValueForm::Typed(ty) => {
+            let mut components = Components::empty(ty.scalar);
+            components.reserve(value.len as usize * ty.shape.components());
+            scanner.literal(ty, Some(&mut components))?;
+            Value::Typed(TypedValue { ty, components })
+        }
         ValueForm::ArrayEdit(ty) => Value::ArrayEdit(Box::new(scanner.array_edit(ty)?)),
         ValueForm::Unregistered => Value::Unregistered(literal.into()),
     })

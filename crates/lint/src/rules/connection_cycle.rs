@@ -22,6 +22,7 @@ fn vertex(port: Property) -> Path {
 
 fn check<'s>(context: &Context<'s>, connections: &[Connection<'s>]) {
     let mut leaving: FxHashMap<Path, SmallVec<[(&Connection, Path); 2]>> = FxHashMap::default();
+    leaving.reserve(connections.len());
     let mut starts = Vec::with_capacity(connections.len());
     for connection in connections {
         // Reading a Shader's input is a fault of its own, and no dependency on that Shader.
@@ -34,6 +35,7 @@ fn check<'s>(context: &Context<'s>, connections: &[Connection<'s>]) {
         leaving.entry(vertex(connection.sink)).or_default().push((connection, vertex(source)));
     }
     let mut on_path: FxHashMap<Path, bool> = FxHashMap::default();
+    on_path.reserve(2 * starts.len());
     for start in starts {
         let mut path = SmallVec::<[(Path, usize); 8]>::new();
         if !on_path.contains_key(&start) {

@@ -81,8 +81,26 @@ impl Resolved<'_> {
 
 impl<'s> Property<'s> {
     /// `None` when no opinion has a value.
+    #[inline]
     pub fn resolve(self, time: Time) -> Option<Resolved<'s>> {
-        self.sources(time).next()
+        match self.plain_default() {
+            Some(literal) => {
+                Some(Resolved { opinion: self.strongest, source: ValueSource::Default(literal), clips: None })
+            }
+            None => self.sources(time).next(),
+        }
+    }
+
+    /// The strongest opinion's default, if nothing can take its place at any time. Most values are such, and need no
+    /// search.
+    #[inline]
+    fn plain_default(self) -> Option<ValueRef> {
+        let spec = self.strongest.spec;
+        let literal = spec.default?;
+        let is_plain = matches!(literal.form, ValueForm::Typed(_))
+            && spec.animation.is_none()
+            && !self.prim.graph().nodes.iter().any(|node| node.has_clips);
+        is_plain.then_some(literal)
     }
 
     /// Whether an opinion gives a value at any time.
@@ -182,6 +200,14 @@ impl<'s> Property<'s> {
     }
 
     pub fn try_value(self, time: Time) -> Result<Option<TypedValue>, DecodeError> {
+        // A path expression may refer to weaker ones.
+        if let Some(literal @ ValueRef { form: ValueForm::Typed(ty), .. }) = self.plain_default()
+            && ty.scalar != Scalar::PathExpression
+            && let owner = self.strongest.owner
+            && let Value::Typed(value) = retimed(owner.layer.data.value(literal)?, owner.offset())
+        {
+            return Ok(Some(value));
+        }
         let lower = self.composed_step(time, false)?;
         let value = match time {
             Time::At(time) if let Some(share) = lower.share(time) => {
