@@ -36,3 +36,19 @@ fn an_unbinding_without_the_schema_is_a_warning() {
     let bound = material("M", "") + mesh("/A/M").replace("(apiSchemas = [\"MaterialBindingAPI\"])", "").as_str();
     assert_eq!(check(&bound), ["error missing-binding-api"]);
 }
+
+#[test]
+fn a_point_that_is_not_finite_is_found_however_it_is_written() {
+    let triangle = |x: &str| {
+        check(&format!(
+            "def Mesh \"M\" {{\nint[] faceVertexCounts = [3]\nint[] faceVertexIndices = [0, 1, 2]\n\
+             point3f[] points = [(0, 0, 0), ({x}, 0, 0), (0, 1, 0)]\n}}\n"
+        ))
+    };
+    for x in ["inf", "nan", "\"-inf\"", "1e39", &"9".repeat(39)] {
+        assert_eq!(triangle(x), ["error invalid-geometry"], "{x}");
+    }
+    for x in ["1.5", "1e30", &"9".repeat(38)] {
+        assert_eq!(triangle(x), [""; 0], "{x}");
+    }
+}

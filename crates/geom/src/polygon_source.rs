@@ -4,7 +4,7 @@ use usdlook_sdf::token;
 use usdlook_stage::{Prim, Time};
 
 use crate::error::Result;
-use crate::topology::{check_faces, check_points, worst_index};
+use crate::topology::{are_finite, check_faces, check_points, worst_index};
 use crate::values::{decode, ints, tuples};
 use crate::{Array, GeomFault, Polygons, PrimAt, Primvar, PrimvarSource, telling_times};
 
@@ -75,7 +75,10 @@ impl<'s> PolygonSource<'s> {
         let faces_move = [self.counts, self.indices].iter().flatten().any(|array| array.is_animated());
         let mut known_worst = None;
         for time in telling_times([Some(self.points), self.counts, self.indices]) {
-            let Some(points) = self.points.decode(time)?.filter(|points| !points.is_empty()) else { continue };
+            let (count, are_finite) = self.summarize_points(time)?;
+            if count == 0 {
+                continue;
+            }
             let worst = match known_worst {
                 Some(worst) if !faces_move => worst,
                 _ => {
@@ -85,13 +88,19 @@ impl<'s> PolygonSource<'s> {
                 }
             };
             known_worst = Some(worst);
-            let checked = match points.ty.shape.components() {
-                3 => check_points(&points.floats(), worst),
-                _ => check_points(tuples::<3>(&points).as_flattened(), worst),
-            };
-            checked.map_err(|fault| self.locate(fault))?;
+            check_points(count, are_finite, worst).map_err(|fault| self.locate(fault))?;
         }
         Ok(())
+    }
+
+    /// How many points there are, and whether all are finite.
+    fn summarize_points(self, time: Time) -> Result<'s, (usize, bool)> {
+        if let Some(count) = self.points.len_if_plainly_finite() {
+            return Ok((count, true));
+        }
+        let Some(points) = self.points.decode(time)? else { return Ok((0, true)) };
+        let points = tuples::<3>(&points);
+        Ok((points.len(), are_finite(&points)))
     }
 
     /// The points and faces, which have not been checked.

@@ -4,7 +4,7 @@ use glam::Vec3;
 use usdlook_sdf::Token;
 
 use crate::mesh::Welder;
-use crate::topology::{Corner, check_faces, check_points, worst_index};
+use crate::topology::{Corner, are_finite, check_faces, check_points, worst_index};
 use crate::{GeomFault, Interpolation, Mesh, Misfit, Vertex};
 
 /// A decoded primvar with `N` components.
@@ -53,7 +53,7 @@ fn value_at<const N: usize>(primvar: &Option<PrimvarValues<N>>, corner: Corner) 
 impl Polygons {
     fn check(&self) -> Result<(), GeomFault> {
         check_faces(&self.face_vertex_counts, &self.face_vertex_indices)?;
-        check_points(self.points.as_flattened(), worst_index(&self.face_vertex_indices))?;
+        check_points(self.points.len(), are_finite(&self.points), worst_index(&self.face_vertex_indices))?;
         self.normals.iter().chain(&self.color).try_for_each(|primvar| self.check_primvar(primvar))?;
         self.uvs.iter().flatten().try_for_each(|primvar| self.check_primvar(primvar))?;
         self.opacity.iter().try_for_each(|primvar| self.check_primvar(primvar))?;

@@ -40,15 +40,18 @@ pub(crate) fn worst_index(indices: &[i64]) -> Option<i64> {
     indices.iter().copied().max_by_key(|&index| index as u64)
 }
 
-/// Checks the points against the [`worst_index`] of the faces.
-pub(crate) fn check_points(points: &[f32], worst_index: Option<i64>) -> Result<(), GeomFault> {
-    let count = points.len() / 3;
+pub(crate) fn are_finite(points: &[[f32; 3]]) -> bool {
+    points.as_flattened().iter().all(|number| number.is_finite())
+}
+
+/// Checks `count` points against the [`worst_index`] of the faces.
+pub(crate) fn check_points(count: usize, are_finite: bool, worst_index: Option<i64>) -> Result<(), GeomFault> {
     if let Some(index) = worst_index
         && index as u64 >= count as u64
     {
         return Err(GeomFault::PointIndex { index, count });
     }
-    if points.iter().any(|number| !number.is_finite()) {
+    if !are_finite {
         return Err(GeomFault::PointNotFinite);
     }
     Ok(())

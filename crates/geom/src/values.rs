@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use smallvec::{SmallVec, smallvec};
 use usdlook_sdf::{Token, TypedValue};
-use usdlook_stage::{Prim, Property, Time, ValueId};
+use usdlook_stage::{Prim, Property, Time, ValueId, ValueSource};
 
 use crate::GeomFault;
 use crate::error::Result;
@@ -67,6 +67,13 @@ impl<'s> Array<'s> {
 
     pub fn is_animated(self) -> bool {
         !matches!(self.id, ValueId::Literal(..))
+    }
+
+    /// How many elements it has, if it is seen without decoding that all are finite.
+    pub(crate) fn len_if_plainly_finite(self) -> Option<usize> {
+        let resolved = self.attribute.resolve(Time::EARLIEST)?;
+        let ValueSource::Default(literal) = resolved.source else { return None };
+        resolved.opinion.owner.layer.data.is_plainly_finite(literal).then_some(literal.len as usize)
     }
 
     /// A value that cannot be decoded is a fault, never taken for absent.

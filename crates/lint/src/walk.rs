@@ -44,7 +44,13 @@ impl<'s> Context<'s> {
         };
         match prim.children().len() {
             0..=3 => prim.children().for_each(visit),
-            _ => prim.children().collect::<Vec<_>>().into_par_iter().for_each(visit),
+            _ => {
+                // Materials go first, or the threads that reach their users would resolve each a second time.
+                let holds_materials = |child: &Prim| child.children().next().is_some_and(is_material);
+                let (looks, others): (Vec<_>, Vec<_>) = prim.children().partition(holds_materials);
+                looks.into_par_iter().for_each(visit);
+                others.into_par_iter().for_each(visit);
+            }
         }
     }
 

@@ -14,6 +14,11 @@ pub struct DecodeError(pub String);
 /// Turns the [`ValueRef`]s of one layer into values.
 pub trait ValueDecoder: Send + Sync {
     fn decode(&self, value: ValueRef) -> Result<Value, DecodeError>;
+
+    /// Whether a value is seen to hold only finite numbers without being decoded. False says nothing.
+    fn is_plainly_finite(&self, _value: ValueRef) -> bool {
+        false
+    }
 }
 
 /// The specs of one layer, immutable, in flat arenas.
@@ -70,6 +75,11 @@ impl LayerData {
 
     pub fn value(&self, value: ValueRef) -> Result<Value, DecodeError> {
         self.decoder.decode(value)
+    }
+
+    /// See [`ValueDecoder::is_plainly_finite`].
+    pub fn is_plainly_finite(&self, value: ValueRef) -> bool {
+        self.decoder.is_plainly_finite(value)
     }
 }
 

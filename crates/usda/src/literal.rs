@@ -43,6 +43,19 @@ impl ValueDecoder for TextDecoder {
     fn decode(&self, value: ValueRef) -> Result<Value, DecodeError> {
         decode(self.0.text(), value).map_err(|fault| DecodeError(fault.0.message))
     }
+
+    /// A `float` overflows only with an exponent or with 39 digits, and `inf` and `nan` have letters.
+    fn is_plainly_finite(&self, value: ValueRef) -> bool {
+        let ValueForm::Typed(ValueType { scalar: Scalar::Float | Scalar::Double, .. }) = value.form else {
+            return false;
+        };
+        let Some(literal) = self.0.text().as_bytes().get(value.span().range()) else { return false };
+        // Any run of 39 digits fills one of these pieces.
+        let (pieces, rest) = literal.as_chunks::<16>();
+        let count = |piece: &[u8], wanted: fn(&u8) -> bool| piece.iter().map(|byte| u8::from(wanted(byte))).sum::<u8>();
+        let has_letter = |piece: &[u8]| count(piece, u8::is_ascii_alphabetic) > 0;
+        !has_letter(rest) && pieces.iter().all(|piece| !has_letter(piece) && count(piece, u8::is_ascii_digit) < 16)
+    }
 }
 
 fn decode(text: &str, value: ValueRef) -> Scan<Value> {
