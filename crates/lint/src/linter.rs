@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use usdlook_diagnostic::{Diagnostic, Location, Names};
 use usdlook_material::{Bindings, Library, Node};
@@ -128,7 +129,8 @@ impl Linter {
             findings = self.excuse(&trusting, stage, findings);
         }
         let context = Context::new(&root, stage, Some(&[]));
-        stage.layers().iter().for_each(|layer| self.checks.layer.iter().for_each(|check| check(&context, layer)));
+        let layers = stage.layers();
+        self.checks.layer.par_iter().for_each(|check| layers.iter().for_each(|layer| check(&context, layer)));
         stage
             .layer_stack_errors()
             .for_each(|error| self.checks.arc.iter().for_each(|check| check(&context, error, None)));
