@@ -154,10 +154,13 @@ impl Compared {
             return (Vec::new(), None);
         }
         #[cfg(feature = "render")]
-        let drawn = super::pictures::draw(&self.diff, self.sides.each_ref());
+        let cause = match super::pictures::draw(&self.diff, self.sides.each_ref()) {
+            Ok(drawn) => return drawn,
+            Err(error) => error,
+        };
         #[cfg(not(feature = "render"))]
-        let drawn = Err("this build lacks the feature `render`.");
-        drawn.unwrap_or_else(|error| (Vec::new(), Some(format!("There are no pictures: {error}"))))
+        let cause = "this build lacks the feature `render`.";
+        (Vec::new(), Some(format!("There are no pictures: {cause}")))
     }
 }
 
