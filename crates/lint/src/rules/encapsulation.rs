@@ -39,7 +39,8 @@ fn check_parent<'s>(context: &Context<'s>, prim: Prim<'s>) {
         let finding = RULE.at_prim(prim, format!("the Material `{name}` is inside another Material"));
         return context.report(finding.help("move it out, or make it a NodeGraph"));
     }
-    if is_container(parent) || !parent.ancestors().any(is_shading) {
+    // In this order, as `is_container` reads every opinion of a prim that may hold any number of materials.
+    if !parent.ancestors().any(is_shading) || is_container(parent) {
         return;
     }
     let message = if is_shader(parent) {
