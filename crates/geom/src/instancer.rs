@@ -1,11 +1,11 @@
 //! Where a PointInstancer puts its prototypes.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, Quat, Vec3};
 use rustc_hash::FxHashSet;
-use usdlook_sdf::{Token, Value, field, token};
-use usdlook_stage::{Prim, Target, Time};
+use usdlook_sdf::{Path, Token, Value, field, token};
+use usdlook_stage::{Prim, Time};
 
 use crate::error::Result;
 use crate::transform::rotation;
@@ -15,7 +15,8 @@ use crate::{Array, GeomFault, Interpolation, Misfit, Primvar, PrimvarOrigin, tel
 #[derive(Clone)]
 pub struct Instancer<'s> {
     pub prim: Prim<'s>,
-    prototypes: Arc<[Target<'s>]>,
+    /// Listed when first needed, since each prototype makes an instancer of its own to ask for a primvar.
+    prototypes: Arc<OnceLock<Vec<Path>>>,
     prototype_indices: Option<Array<'s>>,
     positions: Option<Array<'s>>,
     orientations: Option<Array<'s>>,
@@ -38,7 +39,7 @@ impl<'s> Instancer<'s> {
         let precise = array(token!("orientationsf")).filter(|array| array.attribute.len(Time::EARLIEST) != Some(0));
         Self {
             prim,
-            prototypes: prim.relationship(token!("prototypes")).iter().flat_map(|list| list.targets()).collect(),
+            prototypes: Arc::default(),
             prototype_indices: array(token!("protoIndices")),
             positions: array(token!("positions")),
             orientations: precise.or(array(token!("orientations"))),
@@ -55,6 +56,13 @@ impl<'s> Instancer<'s> {
         instancers
     }
 
+    fn prototypes(&self) -> &[Path] {
+        self.prototypes.get_or_init(|| {
+            let list = self.prim.relationship(token!("prototypes"));
+            list.iter().flat_map(|list| list.targets()).map(|target| target.path).collect()
+        })
+    }
+
     fn count(&self, time: Time) -> usize {
         self.prototype_indices.and_then(|indices| indices.attribute.len(time)).unwrap_or(0)
     }
@@ -62,18 +70,18 @@ impl<'s> Instancer<'s> {
     /// The root of a prototype, by its index.
     pub fn prototype(&self, index: usize) -> Result<'s, Prim<'s>> {
         let at_list = |fault: GeomFault| fault.at_name(self.prim, token!("prototypes"));
-        let Some(target) = self.prototypes.get(index) else {
-            return Err(at_list(GeomFault::PrototypeIndex { index: index as i64, count: self.prototypes.len() }));
+        let Some(&path) = self.prototypes().get(index) else {
+            return Err(at_list(GeomFault::PrototypeIndex { index: index as i64, count: self.prototypes().len() }));
         };
-        if self.prim.path().starts_with(target.path) {
+        if self.prim.path().starts_with(path) {
             return Err(at_list(GeomFault::OwnPrototype));
         }
-        self.prim.stage().prim(target.path).ok_or_else(|| at_list(GeomFault::MissingPrototype(target.path)))
+        self.prim.stage().prim(path).ok_or_else(|| at_list(GeomFault::MissingPrototype(path)))
     }
 
     /// Whether the arrays agree at every time, and each prototype that is used exists.
     pub fn check(&self) -> Result<'s, ()> {
-        let mut is_used = vec![false; self.prototypes.len()];
+        let mut is_used = vec![false; self.prototypes().len()];
         for time in telling_times([self.prototype_indices]) {
             for index in self.prototype_of_each(time)? {
                 is_used[index] = true;
@@ -108,7 +116,7 @@ impl<'s> Instancer<'s> {
     }
 
     fn prototype_of_each(&self, time: Time) -> Result<'s, Vec<usize>> {
-        let count = self.prototypes.len();
+        let count = self.prototypes().len();
         let mut prototypes = Vec::new();
         for &index in ints(&decode(self.prototype_indices, time)?) {
             if index as u64 >= count as u64 {
@@ -127,7 +135,7 @@ impl<'s> Instancer<'s> {
         let scales = decode(self.scales, time)?.as_ref().map(tuples::<3>).unwrap_or_default();
         let ids = decode(self.ids, time)?;
         let hidden = self.hidden_ids(time);
-        let mut placements = vec![Vec::new(); self.prototypes.len()];
+        let mut placements = vec![Vec::new(); self.prototypes().len()];
         for (index, (prototype, position)) in self.prototype_of_each(time)?.into_iter().zip(positions).enumerate() {
             if hidden.contains(ints(&ids).get(index).unwrap_or(&(index as i64))) {
                 continue;
