@@ -6,12 +6,11 @@
 With --check nothing is written, and the script fails if the table is not what it would write.
 """
 
-import argparse
-import difflib
 import sys
 from pathlib import Path
 from typing import Any
 
+from generated import write_or_check
 from pxr import Plug, Sdf, Tf, Usd  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
 TABLE = Path(__file__).resolve().parents[1] / "crates/schema/src/table.tsv"
@@ -124,23 +123,5 @@ def table() -> str:
     return text
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true")
-    check = parser.parse_args().check
-
-    wanted = table()
-    if not check:
-        TABLE.write_text(wanted, encoding="utf-8", newline="\n")
-        return 0
-    found = TABLE.read_text(encoding="utf-8")
-    if found == wanted:
-        print("The schema table is up to date")
-        return 0
-    sys.stdout.writelines(difflib.unified_diff(found.splitlines(True), wanted.splitlines(True), "found", "wanted", n=0))
-    print(f"{TABLE} is stale: run .ci/generate_schema.py")
-    return 1
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(write_or_check(TABLE, table(), __doc__))
