@@ -10,6 +10,6 @@ mod terminal;
 #[doc(hidden)]
 pub use commands::run_command_line;
 pub use usdlook_project::{
-    Change, CheckOptions, Config, Edited, Editor, Error, Finding, Fix, FixEdit, Level, Ops, Project, Refusal, Related,
-    Report, Scope, SetOptions, Shard, Summary, Value,
+    Change, CheckOptions, Config, Edited, Editor, Error, Finding, Fix, FixEdit, Level, Ops, Profile, Project, Refusal,
+    Related, Report, Scope, SetOptions, Shard, Summary, Value,
 };

@@ -1,12 +1,14 @@
-//! Ops on a binary layer, and the proof that they changed nothing else.
+//! Ops on a binary layer.
 
-use rustc_hash::FxHashMap;
 use usdlook_diagnostic::Span;
-use usdlook_sdf::{ListItem, ListOp, ListOpKind, Path, PropertyKind, PropertySpec, Token};
+use usdlook_sdf::{
+    Components, ListItem, ListOp, ListOpKind, Path, PropertyKind, PropertySpec, Scalar, Token, Value, ValueType,
+};
 use usdlook_usdc::Editor;
 
-use crate::compare::Difference;
+use crate::op::metadata_type;
 use crate::refusal::Result;
+use crate::retype::{changes_meaning, converted};
 use crate::text::Declaration;
 use crate::{Refusal, RefusalKind, UsdOp};
 
@@ -79,6 +81,44 @@ fn apply(editor: &mut Editor, op: &UsdOp) -> Result<()> {
             require(is(editor, path, PropertyKind::Relationship), "relationship")?;
             editor.remove(path)?;
         }
+        UsdOp::RetypeAttribute { path, ty, .. } => {
+            require(is(editor, path, PropertyKind::Attribute), "attribute")?;
+            let old = editor.property(path).and_then(|(_, type_name)| ValueType::from_name(&type_name));
+            // A role is not stored with the values.
+            if old.is_none_or(|old| old.without_role() != ty.without_role()) {
+                for (time, value) in editor.values(path)? {
+                    set_value(editor, path, time, &converted(&value, ty).ok_or_else(|| changes_meaning(ty))?)?;
+                }
+            }
+            editor.set_type_name(path, Token::new(&ty.to_string()))?;
+        }
+        UsdOp::RenameProperty { path, name, .. } => {
+            require(editor.has_spec(path), "property")?;
+            if editor.has_spec(path.prim_path().property(name)) {
+                return Err(RefusalKind::Conflict.because(format!("the layer already has `{name}` there")));
+            }
+            editor.rename_property(path, name)?;
+        }
+        UsdOp::SetMetadata { path, key, ref value, .. } => {
+            require(editor.has_spec(path), "spec")?;
+            let ty = metadata_type(path, key)?;
+            let value = value.as_ref().map(|value| value.to_value(ty)).transpose()?;
+            let existed = editor.set_metadata(path, key, value.as_ref())?;
+            require(existed || value.is_some(), "metadata")?;
+        }
+        UsdOp::ReplaceAssetPath { path, ref from, ref to, .. } => {
+            require(editor.has_spec(path), "spec")?;
+            let replaced = if path.is_property() {
+                replace_in_values(editor, path, from, to)?
+            } else {
+                editor.replace_layer_path(path, from, to)?
+            };
+            require(replaced, "asset path")?;
+        }
+        UsdOp::RetypePrim { path, type_name, .. } => {
+            require(editor.has_spec(path), "prim")?;
+            editor.set_type_name(path, type_name)?;
+        }
         UsdOp::SetTimeSample { path, ty, time, ref value, .. } => {
             declare(editor, path, Declaration::attribute(path, ty))?;
             editor.set_time_sample(path, time, Some(&value.to_value(ty)?))?;
@@ -110,40 +150,36 @@ fn apply(editor: &mut Editor, op: &UsdOp) -> Result<()> {
         }
         UsdOp::CreateLayer { .. }
         | UsdOp::RemoveLayer { .. }
+        | UsdOp::BreakLines { .. }
         | UsdOp::RestoreText { .. }
         | UsdOp::RestoreBytes { .. } => {}
     }
     Ok(())
 }
 
-/// The differences that none of the ops accounts for.
-pub fn side_effects(mut differences: Vec<Difference>, ops: &[&UsdOp]) -> Vec<Difference> {
-    const ANY: &str = "*";
-    let mut allowed: FxHashMap<Path, Vec<&str>> = FxHashMap::default();
-    for (op, path) in ops.iter().filter_map(|op| Some((op, op.path()?))) {
-        let field = match op {
-            UsdOp::SetAttribute { .. } | UsdOp::DeclareAttribute { .. } => "default",
-            UsdOp::SetTimeSample { .. } | UsdOp::RemoveTimeSample { .. } => "timeSamples",
-            UsdOp::SetConnection { .. } | UsdOp::SetRelationship { .. } => "targets",
-            UsdOp::SetVariantSelection { .. } => "variants",
-            UsdOp::AddVariantSet { .. } => "variantSets",
-            UsdOp::ApplyApiSchema { .. } => "apiSchemas",
-            UsdOp::AddPrim { .. } => "spec",
-            UsdOp::RemovePrim { .. } | UsdOp::RemoveAttribute { .. } | UsdOp::RemoveRelationship { .. } => ANY,
-            UsdOp::CreateLayer { .. }
-            | UsdOp::RemoveLayer { .. }
-            | UsdOp::RestoreText { .. }
-            | UsdOp::RestoreBytes { .. } => continue,
-        };
-        allowed.entry(path).or_default().push(field);
-        path.ancestors().for_each(|ancestor| allowed.entry(ancestor).or_default().push("spec"));
-        // A prim that is removed and added again comes last among its siblings.
-        if let (UsdOp::RemovePrim { .. }, Some(parent)) = (op, path.parent()) {
-            allowed.entry(parent).or_default().push("children");
-        }
+/// Sets the sample at `time`, or without a time the default.
+fn set_value(editor: &mut Editor, attribute: Path, time: Option<f64>, value: &Value) -> Result<()> {
+    match time {
+        Some(time) => _ = editor.set_time_sample(attribute, time, Some(value))?,
+        None => editor.set_default(attribute, Some(value))?,
     }
-    let allows = |path: Path, field: &str| allowed.get(&path).is_some_and(|fields| fields.contains(&field));
-    differences
-        .retain(|found| !allows(found.path, found.field) && !found.path.ancestors().any(|path| allows(path, ANY)));
-    differences
+    Ok(())
+}
+
+/// Tells whether the attribute had the asset path.
+fn replace_in_values(editor: &mut Editor, attribute: Path, from: &str, to: &str) -> Result<bool> {
+    let mut replaced = false;
+    for (time, value) in editor.values(attribute)? {
+        let Value::Typed(mut value) = value else { continue };
+        let Components::Text(paths) = &mut value.components else { continue };
+        if value.ty.scalar != Scalar::Asset || paths.iter().all(|path| path.as_str() != from) {
+            continue;
+        }
+        for path in paths.iter_mut().filter(|path| path.as_str() == from) {
+            *path = to.into();
+        }
+        set_value(editor, attribute, time, &Value::Typed(value))?;
+        replaced = true;
+    }
+    Ok(replaced)
 }

@@ -21,13 +21,16 @@ fn items<T>(list: &ListOp<T>) -> (bool, Vec<Vec<&T>>) {
     (list.explicit, if list.items.is_empty() { Vec::new() } else { usdlook_sdf::ListOpKind::ALL.map(of_kind).into() })
 }
 
-fn same_fields(a: &[Field], b: &[Field]) -> bool {
+/// Whether the specs agree in the fields whose names are `wanted`.
+fn same_fields(a: &[Field], b: &[Field], wanted: impl Fn(Token) -> bool) -> bool {
     use usdlook_sdf::Value::ListOp;
     let same_field = |a: &Field, b: &Field| match (&a.value, &b.value) {
         (ListOp(a), ListOp(b)) => items(a) == items(b),
         (a, b) => same(a, b),
     };
-    a.len() == b.len() && a.iter().all(|a| field(b, a.name).is_some_and(|b| same_field(a, b)))
+    let is_in = |fields: &[Field], one: &Field| field(fields, one.name).is_some_and(|other| same_field(one, other));
+    a.iter().filter(|one| wanted(one.name)).all(|one| is_in(b, one))
+        && b.iter().filter(|one| wanted(one.name)).all(|one| field(a, one.name).is_some())
 }
 
 /// Everything in which the layers differ, whatever their formats. A value that cannot be decoded differs.
@@ -44,6 +47,18 @@ pub fn compare_layers(old: &LayerData, new: &LayerData) -> Vec<Difference> {
     }
     for (_, spec) in new.prims() {
         comparison.check(spec.path, [("spec", old.prim_at(spec.path).is_some())]);
+    }
+    comparison.differences
+}
+
+/// In what the property at `path` of `old` differs from the one called `name` beside it in `new`, if both are there.
+pub(crate) fn compare_renamed(old: &LayerData, new: &LayerData, path: Path, name: Token) -> Vec<Difference> {
+    let owner = path.prim_path();
+    let before = old.prim_at(owner).and_then(|id| old.property(id, path.name()));
+    let after = new.prim_at(owner).and_then(|id| new.property(id, name));
+    let mut comparison = Comparison { old, new, differences: Vec::new() };
+    if let (Some(before), Some(after)) = (before, after) {
+        comparison.check(owner.property(name), comparison.properties(before, after));
     }
     comparison.differences
 }
@@ -78,8 +93,10 @@ impl Comparison<'_> {
             ("typeName", a.type_name == b.type_name),
             (
                 "metadata",
-                (a.active, a.instanceable) == (b.active, b.instanceable) && same_fields(&a.metadata, &b.metadata),
+                (a.active, a.instanceable) == (b.active, b.instanceable)
+                    && same_fields(&a.metadata, &b.metadata, |name| name != "clips"),
             ),
+            ("clips", same_fields(&a.metadata, &b.metadata, |name| name == "clips")),
             ("apiSchemas", items(&a.api_schemas) == items(&b.api_schemas)),
             ("references", same(items(&x.references), items(&y.references))),
             ("payload", same(items(&x.payloads), items(&y.payloads))),
@@ -124,7 +141,7 @@ impl Comparison<'_> {
             ("timeSamples", samples(a).len() == samples(b).len() && samples(a).iter().zip(samples(b)).all(same_sample)),
             ("spline", same(spline(a), spline(b))),
             ("targets", items(&a.targets) == items(&b.targets)),
-            ("metadata", same_fields(&a.metadata, &b.metadata)),
+            ("metadata", same_fields(&a.metadata, &b.metadata, |_| true)),
         ]
     }
 }

@@ -20,6 +20,7 @@ impl Scene {
             match op {
                 UsdOp::RemovePrim { path, .. }
                 | UsdOp::RemoveAttribute { path, .. }
+                | UsdOp::RenameProperty { path, .. }
                 | UsdOp::RemoveRelationship { path, .. } => _ = removed.entry(layer()).or_default().insert(*path),
                 UsdOp::RemoveLayer { .. } | UsdOp::RestoreText { .. } | UsdOp::RestoreBytes { .. } => {
                     self.note_removed_specs(edited, &layer(), &mut removed);

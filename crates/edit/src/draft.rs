@@ -9,9 +9,11 @@ use usdlook_asset::{ChangedFiles, FileWrite, Overlay, Package, write_files};
 use usdlook_diagnostic::SourceFile;
 use usdlook_stage::{Asset, Files, Layer, LayerCache, LayerFormat};
 
-use crate::binary::{cannot_edit, edit_binary, side_effects};
+use crate::binary::{cannot_edit, edit_binary};
+use crate::proof::{differences, side_effects};
 use crate::refusal::Result;
 use crate::restore::{ParsedText, pieces_to, restore_bytes, sha256};
+use crate::text::break_lines;
 use crate::{Refusal, RefusalKind, UsdOp, edit_text, unified_diff};
 
 #[derive(Clone)]
@@ -53,6 +55,9 @@ pub struct Draft {
     base: Arc<dyn Files>,
     changes: BTreeMap<PathBuf, Change>,
     cache: Arc<LayerCache>,
+    /// The files that have changed since the cache was made, each with its new layer if that has been parsed. Renewing
+    /// the cache costs as much as it holds, so a run of ops on many files does that once.
+    uncached: BTreeMap<PathBuf, Option<Arc<Layer>>>,
 }
 
 /// How an op names `asset`, from the `folder` of its scene.
@@ -67,9 +72,21 @@ pub(crate) fn rejected(layer: &Layer) -> Option<Refusal> {
     Some(RefusalKind::Unreadable.because(message).at(error.location.clone()).help("`usdlook check` lists its errors"))
 }
 
+/// The ops, in order, of each layer that they name from `folder`.
+fn by_layer<'o>(folder: &Path, ops: &'o [UsdOp]) -> BTreeMap<Asset, Vec<&'o UsdOp>> {
+    let mut by_name: BTreeMap<&Path, Asset> = BTreeMap::new();
+    let mut by_layer: BTreeMap<Asset, Vec<&UsdOp>> = BTreeMap::new();
+    for op in ops {
+        let asset = by_name.entry(op.layer()).or_insert_with(|| Asset::from_path(&folder.join(op.layer())));
+        by_layer.entry(asset.clone()).or_default().push(op);
+    }
+    by_layer
+}
+
 impl Draft {
     pub fn new(cache: &Arc<LayerCache>) -> Self {
-        Self { base: cache.resolver().files().clone(), changes: BTreeMap::new(), cache: cache.clone() }
+        let base = cache.resolver().files().clone();
+        Self { base, changes: BTreeMap::new(), cache: cache.clone(), uncached: BTreeMap::new() }
     }
 
     /// The layers with the edits in them.
@@ -85,15 +102,31 @@ impl Draft {
     /// Applies ops whose layers are named from `folder`, in order. Each layer is parsed once for a run of ops on specs.
     pub fn apply(&self, folder: &Path, ops: &[UsdOp]) -> Result<Self> {
         let mut draft = self.clone();
-        for run in ops.chunk_by(|a, b| a.path().is_some() && b.path().is_some()) {
-            let mut by_name: BTreeMap<&Path, Asset> = BTreeMap::new();
-            let mut by_layer: BTreeMap<Asset, Vec<&UsdOp>> = BTreeMap::new();
-            for op in run {
-                let asset = by_name.entry(op.layer()).or_insert_with(|| Asset::from_path(&folder.join(op.layer())));
-                by_layer.entry(asset.clone()).or_default().push(op);
-            }
-            for (asset, ops) in by_layer {
+        let breaks_lines = |op: &UsdOp| matches!(op, UsdOp::BreakLines { .. });
+        for run in ops.chunk_by(|a, b| a.path().is_some() && b.path().is_some() || breaks_lines(a) && breaks_lines(b)) {
+            for (asset, ops) in by_layer(folder, run) {
+                if asset.file().is_some_and(|file| draft.uncached.contains_key(file)) {
+                    draft.catch_up();
+                }
                 draft.apply_to(&asset, &ops).map_err(|refusal| refusal.about(ops[0].layer().display()))?;
+            }
+            draft.catch_up();
+        }
+        Ok(draft)
+    }
+
+    /// As [`Self::apply`], but text layers too are compared with what they were, as binary ones always are. That is for
+    /// ops that nobody has read, on layers that may have syntax errors.
+    pub fn apply_proved(&self, folder: &Path, ops: &[UsdOp]) -> Result<Self> {
+        let draft = self.apply(folder, ops)?;
+        for (asset, ops) in by_layer(folder, ops) {
+            let (old, new) = (self.load(&asset)?, draft.load(&asset)?);
+            if old.source.is_binary() || ops.iter().any(|op| op.path().is_none()) {
+                continue;
+            }
+            if let Some(found) = side_effects(differences(&old.data, &new.data, &ops), &ops).first() {
+                let message = format!("the edit would also change `{}` of `{}`", found.field, found.path);
+                return Err(RefusalKind::Conflict.because(message));
             }
         }
         Ok(draft)
@@ -119,6 +152,7 @@ impl Draft {
                 self.record(path, Some(Content::Text(old.source.clone())), None, None);
                 Ok(())
             }
+            (UsdOp::BreakLines { .. }, _) if is_usda => self.replace(&old, break_lines(&old, ops)?.into(), None),
             (UsdOp::RestoreText { hunks, .. }, _) if is_usda => {
                 let text = ParsedText { text: old.source.text(), data: &old.data };
                 self.replace(&old, text.restore(hunks)?.into(), None)
@@ -127,6 +161,7 @@ impl Draft {
                 let present = self.read(asset)?;
                 let restored = restore_bytes(&present, sha256, pieces)?;
                 self.record(path, Some(Content::Binary(present.into())), Some(Content::Binary(restored.into())), None);
+                self.catch_up();
                 rejected(&*self.load(asset)?).map_or(Ok(()), Err)
             }
             (op, _) if op.path().is_none() => Err(RefusalKind::Changed.because("the file has changed since the edit")),
@@ -150,7 +185,9 @@ impl Draft {
     /// The draft with other text in a text layer, which must have no more syntax errors than before.
     pub fn with_text(&self, layer: &Asset, text: String) -> Result<Self> {
         let mut draft = self.clone();
-        draft.replace(&*self.load(layer)?, text.into(), None).map(|()| draft)
+        draft.replace(&*self.load(layer)?, text.into(), None)?;
+        draft.catch_up();
+        Ok(draft)
     }
 
     fn create(&mut self, asset: &Asset, text: &str) -> Result<()> {
@@ -177,7 +214,7 @@ impl Draft {
         let (mut before, mut after) = match binary {
             None => (Content::Text(old.source.clone()), Content::Text(new.source.clone())),
             Some((before, ops)) => {
-                let differences = crate::compare_layers(&old.data, &new.data);
+                let differences = differences(&old.data, &new.data, ops);
                 // Writing the tables anew changes bytes even where the ops change nothing.
                 if differences.is_empty() {
                     return Ok(());
@@ -210,29 +247,35 @@ impl Draft {
         if bytes_of(&before) != bytes_of(&after) {
             self.changes.insert(path.to_owned(), Change { before, after });
         }
-        self.renew_cache(|file| file == path, parsed);
+        self.uncached.insert(path.to_owned(), parsed.map(Arc::new));
     }
 
-    fn renew_cache(&mut self, is_stale: impl Fn(&Path) -> bool, parsed: Option<Layer>) {
-        let contents = self.changes.iter().map(|(path, change)| (path.clone(), change.after.clone())).collect();
-        let files = Overlay { base: self.base.clone(), contents };
-        self.cache = self.cache.reloaded(Arc::new(files), &is_stale);
-        if let Some(layer) = parsed {
-            self.cache = self.cache.with_layers([Arc::new(layer)]);
+    /// Lets the cache show what has been recorded.
+    fn catch_up(&mut self) {
+        let uncached = std::mem::take(&mut self.uncached);
+        if !uncached.is_empty() {
+            self.renew_cache(|file| uncached.contains_key(file));
+            self.cache = self.cache.with_layers(uncached.into_values().flatten());
         }
     }
 
+    fn renew_cache(&mut self, is_stale: impl Fn(&Path) -> bool) {
+        let contents = self.changes.iter().map(|(path, change)| (path.clone(), change.after.clone())).collect();
+        let files = Overlay { base: self.base.clone(), contents };
+        self.cache = self.cache.reloaded(Arc::new(files), &is_stale);
+    }
+
     /// The same edits over another cache of the same files, such as one with other search paths.
-    pub(crate) fn over(&self, cache: &Arc<LayerCache>) -> Self {
+    pub fn over(&self, cache: &Arc<LayerCache>) -> Self {
         let mut draft = Self { changes: self.changes.clone(), ..Self::new(cache) };
-        draft.renew_cache(|file| self.changes.contains_key(file), None);
+        draft.renew_cache(|file| self.changes.contains_key(file));
         draft
     }
 
     /// The draft with these files read again. Where one has unsaved edits they stay, and saving will be refused.
     pub fn reloaded(&self, changed: &ChangedFiles) -> Self {
         let mut draft = self.clone();
-        draft.renew_cache(|file| changed.covers(file) && !self.changes.contains_key(file), None);
+        draft.renew_cache(|file| changed.covers(file) && !self.changes.contains_key(file));
         draft
     }
 
@@ -261,14 +304,14 @@ impl Draft {
     pub(crate) fn reverted(&self) -> Self {
         let mut draft = self.clone();
         draft.changes.values_mut().for_each(|change| change.after = change.before.clone());
-        draft.renew_cache(|file| self.changes.contains_key(file), None);
+        draft.renew_cache(|file| self.changes.contains_key(file));
         draft
     }
 
     /// The draft without its edits.
     pub fn discarded(&self) -> Self {
         let mut draft = Self { changes: BTreeMap::new(), ..self.clone() };
-        draft.renew_cache(|file| self.changes.contains_key(file), None);
+        draft.renew_cache(|file| self.changes.contains_key(file));
         draft
     }
 
@@ -319,17 +362,20 @@ impl Draft {
         diff
     }
 
+    /// What saving would write.
+    pub fn writes(&self) -> Vec<FileWrite<'_>> {
+        let mut writes = Vec::new();
+        for (path, change) in &self.changes {
+            writes.push(FileWrite { path, before: bytes_of(&change.before), after: bytes_of(&change.after) });
+        }
+        writes
+    }
+
     /// Writes all changed files or none. Gives the draft to go on from.
     pub fn save(&self) -> Result<Self> {
-        let changes = self.changes.iter();
-        let writes = changes.map(|(path, change)| FileWrite {
-            path,
-            before: bytes_of(&change.before),
-            after: bytes_of(&change.after),
-        });
-        write_files(&writes.collect::<Vec<_>>())?;
+        write_files(&self.writes())?;
         let mut saved = Self { changes: BTreeMap::new(), ..self.clone() };
-        saved.renew_cache(|_| false, None);
+        saved.renew_cache(|_| false);
         Ok(saved)
     }
 }

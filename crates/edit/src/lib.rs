@@ -13,14 +13,15 @@ mod op;
 mod patch;
 mod plan;
 mod ports;
+mod proof;
 mod refusal;
 mod restore;
+mod retype;
 mod scene;
 mod session;
 mod text;
 mod verify;
 
-pub use binary::side_effects;
 pub use compare::{Difference, compare_layers};
 pub use draft::{Draft, layer_name};
 pub use literal::Literal;
@@ -28,10 +29,12 @@ pub use op::{Hunk, Piece, PrimSpecifier, UsdOp};
 pub use patch::unified_diff;
 pub use plan::{Destination, Edit, EditOptions, Outcome, Request};
 pub use ports::{Port, PortSource, Runtime};
+pub use proof::side_effects;
 pub use refusal::{Refusal, RefusalKind};
+pub use retype::can_retype;
 pub use scene::{Scene, respelled_path};
 pub use session::{Applied, Session};
-pub use text::edit_text;
+pub use text::{edit_text, text_edits};
 
 /// The `vec4` lanes of a prim's instance data.
 pub const INSTANCE_LANES: usize = 4;

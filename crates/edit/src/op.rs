@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use usdlook_sdf::{Path, Specifier, Token, ValueType, is_identifier, is_property_name, is_variant_name};
+use usdlook_sdf::{Path, Scalar, Specifier, Token, ValueType, is_identifier, is_property_name, is_variant_name};
 
 use crate::refusal::Result;
 use crate::{Literal, RefusalKind};
@@ -33,6 +33,35 @@ pub enum UsdOp {
     RemoveAttribute {
         layer: PathBuf,
         path: Path,
+    },
+    /// Declares the attribute with another type. It is refused unless each of its values means the same as that type.
+    RetypeAttribute {
+        layer: PathBuf,
+        path: Path,
+        #[serde(rename = "type")]
+        ty: ValueType,
+    },
+    /// Gives an attribute or a relationship another name on the same prim. What points at it is not changed.
+    RenameProperty {
+        layer: PathBuf,
+        path: Path,
+        name: Token,
+    },
+    /// Sets a field that OpenUSD registers, such as `upAxis`, `kind` or `interpolation`, on the layer (`/`), a prim or a
+    /// property that the layer has. `null` removes it.
+    SetMetadata {
+        layer: PathBuf,
+        path: Path,
+        key: Token,
+        value: Option<Literal>,
+    },
+    /// Replaces an asset path wherever one spec has it: in the values of an attribute, in the references and payloads
+    /// of a prim, or in the sublayers of the layer (`/`).
+    ReplaceAssetPath {
+        layer: PathBuf,
+        path: Path,
+        from: String,
+        to: String,
     },
     /// `time` is in the time codes of the layer.
     SetTimeSample {
@@ -91,6 +120,13 @@ pub enum UsdOp {
         #[serde(rename = "type", default, skip_serializing_if = "str::is_empty")]
         type_name: Token,
     },
+    /// Changes the type of a prim that the layer has.
+    RetypePrim {
+        layer: PathBuf,
+        path: Path,
+        #[serde(rename = "type")]
+        type_name: Token,
+    },
     /// Removes the prim and everything below it. Like every removal, it is refused while something points at it.
     RemovePrim {
         layer: PathBuf,
@@ -105,6 +141,12 @@ pub enum UsdOp {
     RemoveLayer {
         layer: PathBuf,
         text: String,
+    },
+    /// Adds the line breaks for lack of which USD rejects a line. Ops of this kind that follow one another all count the
+    /// lines as they were before the first.
+    BreakLines {
+        layer: PathBuf,
+        line: u32,
     },
     /// The inverse of ops on a text layer. It is refused if any text that it would replace has changed.
     RestoreText {
@@ -168,6 +210,12 @@ impl UsdOp {
         let (SetAttribute { layer, .. }
         | DeclareAttribute { layer, .. }
         | RemoveAttribute { layer, .. }
+        | RetypeAttribute { layer, .. }
+        | RenameProperty { layer, .. }
+        | SetMetadata { layer, .. }
+        | ReplaceAssetPath { layer, .. }
+        | RetypePrim { layer, .. }
+        | BreakLines { layer, .. }
         | SetTimeSample { layer, .. }
         | RemoveTimeSample { layer, .. }
         | SetConnection { layer, .. }
@@ -192,6 +240,11 @@ impl UsdOp {
             SetAttribute { path, .. }
             | DeclareAttribute { path, .. }
             | RemoveAttribute { path, .. }
+            | RetypeAttribute { path, .. }
+            | RenameProperty { path, .. }
+            | SetMetadata { path, .. }
+            | ReplaceAssetPath { path, .. }
+            | RetypePrim { path, .. }
             | SetTimeSample { path, .. }
             | RemoveTimeSample { path, .. }
             | SetConnection { path, .. }
@@ -202,7 +255,9 @@ impl UsdOp {
             | ApplyApiSchema { path, .. }
             | AddPrim { path, .. }
             | RemovePrim { path, .. } => Some(*path),
-            CreateLayer { .. } | RemoveLayer { .. } | RestoreText { .. } | RestoreBytes { .. } => None,
+            CreateLayer { .. } | RemoveLayer { .. } | BreakLines { .. } | RestoreText { .. } | RestoreBytes { .. } => {
+                None
+            }
         }
     }
 
@@ -213,7 +268,10 @@ impl UsdOp {
             |holds: bool, problem: &str| holds.then_some(()).ok_or_else(|| RefusalKind::BadValue.because(problem));
         let Some(path) = self.path() else { return Ok(()) };
         match self {
-            AddPrim { .. } | RemovePrim { .. } => require(path.is_prim(), "the path must name a prim"),
+            SetMetadata { .. } | ReplaceAssetPath { .. } => Ok(()),
+            AddPrim { .. } | RetypePrim { .. } | RemovePrim { .. } => {
+                require(path.is_prim(), "the path must name a prim")
+            }
             SetVariantSelection { .. } | AddVariantSet { .. } | ApplyApiSchema { .. } => {
                 require(!path.is_property() && !path.is_root(), "the path must name a prim or a variant")
             }
@@ -239,10 +297,23 @@ impl UsdOp {
                 require(!set.is_empty() && is_variant_name(set), "that is not the name of a variant set")
             }
             ApplyApiSchema { schema, .. } => require(is_property_name(schema), "that is not the name of a schema"),
+            RenameProperty { name, .. } => require(is_property_name(name), "that is not the name of a property"),
+            SetMetadata { key, .. } => metadata_type(path, *key).map(drop),
+            ReplaceAssetPath { from, to, .. } => {
+                require(!from.is_empty() && !to.is_empty(), "an asset path is empty")?;
+                Literal::from(to.as_str()).to_value(ValueType::single(Scalar::Asset)).map(drop)
+            }
+            RetypePrim { type_name, .. } => require(is_identifier(type_name), "that is not the name of a prim type"),
             AddPrim { type_name, .. } => {
                 require(type_name.is_empty() || is_identifier(type_name), "that is not the name of a prim type")
             }
             _ => Ok(()),
         }
     }
+}
+
+/// The type of the field `key` of the spec at `path`.
+pub(crate) fn metadata_type(path: Path, key: Token) -> Result<ValueType> {
+    let unknown = || RefusalKind::UnknownName.because(format!("`{key}` is not metadata that can be set here"));
+    usdlook_usda::metadata_type(path, &key).ok_or_else(unknown)
 }

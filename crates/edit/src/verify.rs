@@ -56,6 +56,7 @@ impl Scene {
             let subject = match op {
                 UsdOp::SetVariantSelection { set, .. } => *set,
                 UsdOp::ApplyApiSchema { schema, .. } => *schema,
+                UsdOp::SetMetadata { key, .. } => *key,
                 _ => usdlook_sdf::Token::default(),
             };
             if matches!(op, UsdOp::AddVariantSet { .. }) || later.insert((op.layer(), path, subject)) {
@@ -151,6 +152,22 @@ fn shows(op: &UsdOp, prim: Prim, opinion: Opinion) -> Result<()> {
             }
             let strongest = prim.opinions().next().unwrap_or(opinion);
             Err(hidden_by("a stronger layer replaces or deletes the variant set", strongest.location()))
+        }
+        (UsdOp::RetypeAttribute { ty, .. }, Some(attribute)) => check_type(attribute, opinion, *ty),
+        (UsdOp::RetypePrim { type_name, .. }, _) if prim.type_name() != *type_name => {
+            Err(hidden_by("a stronger opinion gives the prim its type", prim.location()))
+        }
+        (UsdOp::SetMetadata { key, value: Some(_), .. }, _) => {
+            let winner = match property {
+                Some(property) => property.metadata(*key).map(|(_, winner)| winner.owner),
+                None => prim.metadata(*key).map(|(_, winner)| winner),
+            };
+            match winner {
+                Some(winner) if winner.spec_id() != opinion.spec_id() => {
+                    Err(hidden_by("a stronger opinion wins", winner.location()))
+                }
+                _ => Ok(()),
+            }
         }
         (UsdOp::ApplyApiSchema { schema, .. }, _) if !prim.has_api(*schema) => Err(hidden_by(
             "a stronger layer replaces or deletes the schema",

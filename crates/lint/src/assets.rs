@@ -7,7 +7,7 @@ use usdlook_sdf::{Scalar, Text};
 use usdlook_stage::{Asset, Property, PropertyOpinion, ResolveError, UDIM_MARK, is_expression, split_scheme};
 
 use crate::context::Context;
-use crate::subjects::authored_values;
+use crate::subjects::{Slot, authored_values};
 use crate::{Finding, Rule};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +36,8 @@ pub(crate) struct AssetUse<'s> {
     pub(crate) attribute: Property<'s>,
     pub(crate) opinion: PropertyOpinion<'s>,
     pub(crate) span: Span,
+    /// Whether `opinion` spells the path just so: not as an expression, and not in a value clip.
+    pub(crate) is_literal: bool,
     /// With its variables filled in.
     pub(crate) path: Text,
     pub(crate) role: AssetRole,
@@ -70,6 +72,7 @@ impl<'s> Context<'s> {
                     attribute,
                     opinion,
                     span,
+                    is_literal: authored.slot != Slot::Elsewhere && !is_expression(text),
                     role,
                     whereabouts: self.whereabouts(opinion.owner.layer, &path),
                     path,

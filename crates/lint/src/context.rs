@@ -17,7 +17,7 @@ use crate::fragment::{Fragment, material_around};
 use crate::materials::Materials;
 use crate::repeats::Repeats;
 use crate::suggestions::Candidates;
-use crate::{Finding, Linter};
+use crate::{Finding, Linter, Profile};
 
 /// What holds for one root layer under every selection.
 pub(crate) struct Root<'s> {
@@ -64,6 +64,16 @@ impl<'s> Context<'s> {
 
     pub(crate) fn library(&self) -> &'s Library {
         &self.root.linter.library
+    }
+
+    /// Whether the stage is checked under the `publish` profile, or a later one.
+    pub(crate) fn is_publishing(&self) -> bool {
+        self.root.linter.profile() >= Profile::Publish
+    }
+
+    /// The severity of a fault that leaves the picture as it is, but that OpenUSD's validators call an error.
+    pub(crate) fn error_if_publishing(&self) -> Severity {
+        if self.is_publishing() { Severity::Error } else { Severity::Warning }
     }
 
     /// Of the prims that reach one cause, the gravest and then the first by path speaks for all, whichever thread gets there.

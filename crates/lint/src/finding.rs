@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use usdlook_diagnostic::{Diagnostic, Location, Severity, Span, TextEdit};
+use usdlook_diagnostic::{Diagnostic, Location, Severity, Span};
+use usdlook_edit::UsdOp;
 use usdlook_sdf::{Path, Specifier};
 use usdlook_stage::{Opinion, Prim, Property, PropertyOpinion, Selection, Target};
 
@@ -41,25 +42,24 @@ pub enum Cause {
     InFile(String),
 }
 
-/// Edits to the file of its finding.
+/// The ops that mend a finding. They are made all or none.
 #[derive(Clone, Debug)]
 pub struct Fix {
     /// Follows "will".
     pub message: String,
     /// It leaves the picture as its author sees it.
     pub safe: bool,
-    pub edits: Vec<TextEdit>,
-    /// The files whose own findings must be fixed along with this one.
-    pub companions: Vec<PathBuf>,
+    /// They name their layers by absolute paths.
+    pub ops: Vec<UsdOp>,
 }
 
 impl Fix {
-    pub(crate) fn safe(message: impl Into<String>, edits: Vec<TextEdit>) -> Self {
-        Self { message: message.into(), safe: true, edits, companions: Vec::new() }
+    pub(crate) fn safe(message: impl Into<String>, ops: Vec<UsdOp>) -> Self {
+        Self { message: message.into(), safe: true, ops }
     }
 
-    pub(crate) fn changing_the_picture(message: impl Into<String>, edits: Vec<TextEdit>) -> Self {
-        Self { safe: false, ..Self::safe(message, edits) }
+    pub(crate) fn changing_the_picture(message: impl Into<String>, ops: Vec<UsdOp>) -> Self {
+        Self { safe: false, ..Self::safe(message, ops) }
     }
 }
 
@@ -166,8 +166,7 @@ impl Finding {
     }
 
     pub(crate) fn fix(self, fix: Option<Fix>) -> Self {
-        // A binary layer has no text to edit.
-        if self.diagnostic.location.span.is_some() { Self { fix, ..self } } else { self }
+        Self { fix, ..self }
     }
 
     pub(crate) fn once_for(self, cause: impl Into<String>) -> Self {

@@ -16,7 +16,7 @@ pub fn is_ignored(rule: &Rule, location: &Location) -> bool {
             let names =
                 text[at + marker.len()..].trim_start().strip_prefix("ignore[").and_then(|rest| rest.split_once(']'));
             code.is_some_and(|code| if must_be_alone { code.trim().is_empty() } else { !ends_inside_string(code) })
-                && names.is_some_and(|(names, _)| names.split(',').any(|name| name.trim() == rule.name))
+                && names.is_some_and(|(names, _)| names.split(',').any(|name| rule.goes_by(name.trim())))
         })
     };
     names_rule(file.slice(line), false)

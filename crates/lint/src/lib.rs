@@ -10,6 +10,7 @@ mod dependents;
 mod finding;
 mod fixes;
 mod fragment;
+mod group;
 mod ignore_comment;
 mod linter;
 mod lookups;
@@ -27,6 +28,7 @@ mod variants;
 mod walk;
 
 pub use finding::{Cause, Finding, Fix};
+pub use group::{Group, Profile};
 pub use ignore_comment::is_ignored;
 pub use linter::{Linter, Options};
 pub use rule::Rule;

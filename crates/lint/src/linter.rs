@@ -25,10 +25,12 @@ use crate::rules::{composition_error, unchecked_variants};
 use crate::subjects::{BindingUse, Connection, InputValue, NodeInput};
 use crate::surface::Surface;
 use crate::walk::network_of;
-use crate::{Finding, Rule, variants};
+use crate::{Finding, Profile, Rule, variants};
 
 pub struct Options {
     pub rules: Vec<&'static Rule>,
+    /// Some rules are stricter under a later profile.
+    pub profile: Profile,
     pub selections: Selections,
     /// Also check each choice that is not selected.
     pub all_variants: bool,
@@ -86,6 +88,10 @@ impl Linter {
         }
         let (folders, whereabouts) = Default::default();
         Self { cache, library, checks, folders, whereabouts, options }
+    }
+
+    pub(crate) fn profile(&self) -> Profile {
+        self.options.profile
     }
 
     pub(crate) fn checks_all_variants(&self) -> bool {

@@ -9,9 +9,13 @@ use crate::assets::AssetUse;
 use crate::context::Context;
 use crate::subjects::{BindingUse, Connection, InputValue, NodeInput};
 use crate::surface::Surface;
+use crate::{Group, Profile};
 
 pub struct Rule {
     pub name: &'static str,
+    pub group: Group,
+    /// The first profile that has it.
+    pub profile: Profile,
     pub severity: Severity,
     /// What it finds, in one line.
     pub summary: &'static str,
@@ -20,6 +24,13 @@ pub struct Rule {
     /// What its fix does, if it has one.
     pub fix: Option<&'static str>,
     pub(crate) checks: &'static [Check],
+}
+
+impl Rule {
+    /// Whether `name` is that of the rule or of its group.
+    pub fn goes_by(&self, name: &str) -> bool {
+        name == self.name || name == self.group.name()
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -4,9 +4,12 @@ use std::ops::Deref;
 
 use smallvec::SmallVec;
 use usdlook_diagnostic::Span;
+use usdlook_edit::{Literal, UsdOp};
 use usdlook_material::{Binding, BindingName, Definition, Input, Network, Node, Parameter, Supply, ValueFault};
 use usdlook_sdf::{Components, Scalar, TypedValue, Value, ValueRef, ValueType};
 use usdlook_stage::{Prim, Property, PropertyOpinion, Target, Time, ValueSource};
+
+use crate::fixes::layer_name;
 
 /// A property that is named as a material binding.
 pub(crate) struct BindingUse<'s> {
@@ -40,6 +43,29 @@ pub(crate) struct AuthoredValue<'s> {
     pub(crate) opinion: PropertyOpinion<'s>,
     pub(crate) span: Span,
     pub(crate) value: TypedValue,
+    pub(crate) slot: Slot,
+}
+
+/// Where in its spec a value is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Slot {
+    Default,
+    /// At this time of the layer.
+    Sample(f64),
+    /// In a spline or a value clip.
+    Elsewhere,
+}
+
+impl AuthoredValue<'_> {
+    /// The op that writes another value of the same type in its place.
+    pub(crate) fn replacement(&self, value: Literal) -> Option<UsdOp> {
+        let (layer, path, ty) = (layer_name(self.opinion.owner.layer), self.opinion.path(), self.opinion.spec.ty?);
+        match self.slot {
+            Slot::Default => Some(UsdOp::SetAttribute { layer, path, ty, value, uniform: false }),
+            Slot::Sample(time) => Some(UsdOp::SetTimeSample { layer, path, ty, time, value }),
+            Slot::Elsewhere => None,
+        }
+    }
 }
 
 pub(crate) struct Connection<'s> {
@@ -81,14 +107,16 @@ pub(crate) fn authored_values(attribute: Property<'_>) -> SmallVec<[AuthoredValu
     let default = if winner.is_animated() { attribute.resolve(Time::Default) } else { None };
     for resolved in default.into_iter().chain([winner]) {
         let opinion = resolved.opinion;
-        let decoded = |literal: ValueRef| match opinion.owner.layer.data.value(literal) {
-            Ok(Value::Typed(value)) => Some(AuthoredValue { opinion, span: literal.span(), value }),
+        let decoded = |literal: ValueRef, slot| match opinion.owner.layer.data.value(literal) {
+            Ok(Value::Typed(value)) => Some(AuthoredValue { opinion, span: literal.span(), value, slot }),
             _ => None,
         };
-        let at_name = |value| AuthoredValue { opinion, span: opinion.spec.name_span, value };
+        let at_name = |value| AuthoredValue { opinion, span: opinion.spec.name_span, value, slot: Slot::Elsewhere };
         match resolved.source {
-            ValueSource::Default(literal) => values.extend(decoded(literal)),
-            ValueSource::Samples(samples) => values.extend(samples.iter().filter_map(|sample| decoded(sample.1))),
+            ValueSource::Default(literal) => values.extend(decoded(literal, Slot::Default)),
+            ValueSource::Samples(samples) => {
+                values.extend(samples.iter().filter_map(|&(time, literal)| decoded(literal, Slot::Sample(time))))
+            }
             ValueSource::Spline(spline) => {
                 let ty = opinion.spec.ty.unwrap_or(ValueType::single(Scalar::Double));
                 let numbers = spline.knots.iter().flat_map(|knot| knot.value_before.into_iter().chain([knot.value]));

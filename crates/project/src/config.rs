@@ -8,8 +8,9 @@ use serde::Deserialize;
 use usdlook_diagnostic::{SourceFile, nearest};
 use usdlook_stage::{BUILT_IN_SCHEME, ChangedFiles, Disk, Files, Selection, absolute, normalize};
 
+use crate::rules::check_rule_or_group;
 use crate::text_file::read_text;
-use crate::{Error, FileName, known_rule};
+use crate::{Error, FileName, Profile};
 
 pub(crate) const CONFIG_FILE: &str = "usdlook.toml";
 
@@ -29,9 +30,11 @@ pub struct Config {
     /// Values for the engine fields that a host would supply.
     pub(crate) engine: BTreeMap<String, EngineValue>,
     pub(crate) check: CheckConfig,
-    /// The level of each rule that is not to have its own.
+    /// Which rules `check` runs.
+    pub(crate) profile: Option<Profile>,
+    /// The level of each rule or group that is not to have its own.
     pub(crate) rules: BTreeMap<String, RuleLevel>,
-    /// Levels for the findings in some files. A later entry wins.
+    /// Profiles and levels for some files. A later entry wins.
     pub(crate) overrides: Vec<Override>,
     /// The file that these settings were read from.
     #[serde(skip)]
@@ -67,6 +70,8 @@ pub(crate) enum EngineValue {
 pub(crate) struct CheckConfig {
     /// Warnings fail the check too.
     pub(crate) strict: bool,
+    /// The same as `profile` at the top, over which it wins.
+    pub(crate) profile: Option<Profile>,
     pub(crate) variants: Option<VariantMode>,
     /// A file of known findings that are not reported.
     pub(crate) baseline: Option<PathBuf>,
@@ -96,6 +101,10 @@ pub(crate) enum RuleLevel {
 pub(crate) struct Override {
     /// `.gitignore` patterns.
     pub(crate) paths: Vec<String>,
+    /// For the stages whose root layers these files are.
+    pub(crate) profile: Option<Profile>,
+    /// For the findings in these files.
+    #[serde(default)]
     pub(crate) rules: BTreeMap<String, RuleLevel>,
 }
 
@@ -259,7 +268,7 @@ impl Config {
 
     fn validate(&self) -> Result<(), String> {
         let mut rules = self.rules.keys().chain(self.overrides.iter().flat_map(|entry| entry.rules.keys()));
-        rules.try_for_each(|name| known_rule(name).map(drop))?;
+        rules.try_for_each(|name| check_rule_or_group(name))?;
         self.map.keys().try_for_each(|scheme| check_scheme(scheme))?;
         self.variants.iter().try_for_each(|text| text.parse::<Selection>().map(drop).map_err(|error| error.to_string()))
     }

@@ -30,7 +30,7 @@ pub mod shaders;
 mod text_file;
 mod wording;
 
-pub use check::{CheckOptions, Scope};
+pub use check::{CheckOptions, Profile, Scope};
 pub use config::Config;
 pub use editing::{Change, Edited, Editor, Ops, SetOptions, Value};
 pub use error::Error;

@@ -1,6 +1,6 @@
 //! The metadata fields that OpenUSD and its standard schemas register. Any other is kept as text.
 
-use usdlook_sdf::{Scalar, ValueType};
+use usdlook_sdf::{Path, Scalar, ValueType};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Owner {
@@ -63,6 +63,26 @@ pub(crate) fn field_type(owner: Owner, name: &str) -> FieldType {
         | (Attribute, "typeName" | "variability" | "connectionPaths" | "connectionChildren")
         | (Relationship, "variability" | "targetPaths" | "targetChildren") => FieldType::Structural,
         _ => FieldType::Unregistered,
+    }
+}
+
+/// The type of a registered field of the spec at `path`, if that field is one plain value under its own name.
+pub fn metadata_type(path: Path, name: &str) -> Option<ValueType> {
+    let owners: &[Owner] = if path.is_root() {
+        &[Owner::Layer]
+    } else if path.is_property() {
+        &[Owner::Attribute, Owner::Relationship]
+    } else {
+        &[Owner::Prim]
+    };
+    match name {
+        "kind" if owners == [Owner::Prim] => Some(ValueType::single(Scalar::Token)),
+        // These are spelled otherwise in text.
+        "typeName" | "documentation" => None,
+        _ => owners.iter().find_map(|&owner| match field_type(owner, name) {
+            FieldType::Typed(ty) => Some(ty),
+            _ => None,
+        }),
     }
 }
 

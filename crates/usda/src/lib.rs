@@ -31,6 +31,7 @@ use std::sync::Arc;
 use usdlook_diagnostic::{Diagnostic, SourceFile, TextEdit};
 use usdlook_sdf::LayerData;
 
+pub use fields::metadata_type;
 pub use format::{format_number, format_value, quote, quote_asset};
 pub use literal::{LiteralError, parse_literal};
 pub use recognize::is_evidently_layer;

@@ -53,6 +53,8 @@ pub struct PropertyStatement<'a> {
     /// `connect`, `timeSamples` or `spline`; empty for the declaration.
     pub part: &'a str,
     pub value: Option<Range<usize>>,
+    /// The parentheses and all between them.
+    pub metadata: Option<Range<usize>>,
 }
 
 /// `key = value` in metadata or in a dictionary.
@@ -139,6 +141,23 @@ pub fn comments(statement: &str) -> Vec<&str> {
         }
     }
     comments
+}
+
+/// The asset paths in `range`, with their delimiters.
+pub fn asset_paths(text: &str, range: Range<usize>) -> Vec<Range<usize>> {
+    let (mut scanner, mut paths) = (Scanner::new(&text[..range.end], range.start), Vec::new());
+    while !scanner.at_end() {
+        let (start, first) = (scanner.at, scanner.peek());
+        if scanner.comment() {
+            continue;
+        }
+        let is_delimited = matches!(first, b'"' | b'\'' | b'@' | b'<');
+        scanner.at = if is_delimited { scanner.token().range().end.max(start + 1) } else { start + 1 };
+        if first == b'@' {
+            paths.push(start..scanner.at);
+        }
+    }
+    paths
 }
 
 /// Where the line ends, if only padding and at most one `separator` follow `at` on it.
@@ -285,12 +304,13 @@ impl<'a> Scanner<'a> {
         let head = head_start..self.at;
         let part = if self.eat_padded(b'.') { self.word() } else { "" };
         let value = self.eat_padded(b'=').then(|| self.skip_value());
-        if self.pad_to(b'(') || self.pad_to(b'[') {
+        let metadata = self.pad_to(b'(').then(|| self.skip_brackets());
+        if metadata.is_none() && self.pad_to(b'[') {
             self.skip_brackets();
         }
         let op = op.unwrap_or(ListOpKind::Explicit);
         name.map_or(StatementKind::Other, |name| {
-            StatementKind::Property(PropertyStatement { op, head, type_name, name, part, value })
+            StatementKind::Property(PropertyStatement { op, head, type_name, name, part, value, metadata })
         })
     }
 }

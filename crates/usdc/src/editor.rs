@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 use usdlook_sdf::{Element, ListOp, Path, PropertyKind, PropertySpec, Scalar, Specifier, Token, Value, token};
 
 use crate::compact::compact;
+use crate::cursor::Cursor;
 use crate::encode::Encoder;
-use crate::fields::Fields;
+use crate::fields::{Fields, LISTS};
 use crate::rep::{INLINED, Rep, kind};
 use crate::tables::{Crate, END_OF_FIELDS, Spec, spec_kind};
 use crate::{Error, Result};
@@ -123,7 +124,7 @@ impl Editor {
         }
     }
 
-    fn set_type_name(&mut self, path: Path, type_name: Token) -> Result<()> {
+    pub fn set_type_name(&mut self, path: Path, type_name: Token) -> Result<()> {
         let value = self.encoder.value(&Value::text(Scalar::Token, type_name))?;
         self.set_field(path, token!("typeName"), (!type_name.is_empty()).then_some(value))
     }
@@ -170,6 +171,106 @@ impl Editor {
         Ok(())
     }
 
+    /// Moves a property to a name that its prim does not have yet.
+    pub fn rename_property(&mut self, path: Path, name: Token) -> Result<()> {
+        let index = self.specs.remove(&path).ok_or_else(|| Error::CannotEdit(format!("the layer has no `{path}`")))?;
+        let renamed = path.prim_path().property(name);
+        self.encoder.file.specs[index].path = self.encoder.path(renamed);
+        self.specs.insert(renamed, index);
+        if let Some(samples) = self.samples.remove(&path) {
+            self.samples.insert(renamed, samples);
+        }
+        for listed in self.children_mut(path.prim_path(), token!("properties"))? {
+            if *listed == path.name() {
+                *listed = name;
+            }
+        }
+        Ok(())
+    }
+
+    /// Without a value, removes the field. Tells whether it was there.
+    pub fn set_metadata(&mut self, path: Path, key: Token, value: Option<&Value>) -> Result<bool> {
+        let existed = self.field(path, key).is_some();
+        let value = value.map(|value| self.encoder.value(value)).transpose()?;
+        self.set_field(path, key, value).map(|()| existed)
+    }
+
+    /// The default of an attribute, which has no time, and its samples.
+    pub fn values(&mut self, attribute: Path) -> Result<Vec<(Option<f64>, Value)>> {
+        let mut stored = Vec::from_iter(self.field(attribute, token!("default")).map(|rep| (None, rep)));
+        if self.field(attribute, token!("spline")).is_some() {
+            return Err(Error::CannotEdit("the values of a spline cannot be changed".into()));
+        }
+        stored.extend(self.samples_mut(attribute)?.iter().map(|&(time, rep)| (Some(time), rep)));
+        let reader = self.reader();
+        stored.into_iter().map(|(time, rep)| Ok((time, reader.value(rep)?))).collect()
+    }
+
+    /// Replaces an asset path in the sublayers, references and payloads of a spec. Tells whether it was there.
+    pub fn replace_layer_path(&mut self, spec: Path, from: &str, to: &str) -> Result<bool> {
+        let mut replaced = false;
+        for name in [token!("subLayers"), token!("references"), token!("payload")] {
+            let Some(rep) = self.field(spec, name) else { continue };
+            let (mut bytes, places) = self.places_of_layer_path(rep, from)?;
+            if places.is_empty() {
+                continue;
+            }
+            let index = self.encoder.string(to).to_le_bytes();
+            for place in places {
+                bytes[place..place + index.len()].copy_from_slice(&index);
+            }
+            // Other specs may share the value, so this one gets a copy.
+            let copy = self.encoder.append(rep.kind(), 0, &bytes);
+            self.set_field(spec, name, Some(copy))?;
+            replaced = true;
+        }
+        Ok(replaced)
+    }
+
+    /// The bytes of a list of sublayers, references or payloads, and where in them an item names `path`. Each item
+    /// starts with the index of its asset path.
+    fn places_of_layer_path(&self, rep: Rep, path: &str) -> Result<(Vec<u8>, Vec<usize>)> {
+        let (reader, mut cursor) = (self.reader(), self.encoder.file.at(rep));
+        let (bytes, mut places) = (cursor.rest(), Vec::new());
+        let mut read_item = |cursor: &mut Cursor| -> Result<()> {
+            let place = bytes.len().saturating_sub(cursor.rest().len());
+            let asset = match rep.kind() {
+                kind::STRING_VECTOR => reader.text(cursor)?,
+                other => reader.reference(cursor, other != kind::REFERENCE_LIST_OP)?.asset,
+            };
+            if asset.as_str() == path {
+                places.push(place);
+            }
+            Ok(())
+        };
+        let lists = match rep.kind() {
+            kind::PAYLOAD => read_item(&mut cursor).map(|()| 0)?,
+            kind::STRING_VECTOR => 1,
+            _ => {
+                let header = cursor.u8()?;
+                LISTS.iter().filter(|(_, bit)| header & bit != 0).count()
+            }
+        };
+        for _ in 0..lists {
+            for _ in 0..cursor.count(4)? {
+                read_item(&mut cursor)?;
+            }
+        }
+        let length = bytes.len().saturating_sub(cursor.rest().len());
+        if places.iter().any(|place| place + 4 > length) {
+            return Err(crate::damaged("a list of references leads back into itself"));
+        }
+        Ok((bytes[..length].to_vec(), places))
+    }
+
+    fn samples_mut(&mut self, attribute: Path) -> Result<&mut Vec<(f64, Rep)>> {
+        if !self.samples.contains_key(&attribute) {
+            let stored = self.field(attribute, token!("timeSamples")).map(|rep| self.reader().time_samples(rep));
+            self.samples.insert(attribute, stored.transpose()?.unwrap_or_default());
+        }
+        Ok(self.samples.entry(attribute).or_default())
+    }
+
     /// Without a value, removes the default.
     pub fn set_default(&mut self, attribute: Path, value: Option<&Value>) -> Result<()> {
         let value = value.map(|value| self.encoder.value(value)).transpose()?;
@@ -178,12 +279,8 @@ impl Editor {
 
     /// Sets a time sample, or without a value removes it. Tells whether there was one at that time.
     pub fn set_time_sample(&mut self, attribute: Path, time: f64, value: Option<&Value>) -> Result<bool> {
-        if !self.samples.contains_key(&attribute) {
-            let stored = self.field(attribute, token!("timeSamples")).map(|rep| self.reader().time_samples(rep));
-            self.samples.insert(attribute, stored.transpose()?.unwrap_or_default());
-        }
         let value = value.map(|value| self.encoder.value(value)).transpose()?;
-        let samples = self.samples.entry(attribute).or_default();
+        let samples = self.samples_mut(attribute)?;
         let at = samples.partition_point(|sample| sample.0 < time);
         let existed = samples.get(at).is_some_and(|sample| sample.0 == time);
         samples.splice(at..at + usize::from(existed), value.map(|value| (time, value)));

@@ -61,7 +61,7 @@ impl Encoder {
     }
 
     /// Appends a value's bytes, aligned so that a reader can use an array where it lies.
-    fn append(&mut self, kind: u8, flags: u64, bytes: &[u8]) -> Rep {
+    pub(crate) fn append(&mut self, kind: u8, flags: u64, bytes: &[u8]) -> Rep {
         let offset = self.file.bytes.len().next_multiple_of(8);
         self.file.bytes.resize(offset, 0);
         self.file.bytes.extend(bytes);

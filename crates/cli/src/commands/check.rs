@@ -9,7 +9,7 @@ use usdlook_project::{WorkingDirectory, counted};
 use super::options::Variants;
 use super::{GlobalOptions, Outcome};
 use crate::output::report::Format;
-use crate::{CheckOptions, Error, Scope, Shard, terminal};
+use crate::{CheckOptions, Error, Profile, Scope, Shard, terminal};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("fixing").args(["fix", "diff"]).multiple(true))]
@@ -18,6 +18,12 @@ pub(crate) struct Args {
     paths: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Print only how many findings each rule has
+    #[arg(long, conflicts_with_all = ["format", "diff"])]
+    statistics: bool,
+    /// How much to ask of every file [default: as the settings say]
+    #[arg(long, value_enum)]
+    profile: Option<ProfileName>,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
@@ -30,10 +36,10 @@ pub(crate) struct Args {
     /// Include the fixes that change what renders
     #[arg(long, requires = "fixing")]
     unsafe_fixes: bool,
-    /// Run only these rules
+    /// Run only these rules or groups
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     select: Vec<String>,
-    /// Leave out these rules
+    /// Leave out these rules or groups
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     ignore: Vec<String>,
     /// Which variants to check [default: all]
@@ -56,9 +62,30 @@ pub(crate) struct Args {
     staged: bool,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ProfileName {
+    /// What is a fault in any layer
+    Default,
+    /// What an asset needs before others use it, and all that OpenUSD's validators ask
+    Publish,
+    /// What Apple's Quick Look needs
+    Arkit,
+}
+
+impl From<ProfileName> for Profile {
+    fn from(name: ProfileName) -> Self {
+        match name {
+            ProfileName::Default => Self::Default,
+            ProfileName::Publish => Self::Publish,
+            ProfileName::Arkit => Self::Arkit,
+        }
+    }
+}
+
 impl Args {
     fn options(&self) -> CheckOptions {
         let mut options = CheckOptions::default();
+        options.profile = self.profile.map(Profile::from);
         options.select = self.select.clone();
         options.ignore = self.ignore.clone();
         options.all_variants = self.variants.map(|variants| variants == Variants::All);
@@ -97,7 +124,8 @@ pub(crate) fn run(args: Args, global: &GlobalOptions) -> Result<Outcome, Error> 
         return Ok(Outcome::failure_if(fixes.applied > 0 || report.fails(args.strict)));
     }
     fixes.write()?;
-    args.format.print(report, args.strict)?;
+    let format = if args.statistics { Format::Statistics } else { args.format };
+    format.print(report, args.strict)?;
     Ok(Outcome::failure_if(report.fails(args.strict)))
 }
 

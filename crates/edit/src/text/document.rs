@@ -14,10 +14,13 @@ use super::layout::{Spec, line_indentation};
 use crate::RefusalKind;
 use crate::refusal::Result;
 
-const LAYER: usize = 0;
+/// The block that holds all others.
+const TOP: usize = 0;
 
 pub(super) struct Document<'a> {
     blocks: Vec<Block<'a>>,
+    /// The spec that the text is: the root for a whole layer.
+    top: Path,
     style: Style,
     size: usize,
 }
@@ -35,12 +38,12 @@ fn stand_in(block: usize) -> String {
     format!("over \"{block}\" {{}}")
 }
 
-fn outline_of(block: usize, text: &str) -> Outline<'_> {
-    if block == LAYER { outline::layer(text) } else { outline::child(text) }
+fn outline_of(is_layer: bool, text: &str) -> Outline<'_> {
+    if is_layer { outline::layer(text) } else { outline::child(text) }
 }
 
-fn stand_ins(block: usize, text: &str) -> impl DoubleEndedIterator<Item = (Range<usize>, usize)> {
-    outline_of(block, text).statements.into_iter().filter_map(|statement| match statement.kind {
+fn stand_ins(is_layer: bool, text: &str) -> impl DoubleEndedIterator<Item = (Range<usize>, usize)> {
+    outline_of(is_layer, text).statements.into_iter().filter_map(|statement| match statement.kind {
         StatementKind::Child(_, name) => Some((statement.range, name.parse().ok()?)),
         _ => None,
     })
@@ -56,15 +59,29 @@ fn keys(path: Path) -> impl Iterator<Item = (ChildKind, Token)> {
 
 impl<'a> Document<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        let layer = Block { text: text.into(), indent: String::new(), children: None };
-        Self { blocks: vec![layer], style: Style::of(text), size: text.len() }
+        Self::of_spec(text, Path::root(), "", Style::of(text))
+    }
+
+    /// The text of the one spec at `top`, which starts after `indent`. Ops must stay at or below that spec.
+    pub(super) fn of_spec(text: &'a str, top: Path, indent: &str, style: Style) -> Self {
+        let block = Block { text: text.into(), indent: indent.to_owned(), children: None };
+        Self { blocks: vec![block], top, style, size: text.len() }
+    }
+
+    fn is_layer(&self, block: usize) -> bool {
+        block == TOP && self.top.is_root()
+    }
+
+    /// The way from the top block to the spec at `path`.
+    fn keys(&self, path: Path) -> impl Iterator<Item = (ChildKind, Token)> + use<> {
+        keys(path).skip(keys(self.top).count())
     }
 
     fn children(&mut self, block: usize) -> &mut FxHashMap<(ChildKind, Token), usize> {
         if let Block { text: Cow::Borrowed(text), children: None, .. } = self.blocks[block] {
             let (mut own, mut children, mut done) = (String::new(), FxHashMap::default(), 0);
             let mut indent = self.blocks[block].indent.clone();
-            for statement in outline_of(block, text).statements {
+            for statement in outline_of(self.is_layer(block), text).statements {
                 let StatementKind::Child(kind, name) = statement.kind else { continue };
                 let before = &text[done..statement.range.start];
                 if before.contains('\n') {
@@ -83,12 +100,13 @@ impl<'a> Document<'a> {
 
     fn spec(&mut self, block: usize) -> Spec<'_> {
         self.children(block);
+        let is_layer = self.is_layer(block);
         let Block { text, indent, .. } = &mut self.blocks[block];
-        Spec { text: text.to_mut(), indent, style: &self.style, is_layer: block == LAYER }
+        Spec { text: text.to_mut(), indent, style: &self.style, is_layer }
     }
 
     fn block_at(&mut self, path: Path) -> Option<usize> {
-        keys(path).try_fold(LAYER, |block, key| self.children(block).get(&key).copied())
+        self.keys(path).try_fold(TOP, |block, key| self.children(block).get(&key).copied())
     }
 
     pub(super) fn find(&mut self, path: Path) -> Result<Spec<'_>> {
@@ -103,7 +121,7 @@ impl<'a> Document<'a> {
     }
 
     fn ensure_block(&mut self, path: Path) -> usize {
-        keys(path).fold(LAYER, |block, key| match self.children(block).get(&key) {
+        self.keys(path).fold(TOP, |block, key| match self.children(block).get(&key) {
             Some(&child) => child,
             None => self.add_child(block, key, "over"),
         })
@@ -142,7 +160,8 @@ impl<'a> Document<'a> {
         self.find(path)?;
         let parent = self.ensure_block(path.parent().unwrap_or(path));
         let child = self.children(parent).remove(&(ChildKind::Prim, path.name()));
-        let place = stand_ins(parent, &self.blocks[parent].text).find(|(_, block)| Some(*block) == child);
+        let place =
+            stand_ins(self.is_layer(parent), &self.blocks[parent].text).find(|(_, block)| Some(*block) == child);
         if let Some((range, _)) = place {
             self.spec(parent).remove_child(range);
         }
@@ -155,7 +174,7 @@ impl<'a> Document<'a> {
             Block(usize),
         }
         let mut result = String::with_capacity(self.size + self.size / 64);
-        let mut pending = vec![Part::Block(LAYER)];
+        let mut pending = vec![Part::Block(TOP)];
         while let Some(part) = pending.pop() {
             match part {
                 Part::Text(text) => result.push_str(text),
@@ -165,7 +184,7 @@ impl<'a> Document<'a> {
                     if children.as_ref().is_some_and(|children| !children.is_empty()) {
                         // A child always comes later in the list, which keeps damaged text from making a cycle.
                         let known = |(_, child): &(Range<usize>, usize)| (block + 1..self.blocks.len()).contains(child);
-                        for (range, child) in stand_ins(block, text).rev().filter(known) {
+                        for (range, child) in stand_ins(self.is_layer(block), text).rev().filter(known) {
                             pending.extend([Part::Text(&text[range.end..end]), Part::Block(child)]);
                             end = range.start;
                         }

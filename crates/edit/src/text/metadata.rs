@@ -1,12 +1,14 @@
-//! Edits to the metadata of a prim or variant.
+//! Edits to the header and the metadata of a layer, a prim or a variant.
 
-use usdlook_sdf::{ListOpKind, Token, is_identifier};
+use std::ops::Range;
+
+use usdlook_sdf::{ListOpKind, Scalar, Token, Value, ValueType, is_identifier};
 use usdlook_usda::outline::{self, Entry};
-use usdlook_usda::quote;
+use usdlook_usda::{parse_literal, quote, quote_asset};
 
 use super::layout::Spec;
-use crate::RefusalKind;
 use crate::refusal::Result;
+use crate::{Refusal, RefusalKind};
 
 impl Spec<'_> {
     fn metadata(&self) -> Vec<Entry> {
@@ -21,10 +23,96 @@ impl Spec<'_> {
         let outline = self.outline();
         let (header_end, parentheses) = (outline.header_end, outline.metadata);
         let parentheses = parentheses.unwrap_or_else(|| {
-            self.text.insert_str(header_end, " ()");
-            header_end + 1..header_end + 3
+            // A layer's header is a comment, so its parentheses start a line.
+            let (at, gap) = match self.is_layer {
+                true => (self.text.find(['\r', '\n']).unwrap_or(self.text.len()), self.style.line_end),
+                false => (header_end, " "),
+            };
+            self.text.insert_str(at, &format!("{gap}()"));
+            at + gap.len()..at + gap.len() + 2
         });
         self.insert_last(parentheses, self.metadata().pop().map(|last| last.range), statement);
+    }
+
+    /// Without a value, removes the field.
+    pub(super) fn set_field(&mut self, key: Token, value: Option<&str>) -> Result<()> {
+        match (self.outline().metadata, value) {
+            (Some(parentheses), _) => self.set_entry(parentheses, key, value),
+            (None, Some(value)) => {
+                self.add_metadata(&format!("{key} = {value}"));
+                Ok(())
+            }
+            (None, None) => Err(no_such_field(key)),
+        }
+    }
+
+    /// Sets or removes a field between `parentheses`, which go if nothing is left in them.
+    pub(super) fn set_entry(&mut self, mut parentheses: Range<usize>, key: Token, value: Option<&str>) -> Result<()> {
+        let entries = outline::entries(self.text, parentheses.clone());
+        let last = entries.last().map(|last| last.range.clone());
+        let named: Vec<Entry> = entries.into_iter().filter(|entry| entry.key == key).collect();
+        match (named.last(), value) {
+            (Some(old), Some(value)) => self.text.replace_range(old.value.clone(), value),
+            (None, Some(value)) => self.insert_last(parentheses, last, &format!("{key} = {value}")),
+            (None, None) => return Err(no_such_field(key)),
+            (Some(_), None) => {
+                let after = self.text.len() - parentheses.end;
+                for entry in named.into_iter().rev() {
+                    self.remove(entry.range, b';');
+                }
+                parentheses.end = self.text.len() - after;
+                self.drop_if_empty(parentheses);
+            }
+        }
+        Ok(())
+    }
+
+    fn drop_if_empty(&mut self, parentheses: Range<usize>) {
+        if !self.text[parentheses.clone()].trim_matches(['(', ')']).trim().is_empty() {
+            return;
+        }
+        if self.is_layer {
+            self.remove(parentheses, b';');
+        } else {
+            self.text.replace_range(self.text[..parentheses.start].trim_end_matches(' ').len()..parentheses.end, "");
+        }
+    }
+
+    /// Replaces the word between the specifier and the name, or adds one.
+    pub(super) fn set_type_name(&mut self, type_name: Token) {
+        let specifier_end = self.text.find(|letter: char| !letter.is_ascii_alphabetic()).unwrap_or_default();
+        let name_start = self.text.find(['"', '\'']).unwrap_or(specifier_end);
+        let between = &self.text[specifier_end..name_start];
+        let (start, old) = (name_start - between.trim_start().len(), between.trim().len());
+        if old == 0 {
+            self.text.insert_str(specifier_end, &format!(" {type_name}"));
+        } else {
+            self.text.replace_range(start..start + old, &type_name);
+        }
+    }
+
+    /// The values of the fields that name other layers.
+    pub(super) fn arcs(&self) -> Vec<Range<usize>> {
+        let names_layers = |entry: &Entry| matches!(&*entry.key, "subLayers" | "references" | "payload" | "clips");
+        self.metadata().into_iter().filter(names_layers).map(|entry| entry.value).collect()
+    }
+
+    /// `places` are in the order of the text.
+    pub(super) fn replace_asset_path(&mut self, places: Vec<Range<usize>>, from: &str, to: &str) -> Result<()> {
+        let wanted = Value::text(Scalar::Asset, from);
+        let (mut replaced, mut done) = (String::new(), 0);
+        for path in places.into_iter().flat_map(|place| outline::asset_paths(self.text, place)) {
+            if parse_literal(&self.text[path.clone()], ValueType::single(Scalar::Asset)).is_ok_and(|old| old == wanted)
+            {
+                replaced.extend([&self.text[done..path.start], &quote_asset(to)]);
+                done = path.end;
+            }
+        }
+        if done == 0 {
+            return Err(RefusalKind::NotFound.because("the layer has no such asset path"));
+        }
+        self.text.replace_range(..done, &replaced);
+        Ok(())
     }
 
     /// Adds a name to the list that `key` edits, such as `apiSchemas`, unless it is there.
@@ -88,13 +176,13 @@ impl Spec<'_> {
         while let Some((selection, variants, count)) = self.selection(set) {
             self.remove(if count == 1 { variants.range } else { selection.range }, b';');
         }
-        let outline = self.outline();
-        let is_empty = |parentheses: &std::ops::Range<usize>| {
-            self.text[parentheses.clone()].trim_matches(['(', ')']).trim().is_empty()
-        };
-        if let Some(parentheses) = outline.metadata.filter(is_empty) {
-            self.text.replace_range(self.text[..parentheses.start].trim_end_matches(' ').len()..parentheses.end, "");
+        if let Some(parentheses) = self.outline().metadata {
+            self.drop_if_empty(parentheses);
         }
         Ok(())
     }
+}
+
+pub(super) fn no_such_field(key: Token) -> Refusal {
+    RefusalKind::NotFound.because(format!("the layer has no `{key}` there"))
 }

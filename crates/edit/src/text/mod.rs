@@ -1,5 +1,6 @@
 //! Ops as minimal edits of a layer's text.
 
+mod changes;
 mod document;
 mod layout;
 mod metadata;
@@ -9,14 +10,20 @@ mod properties;
 use usdlook_sdf::{Path, Specifier};
 use usdlook_usda::format_value;
 
+pub(crate) use self::changes::break_lines;
+pub use self::changes::text_edits;
 use self::document::Document;
 pub(crate) use self::properties::Declaration;
 use crate::UsdOp;
+use crate::op::metadata_type;
 use crate::refusal::Result;
 
 /// Applies ops on specs, in order, whatever layer they name. Only the statements that they concern change.
 pub fn edit_text<'o>(text: &str, ops: impl IntoIterator<Item = &'o UsdOp>) -> Result<String> {
-    let mut document = Document::new(text);
+    edit_document(Document::new(text), ops)
+}
+
+fn edit_document<'o>(mut document: Document, ops: impl IntoIterator<Item = &'o UsdOp>) -> Result<String> {
     for op in ops {
         let Some(path) = op.path() else { continue };
         op.validate()
@@ -54,6 +61,27 @@ fn apply(document: &mut Document, op: &UsdOp) -> Result<()> {
         }
         UsdOp::RemoveAttribute { path, .. } => document.find(path.prim_path())?.remove_property(path.name(), false),
         UsdOp::RemoveRelationship { path, .. } => document.find(path.prim_path())?.remove_property(path.name(), true),
+        UsdOp::RetypeAttribute { path, ty, .. } => document.find(path.prim_path())?.retype(path.name(), ty),
+        UsdOp::RenameProperty { path, name, .. } => document.find(path.prim_path())?.rename(path.name(), name),
+        UsdOp::SetMetadata { path, key, ref value, .. } => {
+            let ty = metadata_type(path, key)?;
+            let value = value.as_ref().map(|value| value.to_value(ty)).transpose()?.as_ref().map(format_value);
+            let mut spec = document.find(path.prim_path())?;
+            if path.is_property() {
+                spec.set_property_field(path.name(), key, value.as_deref())
+            } else {
+                spec.set_field(key, value.as_deref())
+            }
+        }
+        UsdOp::ReplaceAssetPath { path, ref from, ref to, .. } => {
+            let mut spec = document.find(path.prim_path())?;
+            let places = if path.is_property() { spec.values_of(path.name()) } else { spec.arcs() };
+            spec.replace_asset_path(places, from, to)
+        }
+        UsdOp::RetypePrim { path, type_name, .. } => {
+            document.find(path)?.set_type_name(type_name);
+            Ok(())
+        }
         UsdOp::SetTimeSample { path, ty, time, ref value, .. } => {
             let value = format_value(&value.to_value(ty)?);
             document.ensure(path.prim_path()).set_sample(Declaration::attribute(path, ty), time, &value)
@@ -85,6 +113,7 @@ fn apply(document: &mut Document, op: &UsdOp) -> Result<()> {
         UsdOp::RemovePrim { path, .. } => document.remove_prim(path),
         UsdOp::CreateLayer { .. }
         | UsdOp::RemoveLayer { .. }
+        | UsdOp::BreakLines { .. }
         | UsdOp::RestoreText { .. }
         | UsdOp::RestoreBytes { .. } => Ok(()),
     }

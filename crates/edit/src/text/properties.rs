@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use usdlook_sdf::{ListOpKind, Path, Scalar, Token, ValueType};
-use usdlook_usda::format_number;
 use usdlook_usda::outline::{self, StatementKind};
+use usdlook_usda::{format_number, parse_literal};
 
 use super::layout::Spec;
+use super::metadata::no_such_field;
 use crate::RefusalKind;
 use crate::refusal::Result;
+use crate::retype::{changes_meaning, mean_the_same};
 
 /// What a property is, or is to be. A relationship has no type.
 #[derive(Clone, Copy)]
@@ -46,15 +48,15 @@ struct Found {
     op: ListOpKind,
     part: Token,
     value: Option<Range<usize>>,
+    metadata: Option<Range<usize>>,
 }
 
 impl Spec<'_> {
     fn statements_of(&self, name: Token) -> Vec<Found> {
         let found = self.outline().statements.into_iter().filter_map(|statement| match statement.kind {
-            StatementKind::Property(outline::PropertyStatement { op, head, type_name, name: found, part, value })
-                if name == found =>
-            {
-                Some(Found { range: statement.range, head, type_name, op, part: part.into(), value })
+            StatementKind::Property(property) if name == property.name => {
+                let outline::PropertyStatement { op, head, type_name, part, value, metadata, .. } = property;
+                Some(Found { range: statement.range, head, type_name, op, part: part.into(), value, metadata })
             }
             _ => None,
         });
@@ -162,6 +164,88 @@ impl Spec<'_> {
         }
         for statement in all.into_iter().rev() {
             self.remove(statement.range, b';');
+        }
+        Ok(())
+    }
+
+    fn existing_statements(&self, name: Token) -> Result<Vec<Found>> {
+        let all = self.statements_of(name);
+        if all.is_empty() {
+            return Err(RefusalKind::NotFound.because("the layer has no such property"));
+        }
+        Ok(all)
+    }
+
+    /// The default and the time samples of an attribute.
+    pub(super) fn values_of(&self, name: Token) -> Vec<Range<usize>> {
+        let mut values = Vec::new();
+        for statement in self.statements_of(name) {
+            match (statement.part.as_str(), statement.value) {
+                ("", Some(default)) => values.push(default),
+                ("timeSamples", Some(braces)) => {
+                    values.extend(outline::samples(self.text, braces).into_iter().map(|(.., value)| value));
+                }
+                _ => {}
+            }
+        }
+        values
+    }
+
+    /// The literals stay as they are, so each must read as the new type too.
+    pub(super) fn retype(&mut self, name: Token, ty: ValueType) -> Result<()> {
+        let all = self.existing_statements(name)?;
+        if all[0].type_name == "rel" {
+            return Err(RefusalKind::NotFound.because("the layer has no such attribute"));
+        }
+        let old = ValueType::from_name(&all[0].type_name);
+        let keeps_meaning = |literal: &str| {
+            let before = old.and_then(|old| parse_literal(literal, old).ok());
+            before.zip(parse_literal(literal, ty).ok()).is_some_and(|(before, after)| mean_the_same(&before, &after))
+        };
+        let changes_only_role = old.is_some_and(|old| old.without_role() == ty.without_role());
+        if !changes_only_role
+            && (all.iter().any(|statement| statement.part == "spline")
+                || !self.values_of(name).into_iter().all(|literal| keeps_meaning(&self.text[literal])))
+        {
+            return Err(changes_meaning(ty));
+        }
+        for Found { head, type_name, .. } in all.into_iter().rev() {
+            let before_name = self.text[head.start..head.end - name.len()].trim_end();
+            let start = before_name.rfind(type_name.trim_end_matches("[]")).unwrap_or_default();
+            self.text.replace_range(head.start + start..head.start + before_name.len(), &ty.to_string());
+        }
+        Ok(())
+    }
+
+    pub(super) fn rename(&mut self, name: Token, new_name: Token) -> Result<()> {
+        let all = self.existing_statements(name)?;
+        if !self.statements_of(new_name).is_empty() {
+            return Err(RefusalKind::Conflict.because(format!("the layer already has `{new_name}` there")));
+        }
+        for Found { head, .. } in all.into_iter().rev() {
+            self.text.replace_range(head.end - name.len()..head.end, &new_name);
+        }
+        Ok(())
+    }
+
+    /// Sets a field of a property's metadata, or without a value removes it.
+    pub(super) fn set_property_field(&mut self, name: Token, key: Token, value: Option<&str>) -> Result<()> {
+        let all = self.existing_statements(name)?;
+        let has_key = |parentheses: &Range<usize>| {
+            outline::entries(self.text, parentheses.clone()).iter().any(|entry| entry.key == key)
+        };
+        let lists = || all.iter().filter_map(|statement| statement.metadata.clone());
+        if let Some(parentheses) = lists().rfind(has_key).or_else(|| lists().next_back()) {
+            return self.set_entry(parentheses, key, value);
+        }
+        let entry = format!("{key} = {}", value.ok_or_else(|| no_such_field(key))?);
+        // Only a declaration can have metadata.
+        match all.iter().rfind(|statement| statement.part.is_empty() && statement.op == ListOpKind::Explicit) {
+            Some(Found { range, .. }) => {
+                let parentheses = self.laid_out(&format!(" (\n\t{entry}\n)"), &self.indent_at(range.start));
+                self.text.insert_str(range.end, &parentheses);
+            }
+            None => self.add_statement(Declaration { name, ty: None, uniform: false }, &format!(" (\n\t{entry}\n)")),
         }
         Ok(())
     }

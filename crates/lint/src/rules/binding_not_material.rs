@@ -5,6 +5,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "binding-not-material",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A binding whose target is no Material, or that is no relationship",
     explanation: "\

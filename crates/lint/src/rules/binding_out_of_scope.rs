@@ -4,6 +4,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "binding-out-of-scope",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A binding that composition drops, because its target is outside the referenced prim",
     explanation: "\

@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "block-overflow",
+    group: Group::Shaders,
+    profile: Profile::Default,
     severity: Severity::Warning,
     summary: "Fields past the 512 bytes of the material block",
     explanation: "\

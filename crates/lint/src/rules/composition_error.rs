@@ -5,6 +5,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "composition-error",
+    group: Group::Composition,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "An arc that does not resolve, a cycle, or an invalid target",
     explanation: "\

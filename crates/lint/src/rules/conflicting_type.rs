@@ -6,6 +6,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "conflicting-type",
+    group: Group::Composition,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "Layers that declare one attribute with different types",
     explanation: "\

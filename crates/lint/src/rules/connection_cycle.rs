@@ -6,6 +6,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "connection-cycle",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A network that feeds itself",
     explanation: "\

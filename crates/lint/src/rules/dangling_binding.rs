@@ -5,6 +5,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "dangling-binding",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A binding to a prim that does not exist",
     explanation: "\

@@ -7,6 +7,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "dangling-connection",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A connection to a prim or attribute that does not exist",
     explanation: "\

@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "duplicate-input",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "Two spellings of one parameter",
     explanation: "\

@@ -7,6 +7,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "encapsulation",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Warning,
     summary: "Nesting or wiring that UsdShade forbids",
     explanation: "\

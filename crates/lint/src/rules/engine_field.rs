@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "engine-field",
+    group: Group::Shaders,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A known engine field with the wrong type",
     explanation: "\

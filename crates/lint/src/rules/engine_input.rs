@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "engine-input",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "An authored value for a field that the engine owns",
     explanation: "\

@@ -10,6 +10,8 @@ use super::unchecked_variants;
 
 pub(crate) static RULE: Rule = Rule {
     name: "ignored-override",
+    group: Group::Composition,
+    profile: Profile::Default,
     severity: Severity::Warning,
     summary: "A material opinion that has no effect",
     explanation: "\

@@ -4,12 +4,14 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "input-type",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "An input whose type does not fit its parameter",
     explanation: "\
 A standard node takes exactly the type of its specification. Renderers drop a value of another width, and differ in
 what they make of another precision. Where only the role differs, as `float3` does from `color3f`, the picture is the
-same, and the finding is a warning.
+same, and the finding is a warning, or under `publish` an error.
 
 A WESL `f32` or float vector takes any precision and role of its width, an `i32` takes `int`, a `u32` takes `uint` or
 an `int` that is not negative, and a texture takes `asset`. Any other value is dropped, and so is one that does not fit
@@ -35,7 +37,7 @@ fn declared<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
         return;
     }
     let is_only_role = fit == TypeFit::OtherRole;
-    let severity = if is_only_role { Severity::Warning } else { Severity::Error };
+    let severity = if is_only_role { context.error_if_publishing() } else { Severity::Error };
     let wanted = parameter.ty;
     let message = format!(
         "`{}` is `{}`, but `{}` takes {}",
@@ -44,11 +46,12 @@ fn declared<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
         input.definition.name,
         parameter.expected()
     );
-    for (opinion, fix) in fixes::retype(attribute, wanted) {
+    let fix = fixes::retype(attribute, wanted).map(|fix| Fix { safe: is_only_role, ..fix });
+    for opinion in attribute.opinions() {
         let finding =
             RULE.at_span(attribute.prim, opinion, opinion.spec.type_span.to(opinion.spec.name_span), &message);
         let finding = finding.with_severity(severity).related(parameter.location.clone(), "declared in the shader");
-        context.report(finding.fix(fix.map(|fix| Fix { safe: is_only_role, ..fix })));
+        context.report(finding.fix(fix.clone()));
     }
 }
 

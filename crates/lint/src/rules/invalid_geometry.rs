@@ -4,6 +4,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "invalid-geometry",
+    group: Group::Geometry,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A mesh, transform or instancer whose data contradicts itself",
     explanation: "\

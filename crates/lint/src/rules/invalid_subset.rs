@@ -4,6 +4,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "invalid-subset",
+    group: Group::Geometry,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "Material subsets that overlap, are out of range, or have the wrong family or parent",
     explanation: "\

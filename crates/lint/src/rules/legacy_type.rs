@@ -5,11 +5,13 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "legacy-type",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Warning,
     summary: "An older type that readers still accept",
     explanation: "\
 The `varname` of a primvar reader was a `token` in early versions of the specification and is a `string` now.
-Renderers take both, but Pixar's validators reject the old type.",
+Renderers take both, but Pixar's validators reject the old type, so under `publish` it is an error.",
     fix: Some("Changes the type."),
     checks: &[Check::Input(check)],
 };
@@ -30,8 +32,10 @@ fn check<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
     for attribute in wholly_legacy {
         let (name, expected) = (attribute.name(), parameter.expected());
         let message = format!("`{name}` is `{}`, the older spelling of {expected}", attribute.type_name());
-        for (opinion, fix) in fixes::retype(attribute, parameter.ty) {
-            context.report(RULE.at_span(attribute.prim, opinion, opinion.spec.type_span, &message).fix(fix));
+        let fix = fixes::retype(attribute, parameter.ty);
+        for opinion in attribute.opinions() {
+            let finding = RULE.at_span(attribute.prim, opinion, opinion.spec.type_span, &message);
+            context.report(finding.with_severity(context.error_if_publishing()).fix(fix.clone()));
         }
     }
 }

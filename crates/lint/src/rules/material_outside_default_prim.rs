@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "material-outside-default-prim",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Warning,
     summary: "A binding that will be lost when this asset is referenced",
     explanation: "\

@@ -8,6 +8,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "missing-asset",
+    group: Group::Files,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A texture, shader or layer that is absent, or an unmapped scheme",
     explanation: "\

@@ -5,12 +5,14 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "missing-binding-api",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A binding without MaterialBindingAPI",
     explanation: "\
 A prim that has a `material:binding` must apply `MaterialBindingAPI`. Current renderers ignore the binding
 otherwise, although parts of the USD library still follow it with a warning. Where the prim's bindings are all `None`,
-the picture is the same either way, and the finding is a warning.
+the picture is the same either way, and the finding is a warning, or under `publish` an error.
 
 ```usda
 def Mesh \"Board\" (
@@ -44,6 +46,6 @@ fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     let finding = RULE.at_spec(prim, opinion, message).label("renderers ignore its bindings");
     let binds_nothing = |binding: &Property| binding.targets().is_empty() && binding.dropped_targets().is_empty();
     let only_unbinds = prim.properties_in("material:binding").iter().all(binds_nothing);
-    let finding = if only_unbinds { finding.with_severity(Severity::Warning) } else { finding };
-    context.report(if deletes { finding } else { finding.fix(fixes::apply_api(opinion, api)) });
+    let finding = if only_unbinds { finding.with_severity(context.error_if_publishing()) } else { finding };
+    context.report(if deletes { finding } else { finding.fix(Some(fixes::apply_api(opinion, api))) });
 }

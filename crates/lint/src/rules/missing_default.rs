@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "missing-default",
+    group: Group::Shaders,
+    profile: Profile::Default,
     severity: Severity::Warning,
     summary: "An authorable field without `//!@default`",
     explanation: "\

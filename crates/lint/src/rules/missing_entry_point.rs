@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "missing-entry-point",
+    group: Group::Shaders,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A stage asset without its entry point",
     explanation: "\

@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "missing-input-prefix",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Warning,
     summary: "A parameter authored without `inputs:`",
     explanation: "\
@@ -28,7 +30,7 @@ fn check<'s>(context: &Context<'s>, node: &Node<'s>) {
             .at_property(attribute, format!("`{}` lacks the `inputs:` prefix", attribute.name()))
             .label("never reaches the shader");
         let is_taken = node.input(&parameter.name).is_some();
-        let fix = if is_taken { None } else { fixes::rename(attribute.strongest, &format!("inputs:{name}")) };
+        let fix = if is_taken { None } else { Some(fixes::rename(attribute.strongest, &format!("inputs:{name}"))) };
         context.report(if fix.is_some() {
             finding.fix(fix)
         } else {

@@ -8,6 +8,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "missing-primvar",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A bound mesh lacks a primvar that its material reads",
     explanation: "\

@@ -5,6 +5,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "missing-surface",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A visually bound Material with no surface",
     explanation: "\

@@ -6,6 +6,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "missing-tile",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Warning,
     summary: "UVs on a UDIM tile that has no file",
     explanation: "\

@@ -59,6 +59,7 @@ use crate::Rule;
 /// What most rules need.
 mod prelude {
     pub(super) use usdlook_diagnostic::{Severity, nearest};
+    pub(super) use usdlook_edit::UsdOp;
     pub(super) use usdlook_material::{DropReason, Implementation, Node, Supply, ValueFault};
     pub(super) use usdlook_sdf::{Path, PropertyKind, Token, token};
     pub(super) use usdlook_shader::ProblemKind;
@@ -70,7 +71,7 @@ mod prelude {
     pub(super) use crate::rule::Check;
     pub(super) use crate::subjects::{BindingUse, Connection, InputValue, NodeInput};
     pub(super) use crate::surface::Surface;
-    pub(super) use crate::{Finding, Fix, Rule, fixes};
+    pub(super) use crate::{Finding, Fix, Group, Profile, Rule, fixes};
 }
 
 /// From files through bindings and networks to inputs and shaders.

@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "non-finite",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "NaN, infinity, or a value too large for `f32`",
     explanation: "\

@@ -1,4 +1,3 @@
-use usdlook_diagnostic::TextEdit;
 use usdlook_texture::Samples;
 
 use crate::lookups::plain_numbers;
@@ -7,6 +6,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "normal-map",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A normal map that is not remapped or not raw, or a zero normal",
     explanation: "\
@@ -68,11 +69,8 @@ fn texture<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
 
 fn constant<'s>(context: &Context<'s>, value: &InputValue<'_, 's>) {
     if is_normal(value.input) && value.authored.value.floats().iter().all(|&component| component == 0.0) {
-        let edits = vec![TextEdit::replace(value.authored.span, "(0, 0, 1)")];
-        let fix = Fix::changing_the_picture("write `(0, 0, 1)`", edits);
-        let is_literal = value.authored.span != value.authored.opinion.spec.name_span;
-        context.report(
-            value.finding(&RULE, "a normal of zero length has no direction".into()).fix(is_literal.then_some(fix)),
-        );
+        let op = value.authored.replacement([0.0, 0.0, 1.0].into_iter().collect());
+        let fix = op.map(|op| Fix::changing_the_picture("write `(0, 0, 1)`", vec![op]));
+        context.report(value.finding(&RULE, "a normal of zero length has no direction".into()).fix(fix));
     }
 }

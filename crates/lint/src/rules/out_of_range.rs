@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "out-of-range",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Warning,
     summary: "A value outside its parameter's bounds",
     explanation: "\

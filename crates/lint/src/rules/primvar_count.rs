@@ -6,6 +6,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "primvar-count",
+    group: Group::Geometry,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A primvar that does not fit its interpolation or indices",
     explanation: "\

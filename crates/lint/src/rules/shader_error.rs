@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "shader-error",
+    group: Group::Shaders,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "WESL that does not parse, link or validate",
     explanation: "\

@@ -4,6 +4,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "shadowed-value",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Warning,
     summary: "A value that a connection in a weaker layer hides",
     explanation: "\

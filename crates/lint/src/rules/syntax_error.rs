@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "syntax-error",
+    group: Group::Files,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "Text that Pixar's parser rejects, or a layer that cannot be read",
     explanation: "\
@@ -17,8 +19,12 @@ here as well.",
 
 fn layer(context: &Context, layer: &Layer) {
     for error in &layer.errors {
-        let fix = error.fix.clone().map(|edit| Fix::safe("add the line breaks", vec![edit]));
-        context.report(RULE.finding(error.diagnostic.clone()).fix(fix));
+        let mut finding = RULE.finding(error.diagnostic.clone());
+        if let (Some(_), Some(start)) = (&error.fix, error.diagnostic.location.start()) {
+            let op = UsdOp::BreakLines { layer: fixes::layer_name(layer), line: start.line };
+            finding = finding.fix(Some(Fix::safe("add the line breaks", vec![op])));
+        }
+        context.report(finding);
     }
 }
 

@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "texture-budget",
+    group: Group::Shaders,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "More than 16 sampled textures in a stage",
     explanation: "\

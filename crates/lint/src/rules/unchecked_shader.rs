@@ -7,6 +7,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "unchecked-shader",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Info,
     summary: "A kind of shader or layer that usdlook cannot check",
     explanation: "\

@@ -5,6 +5,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "unchecked-variants",
+    group: Group::Composition,
+    profile: Profile::Default,
     severity: Severity::Info,
     summary: "Variant choices that the check has not tried",
     explanation: "\

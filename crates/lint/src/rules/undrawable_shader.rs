@@ -4,6 +4,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "undrawable-shader",
+    group: Group::Shaders,
+    profile: Profile::Default,
     severity: Severity::Warning,
     summary: "A material that usdlook cannot draw, though another renderer may",
     explanation: "\

@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "unknown-input",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "An input that the shader does not have",
     explanation: "\

@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "unknown-output",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A connection to an output that the node does not have",
     explanation: "\

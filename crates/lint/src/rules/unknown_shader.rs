@@ -9,6 +9,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "unknown-shader",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A Shader with no usable implementation",
     explanation: "\

@@ -1,10 +1,12 @@
-use usdlook_diagnostic::{Diagnostic, Span, TextEdit};
+use usdlook_diagnostic::Diagnostic;
 use usdlook_stage::{Asset, is_expression, normalize};
 
 use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "unportable-path",
+    group: Group::Files,
+    profile: Profile::Default,
     severity: Severity::Warning,
     summary: "An absolute path, backslashes, or letter case that differs from the disk",
     explanation: "\
@@ -49,15 +51,15 @@ fn fault(layer: &Layer, path: &str, whereabouts: &Whereabouts) -> Option<(String
     }
 }
 
-fn report(context: &Context, finding: Finding, path: &str, portable: Option<String>) {
-    let location = &finding.diagnostic.location;
-    let edit = portable.as_ref().zip(location.span).and_then(|(portable, span)| {
-        let start = span.start as usize + location.file.slice(span).find(&format!("@{path}@"))? + 1;
-        (!portable.contains('@')).then(|| TextEdit::replace(Span::new(start, start + path.len()), portable))
-    });
+/// `editable` is the layer, if the spec of the finding spells the path in a way that an op can change.
+fn report(context: &Context, finding: Finding, editable: Option<&Layer>, path: &str, portable: Option<String>) {
     let finding = finding.label("fails on other machines");
-    context.report(match (portable, edit) {
-        (Some(portable), Some(edit)) => finding.fix(Some(Fix::safe(format!("write `{portable}`"), vec![edit]))),
+    context.report(match (portable, editable.zip(finding.spec)) {
+        (Some(to), Some((layer, spec))) => {
+            let message = format!("write `{to}`");
+            let op = UsdOp::ReplaceAssetPath { layer: fixes::layer_name(layer), path: spec, from: path.into(), to };
+            finding.fix(Some(Fix::safe(message, vec![op])))
+        }
         (Some(portable), None) => finding.help(format!("write `{portable}`")),
         (None, _) => finding.help("write it relative to this layer, with `/`"),
     });
@@ -67,13 +69,15 @@ fn layers(context: &Context, layer: &Layer) {
     for used in layer.uses().into_iter().filter(|used| !is_expression(&used.asset) && !used.asset.is_empty()) {
         if let Some((message, portable)) = fault(layer, &used.asset, &context.whereabouts(layer, &used.asset)) {
             let finding = RULE.finding(Diagnostic::new(layer.location(used.span), message));
-            report(context, Finding { spec: Some(used.spec), ..finding }, &used.asset, portable);
+            let editable = if used.is_clip && layer.source.is_binary() { None } else { Some(layer) };
+            report(context, Finding { spec: Some(used.spec), ..finding }, editable, &used.asset, portable);
         }
     }
 }
 
 fn asset(context: &Context, used: &AssetUse) {
-    if let Some((message, portable)) = fault(used.opinion.owner.layer, &used.path, &used.whereabouts) {
-        report(context, used.finding(&RULE, message), &used.path, portable);
+    let layer = &**used.opinion.owner.layer;
+    if let Some((message, portable)) = fault(layer, &used.path, &used.whereabouts) {
+        report(context, used.finding(&RULE, message), used.is_literal.then_some(layer), &used.path, portable);
     }
 }

@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub static RULE: Rule = Rule {
     name: "unreadable-path",
+    group: Group::Files,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A subfolder that cannot be read, or a link to a layer or shader that is not there",
     explanation: "\

@@ -5,6 +5,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "unreadable-texture",
+    group: Group::Files,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "An image that is cut short or cannot be decoded, or a Git LFS pointer",
     explanation: "\

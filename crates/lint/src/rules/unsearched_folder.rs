@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub static RULE: Rule = Rule {
     name: "unsearched-folder",
+    group: Group::Files,
+    profile: Profile::Default,
     severity: Severity::Info,
     summary: "A part of a folder that the search for layers and shaders leaves out",
     explanation: "\

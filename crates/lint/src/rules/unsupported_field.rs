@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "unsupported-field",
+    group: Group::Shaders,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A `Material` field of a type that cannot be authored, or a block at the wrong binding",
     explanation: "\

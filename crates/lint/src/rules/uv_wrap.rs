@@ -4,6 +4,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "uv-wrap",
+    group: Group::Materials,
+    profile: Profile::Default,
     severity: Severity::Warning,
     summary: "UVs outside 0..1 on a texture whose wrap is unset",
     explanation: "\

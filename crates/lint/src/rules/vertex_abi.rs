@@ -2,6 +2,8 @@ use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
     name: "vertex-abi",
+    group: Group::Shaders,
+    profile: Profile::Default,
     severity: Severity::Error,
     summary: "A vertex stage whose block differs from the fragment stage's",
     explanation: "\

@@ -1,103 +1,168 @@
 //! Applies fixes in memory and checks again, until none is left.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
-use usdlook_asset::{FileWrite, write_files};
-use usdlook_diagnostic::{SourceFile, TextEdit, apply_edits};
-use usdlook_edit::unified_diff;
-use usdlook_stage::{Asset, Layer};
+use usdlook_asset::write_files;
+use usdlook_edit::{Draft, UsdOp};
 
 use super::pass::Pass;
-use crate::{Error, Report, WorkingDirectory};
+use crate::{Error, Finding, Report, WorkingDirectory, counted};
 
 /// Each round applies the fixes that do not touch one another, and those that the last round brought to light.
 const MAX_ROUNDS: usize = 32;
 
-/// The layers that fixes have changed, with the text that each had.
+/// How often the refused fixes of one layer are halved to find those that can be made. Each try rewrites the layer.
+const MAX_HALVINGS: usize = 5;
+
+/// The fixes of a check, not yet written.
 #[derive(Default)]
 pub struct Fixes {
-    files: BTreeMap<PathBuf, (Arc<SourceFile>, Arc<Layer>)>,
+    draft: Option<Draft>,
     pub applied: usize,
+    /// The findings whose fix has been tried, so that one that does not help is not made again and again.
+    tried: HashSet<FindingId>,
+    /// Says which fixes were refused, and why.
+    pub(super) refusals: Vec<String>,
+}
+
+/// What tells a finding from the others, although the lines of its file move.
+#[derive(PartialEq, Eq, Hash)]
+struct FindingId {
+    file: String,
+    rule: String,
+    /// A finding without a spec, such as a syntax error, has only its line.
+    place: Result<String, Option<u32>>,
+    message: String,
+    fix: String,
+}
+
+impl FindingId {
+    fn of(finding: &Finding, ops: &[UsdOp]) -> Self {
+        Self {
+            file: finding.file.clone(),
+            rule: finding.rule.clone(),
+            place: finding.spec.clone().ok_or(finding.line),
+            message: finding.message.clone(),
+            fix: serde_json::to_string(ops).unwrap_or_default(),
+        }
+    }
+}
+
+/// One fix, with the number of findings that have it.
+struct Planned<'r> {
+    ops: &'r [UsdOp],
+    file: &'r str,
+    findings: usize,
 }
 
 impl Fixes {
     /// Gives the findings that are left. A project sees the fixes of those before it.
     pub(super) fn converge(&mut self, pass: &Pass, with_unsafe: bool) -> Result<Report, Error> {
-        let mut rounds = 0;
-        loop {
-            let report =
-                pass.run(&pass.project.cache.with_layers(self.files.values().map(|(_, layer)| layer.clone())))?;
-            rounds += 1;
-            if rounds > MAX_ROUNDS || !self.apply(pass, &report, with_unsafe) {
-                return Ok(report);
+        let cache = &pass.project.cache;
+        let mut draft = self.draft.take().map_or_else(|| Draft::new(cache), |earlier| earlier.over(cache));
+        let mut report = pass.run(draft.cache())?;
+        for _ in 0..MAX_ROUNDS {
+            let planned = self.plan(&report, with_unsafe);
+            if planned.is_empty() {
+                break;
             }
+            self.apply(&mut draft, &planned, 0);
+            report = pass.run(draft.cache())?;
         }
+        self.draft = Some(draft);
+        Ok(report)
     }
 
-    fn apply(&mut self, pass: &Pass, report: &Report, with_unsafe: bool) -> bool {
-        let mut by_file: BTreeMap<PathBuf, (&Arc<SourceFile>, Vec<&[TextEdit]>)> = BTreeMap::new();
-        for fix in
-            report.diagnostics.iter().filter_map(|finding| finding.fix.as_ref()).filter(|fix| fix.safe || with_unsafe)
-        {
-            if let Some((source, edits)) = &fix.patch {
-                by_file.entry(source.path().to_owned()).or_insert((source, Vec::new())).1.push(edits);
+    /// The fixes of one round, in the order of the report. Of those that change the same spec, the first goes now.
+    fn plan<'r>(&mut self, report: &'r Report, with_unsafe: bool) -> Vec<Planned<'r>> {
+        let mut candidates = Vec::new();
+        for finding in &report.diagnostics {
+            if let Some(fix) = &finding.fix
+                && (fix.safe || with_unsafe)
+                && !self.tried.contains(&FindingId::of(finding, &fix.ops))
+            {
+                candidates.push((finding, fix.ops.as_slice()));
             }
         }
-        let before = self.applied;
-        for (path, (source, fixes)) in by_file {
-            let current = self.files.get(&path).map(|(_, layer)| layer.clone());
-            let Some(current) = current.or_else(|| pass.project.cache.load(&Asset::File(path.clone())).ok()) else {
-                continue;
-            };
-            let fixes = apart(fixes);
-            let Ok(text) = apply_edits(source.text(), &fixes.concat()) else { continue };
-            let fixed = current.with_bytes(text.into_bytes());
-            if fixed.source.text() != source.text() && fixed.errors.len() <= current.errors.len() {
-                self.applied += fixes.len();
-                let original = self.files.remove(&path).map_or_else(|| source.clone(), |(original, _)| original);
-                self.files.insert(path, (original, Arc::new(fixed)));
-            }
+        // A layer is made readable before its specs are changed.
+        let mends_syntax = |ops: &[UsdOp]| ops.iter().any(|op| op.path().is_none());
+        if candidates.iter().any(|(_, ops)| mends_syntax(ops)) {
+            candidates.retain(|(_, ops)| mends_syntax(ops));
         }
-        self.applied > before
+
+        let mut planned: Vec<Planned> = Vec::new();
+        let mut claims: HashMap<_, usize> = HashMap::new();
+        for (finding, ops) in candidates {
+            match ops.iter().flat_map(subjects).find_map(|subject| claims.get(&subject)) {
+                Some(&index) if planned[index].ops == ops => planned[index].findings += 1,
+                Some(_) => continue,
+                None => {
+                    claims.extend(ops.iter().flat_map(subjects).map(|subject| (subject, planned.len())));
+                    planned.push(Planned { ops, file: &finding.file, findings: 1 });
+                }
+            }
+            self.tried.insert(FindingId::of(finding, ops));
+        }
+        planned
+    }
+
+    /// Makes as many of the fixes as can be proved. `halvings` counts how often those of one file have been split.
+    fn apply(&mut self, draft: &mut Draft, planned: &[Planned], halvings: usize) {
+        let ops: Vec<UsdOp> = planned.iter().flat_map(|fix| fix.ops).cloned().collect();
+        let findings = planned.iter().map(|fix| fix.findings).sum();
+        let refusal = match draft.apply_proved(Path::new(""), &ops) {
+            Ok(fixed) => {
+                *draft = fixed;
+                self.applied += findings;
+                return;
+            }
+            Err(refusal) => refusal,
+        };
+        let file = planned[0].file;
+        let is_one_file = planned.iter().all(|fix| fix.file == file);
+        if planned.len() == 1 || halvings == MAX_HALVINGS {
+            let refused = format!("{} in {file} could not be fixed: {refusal}", counted(findings, "finding"));
+            if !self.refusals.contains(&refused) {
+                self.refusals.push(refused);
+            }
+            return;
+        }
+        let (first, second) = planned.split_at(planned.len() / 2);
+        for half in [first, second] {
+            self.apply(draft, half, halvings + usize::from(is_one_file));
+        }
     }
 
     pub fn write(&self) -> Result<(), Error> {
+        let mut writes = self.draft.as_ref().map(Draft::writes).unwrap_or_default();
         // A link and its target get the same fixes, and are one file to write.
-        let mut seen = std::collections::HashSet::new();
-        let writes: Vec<_> = (self.files.iter())
-            .filter(|(path, (_, after))| {
-                seen.insert((path.canonicalize().unwrap_or(path.to_path_buf()), after.source.text()))
-            })
-            .map(|(path, (before, after))| FileWrite {
-                path,
-                before: Some(before.text().as_bytes()),
-                after: Some(after.source.text().as_bytes()),
-            })
-            .collect();
+        let mut seen = HashSet::new();
+        writes.retain(|write| seen.insert((write.path.canonicalize().unwrap_or(write.path.into()), write.after)));
         write_files(&writes).map_err(|error| Error::Usage(error.to_string()))
     }
 
+    /// Binary layers show as their USDA.
     pub fn diff(&self, folder: &WorkingDirectory) -> String {
-        let diff = |(path, (before, after)): (&PathBuf, &(Arc<SourceFile>, Arc<Layer>))| {
-            unified_diff(&folder.name(path), Some(before.text()), Some(after.source.text()))
-        };
-        self.files.iter().map(diff).collect()
+        self.draft.as_ref().map(|draft| draft.diff(folder.path())).unwrap_or_default()
     }
 }
 
-/// As many of the fixes as neither overlap nor touch, from the top of the file.
-fn apart(mut fixes: Vec<&[TextEdit]>) -> Vec<&[TextEdit]> {
-    let extent = |fix: &[TextEdit]| fix.iter().map(|edit| edit.span).reduce(|a, b| a.to(b)).unwrap_or_default();
-    fixes.sort_by_key(|fix| extent(fix));
-    let mut end = None;
-    fixes.retain(|fix| {
-        let is_free = end.is_none_or(|end| extent(fix).start > end);
-        if is_free {
-            end = Some(extent(fix).end);
-        }
-        is_free
-    });
-    fixes
+/// A spec of a layer and, where ops on that spec do not get in each other's way, the part of it.
+type Subject = (PathBuf, Option<usdlook_sdf::Path>, String);
+
+/// What an op changes.
+fn subjects(op: &UsdOp) -> Vec<Subject> {
+    let part = match op {
+        UsdOp::ApplyApiSchema { schema, .. } => schema.to_string(),
+        UsdOp::SetMetadata { path, key, .. } if !path.is_property() => key.to_string(),
+        UsdOp::ReplaceAssetPath { path, from, .. } if !path.is_property() => from.clone(),
+        UsdOp::BreakLines { line, .. } => line.to_string(),
+        _ => String::new(),
+    };
+    let mut subjects = vec![(op.layer().to_owned(), op.path(), part)];
+    if let UsdOp::RenameProperty { layer, path, name } = op {
+        subjects.push((layer.clone(), Some(path.prim_path().property(*name)), String::new()));
+    }
+    subjects
 }

@@ -116,9 +116,10 @@ impl Inputs {
     }
 
     /// A scene may use a shared library elsewhere on the disk, which is not this check's to change.
-    pub(crate) fn may_fix(&self, file: &Path) -> bool {
-        let asset = Asset::from_path(file);
-        let (Asset::File(_), Ok(real_file)) = (&asset, file.canonicalize()) else { return false };
+    pub(crate) fn may_fix(&self, layer: &Path) -> bool {
+        let asset = Asset::from_path(layer);
+        let Some(file) = asset.file() else { return false };
+        let Ok(real_file) = file.canonicalize() else { return false };
         // Links must not lead out of the folder, nor into what is excluded.
         for folder in self.writable.iter().filter(|folder| file.starts_with(folder)) {
             let Ok(real_folder) = folder.canonicalize() else { continue };

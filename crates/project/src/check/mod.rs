@@ -15,5 +15,5 @@ mod walk;
 
 pub use baseline::Baseline;
 pub use fix::Fixes;
-pub use options::{CheckOptions, Scope};
+pub use options::{CheckOptions, Profile, Scope};
 pub use request::{CheckRequest, Checked, Fixing};

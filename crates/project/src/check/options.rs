@@ -1,12 +1,17 @@
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
+
 use crate::Shard;
 
 /// What a check is to do beyond what the project's settings say.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct CheckOptions {
-    /// Run only these rules; all of them if it is empty.
+    /// For all files. `None` leaves it to the settings.
+    pub profile: Option<Profile>,
+    /// Run only these rules and groups; all that the profile has if it is empty.
     pub select: Vec<String>,
     pub ignore: Vec<String>,
     /// Whether to check every choice of every variant set. `None` leaves it to the settings.
@@ -29,4 +34,28 @@ pub enum Scope {
     Dependents,
     /// Files that count as changed besides those in git's index, as with `--staged`.
     Staged,
+}
+
+/// How much a check asks of a stage. Each profile has all the rules of the one before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Profile {
+    /// What is a fault in any layer
+    #[default]
+    Default,
+    /// What an asset needs before others use it, and all that OpenUSD's validators ask
+    Publish,
+    /// What Apple's Quick Look needs
+    Arkit,
+}
+
+impl Profile {
+    pub(super) fn of_rules(self) -> usdlook_lint::Profile {
+        match self {
+            Self::Default => usdlook_lint::Profile::Default,
+            Self::Publish => usdlook_lint::Profile::Publish,
+            Self::Arkit => usdlook_lint::Profile::Arkit,
+        }
+    }
 }

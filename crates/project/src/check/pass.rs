@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use usdlook_diagnostic::{Diagnostic, Severity};
-use usdlook_lint::{Cause, Linter, Rule};
+use usdlook_diagnostic::{Diagnostic, Severity, SourceFile};
+use usdlook_edit::{UsdOp, text_edits};
+use usdlook_lint::{Cause, Linter, Profile, Rule};
 use usdlook_stage::{Asset, LayerCache, UseGraph};
 
 use super::inputs::Inputs;
@@ -30,25 +31,32 @@ impl Pass<'_> {
     pub(super) fn run(&self, cache: &Arc<LayerCache>) -> Result<Report, Error> {
         let config = &self.project.config;
         let policy = Policy::new(config, self.options)?;
-        let options = usdlook_lint::Options {
-            rules: policy.rules(),
-            selections: self.project.stage_options().selections,
-            all_variants: self.options.all_variants.unwrap_or(config.check.variants != Some(VariantMode::Selected)),
-        };
-        let linter = Linter::new(cache.clone(), self.project.library.clone(), options);
+        let linters = Profile::ALL.map(|profile| {
+            let options = usdlook_lint::Options {
+                rules: policy.rules(profile),
+                profile,
+                selections: self.project.stage_options().selections,
+                all_variants: self.options.all_variants.unwrap_or(config.check.variants != Some(VariantMode::Selected)),
+            };
+            Linter::new(cache.clone(), self.project.library.clone(), options)
+        });
         let layers: Vec<&Asset> = self.inputs.layers.iter().chain(&self.inputs.bystanders).collect();
         let uses = UseGraph::among(cache, &layers);
         let files = self.files_in_shard();
         let done = AtomicUsize::new(0);
         let check_file = |&asset: &&Asset| -> Result<Vec<Finding>, Error> {
+            let profile = policy.profile(asset);
+            let linter = &linters[profile as usize];
             let found = if self.inputs.shaders.contains(asset) {
                 linter.check_shader(asset)
             } else {
                 linter.check_stage(asset, &uses).map_err(|error| not_opened(&asset.to_path(), error.into()))?
             };
+            let findings = found.iter().filter_map(|found| self.lint_finding(&policy, profile, cache, found, asset));
+            let findings = findings.collect();
             cache.trim();
             (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
-            Ok(found.iter().filter_map(|found| self.lint_finding(&policy, found, asset)).collect())
+            Ok(findings)
         };
         let by_file: Vec<Vec<Finding>> = files.par_iter().map(check_file).collect::<Result<_, _>>()?;
         let findings = by_file.into_iter().flatten().chain(self.skipped_paths(&policy)).collect();
@@ -65,17 +73,23 @@ impl Pass<'_> {
         files
     }
 
-    /// `None` for a finding that is switched off. `severity` holds unless the settings give a level.
-    fn finding(&self, policy: &Policy, rule: &Rule, severity: Severity, diagnostic: &Diagnostic) -> Option<Finding> {
-        let level = policy.level(rule, severity, &diagnostic.location)?;
+    fn finding(&self, rule: &Rule, level: Severity, diagnostic: &Diagnostic) -> Finding {
         let mut finding = Finding::new(rule.name, level, diagnostic);
         finding.strict = self.project.config.check.strict && level == Severity::Warning;
-        Some(finding)
+        finding
     }
 
-    /// `stage` is the root layer that was being checked.
-    fn lint_finding(&self, policy: &Policy, found: &usdlook_lint::Finding, stage: &Asset) -> Option<Finding> {
-        let mut finding = self.finding(policy, found.rule, found.severity, &found.diagnostic)?;
+    /// `None` for a finding that is switched off. `stage` is the root layer that was being checked.
+    fn lint_finding(
+        &self,
+        policy: &Policy,
+        profile: Profile,
+        cache: &LayerCache,
+        found: &usdlook_lint::Finding,
+        stage: &Asset,
+    ) -> Option<Finding> {
+        let level = policy.level(found.rule, profile, found.severity, &found.diagnostic.location)?;
+        let mut finding = self.finding(found.rule, level, &found.diagnostic);
         if let Some(path) = found.path {
             finding.path = Some(path.to_string());
             finding.stage = Some(with_slashes(&stage.to_path()));
@@ -86,29 +100,35 @@ impl Pass<'_> {
             Cause::Anywhere(cause) => cause.clone(),
             Cause::InFile(cause) => format!("{cause} in {}", finding.file),
         });
-        let file = &found.diagnostic.location.file;
-        if let Some(fix) = &found.fix
-            && self.inputs.may_fix(file.path())
-            && fix.companions.iter().all(|companion| self.inputs.may_fix(companion))
-        {
-            finding.fix = Some(Fix {
-                message: fix.message.clone(),
-                safe: fix.safe,
-                edits: fix.edits.iter().map(|edit| FixEdit::new(file, edit)).collect(),
-                patch: Some((file.clone(), fix.edits.clone())),
-            });
-        }
+        finding.fix = found.fix.as_ref().and_then(|fix| self.fix(cache, fix, &found.diagnostic.location.file));
         Some(finding)
+    }
+
+    /// The fix as it is reported for a finding in `file`. `None` if it cannot be made, or is not this check's to make.
+    fn fix(&self, cache: &LayerCache, fix: &usdlook_lint::Fix, file: &SourceFile) -> Option<Fix> {
+        let mut of_layers = fix.ops.chunk_by(|a, b| a.layer() == b.layer());
+        if !of_layers.all(|ops| self.inputs.may_fix(ops[0].layer())) {
+            return None;
+        }
+        let mut edits = Vec::new();
+        if let asset @ Asset::File(_) = Asset::from_path(file.path()) {
+            let in_file: Vec<&UsdOp> = fix.ops.iter().filter(|op| op.layer() == file.path()).collect();
+            edits = text_edits(&*cache.load(&asset).ok()?, &in_file).ok()?;
+        }
+        let edits = edits.iter().map(|edit| FixEdit::new(file, edit)).collect();
+        Some(Fix { message: fix.message.clone(), safe: fix.safe, edits, ops: fix.ops.clone() })
     }
 
     /// Every shard reports these, and a merge keeps each once.
     fn skipped_paths(&self, policy: &Policy) -> Vec<Finding> {
-        let rules = policy.rules();
+        let rules = policy.rules(Profile::Default);
         let mut findings = Vec::new();
         for (path, skip) in &self.inputs.skipped {
             let (rule, diagnostic) = skip.explain(path);
-            if rules.iter().any(|selected| selected.name == rule.name) {
-                findings.extend(self.finding(policy, rule, rule.severity, &diagnostic));
+            if rules.iter().any(|selected| selected.name == rule.name)
+                && let Some(level) = policy.level(rule, Profile::Default, rule.severity, &diagnostic.location)
+            {
+                findings.push(self.finding(rule, level, &diagnostic));
             }
         }
         findings

@@ -42,7 +42,7 @@ pub struct Checked {
     pub report: Report,
     /// Not yet written.
     pub fixes: Fixes,
-    /// About the settings, not about the checked files.
+    /// About the settings and about fixes that were refused, not about the checked files.
     pub warnings: Vec<String>,
     /// Each baseline that was written, with its number of findings.
     pub recorded: Vec<(PathBuf, usize)>,
@@ -126,6 +126,7 @@ impl CheckRequest<'_> {
         checked.report = Report::merge(reports);
         checked.report.shard = self.options.shard;
         checked.report.summary.fixed = checked.fixes.applied;
+        checked.warnings.append(&mut checked.fixes.refusals);
         Ok(checked)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use usdlook_diagnostic::{Diagnostic, LineColumn, Location, Severity, SourceFile, TextEdit};
+use usdlook_edit::UsdOp;
 use usdlook_stage::split_package;
 
 use crate::paths::{WorkingDirectory, with_slashes};
@@ -92,17 +92,18 @@ pub struct Related {
     pub column: Option<u32>,
 }
 
-/// Edits to the finding's file that fix it.
+/// What `--fix` would do about a finding.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Fix {
     pub message: String,
     /// False when it changes what renders. Such a fix is applied only with `--unsafe-fixes`.
     pub safe: bool,
+    /// What it changes in the finding's file. Empty for a binary layer, and for one in a package.
     pub edits: Vec<FixEdit>,
-    /// The same edits by byte, with the text that they apply to.
+    /// All that it changes, in whichever layers.
     #[serde(skip)]
-    pub(crate) patch: Option<(Arc<SourceFile>, Vec<TextEdit>)>,
+    pub(crate) ops: Vec<UsdOp>,
 }
 
 /// Replaces the text from a line and column up to another.

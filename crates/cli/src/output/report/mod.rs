@@ -4,6 +4,7 @@ mod github;
 mod junit;
 mod repository;
 mod sarif;
+mod statistics;
 pub(super) mod text;
 
 use std::io::Write;
@@ -23,6 +24,9 @@ pub(crate) enum Format {
     Github,
     /// JUnit XML
     Junit,
+    /// What `--statistics` prints.
+    #[value(skip)]
+    Statistics,
 }
 
 impl Format {
@@ -31,9 +35,11 @@ impl Format {
             if self == Self::Text { Box::new(terminal::styled_stdout()) } else { Box::new(terminal::stdout()) };
         let written = match self {
             Self::Text => text::write_findings(&mut out, &report.diagnostics)
+                .and_then(|()| statistics::write_if_many(&mut out, &report.diagnostics))
                 .and_then(|()| text::write_summary(&mut out, &report.summary)),
             Self::Concise => text::write_concise(&mut out, &report.diagnostics)
                 .and_then(|()| text::write_summary(&mut out, &report.summary)),
+            Self::Statistics => statistics::write(&mut out, &report.diagnostics),
             Self::Json => terminal::write_json(&mut out, report),
             Self::Sarif => terminal::write_json(&mut out, &sarif::log(report)),
             Self::Github => github::write(&mut out, report),

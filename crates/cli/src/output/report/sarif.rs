@@ -103,7 +103,8 @@ impl Results {
                 "physicalLocation": self.physical_location(related.on_disk()),
             }));
         }
-        let fixes: Value = finding.fix.iter().map(|fix| self.fix(&finding.file, fix)).collect();
+        let with_edits = finding.fix.iter().filter(|fix| !fix.edits.is_empty());
+        let fixes: Value = with_edits.map(|fix| self.fix(&finding.file, fix)).collect();
         json!({
             "ruleId": finding.rule,
             "level": level(finding.severity),
