@@ -115,8 +115,8 @@ fn shown_value(node: &Node, parameter: &Parameter, time: Time) -> Value {
 fn control(node: &Node, parameter: &Parameter, time: Time) -> Control {
     let name = parameter.name.to_string();
     let live = match (parameter.kind, node.value_path(&name)) {
-        (ParameterKind::Specified, Some(attribute)) => Live::Input(attribute),
-        _ => Live::Field(name.clone()),
+        (ParameterKind::Field(_) | ParameterKind::Texture, _) | (_, None) => Live::Field(name.clone()),
+        (_, Some(attribute)) => Live::Input(attribute),
     };
     Control {
         label: parameter.label.clone().unwrap_or_else(|| name.clone()),

@@ -1,4 +1,4 @@
-//! Where on its image a UsdUVTexture is sampled, for the textures that are black in places.
+//! Where on its image a texture node is sampled, for the textures that are black in places.
 
 use usdlook_geom::{Primvar, telling_times};
 use usdlook_material::{Network, Node, NodeKind, Supply, primvar_attribute};
@@ -57,23 +57,40 @@ impl<'s> Context<'s> {
     pub(crate) fn lookup(&self, network: &Network<'s>, texture: &Node<'s>) -> Option<Lookup<'s>> {
         let coverage = self.coverage(texture)?;
         let mut transforms = Vec::new();
-        let mut upstream = &network[texture.upstream("st")?.node];
+        let mut upstream = match texture.upstream("st").or(texture.upstream("texcoord")) {
+            Some(output) => &network[output.node],
+            // A MaterialX node then reads a primvar by itself.
+            None => texture,
+        };
         while matches!(upstream.kind(), Some(NodeKind::Transform2d)) && transforms.len() < MAX_TRANSFORMS {
             transforms.push(upstream.clone());
             upstream = &network[upstream.upstream("in")?.node];
         }
-        let primvar = primvar_attribute(upstream.primvar_read()?.name);
+        let read = network.primvar_read(upstream)?;
+        // Any other node that reads coordinates by default makes something else of them.
+        let gives_them = read.varname.is_some() || upstream.materialx().is_some_and(|node| node.category() == "texcoord");
+        if !gives_them && upstream.prim != texture.prim {
+            return None;
+        }
+        let primvar = primvar_attribute(read.name);
         Some(Lookup { texture: texture.clone(), coverage, primvar, transforms })
     }
 
     fn coverage(&self, texture: &Node<'s>) -> Option<Coverage> {
         let file = texture.holder("file")?;
+        // The other nodes of MaterialX move their coordinates.
+        if texture.materialx().is_some_and(|node| !matches!(node.category(), "image" | "UsdUVTexture")) {
+            return None;
+        }
         if file.text(Time::EARLIEST)?.contains(UDIM_MARK) {
             let tiles = self.stage.resolver().udim_tiles(&file.asset(Time::EARLIEST)?.ok()?)?;
             if tiles.is_empty() {
                 return None;
             }
             return Some(Coverage::Tiles(tiles.into_iter().map(|(number, _)| udim_cell(number)).collect()));
+        }
+        if !texture.is_texture() {
+            return None;
         }
         let has_own_finding = |name| {
             texture

@@ -7,8 +7,6 @@ use usdlook_material::{
     primvar_attribute,
 };
 use usdlook_sdf::Token;
-use usdlook_shader::MAX_TEXTURES;
-use usdlook_shadergen::Graph;
 use usdlook_stage::{Prim, Time};
 
 use crate::context::Context;
@@ -44,6 +42,8 @@ pub(crate) struct Needs<'s> {
     pub(crate) has_terminal: bool,
     /// Whether a node has no definition, which has a finding of its own.
     pub(crate) has_unknown_node: bool,
+    /// Whether a node is of MaterialX or MDL, which have more kinds of material than are drawn.
+    pub(crate) has_materialx_or_mdl: bool,
 }
 
 impl Needs<'_> {
@@ -75,11 +75,11 @@ impl<'s> Context<'s> {
         let mut needs = Needs::default();
         for id in network.surface_nodes() {
             let node = &network[id];
-            if let Some(reader) = node.primvar_read() {
+            if let Some(reader) = network.primvar_read(node) {
                 let attribute_name = primvar_attribute(reader.name);
                 needs.reads.push(Read { reader, attribute_name, lacking_everywhere: OnceLock::new() });
             }
-            if node.is_texture() {
+            if node.is_texture() || node.materialx().is_some_and(|node| node.texel_type().is_some()) {
                 needs.lookups.extend(self.lookup(network, node));
             }
         }
@@ -88,12 +88,12 @@ impl<'s> Context<'s> {
             .iter()
             .any(|output| matches!(output.supply, Supply::Output(_)) && is_drawn_output(output.attribute.name()));
         needs.has_unknown_node = network.nodes().iter().any(|node| node.definition.is_none());
+        needs.has_materialx_or_mdl =
+            network.nodes().iter().any(|node| matches!(node.kind(), Some(NodeKind::MaterialX(_) | NodeKind::Mdl(_))));
         needs.wesl = network.surface().and_then(|id| wesl_surface(&network[id]));
         needs.broken = match network.drawn_nodes() {
             Err(broken) => Some(broken),
-            // Only a network of that many nodes can have too many textures.
-            Ok(nodes) if nodes.len() > MAX_TEXTURES => Graph::of(network, Time::EARLIEST, None).err(),
-            Ok(_) => None,
+            Ok(nodes) => usdlook_shadergen::obstacle(network, &nodes),
         };
         needs
     }

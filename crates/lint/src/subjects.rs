@@ -70,10 +70,8 @@ impl AuthoredValue<'_> {
 
 pub(crate) struct Connection<'s> {
     pub(crate) sink: Property<'s>,
-    /// The type that the sink's shader asks for, or else its authored one.
-    pub(crate) wanted: Option<ValueType>,
-    /// Whether `wanted` comes from a definition.
-    pub(crate) defined: bool,
+    /// What the sink is to its node, if that has a definition.
+    pub(crate) parameter: Option<&'s Parameter>,
     pub(crate) target: Target<'s>,
     pub(crate) source_prim: Option<Prim<'s>>,
     /// The definition of `source_prim`, if that says which outputs it has.

@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use usdlook_diagnostic::Span;
 use usdlook_geom::is_drawn;
 use usdlook_material::{
-    BindingName, Bindings, Implementation, Input, Network, Node, NodeId, Port, Source, TypeFit, ValueFault,
+    BindingName, Bindings, Implementation, Input, Network, Node, NodeId, Parameter, Port, Source, TypeFit, ValueFault,
     is_container, is_drawn_output, is_material, is_shader, source_on,
 };
-use usdlook_sdf::{Path, PropertyKind, Scalar, ValueType, token};
+use usdlook_sdf::{Path, PropertyKind, Scalar, token};
 use usdlook_stage::{LayerId, Opinion, Prim, Property, Target};
 
 use crate::assets::AssetRole;
@@ -128,12 +128,11 @@ impl<'s> Context<'s> {
         }
     }
 
-    /// `wanted` is the type that the sink's definition gives it.
     fn connection(
         &self,
         network: &Network<'s>,
         sink: Property<'s>,
-        wanted: Option<ValueType>,
+        parameter: Option<&'s Parameter>,
         target: Target<'s>,
         is_used: bool,
     ) -> Connection<'s> {
@@ -145,11 +144,10 @@ impl<'s> Context<'s> {
         };
         Connection {
             sink,
-            wanted: wanted.or(sink.ty()),
-            defined: wanted.is_some(),
+            parameter,
             target,
             source_prim,
-            source_node: definition.filter(|definition| !definition.is_wesl()),
+            source_node: definition.filter(|definition| !definition.outputs.is_empty()),
             source: source_prim.and_then(|prim| source_on(prim, target.path)),
             is_used,
         }
@@ -182,9 +180,8 @@ impl<'s> Context<'s> {
         for input in &node.inputs {
             // What feeds an input that does not exist is beside the point.
             if node.definition.is_none() || input.parameter.is_some() {
-                let wanted = input.parameter.map(|parameter| parameter.ty);
                 for &target in &input.connections {
-                    connections.push(self.connection(network, input.attribute, wanted, target, is_used));
+                    connections.push(self.connection(network, input.attribute, input.parameter, target, is_used));
                 }
             }
             self.check_input(network, node, input);

@@ -1,9 +1,11 @@
 //! Whether a network can be drawn at all.
 
 use usdlook_diagnostic::{Diagnostic, Location};
+use usdlook_mtlx::Type;
+use usdlook_sdf::{Scalar, ValueType};
 use usdlook_stage::{Property, Time};
 
-use crate::{Input, Network, NodeId, NodeKind, Supply};
+use crate::{Definition, Input, Network, Node, NodeId, NodeKind, OutputPort, Supply, is_material};
 
 /// The most nodes that one surface may depend on. Their values must fit a uniform buffer.
 pub const MAX_NODES: usize = 500;
@@ -24,6 +26,8 @@ pub enum Breakage {
     UnknownNode,
     /// A node is known, but cannot stand where it does.
     MisplacedNode,
+    /// A node of MaterialX or MDL is sound, but usdlook has no way to draw it.
+    NotDrawn,
     /// A connection leads nowhere or in a circle, or reads an output that gives no number.
     Connection,
     MissingFile,
@@ -46,7 +50,10 @@ impl Breakage {
 impl Input<'_> {
     /// Whether the picture depends on it. Displacement is not drawn.
     pub(crate) fn is_drawn(&self) -> bool {
-        self.parameter.is_some_and(|parameter| parameter.name != "displacement" || !parameter.can_vary())
+        self.parameter.is_some_and(|parameter| {
+            let is_displacement = matches!(parameter.name.as_str(), "displacement" | "displacementshader");
+            !parameter.can_vary() || !is_displacement && parameter.name != "backsurfaceshader"
+        })
     }
 }
 
@@ -68,12 +75,15 @@ impl Network<'_> {
                 self.check_connection(input)?;
             }
         }
+        for &id in &upstream.nodes {
+            self.check_drawn(&self[id])?;
+        }
         Ok(upstream.nodes)
     }
 
     fn drawable_surface(&self) -> Result<NodeId, BrokenMaterial> {
         let Some(surface) = self.surface() else {
-            let mut message = format!("`{}` has no WESL or UsdPreviewSurface surface", self.root.name());
+            let mut message = format!("`{}` has no surface that usdlook draws", self.root.name());
             let mut names = self.outputs().iter().map(|output| output.attribute.name());
             if let Some(foreign) = names.find(|&name| name.ends_with(":surface") && name != "outputs:surface") {
                 message.push_str(&format!("; `{foreign}` is for another renderer"));
@@ -81,16 +91,38 @@ impl Network<'_> {
             return Err(Breakage::NoSurface.at(self.root.location(), message));
         };
         let node = &self[surface];
-        let kind = match node.kind() {
-            Some(NodeKind::PreviewSurface | NodeKind::Wesl { .. }) => return Ok(surface),
-            Some(_) => Breakage::MisplacedNode,
+        let name = node.prim.name();
+        let (kind, message) = match node.definition {
+            // A node that is looked at by itself is shown for what it gives.
+            Some(definition) if definition.is_surface() || !is_material(self.root) => return Ok(surface),
+            Some(definition) => (Breakage::MisplacedNode, format!("`{name}` is a `{}`, which gives no surface", definition.name)),
             None => match self.library().why_unreflected(node.implementation) {
                 Some(broken) => return Err(broken),
-                None => Breakage::UnknownNode,
+                None => (Breakage::UnknownNode, format!("`{name}` is not a shader that usdlook knows")),
             },
         };
-        let message = format!("`{}` is neither a WESL shader nor a UsdPreviewSurface", node.prim.name());
         Err(kind.at(node.prim.location(), message))
+    }
+
+    fn check_drawn(&self, node: &Node) -> Result<(), BrokenMaterial> {
+        let Some(definition) = node.definition else { return Ok(()) };
+        let is_drawn = match &definition.kind {
+            NodeKind::MaterialX(materialx) => materialx.is_drawn(),
+            NodeKind::Mdl(surface) => surface.is_some(),
+            _ => true,
+        };
+        if !is_drawn {
+            return Err(Breakage::NotDrawn.at(node.prim.location(), format!("usdlook does not draw `{}`", definition.name)));
+        }
+        // An index picks the code of its node.
+        if node.materialx().is_some_and(|materialx| matches!(materialx.category(), "extract" | "texcoord"))
+            && let Some(index) = self.origin(node, "index")
+            && matches!(index.supply, Supply::Output(_))
+        {
+            let message = format!("usdlook does not draw a `{}` whose index is computed", definition.name);
+            return Err(Breakage::NotDrawn.at(node.prim.location(), message));
+        }
+        Ok(())
     }
 
     fn check_connection(&self, input: &Input) -> Result<(), BrokenMaterial> {
@@ -101,20 +133,38 @@ impl Network<'_> {
         }
         let Supply::Output(output) = input.supply else { return Ok(()) };
         let source = &self[output.node];
-        let Some(definition) = source.definition.filter(|definition| !definition.is_wesl()) else {
-            let kind = if source.definition.is_some() { Breakage::MisplacedNode } else { Breakage::UnknownNode };
-            let message = format!("`{}` is not one of the UsdPreviewSurface nodes", source.prim.name());
-            return Err(kind.at(location(), message));
+        let Some(definition) = source.definition else {
+            let message = format!("`{}` is not a node that usdlook knows", source.prim.name());
+            return Err(Breakage::UnknownNode.at(location(), message));
         };
-        let Some(port) = definition.output(output.name()) else {
+        match definition.kind {
+            NodeKind::Wesl { .. } => {
+                let message = format!("`{}` is a WESL shader, which cannot feed a node", source.prim.name());
+                return Err(Breakage::MisplacedNode.at(location(), message));
+            }
+            NodeKind::Mdl(_) => {
+                return Err(Breakage::NotDrawn.at(location(), "usdlook does not draw networks of MDL nodes"));
+            }
+            _ => {}
+        }
+        let Some(port) = definition.output(output.name()).or(definition.only_output()) else {
             let message = format!("`{}` has no output `{}`", definition.name, output.name());
             return Err(Breakage::Connection.at(output.attribute.location(), message));
         };
-        let is_number = port.ty.scalar.is_real() || port.ty.scalar.is_integer();
-        if !is_number || port.ty.shape.components() > 4 {
+        if !can_convert(definition, port, input) {
             let message = format!("`{}` gives nothing that `{name}` can use", definition.name);
             return Err(Breakage::Connection.at(location(), message));
         }
         Ok(())
     }
+}
+
+/// Up to four numbers can be made of any others. Anything else suits only an input of its very type.
+fn can_convert(source: &Definition, port: OutputPort, input: &Input) -> bool {
+    let Some(parameter) = input.parameter else { return false };
+    let is_numbers = |ty: ValueType| {
+        (ty.scalar.is_real() || ty.scalar.is_integer() || ty.scalar == Scalar::Bool) && ty.shape.components() <= 4
+    };
+    let given = if matches!(source.kind, NodeKind::PreviewSurface) { Some(Type::SurfaceShader) } else { port.materialx_type };
+    is_numbers(port.ty) && is_numbers(parameter.ty) || given.is_some() && given == parameter.materialx_type()
 }

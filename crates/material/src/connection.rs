@@ -146,18 +146,31 @@ impl<'s> Terminal<'s> {
     }
 }
 
-/// The surface that usdlook draws: the WESL one, else the one that Storm would take of those that we know.
+/// The surface that usdlook draws unless it is asked for another: the WESL one, else the universal one, else that of
+/// MaterialX or MDL.
 pub fn surface(material: Prim<'_>) -> Option<Terminal<'_>> {
+    surface_in(material, None)
+}
+
+/// The surface of a render context such as `mtlx`, if the Material has one, else that of [`surface`]. The universal
+/// context has an empty name.
+pub fn surface_in(material: Prim<'_>, context: Option<Token>) -> Option<Terminal<'_>> {
     if !is_material(material) {
         return None;
     }
+    let preferred = context.map(|context| match context.as_str() {
+        "" => token!("outputs:surface"),
+        name => Token::new(&format!("outputs:{name}:surface")),
+    });
     let outputs = [
         token!("outputs:wesl:surface"),
         token!("outputs:wgsl:surface"),
         token!("outputs:glslfx:surface"),
         token!("outputs:surface"),
+        token!("outputs:mtlx:surface"),
+        token!("outputs:mdl:surface"),
     ];
-    outputs.into_iter().find_map(|name| Terminal::of(material.attribute(name)?))
+    preferred.into_iter().chain(outputs).find_map(|name| Terminal::of(material.attribute(name)?))
 }
 
 /// The surface outputs of every render context.

@@ -1,21 +1,23 @@
-//! The ports of a kind of node, alike for the standard nodes and for a reflected WESL shader.
+//! The ports of a kind of node, alike for the standard nodes, those of MaterialX and MDL, and a reflected WESL shader.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use usdlook_diagnostic::nearest;
+use usdlook_mtlx::Type;
 use usdlook_sdf::{Token, ValueType};
 use usdlook_shader::{MeshInputs, Problem, Schema, Shader, pairing_problem, to_snake_case};
 
-use crate::{Parameter, ParameterKind};
+use crate::misspelling::is_slip;
+use crate::{MaterialXNode, OmniSurface, Parameter, ParameterKind};
 
 pub struct Definition {
     /// The node's id, or the shader's file name.
     pub name: String,
     pub kind: NodeKind,
     pub parameters: Vec<Parameter>,
-    /// Empty for a WESL shader, whose prim may name its output as it likes.
+    /// Empty for a WESL or MDL shader, whose prim may name its output as it likes.
     pub outputs: Vec<OutputPort>,
     /// The index of each parameter, by its name and by its aliases.
     by_name: FxHashMap<String, usize>,
@@ -27,6 +29,9 @@ pub enum NodeKind {
     UvTexture,
     Transform2d,
     PrimvarReader,
+    MaterialX(Box<MaterialXNode>),
+    /// A material or a function of an MDL module, with the surface that it is drawn as, if any.
+    Mdl(Option<OmniSurface>),
     Wesl {
         fragment: Arc<Shader>,
         vertex: Option<Arc<Shader>>,
@@ -41,6 +46,7 @@ pub struct OutputPort {
     /// Without `outputs:`.
     pub name: Token,
     pub ty: ValueType,
+    pub materialx_type: Option<Type>,
     /// The specification no longer has it, but it is still drawn.
     pub is_withdrawn: bool,
 }
@@ -86,6 +92,34 @@ impl Definition {
         matches!(self.kind, NodeKind::Wesl { .. })
     }
 
+    pub fn materialx(&self) -> Option<&MaterialXNode> {
+        if let NodeKind::MaterialX(node) = &self.kind { Some(node) } else { None }
+    }
+
+    /// Whether it can be the surface of a Material.
+    pub fn is_surface(&self) -> bool {
+        match &self.kind {
+            NodeKind::PreviewSurface | NodeKind::Wesl { .. } | NodeKind::Mdl(_) => true,
+            NodeKind::MaterialX(node) => node.gives(Type::SurfaceShader) || node.gives(Type::Material),
+            NodeKind::UvTexture | NodeKind::Transform2d | NodeKind::PrimvarReader => false,
+        }
+    }
+
+    /// Whether it is one of the UsdPreviewSurface specification's.
+    pub fn is_preview_node(&self) -> bool {
+        !matches!(self.kind, NodeKind::MaterialX(_) | NodeKind::Mdl(_) | NodeKind::Wesl { .. })
+    }
+
+    /// Whether an input that it lacks may be one that some renderer adds, or that another version of it has.
+    pub fn may_take_elsewhere(&self, name: &str) -> bool {
+        match self.kind {
+            NodeKind::MaterialX(_) => name.starts_with("karma") || name.contains(':'),
+            NodeKind::Mdl(Some(_)) => !self.parameters.iter().any(|known| is_slip(name, &known.name)),
+            NodeKind::Mdl(None) => name == crate::mdl::ADDED_BY_OMNIVERSE,
+            _ => false,
+        }
+    }
+
     /// What the input called `inputs:<name>` feeds. A WESL shader also takes its names in camel case.
     pub fn parameter(&self, name: &str) -> Option<&Parameter> {
         let mut index = self.by_name.get(name);
@@ -116,6 +150,20 @@ impl Definition {
 
     /// The output called `outputs:<name>`.
     pub fn output(&self, name: &str) -> Option<OutputPort> {
-        self.outputs.iter().find(|output| output.name == name).copied()
+        let named = self.outputs.iter().find(|output| output.name == name).copied();
+        // Readers and exporters name the output of a MaterialX shader for the terminal that it feeds.
+        let is_terminal = matches!(name, "out" | "surface" | "displacement" | "volume" | "light" | "shader");
+        match self.only_output() {
+            Some(only) if is_terminal && only.materialx_type.is_some_and(|ty| !ty.has_value()) => Some(only),
+            _ => named,
+        }
+    }
+
+    /// The output of a MaterialX node that has just one. Renderers read that whatever a connection calls it.
+    pub fn only_output(&self) -> Option<OutputPort> {
+        match self.outputs[..] {
+            [only] if only.materialx_type.is_some() => Some(only),
+            _ => None,
+        }
     }
 }

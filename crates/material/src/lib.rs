@@ -3,11 +3,15 @@
 
 mod binding;
 mod broken;
+mod color_space;
 mod connection;
 mod definition;
 mod implementation;
 mod library;
 mod look;
+mod materialx;
+mod mdl;
+mod misspelling;
 mod network;
 mod node;
 mod parameter;
@@ -23,18 +27,21 @@ pub use binding::{
     Binding, BindingName, BindingRule, Bindings, Bound, Purpose, can_be_bound, is_material, is_physics_only,
 };
 pub use broken::{Breakage, BrokenMaterial, MAX_NODES};
+pub use color_space::ColorSpaceName;
 pub use connection::{
     Port, Source, Sources, Terminal, connection_source, input_name, inputs, interface_chain, is_container,
-    is_drawn_output, is_shader, source_on, surface, surface_outputs, value_sources,
+    is_drawn_output, is_shader, source_on, surface, surface_in, surface_outputs, value_sources,
 };
 pub use definition::{Definition, NodeKind, OutputPort};
 pub use implementation::{Implementation, WeslSource, implementation, is_source_code};
 pub use library::Library;
+pub use materialx::{MaterialXNode, is_standard_node_drawn, texel_type};
+pub use mdl::{MdlFault, OmniSurface};
 pub use network::{Network, NetworkOutput, NodeId};
 pub use node::{DropReason, Input, Node, NodeOutput, Supply};
 pub use parameter::{Parameter, ParameterKind, TypeFit, ValueFault, have_same_form};
 pub use parts::Part;
 pub use ports::{DrivenPort, driven_ports, port_driver};
-pub use primvars::{PrimvarRead, PrimvarUse, primvar_attribute};
+pub use primvars::{PrimvarRead, PrimvarUse, primvar_attribute, uv_set_name};
 pub use registry::Registry;
-pub use texture::Sampling;
+pub use texture::{Sampling, texture_of};

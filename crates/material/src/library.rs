@@ -7,6 +7,7 @@ use usdlook_shader::{Shader, ShaderLibrary, ShaderOptions, builtin_shaders};
 use usdlook_stage::{Asset, ChangedFiles, Prim, Property, Resolver, Time};
 use usdlook_texture::{Header, HeaderCache, ImageError};
 
+use crate::mdl::Modules;
 use crate::{Definition, Implementation, Registry, WeslSource, implementation, is_source_code, source_code};
 
 /// The shaders of a project, each compiled once, the headers of its images, and the node definitions.
@@ -15,6 +16,7 @@ pub struct Library {
     resolver: Arc<Resolver>,
     registry: Registry,
     images: HeaderCache,
+    pub(crate) modules: Modules,
 }
 
 impl Library {
@@ -22,7 +24,8 @@ impl Library {
     pub fn new(resolver: &Arc<Resolver>, options: ShaderOptions, texture_aliases: BTreeMap<String, String>) -> Self {
         let shaders = Arc::new(ShaderLibrary::with_resolver(options, resolver.clone()));
         let images = HeaderCache::new(resolver.clone());
-        Self { shaders, resolver: resolver.clone(), registry: Registry::new(texture_aliases), images }
+        let registry = Registry::new(texture_aliases);
+        Self { shaders, resolver: resolver.clone(), registry, images, modules: Modules::default() }
     }
 
     /// A library with the same settings that reads again only the shaders and images which the `changed` files can affect.
@@ -83,6 +86,7 @@ impl Library {
                 };
                 self.registry.of_shaders(&fragment, vertex.as_ref())
             }
+            Implementation::Source(source, "mdl") => self.mdl_definition(source).ok()?,
             _ => None,
         }
     }

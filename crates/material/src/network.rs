@@ -3,11 +3,11 @@
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
-use usdlook_sdf::Path;
+use usdlook_sdf::{Path, Token};
 use usdlook_stage::{Prim, Property};
 
 use crate::node::resolve_inputs;
-use crate::{Input, Library, Node, NodeOutput, Source, Supply, implementation, is_shader, surface, value_sources};
+use crate::{Input, Library, Node, NodeOutput, Source, Supply, implementation, is_shader, surface_in, value_sources};
 
 /// A node's place in its [`Network`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,11 +62,16 @@ impl<'s> Index<NodeId> for Network<'s> {
 impl<'s> Network<'s> {
     /// Resolves what the outputs of a Material lead to. A Shader stands for itself, as the surface.
     pub fn new(root: Prim<'s>, library: &'s Library) -> Self {
+        Self::in_context(root, library, None)
+    }
+
+    /// Like [`Network::new`], with the surface that [`surface_in`] gives.
+    pub fn in_context(root: Prim<'s>, library: &'s Library, context: Option<Token>) -> Self {
         let mut network = Self::empty(root, library);
         if is_shader(root) {
             network.surface = Some(network.include(root));
         } else {
-            network.surface = surface(root).map(|terminal| network.include(terminal.shader));
+            network.surface = surface_in(root, context).map(|terminal| network.include(terminal.shader));
             network.resolve_outputs();
         }
         network.used = network.nodes.len();
@@ -153,6 +158,19 @@ impl<'s> Network<'s> {
     /// The shader that usdlook draws.
     pub fn surface(&self) -> Option<NodeId> {
         self.surface
+    }
+
+    /// The input that gives a parameter its value or its node, past any MaterialX `constant` and `dot`.
+    pub fn origin<'n>(&'n self, node: &'n Node<'s>, parameter: &str) -> Option<&'n Input<'s>> {
+        let mut input = node.input(parameter)?;
+        // The count ends a loop.
+        for _ in 0..self.nodes.len() {
+            let Supply::Output(output) = input.supply else { break };
+            let source = &self[output.node];
+            let Some(passed) = source.materialx().and_then(|node| node.passed_input()) else { break };
+            input = source.input(passed)?;
+        }
+        Some(input)
     }
 
     /// The nodes that a surface of any render context depends on, each once.

@@ -7,7 +7,7 @@ use usdlook_stage::{Prim, Property, Target, Targets, Time};
 
 use crate::connection::sources_through;
 use crate::{
-    Definition, Implementation, NodeId, NodeKind, Parameter, Source, Sources, TypeFit, ValueFault, input_name, inputs,
+    Definition, Implementation, MaterialXNode, NodeId, NodeKind, Parameter, Source, Sources, TypeFit, ValueFault, input_name, inputs,
 };
 
 #[derive(Clone)]
@@ -183,6 +183,11 @@ impl<'s> Node<'s> {
         Some(&self.definition?.kind)
     }
 
+    pub fn materialx(&self) -> Option<&'s MaterialXNode> {
+        self.definition?.materialx()
+    }
+
+    /// Whether it is a UsdUVTexture.
     pub fn is_texture(&self) -> bool {
         matches!(self.kind(), Some(NodeKind::UvTexture))
     }
@@ -230,7 +235,9 @@ impl<'s> Node<'s> {
     pub fn dropped_inputs(&self, time: Time) -> Vec<Diagnostic> {
         let mut dropped = Vec::new();
         for input in self.inputs.iter().filter(|input| !input.sources.is_empty()) {
-            if self.definition.is_some_and(|definition| definition.is_exporter_leftover(input.name())) {
+            if let (Some(definition), None) = (self.definition, input.parameter)
+                && (definition.is_exporter_leftover(input.name()) || definition.may_take_elsewhere(input.name()))
+            {
                 continue;
             }
             if let Err(reason) = input.value(time) {

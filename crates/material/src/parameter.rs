@@ -1,6 +1,7 @@
 //! One input that a node takes, and which values it can use.
 
 use usdlook_diagnostic::Location;
+use usdlook_mtlx::Type;
 use usdlook_sdf::{Components, Role, Scalar, Shape, Text, Token, TypedValue, ValueType};
 use usdlook_shader::{Bounds, Field, FieldType, ParamValue, Presentation, TextureSlot};
 
@@ -20,7 +21,13 @@ pub struct Parameter {
     pub range: Option<Bounds>,
     /// The allowed tokens; empty when any text will do.
     pub tokens: Vec<Token>,
+    /// What the values of an integer stand for; empty when it is just a number.
+    pub choices: Vec<(Token, i64)>,
+    /// The property of the geometry that a MaterialX input reads unless a node feeds it, such as `UV0`.
+    pub default_geomprop: Option<Token>,
     pub label: Option<String>,
+    /// The heading that its control stands under.
+    pub group: Option<String>,
     pub presentation: Presentation,
     /// The ends of its slider, which need not be a range.
     pub control_bounds: Option<Bounds>,
@@ -34,6 +41,11 @@ pub struct Parameter {
 pub enum ParameterKind {
     /// An input of a node that a specification defines. It takes exactly its type.
     Specified,
+    MaterialX(Type),
+    /// A parameter of an MDL material or function.
+    Mdl,
+    /// One whose MDL type, such as a struct, has no set spelling in USD.
+    OpaqueMdl,
     /// A field of a WESL shader's block.
     Field(FieldType),
     /// A texture variable of a WESL shader.
@@ -92,6 +104,11 @@ fn is_convertible(from: ValueType, to: ValueType) -> bool {
 
 impl Parameter {
     pub(crate) fn new(name: &str, kind: ParameterKind, ty: ValueType) -> Self {
+        let presentation = match (ty.role, ty.scalar) {
+            (Role::Color, _) => Presentation::Color,
+            (_, Scalar::Int | Scalar::Bool) => Presentation::Integer,
+            _ => Presentation::Free,
+        };
         Self {
             name: Token::new(name),
             kind,
@@ -100,8 +117,11 @@ impl Parameter {
             default: None,
             range: None,
             tokens: Vec::new(),
+            choices: Vec::new(),
+            default_geomprop: None,
             label: None,
-            presentation: Presentation::Free,
+            group: None,
+            presentation,
             control_bounds: None,
             is_engine: false,
             location: None,
@@ -143,14 +163,37 @@ impl Parameter {
         }
     }
 
+    /// Gives a single number a slider.
+    pub(crate) fn set_control_bounds(&mut self, bounds: Bounds) {
+        self.control_bounds = Some(bounds);
+        if self.ty == ValueType::single(Scalar::Float) {
+            self.presentation = Presentation::Slider;
+        }
+    }
+
+    pub fn materialx_type(&self) -> Option<Type> {
+        if let ParameterKind::MaterialX(ty) = self.kind { Some(ty) } else { None }
+    }
+
     /// The name of the attribute that authors it.
     pub fn attribute_name(&self) -> Token {
         Token::new(&format!("inputs:{}", self.name))
     }
 
-    /// Whether it can differ across a surface, and so be fed by a node. Text cannot, nor can a WESL parameter.
+    /// Whether a node can feed it. None can feed a WESL parameter, or text in a UsdPreviewSurface network.
     pub fn can_vary(&self) -> bool {
-        self.kind == ParameterKind::Specified && (self.ty.scalar.is_real() || self.ty.scalar.is_integer())
+        match self.kind {
+            ParameterKind::Specified => self.ty.scalar.is_real() || self.ty.scalar.is_integer(),
+            ParameterKind::MaterialX(_) | ParameterKind::Mdl | ParameterKind::OpaqueMdl => true,
+            ParameterKind::Field(_) | ParameterKind::Texture => false,
+        }
+    }
+
+    /// Whether a connection from a port of this type gives it something that it can use.
+    pub fn can_read(&self, given: ValueType) -> bool {
+        let is_as_good = matches!(self.kind, ParameterKind::MaterialX(_) | ParameterKind::Mdl | ParameterKind::OpaqueMdl)
+            && self.fit(given) == TypeFit::Fits;
+        is_as_good || have_same_form(given, self.ty)
     }
 
     /// The types that it takes, in words.
@@ -169,6 +212,16 @@ impl Parameter {
             ParameterKind::Specified if self.legacy_type == Some(ty) => TypeFit::Legacy,
             ParameterKind::Specified if ty.without_role() == self.ty.without_role() => TypeFit::OtherRole,
             ParameterKind::Specified if is_convertible(ty, self.ty) => TypeFit::Convertible,
+            ParameterKind::OpaqueMdl => TypeFit::Fits,
+            // Houdini and Omniverse write a boolean as an `int`.
+            ParameterKind::MaterialX(_) | ParameterKind::Mdl
+                if self.ty.scalar == Scalar::Bool && ty == ValueType::single(Scalar::Int) =>
+            {
+                TypeFit::Fits
+            }
+            ParameterKind::MaterialX(own) => materialx_fit(own, ty),
+            ParameterKind::Mdl if ty.without_role() == self.ty.without_role() => TypeFit::Fits,
+            ParameterKind::Mdl if is_convertible(ty, self.ty) => TypeFit::Convertible,
             ParameterKind::Field(FieldType::U32) if ty == ValueType::single(Scalar::Int) => TypeFit::Fits,
             ParameterKind::Field(field)
                 if !field.is_integer() && ty.scalar.is_real() && ty.shape == self.ty.shape && !ty.array =>
@@ -182,7 +235,9 @@ impl Parameter {
     /// What is wrong with a value whose type is not [`TypeFit::Wrong`].
     pub fn fault(&self, value: &TypedValue) -> Option<ValueFault> {
         if let Some(given) = value.as_text() {
-            if self.tokens.is_empty() || self.tokens.iter().any(|token| *token == given.as_str()) {
+            // To MaterialX an empty string is no value.
+            let is_unset = given.is_empty() && self.materialx_type().is_some();
+            if is_unset || self.tokens.is_empty() || self.tokens.iter().any(|token| *token == given.as_str()) {
                 return None;
             }
             return Some(ValueFault::InvalidToken { given, allowed: self.tokens.clone() });
@@ -198,6 +253,24 @@ impl Parameter {
             _ => None,
         }
     }
+}
+
+/// For a type other than the very one that USD has for `wanted`.
+fn materialx_fit(wanted: Type, given: ValueType) -> TypeFit {
+    let own = wanted.usd();
+    let is_text = matches!(given.scalar, Scalar::String | Scalar::Token) && !given.array;
+    if !wanted.has_value() {
+        // What a closure or a shader is declared as differs between exporters, and nothing reads it.
+        return if is_text || given.scalar == Scalar::Opaque { TypeFit::Fits } else { TypeFit::Wrong };
+    }
+    if given.without_role() == own.without_role() {
+        // MaterialX has one kind of vector, so a point, a normal and texture coordinates are all the same to it.
+        return if wanted.is_color() || given.role == Role::Color { TypeFit::OtherRole } else { TypeFit::Fits };
+    }
+    if wanted == Type::String && is_text {
+        return TypeFit::OtherRole;
+    }
+    if is_convertible(given, own) { TypeFit::Convertible } else { TypeFit::Wrong }
 }
 
 /// Compares as the GPU will see the numbers, so that an authored 0.1 lies within bounds that end at 0.1.

@@ -1,20 +1,23 @@
 //! The primvars that a material reads from the prims that it is bound to.
 
 use usdlook_geom::uv_sets;
-use usdlook_sdf::{Token, token};
+use usdlook_sdf::{Scalar, Token, token};
 use usdlook_stage::{Prim, Property, Time};
 
-use crate::{Network, Node, NodeKind};
+use crate::{Input, Network, Node, NodeKind, Supply};
 
-/// What a primvar reader asks for.
+/// A primvar that a node reads.
 #[derive(Clone, Copy)]
 pub struct PrimvarRead<'s> {
-    /// The attribute that holds the primvar's name.
-    pub varname: Property<'s>,
+    pub node: Prim<'s>,
+    /// The attribute that holds the primvar's name; `None` where the node reads it by default.
+    pub varname: Option<Property<'s>>,
     /// Without `primvars:`.
     pub name: Token,
     /// Whether the material says what to use where the primvar is absent.
     pub has_fallback: bool,
+    /// The input that would say so.
+    pub fallback_input: Option<&'static str>,
 }
 
 /// The name of the attribute that holds a primvar.
@@ -22,19 +25,72 @@ pub fn primvar_attribute(name: Token) -> Token {
     Token::new(&format!("primvars:{name}"))
 }
 
-impl<'s> Node<'s> {
-    /// `None` unless this is a primvar reader that names a primvar.
-    pub fn primvar_read(&self) -> Option<PrimvarRead<'s>> {
-        if !matches!(self.kind(), Some(NodeKind::PrimvarReader)) {
-            return None;
+/// The primvar that holds the set of texture coordinates which MaterialX and MDL know by this index.
+pub fn uv_set_name(index: i64) -> Token {
+    if index <= 0 { token!("st") } else { Token::new(&format!("st{index}")) }
+}
+
+impl<'s> Network<'s> {
+    /// `None` unless the node names a primvar, or reads texture coordinates by default.
+    pub fn primvar_read(&self, node: &Node<'s>) -> Option<PrimvarRead<'s>> {
+        let implicit = |name, has_fallback| {
+            Some(PrimvarRead { node: node.prim, varname: None, name, has_fallback, fallback_input: None })
+        };
+        // The first set stands in for another that is absent.
+        let uv_set = |index_input| {
+            let index = self.origin(node, index_input).and_then(|input| input.value(Time::EARLIEST).ok()??.as_int());
+            implicit(uv_set_name(index.unwrap_or(0)), index.is_some_and(|index| index > 0))
+        };
+        match node.kind()? {
+            NodeKind::PrimvarReader => self.named_read(node, "varname", "fallback"),
+            NodeKind::Mdl(Some(_)) if has_image(node) && !is_projected(node) => uv_set("uv_space_index"),
+            NodeKind::MaterialX(materialx) => match materialx.category() {
+                "UsdPrimvarReader" => self.named_read(node, "varname", "fallback"),
+                "geompropvalue" | "geompropvalueuniform" => self.named_read(node, "geomprop", "default"),
+                "geomcolor" => implicit(token!("displayColor"), true),
+                "texcoord" => uv_set("index"),
+                _ if reads_uv_by_default(node) && (materialx.texel_type().is_none() || has_image(node)) => {
+                    implicit(uv_set_name(0), false)
+                }
+                _ => None,
+            },
+            _ => None,
         }
-        let name = self.text("varname", Time::EARLIEST).to_token();
+    }
+
+    fn named_read(&self, node: &Node<'s>, name_input: &str, fallback_input: &'static str) -> Option<PrimvarRead<'s>> {
+        let input = self.origin(node, name_input)?;
+        let name = input.value(Time::EARLIEST).ok()??.as_token()?;
         if name.is_empty() {
             return None;
         }
-        let has_fallback = self.input("fallback").is_some_and(|input| !input.sources.is_empty());
-        Some(PrimvarRead { varname: self.holder("varname")?, name, has_fallback })
+        let has_fallback = node.input(fallback_input).is_some_and(|input| !input.sources.is_empty());
+        Some(PrimvarRead { node: node.prim, varname: input.holder(), name, has_fallback, fallback_input: Some(fallback_input) })
     }
+}
+
+fn reads_uv_by_default(node: &Node) -> bool {
+    let parameters = node.definition.map_or(&[][..], |definition| &definition.parameters);
+    let mut reading_uv = parameters.iter().filter(|parameter| parameter.default_geomprop == Some(token!("UV0")));
+    // A connection that leads nowhere is a fault of its own.
+    let is_fed = |input: &Input| matches!(input.supply, Supply::Output(_)) || input.dangling_connection().is_some();
+    reading_uv.any(|parameter| !node.input(&parameter.name).is_some_and(is_fed))
+}
+
+fn has_image(node: &Node) -> bool {
+    node.inputs.iter().any(|input| {
+        let is_set = match input.supply {
+            Supply::Value(holder) => holder.text(Time::EARLIEST).is_some_and(|path| !path.is_empty()),
+            Supply::Output(_) => true,
+            Supply::Default | Supply::Dropped(_) => false,
+        };
+        input.parameter.is_some_and(|parameter| parameter.ty.scalar == Scalar::Asset) && is_set
+    })
+}
+
+/// Whether an Omniverse surface makes its own texture coordinates.
+fn is_projected(node: &Node) -> bool {
+    node.value("project_uvw", Time::EARLIEST).is_some_and(|value| value.doubles().first() != Some(&0.0))
 }
 
 /// A primvar that a surface depends on, whichever gprim it is bound to.
@@ -65,8 +121,12 @@ impl Network<'_> {
     pub fn primvar_uses(&self) -> Vec<PrimvarUse> {
         let mut uses = Vec::new();
         for id in self.surface_nodes() {
-            if let Some(read) = self[id].primvar_read() {
+            if let Some(read) = self.primvar_read(&self[id]) {
                 uses.push(PrimvarUse::Named(primvar_attribute(read.name)));
+            }
+            // Their tangents follow the first set of texture coordinates.
+            if matches!(self[id].kind(), Some(NodeKind::MaterialX(_) | NodeKind::Mdl(Some(_)))) {
+                uses.push(PrimvarUse::Named(token!("primvars:st")));
             }
             let Some(NodeKind::Wesl { mesh_inputs, .. }) = self[id].kind() else { continue };
             if mesh_inputs.uv {

@@ -4,33 +4,39 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use usdlook_mtlx::standard_node_def;
 use usdlook_sdf::Token;
 use usdlook_shader::{Shader, ShaderId};
 use usdlook_stage::SharedMap;
 
-use crate::Definition;
+use crate::misspelling::{meant_materialx_node, meant_preview_node};
 use crate::standard::standard_definitions;
+use crate::{Definition, MaterialXNode};
 
 pub struct Registry {
-    /// The definitions that `info:id` can name.
-    named: Vec<Definition>,
-    index_by_id: FxHashMap<Token, usize>,
-    /// The definitions of WESL shaders, each added when it is first asked for.
-    reflected: boxcar::Vec<Definition>,
+    preview_nodes: Vec<Definition>,
+    preview_index_by_id: FxHashMap<Token, usize>,
+    /// The other definitions, each added when it is first asked for.
+    added: boxcar::Vec<Definition>,
+    /// `None` for an id that MaterialX does not have.
+    index_by_id: SharedMap<Token, Option<usize>>,
     index_by_stages: SharedMap<(ShaderId, Option<ShaderId>), usize>,
+    meant_by_id: SharedMap<Token, Option<Token>>,
     texture_aliases: BTreeMap<String, String>,
 }
 
 impl Registry {
     /// `texture_aliases` leads from an input's name to a texture variable's.
     pub(crate) fn new(texture_aliases: BTreeMap<String, String>) -> Self {
-        let named = standard_definitions();
-        let index_by_id = named.iter().enumerate().map(|(index, node)| (Token::new(&node.name), index)).collect();
+        let preview_nodes = standard_definitions();
+        let ids = preview_nodes.iter().enumerate().map(|(index, node)| (Token::new(&node.name), index));
         Self {
-            named,
-            index_by_id,
-            reflected: boxcar::Vec::new(),
+            preview_index_by_id: ids.collect(),
+            preview_nodes,
+            added: boxcar::Vec::new(),
+            index_by_id: SharedMap::default(),
             index_by_stages: SharedMap::default(),
+            meant_by_id: SharedMap::default(),
             texture_aliases,
         }
     }
@@ -39,20 +45,32 @@ impl Registry {
         &self.texture_aliases
     }
 
-    /// The definitions that `info:id` can name.
-    pub fn named(&self) -> &[Definition] {
-        &self.named
+    /// A node of UsdPreviewSurface's specification, or of the standard library of MaterialX.
+    pub fn by_id(&self, id: Token) -> Option<&Definition> {
+        if let Some(&index) = self.preview_index_by_id.get(&id) {
+            return Some(&self.preview_nodes[index]);
+        }
+        let add = || {
+            let node = MaterialXNode { node_def: standard_node_def(&id)?.clone() };
+            Some(self.added.push(Definition::of_materialx(node)))
+        };
+        let known = self.index_by_id.get(&id).map(|index| *index);
+        let index = known.unwrap_or_else(|| *self.index_by_id.entry(id).or_insert_with(add));
+        Some(&self.added[index?])
     }
 
-    pub fn by_id(&self, id: Token) -> Option<&Definition> {
-        Some(&self.named[*self.index_by_id.get(&id)?])
+    /// The standard node that an unknown id was meant to be. `None` for the ids of other renderers.
+    pub fn meant_by(&self, id: Token) -> Option<Token> {
+        *self.meant_by_id.entry(id).or_insert_with(|| {
+            meant_preview_node(&id, &self.preview_nodes).or_else(|| meant_materialx_node(&id)).map(Token::new)
+        })
     }
 
     /// `None` when the parameters of the fragment stage cannot be known.
     pub fn of_shaders(&self, fragment: &Arc<Shader>, vertex: Option<&Arc<Shader>>) -> Option<&Definition> {
         let schema = fragment.schema.as_ref()?;
-        let reflect = || self.reflected.push(Definition::of_wesl(schema, fragment, vertex, &self.texture_aliases));
+        let reflect = || self.added.push(Definition::of_wesl(schema, fragment, vertex, &self.texture_aliases));
         let index = *self.index_by_stages.entry((fragment.id, vertex.map(|vertex| vertex.id))).or_insert_with(reflect);
-        Some(&self.reflected[index])
+        Some(&self.added[index])
     }
 }

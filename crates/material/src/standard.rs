@@ -1,7 +1,7 @@
 //! The nodes of the UsdPreviewSurface specification.
 
-use usdlook_sdf::{Components, Role, Scalar, Token, TypedValue, ValueType};
-use usdlook_shader::{Bounds, Presentation};
+use usdlook_sdf::{Components, Scalar, Token, TypedValue, ValueType};
+use usdlook_shader::Bounds;
 
 use crate::{Definition, NodeKind, OutputPort, Parameter, ParameterKind};
 
@@ -82,7 +82,7 @@ fn transform_2d() -> Definition {
 
 fn primvar_reader(suffix: &str, fallback: Parameter) -> Definition {
     let varname = Parameter { legacy_type: Some(value_type("token")), ..text("string", "varname", "") };
-    let result = OutputPort { name: Token::new("result"), ty: fallback.ty, is_withdrawn: false };
+    let result = OutputPort { name: Token::new("result"), ty: fallback.ty, materialx_type: None, is_withdrawn: false };
     let id = format!("UsdPrimvarReader_{suffix}");
     Definition::new(id, NodeKind::PrimvarReader, vec![varname, fallback], vec![result])
 }
@@ -92,7 +92,7 @@ fn value_type(name: &str) -> ValueType {
 }
 
 fn output(type_name: &str, name: &str) -> OutputPort {
-    OutputPort { name: Token::new(name), ty: value_type(type_name), is_withdrawn: false }
+    OutputPort { name: Token::new(name), ty: value_type(type_name), materialx_type: None, is_withdrawn: false }
 }
 
 fn number(type_name: &str, name: &str, default: &[f64]) -> Parameter {
@@ -102,13 +102,8 @@ fn number(type_name: &str, name: &str, default: &[f64]) -> Parameter {
         Scalar::Double => Components::Double(default.into()),
         _ => Components::Float(default.iter().map(|&number| number as f32).collect()),
     };
-    let presentation = match (ty.role, ty.scalar) {
-        (Role::Color, _) => Presentation::Color,
-        (_, Scalar::Int) => Presentation::Integer,
-        _ => Presentation::Free,
-    };
     let default = Some(TypedValue { ty, components });
-    Parameter { default, presentation, ..Parameter::new(name, ParameterKind::Specified, ty) }
+    Parameter { default, ..Parameter::new(name, ParameterKind::Specified, ty) }
 }
 
 fn text(type_name: &str, name: &str, default: &str) -> Parameter {
@@ -126,10 +121,7 @@ impl Parameter {
     fn with_range(mut self, min: f64, max: f64) -> Self {
         self.range = Some(Bounds { min, max });
         if max.is_finite() {
-            self.control_bounds = self.range;
-            if self.ty == ValueType::single(Scalar::Float) {
-                self.presentation = Presentation::Slider;
-            }
+            self.set_control_bounds(Bounds { min, max });
         }
         self
     }

@@ -6,7 +6,7 @@ use usdlook_texture::{ColorSpace, Texture, TextureSource, Wrap};
 use crate::{Breakage, BrokenMaterial, Library, Node};
 
 /// The texture that an `asset` attribute names; `None` for an empty path.
-pub(crate) fn texture_of(attribute: Property, time: Time) -> Result<Option<Texture>, BrokenMaterial> {
+pub fn texture_of(attribute: Property, time: Time) -> Result<Option<Texture>, BrokenMaterial> {
     let Some(asset) = attribute.asset(time) else { return Ok(None) };
     let asset = asset.map_err(|error| Breakage::MissingFile.of_file(attribute, format!("cannot be found: {error}")))?;
     let resolver = attribute.prim.stage().resolver();
@@ -52,15 +52,14 @@ impl Node<'_> {
         let Some(file) = self.holder("file") else { return Ok(None) };
         let Some(mut texture) = texture_of(file, time)? else { return Ok(None) };
         texture.color_space = Some(self.color_space(time));
-        let (wrap, tiles) = match &texture.source {
-            TextureSource::Tiles { columns, tiles } => {
-                ([Wrap::Black; 2], Some([*columns, (tiles.len() as u32).div_ceil(*columns)]))
-            }
+        let tiles = texture.source.grid();
+        let wrap = match &texture.source {
+            TextureSource::Tiles { .. } => [Wrap::Black; 2],
             TextureSource::File(path) => {
                 // A file without a header is reported when it is decoded.
                 let stored = |axis: usize| Some(library.image_header(&Asset::from_path(path)).ok()?.wrap?[axis]);
                 let own = self.wrap(time);
-                ([0, 1].map(|axis| own[axis].or_else(|| stored(axis)).unwrap_or(Wrap::Black)), None)
+                [0, 1].map(|axis| own[axis].or_else(|| stored(axis)).unwrap_or(Wrap::Black))
             }
         };
         // The shader makes the border, so that textures which differ in nothing else share a slot.

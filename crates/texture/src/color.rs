@@ -2,6 +2,8 @@
 
 use glam::{Mat3, Vec3};
 
+use crate::NamedSpace;
+
 /// How the user of an image asks for it to be read. [`Header::is_srgb`](crate::Header::is_srgb) has the last word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ColorSpace {
@@ -9,6 +11,8 @@ pub enum ColorSpace {
     Raw,
     /// As the file suggests.
     Auto,
+    /// With another curve than that of sRGB, or other primaries.
+    Named(NamedSpace),
 }
 
 /// What a file says, or suggests, of the curve that its colours are encoded with.
@@ -27,13 +31,15 @@ pub fn linear_from_srgb(encoded: f32) -> f32 {
 
 /// The chromaticities of red, green, blue and white.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Primaries([[f32; 2]; 4]);
+pub(crate) struct Primaries(pub(crate) [[f32; 2]; 4]);
 
-const D65: [f32; 2] = [0.3127, 0.329];
+pub(crate) const D65: [f32; 2] = [0.3127, 0.329];
 const ILLUMINANT_C: [f32; 2] = [0.31, 0.316];
 
 impl Primaries {
     pub(crate) const REC_709: Self = Self([[0.64, 0.33], [0.3, 0.6], [0.15, 0.06], D65]);
+    pub(crate) const REC_2020: Self = Self([[0.708, 0.292], [0.17, 0.797], [0.131, 0.046], D65]);
+    pub(crate) const DISPLAY_P3: Self = Self([[0.68, 0.32], [0.265, 0.69], [0.15, 0.06], D65]);
 
     /// By their number in ITU-T H.273. Those that are unspecified or unknown count as Rec. 709.
     pub(crate) fn numbered(number: u16) -> Self {
@@ -42,10 +48,10 @@ impl Primaries {
             5 => Self([[0.64, 0.33], [0.29, 0.6], [0.15, 0.06], D65]),
             6 | 7 => Self([[0.63, 0.34], [0.31, 0.595], [0.155, 0.07], D65]),
             8 => Self([[0.681, 0.319], [0.243, 0.692], [0.145, 0.049], ILLUMINANT_C]),
-            9 => Self([[0.708, 0.292], [0.17, 0.797], [0.131, 0.046], D65]),
+            9 => Self::REC_2020,
             10 => Self([[1.0, 0.0], [0.0, 1.0], [0.0, 0.0], [1.0 / 3.0; 2]]),
             11 => Self([[0.68, 0.32], [0.265, 0.69], [0.15, 0.06], [0.314, 0.351]]),
-            12 => Self([[0.68, 0.32], [0.265, 0.69], [0.15, 0.06], D65]),
+            12 => Self::DISPLAY_P3,
             22 => Self([[0.63, 0.34], [0.295, 0.605], [0.155, 0.077], D65]),
             _ => Self::REC_709,
         }

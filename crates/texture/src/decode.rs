@@ -19,6 +19,14 @@ pub fn decode(resolver: &Resolver, asset: &Asset, color_space: ColorSpace) -> Re
     let stored = header.format.decode(&mut file)?;
     drop(file);
     let (width, height, is_srgb) = (stored.width(), stored.height(), header.is_srgb(color_space));
+    if let ColorSpace::Named(space) = color_space {
+        let (mut rgba, to_linear) = (stored.into_rgba32f().into_raw(), space.to_linear());
+        rgba.par_chunks_exact_mut(4).for_each(|pixel| {
+            let linear = to_linear([pixel[0], pixel[1], pixel[2]]);
+            pixel[..3].copy_from_slice(&linear);
+        });
+        return Ok(Image { width, height, pixels: Pixels::Floats(rgba) });
+    }
     if header.decodes_to_bytes() {
         let rgba = match stored {
             // The general conversion takes grey through floats, which is many times slower.

@@ -83,7 +83,7 @@ impl Header {
     /// Whether the colour channels go through the sRGB curve. Alpha never does.
     pub fn is_srgb(&self, asked: ColorSpace) -> bool {
         match asked {
-            ColorSpace::Raw => false,
+            ColorSpace::Raw | ColorSpace::Named(_) => false,
             ColorSpace::Srgb => self.transfer != Transfer::AlwaysLinear,
             ColorSpace::Auto => self.transfer == Transfer::Srgb,
         }

@@ -14,6 +14,8 @@ pub struct Texture {
     pub color_space: Option<ColorSpace>,
     /// For u and v, on the sampler named `<texture>_sampler`.
     pub wrap: [Wrap; 2],
+    /// Whether that sampler gives the nearest texel, and does not blend those around.
+    pub is_unfiltered: bool,
 }
 
 /// The files of a texture, as [`Asset::to_path`] spells them.
@@ -48,7 +50,7 @@ pub struct TextureError {
 
 impl Texture {
     pub fn new(source: TextureSource) -> Self {
-        Self { source, color_space: None, wrap: Default::default() }
+        Self { source, color_space: None, wrap: Default::default(), is_unfiltered: false }
     }
 
     pub fn file(path: impl Into<PathBuf>) -> Self {
@@ -57,6 +59,14 @@ impl Texture {
 }
 
 impl TextureSource {
+    /// The columns and rows of UDIM tiles that it spans.
+    pub fn grid(&self) -> Option<[u32; 2]> {
+        match self {
+            Self::File(_) => None,
+            Self::Tiles { columns, tiles } => Some([*columns, (tiles.len() as u32).div_ceil(*columns)]),
+        }
+    }
+
     pub fn paths(&self) -> Vec<&Path> {
         match self {
             Self::File(path) => vec![path],

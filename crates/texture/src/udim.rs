@@ -69,7 +69,11 @@ pub(crate) fn atlas(
         return Ok(Image { width: 1, height: 1, pixels: Pixels::Floats(vec![0.0; 4]) });
     };
     let is_srgb = first.is_srgb(color_space);
-    let color_space = if is_srgb { ColorSpace::Srgb } else { ColorSpace::Raw };
+    let color_space = match color_space {
+        ColorSpace::Named(_) => color_space,
+        _ if is_srgb => ColorSpace::Srgb,
+        _ => ColorSpace::Raw,
+    };
     let are_bytes =
         present.iter().all(|(_, _, header)| header.decodes_to_bytes() && header.is_srgb(color_space) == is_srgb);
 

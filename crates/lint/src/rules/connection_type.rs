@@ -1,4 +1,5 @@
-use usdlook_material::{have_same_form, is_material, is_shader};
+use usdlook_material::{ParameterKind, have_same_form, is_material, is_shader};
+use usdlook_mtlx::standard_node_def;
 
 use super::prelude::*;
 
@@ -11,37 +12,67 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 A connection converts nothing, so both ends need the same number of components, the same array shape and the same
 kind: real, integer, text or asset. Role and precision may differ: `float3` into `color3f` is fine. To feed a
-`float` from a texture, read one channel such as `outputs:r`.
+`float` from a texture, read one channel such as `outputs:r`. Between two MaterialX nodes the types must be the same, so a
+`color3` needs a `convert` node to feed a `vector3`.
 
 A WESL parameter is one value for the whole material, so it cannot read a texture node or a primvar reader at all. Give
-the shader a texture of its own. Nor can a file name, a token or a `varname` come from a node.",
+the shader a texture of its own. Nor can a file name, a token or a `varname` of UsdPreviewSurface's nodes come from a node.",
     fix: None,
-    checks: &[Check::Connection(check), Check::Connection(terminal), Check::Input(uniform)],
+    checks: &[Check::Connection(check), Check::Connection(terminal), Check::Input(materialx), Check::Input(uniform)],
 };
 
 fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
-    let (Some(source), Some(wanted), sink) = (connection.source, connection.wanted, connection.sink) else { return };
+    let (Some(source), sink) = (connection.source, connection.sink) else { return };
+    let Some(wanted) = connection.parameter.map(|parameter| parameter.ty).or(sink.ty()) else { return };
     let given = match (connection.source_node, source.name().strip_prefix("outputs:")) {
         (Some(node), Some(output)) => node.output(output).filter(|port| !port.is_withdrawn).map(|port| port.ty),
         _ => source.ty(),
     };
+    let Some(given) = given else { return };
     // Nodes of other languages have conversions and opaque types of their own.
     let source_is_known = connection.source_node.is_some() || !is_shader(source.prim);
-    let is_judged = connection.defined || !is_shader(sink.prim) && source_is_known;
-    if is_judged
-        && let Some(given) = given
-        && !have_same_form(given, wanted)
-    {
+    let fits = match connection.parameter {
+        Some(parameter) if parameter.kind != ParameterKind::Specified && parameter.can_vary() && !source_is_known => true,
+        Some(parameter) => parameter.can_read(given),
+        None => is_shader(sink.prim) || !source_is_known || have_same_form(given, wanted),
+    };
+    if !fits {
         let message = format!("`{}` takes `{wanted}`, but `{}` gives `{given}`", sink.name(), source.name());
         context.report(RULE.at_target(sink.prim, connection.target, message).related(source.location(), "the source"));
     }
+}
+
+/// MaterialX tells apart what has one shape in USD: a colour and a vector, or two kinds of closure.
+fn materialx<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
+    let (Supply::Output(output), Some(parameter)) = (&input.supply, input.parameter) else { return };
+    let Some(port) = input.network[output.node].definition.and_then(|source| source.output(output.name())) else {
+        return;
+    };
+    let (Some(wanted), Some(given), Some(&target)) =
+        (parameter.materialx_type(), port.materialx_type, input.connections.first())
+    else {
+        return;
+    };
+    // A connection of the wrong shape has its own finding.
+    if given == wanted || !parameter.can_read(port.ty) {
+        return;
+    }
+    let source = output.attribute.prim.name();
+    let message = format!("`{}` takes a `{wanted}`, but `{source}` gives a `{given}`", input.attribute.name());
+    let mut finding =
+        RULE.at_target(input.attribute.prim, target, message).related(output.attribute.location(), "the source");
+    let convert = format!("ND_convert_{given}_{wanted}");
+    if standard_node_def(&convert).is_some() {
+        finding = finding.help(format!("put an `{convert}` between them"));
+    }
+    context.report(finding);
 }
 
 /// Both outputs of UsdPreviewSurface are tokens, but neither can stand for the other.
 fn terminal<'s>(context: &Context<'s>, connection: &Connection<'s>) {
     let (sink, source) = (connection.sink, connection.target.path.name());
     let crossed = [("outputs:surface", "outputs:displacement"), ("outputs:displacement", "outputs:surface")];
-    if connection.source_node.is_some_and(|node| node.output("surface").is_some())
+    if connection.source_node.is_some_and(|node| node.is_preview_node() && node.is_surface())
         && is_material(sink.prim)
         && crossed.contains(&(sink.name().as_str(), source.as_str()))
     {

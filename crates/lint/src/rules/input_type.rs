@@ -11,7 +11,8 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 A standard node takes exactly the type of its specification. Renderers drop a value of another width, and differ in
 what they make of another precision. Where only the role differs, as `float3` does from `color3f`, the picture is the
-same, and the finding is a warning, or under `publish` an error.
+same, and the finding is a warning, or under `publish` an error. A MaterialX `vector3` takes a point, a normal or a vector
+as well as a `float3`, and a boolean of MaterialX or MDL takes an `int`.
 
 A WESL `f32` or float vector takes any precision and role of its width, an `i32` takes `int`, a `u32` takes `uint` or
 an `int` that is not negative, and a texture takes `asset`. Any other value is dropped, and so is one that does not fit

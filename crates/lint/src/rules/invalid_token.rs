@@ -8,7 +8,7 @@ pub(crate) static RULE: Rule = Rule {
     summary: "A token that is not one of those allowed",
     explanation: "\
 USD does not check tokens, and renderers fall back on the default for one that they do not know. This covers the
-wrap modes and colour space of UsdUVTexture, `opacityMode`, `info:implementationSource`, `bindMaterialAs` and the
+wrap modes and colour space of UsdUVTexture, `opacityMode`, the choices of MaterialX nodes, `info:implementationSource`, `bindMaterialAs` and the
 `expansionRule` of a bound collection. Letter case counts.",
     fix: None,
     checks: &[Check::Value(input), Check::Node(implementation_source), Check::Binding(binding)],
@@ -26,6 +26,10 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("constant", "black"),
     ("linear", "raw"),
     ("non-color", "raw"),
+    ("repeat", "periodic"),
+    ("black", "constant"),
+    ("nearest", "closest"),
+    ("bilinear", "linear"),
 ];
 
 fn report(context: &Context, at: impl FnOnce(String) -> Finding, name: &str, token: &str, allowed: &[&'static str]) {

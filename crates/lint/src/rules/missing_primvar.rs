@@ -17,6 +17,9 @@ A primvar reader without an authored `inputs:fallback` gives zero where the mesh
 shows one texel all over. The usual cause is a UV set with another name, such as `UVMap` or `st0`. A constant
 primvar on an ancestor counts, and so does one on a PointInstancer above the mesh.
 
+The same holds for a MaterialX `geompropvalue` without a `default`. A MaterialX node whose `texcoord` is not connected
+reads `primvars:st`, and so do the textures of OmniPBR and OmniGlass.
+
 A WESL shader that reads `uv` needs a mesh with texture coordinates, unless it has textures and none of them is set.
 
 When several meshes use the material and none has the primvar, the finding is at the reader's `varname`.",
@@ -64,16 +67,22 @@ fn check<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
         let uv_set = others.iter().find(|primvar| primvar.ty().is_some_and(|ty| ty.role == Role::TexCoord)).map(bare);
         let meant =
             nearest(&read.reader.name, others.iter().map(bare)).or(uv_set).filter(|&meant| read.reader.name != meant);
-        let finding = if lacks_everywhere(context, surface.material, read) {
-            RULE.at_value(read.reader.varname, format!("no mesh that uses this material has `{}`", read.attribute_name))
-        } else {
-            let finding =
-                RULE.at_prim(gprim, format!("this mesh has no `{}`, which its material reads", read.attribute_name));
-            finding.related(read.reader.varname.location(), "read here")
+        let (name, reader) = (read.attribute_name, read.reader);
+        let finding = match reader.varname {
+            Some(varname) if lacks_everywhere(context, surface.material, read) => {
+                RULE.at_value(varname, format!("no mesh that uses this material has `{name}`"))
+            }
+            Some(varname) => RULE
+                .at_prim(gprim, format!("this mesh has no `{name}`, which its material reads"))
+                .related(varname.location(), "read here"),
+            None => RULE
+                .at_prim(gprim, format!("this mesh has no `{name}`, which its material reads"))
+                .related(reader.node.location(), "this node reads it by default"),
         };
-        context.report(match meant {
-            Some(meant) => finding.help(format!("the mesh has `primvars:{meant}`; rename it, or read that")),
-            None => finding.help("add the primvar, or give the reader an `inputs:fallback`"),
+        context.report(match (meant, reader.fallback_input) {
+            (Some(meant), _) => finding.help(format!("the mesh has `primvars:{meant}`; rename it, or read that")),
+            (None, Some(fallback)) => finding.help(format!("add the primvar, or give the reader an `inputs:{fallback}`")),
+            (None, None) => finding.help(format!("add `texCoord2f[] {name}`")),
         });
     }
 }

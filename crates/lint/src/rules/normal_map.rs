@@ -1,6 +1,7 @@
 use usdlook_texture::Samples;
 
 use crate::lookups::plain_numbers;
+use crate::textures::{encoded_space, image_behind};
 
 use super::prelude::*;
 
@@ -21,16 +22,20 @@ float4 inputs:bias = (-1, -1, -1, 0)
 token inputs:sourceColorSpace = \"raw\"
 ```
 
+In MaterialX a surface takes its normal in world space, so the image has to go through a `normalmap` node, and must
+not be a colour with a curve such as `srgb_texture`.
+
 A constant normal of `(0, 0, 0)` has no direction, and shades black in some renderers. The neutral one is `(0, 0,
 1)`.",
     fix: Some(
         "Authors the scale, bias and colour space, or the neutral normal. It is unsafe, since the picture changes.",
     ),
-    checks: &[Check::Input(texture), Check::Value(constant)],
+    checks: &[Check::Input(texture), Check::Input(materialx), Check::Value(constant)],
 };
 
+/// Whether the input is a normal in tangent space.
 fn is_normal(input: &NodeInput) -> bool {
-    !input.definition.is_wesl() && input.name() == "normal"
+    input.name() == "normal" && matches!(input.definition.name.as_str(), "UsdPreviewSurface" | "ND_UsdPreviewSurface_surfaceshader")
 }
 
 /// Whether the texel (0.5, 0.5, 1) still points along z.
@@ -65,6 +70,33 @@ fn texture<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
         .label("tilts every normal");
     let fix = fixes::set_inputs(&finding, texture, values);
     context.report(if fix.is_some() { finding.fix(fix) } else { finding.help(fixes::describe_inputs(values)) });
+}
+
+fn materialx<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
+    let is_decoded_here = input.name() == "in" && input.node.materialx().is_some_and(|node| node.category() == "normalmap");
+    let is_in_world = input.parameter.is_some_and(|parameter| parameter.default_geomprop == Some(token!("Nworld")));
+    if !is_decoded_here && !is_in_world && !is_normal(input) {
+        return;
+    }
+    let Some(image) = image_behind(input).filter(|image| context.is_whole(image.prim)) else { return };
+    let Some(Samples::Integer(bits)) = context.header_of(image).map(|header| header.samples) else { return };
+    if let (Some(named), Some(file)) = (encoded_space(image), image.holder("file")) {
+        let finding = RULE.at_value(file, format!("this {bits}-bit normal map is decoded as `{}`", named.name));
+        context.report(finding.label("tilts every normal").help("read it through an image node of the type `vector3`"));
+    }
+    let is_remapped = match image.materialx().map(|node| node.category()) {
+        Some("gltf_normalmap" | "hextilednormalmap" | "gltf_anisotropy_image") => true,
+        Some("UsdUVTexture") if !is_in_world => {
+            let [scale, bias] = ["scale", "bias"].map(|name| plain_numbers(image, name, Time::EARLIEST));
+            scale.zip(bias).is_none_or(|(scale, bias)| keeps_flat(&scale, &bias))
+        }
+        _ => is_decoded_here,
+    };
+    if let (false, Some(&target)) = (is_remapped, input.connections.first()) {
+        let message = format!("`{}` reads a {bits}-bit normal map that is not remapped to -1..1", input.attribute.name());
+        let help = if is_in_world { "put an `ND_normalmap_float` between them" } else { "scale it by 2, and subtract 1" };
+        context.report(RULE.at_target(input.attribute.prim, target, message).label("tilts every normal").help(help));
+    }
 }
 
 fn constant<'s>(context: &Context<'s>, value: &InputValue<'_, 's>) {

@@ -9,7 +9,8 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 The bounds are those written in a shader's `//!@ui` line, or those of the standard input: 0 to 1 for roughness,
 metallic, opacity and the like, and for diffuse and specular colours. A value outside them is often in another unit,
-such as percent or 0 to 255. The default slider range of a field without `//!@ui` is no bound. A shader's
+such as percent or 0 to 255. For a MaterialX input they are its `uimin` and `uimax`, or its list of choices, and for an
+MDL one its `hard_range`. The default slider range of a field without `//!@ui` is no bound. A shader's
 `//!@default` is held to the same bounds.",
     fix: None,
     checks: &[Check::Value(check), Check::Shader(ProblemKind::DefaultOutOfRange)],

@@ -16,7 +16,9 @@ buffer, a second uniform, a group other than 2, an `override` without a default,
 vertex location above 5 is drawn, but reads zero. `f16` is drawn where the device has it, and only draws a note.
 
 Or it is the network: its only surface is for another render context, a WESL shader feeds a UsdPreviewSurface, the
-surface is a node that gives none, or it is past a limit: 500 nodes, and 13 different textures.",
+surface is a node that gives none, or it is past a limit: 500 nodes, and 13 different textures.
+
+A sound MaterialX or MDL node that usdlook has no way to draw, such as a hair closure or a volume, draws one note.",
     fix: None,
     checks: &[
         Check::Shader(ProblemKind::Undrawable),
@@ -29,14 +31,23 @@ surface is a node that gives none, or it is past a limit: 500 nodes, and 13 diff
 
 fn network<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
     let (material, Some(broken)) = (surface.material, &surface.needs.broken) else { return };
-    let has_no_rule_of_its_own = match broken.kind {
-        Breakage::MisplacedNode | Breakage::Limit => true,
-        Breakage::NoSurface => surface.needs.has_terminal && !surface.needs.has_unknown_node,
-        Breakage::UnknownNode | Breakage::Connection | Breakage::MissingFile => false,
+    let severity = match broken.kind {
+        Breakage::MisplacedNode | Breakage::Limit => Severity::Warning,
+        Breakage::NotDrawn => Severity::Info,
+        Breakage::NoSurface if surface.needs.has_terminal && !surface.needs.has_unknown_node => {
+            if surface.needs.has_materialx_or_mdl { Severity::Info } else { Severity::Warning }
+        }
+        // These have rules of their own.
+        Breakage::NoSurface | Breakage::UnknownNode | Breakage::Connection | Breakage::MissingFile => return,
     };
-    if has_no_rule_of_its_own && !context.may_be_supplied(material) {
-        context.report(Finding { path: Some(material.path()), ..RULE.finding((*broken.diagnostic).clone()) });
+    if context.may_be_supplied(material) {
+        return;
     }
+    let mut finding = Finding { path: Some(material.path()), ..RULE.finding((*broken.diagnostic).clone()) };
+    if broken.kind == Breakage::NotDrawn {
+        finding = finding.once_for(&broken.diagnostic.message);
+    }
+    context.report(finding.with_severity(severity));
 }
 
 fn stages<'s>(context: &Context<'s>, node: &Node<'s>) {

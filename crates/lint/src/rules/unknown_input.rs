@@ -12,7 +12,10 @@ of its specification. A WESL shader takes the fields of its `Material` struct an
 case or camel case: `inputs:dustAmount` feeds `dust_amount`. `usdlook reflect` lists them.
 
 Exporters leave `isSRGB` on a UsdUVTexture and `specular` on a UsdPreviewSurface. Nothing reads these, so they only
-draw a note.",
+draw a note.
+
+Karma's inputs on a MaterialX node, and any input with a namespace of its own, are left alone. The inputs of OmniPBR and
+OmniGlass differ between versions, so there only a name one slip away from a known one is an error.",
     fix: Some("Removes what an exporter left."),
     checks: &[Check::Input(check)],
 };
@@ -22,6 +25,9 @@ fn check<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
         return;
     }
     let (definition, name, prim) = (input.definition, input.name(), input.attribute.prim);
+    if definition.may_take_elsewhere(name) {
+        return;
+    }
     let (message, label) = if definition.is_wesl() {
         (format!("`{}` has no parameter `{name}`", definition.name), "dropped when the material is packed")
     } else {

@@ -8,7 +8,10 @@ pub(crate) static RULE: Rule = Rule {
     summary: "A connection to an output that the node does not have",
     explanation: "\
 Declaring an output on a standard node does not make the node compute it. UsdUVTexture has `r`, `g`, `b`, `a` and
-`rgb`; the primvar readers and UsdTransform2d have `result`; UsdPreviewSurface has `surface` and `displacement`.",
+`rgb`; the primvar readers and UsdTransform2d have `result`; UsdPreviewSurface has `surface` and `displacement`.
+
+Most MaterialX nodes have only `out`. Storm reads that under any name, so there the finding is a warning. A MaterialX
+shader's output may also be named for its terminal, as `surface` is.",
     fix: None,
     checks: &[Check::Connection(check)],
 };
@@ -27,6 +30,7 @@ fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
             .collect();
         let finding =
             RULE.at_target(connection.sink.prim, connection.target, format!("`{}` has no output `{name}`", node.name));
-        context.report(finding.help(format!("it has {}", outputs.join(", "))));
+        let severity = if node.only_output().is_some() { Severity::Warning } else { Severity::Error };
+        context.report(finding.with_severity(severity).help(format!("it has {}", outputs.join(", "))));
     }
 }

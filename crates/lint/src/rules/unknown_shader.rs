@@ -1,4 +1,4 @@
-use usdlook_material::{Definition, is_container, is_source_code};
+use usdlook_material::{MdlFault, is_container, is_source_code};
 use usdlook_sdf::{Scalar, ValueType};
 
 use crate::walk::is_shading;
@@ -22,26 +22,32 @@ whose type is not `Shader`.
 ```usda
 uniform token info:implementationSource = \"sourceAsset\"
 uniform asset info:wesl:sourceAsset = @./dust.wesl@
-```",
+```
+
+An id that MaterialX does not have is an error only if it is one slip away from a standard one; the nodes of vendors and
+studios draw a note. An MDL shader needs a `subIdentifier` that its module exports.",
     fix: None,
-    checks: &[Check::Node(check), Check::Connection(not_a_shader)],
+    checks: &[Check::Node(check), Check::Node(mdl), Check::Connection(not_a_shader)],
 };
 
-/// The standard node that an unknown id was meant to be. `None` for the ids of other renderers.
-pub(super) fn misspelt_standard<'s>(context: &Context<'s>, id: &str) -> Option<&'s str> {
-    const LONGEST_ID: usize = 64;
-    if id.len() >= LONGEST_ID {
-        return None;
-    }
-    // A reader is named for the shape of what it reads, not for its role.
-    let shaped =
-        id.to_lowercase().replace("color3f", "float3").replace("color4f", "float4").replace("texcoord2f", "float2");
-    let shaped = if shaped == "usdprimvarreader" { format!("{shaped}_float2") } else { shaped };
-    let distance = |node: &&Definition| strsim::osa_distance(&shaped, &node.name.to_lowercase());
-    let nearest = context.library().registry().named().iter().min_by_key(distance)?;
-    let claims_to_be =
-        ["usdpreview", "usduv", "usdprimvar", "usdtransform"].iter().any(|start| id.to_lowercase().starts_with(start));
-    (claims_to_be || distance(&nearest) <= 3 && !id.starts_with("Pxr")).then_some(nearest.name.as_str())
+fn mdl<'s>(context: &Context<'s>, node: &Node<'s>) {
+    let Implementation::Source(source, "mdl") = node.implementation else { return };
+    let finding = match context.library().mdl_definition(source) {
+        Ok(_) => return,
+        Err(MdlFault::MisspeltModule(meant)) => {
+            let path = source.text(Time::Default).unwrap_or_default();
+            RULE.at_value(source, format!("`{path}` is not a module of Omniverse")).suggest(Some(meant.file_name()))
+        }
+        Err(MdlFault::NoSubIdentifier) if !context.is_whole(node.prim) => return,
+        Err(MdlFault::NoSubIdentifier) => RULE
+            .at_property(source, "this Shader names an MDL module, but no material in it")
+            .help("author `uniform token info:mdl:sourceAsset:subIdentifier`"),
+        Err(MdlFault::NotExported { attribute, name, meant }) => {
+            let path = source.text(Time::Default).unwrap_or_default();
+            RULE.at_value(attribute, format!("`{path}` exports no `{name}`")).suggest(meant)
+        }
+    };
+    context.report(finding);
 }
 
 fn not_a_shader<'s>(context: &Context<'s>, connection: &Connection<'s>) {
@@ -66,7 +72,7 @@ fn check<'s>(context: &Context<'s>, node: &Node<'s>) {
             RULE.at_span(node.prim, opinion, opinion.spec.type_span, message).help("make it a `token`")
         }
         Implementation::Id(attribute, id) if node.definition.is_none() => {
-            let Some(meant) = misspelt_standard(context, &id) else { return };
+            let Some(meant) = context.library().registry().meant_by(id) else { return };
             RULE.at_value(attribute, format!("`{id}` is not a standard node")).suggest(Some(meant))
         }
         Implementation::Wesl(source) if is_source_code(source.fragment) => {

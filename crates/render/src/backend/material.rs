@@ -69,7 +69,7 @@ impl Material {
                     Resource::Texture { name, kind } => Bound::Texture(textures.view(look.textures.get(name), *kind)?),
                     Resource::Sampler { texture } => {
                         let texture = texture.as_ref().and_then(|name| look.textures.get(name));
-                        Bound::Sampler(textures.sampler(texture.map(|texture| texture.wrap).unwrap_or_default()))
+                        Bound::Sampler(textures.sampler(texture))
                     }
                 },
             ));

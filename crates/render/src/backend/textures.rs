@@ -25,7 +25,7 @@ pub(super) struct Textures {
     gpu: Gpu,
     pub resolver: Arc<Resolver>,
     loaded: FxHashMap<TextureKey, Result<wgpu::TextureView, LookError>>,
-    samplers: FxHashMap<[Wrap; 2], wgpu::Sampler>,
+    samplers: FxHashMap<([Wrap; 2], bool), wgpu::Sampler>,
     white: wgpu::TextureView,
     flat: wgpu::TextureView,
 }
@@ -78,12 +78,19 @@ impl Textures {
         Ok(if kind == TextureKind::Normal { self.flat.clone() } else { self.white.clone() })
     }
 
-    pub(super) fn sampler(&mut self, wrap: [Wrap; 2]) -> wgpu::Sampler {
-        self.samplers.entry(wrap).or_insert_with(|| trilinear_sampler(&self.gpu, wrap)).clone()
+    /// The sampler of a texture, or of an unset one.
+    pub(super) fn sampler(&mut self, texture: Option<&Texture>) -> wgpu::Sampler {
+        let (wrap, is_unfiltered) = texture.map(|texture| (texture.wrap, texture.is_unfiltered)).unwrap_or_default();
+        let filter = if is_unfiltered { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear };
+        self.samplers.entry((wrap, is_unfiltered)).or_insert_with(|| sampler(&self.gpu, wrap, filter)).clone()
     }
 }
 
 pub(super) fn trilinear_sampler(gpu: &Gpu, wrap: [Wrap; 2]) -> wgpu::Sampler {
+    sampler(gpu, wrap, wgpu::FilterMode::Linear)
+}
+
+fn sampler(gpu: &Gpu, wrap: [Wrap; 2], filter: wgpu::FilterMode) -> wgpu::Sampler {
     let [address_mode_u, address_mode_v] = wrap.map(|wrap| match wrap {
         Wrap::Repeat => wgpu::AddressMode::Repeat,
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
@@ -92,8 +99,8 @@ pub(super) fn trilinear_sampler(gpu: &Gpu, wrap: [Wrap; 2]) -> wgpu::Sampler {
     gpu.device.create_sampler(&wgpu::SamplerDescriptor {
         address_mode_u,
         address_mode_v,
-        mag_filter: wgpu::FilterMode::Linear,
-        min_filter: wgpu::FilterMode::Linear,
+        mag_filter: filter,
+        min_filter: filter,
         mipmap_filter: wgpu::MipmapFilterMode::Linear,
         ..Default::default()
     })
