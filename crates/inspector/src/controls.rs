@@ -1,7 +1,7 @@
 //! A prim's parameters as controls, made from nothing but the shader's definition and what is authored.
 
 use usdlook_material::{Bindings, Library, Node, Parameter, ParameterKind, Purpose, is_material, is_shader, surface};
-use usdlook_sdf::{Path, Token};
+use usdlook_sdf::{Path, Scalar, Token};
 use usdlook_shader::{Bounds, Presentation};
 use usdlook_stage::{Prim, Property, Time};
 
@@ -19,6 +19,8 @@ pub(crate) struct Sheet {
 pub(crate) struct Control {
     pub name: String,
     pub label: String,
+    /// The heading that it stands under.
+    pub group: Option<String>,
     pub value: Value,
     pub live: Live,
     /// `None` for a default.
@@ -56,6 +58,14 @@ pub(crate) enum Value {
         chosen: String,
         tokens: Vec<Token>,
     },
+    /// An integer whose values have names.
+    NamedNumber {
+        chosen: i64,
+        choices: Vec<(Token, i64)>,
+    },
+    Switch(bool),
+    /// A closure, or a property of the geometry, that only a node can replace.
+    Unconnected(String),
     /// The node that feeds the input.
     Node(Path),
     Engine,
@@ -83,11 +93,15 @@ impl Sheet {
         };
         let node = Node::of(shader, library);
         let parameters = node.definition.iter().flat_map(|definition| &definition.parameters);
+        let mut controls: Vec<Control> = parameters.map(|parameter| control(&node, parameter, time)).collect();
+        // Each group stands where its first control does.
+        let groups: Vec<Option<String>> = controls.iter().map(|control| control.group.clone()).collect();
+        controls.sort_by_cached_key(|control| groups.iter().position(|group| *group == control.group));
         Some(Self {
             material: material.path(),
             shader: shader.path(),
             shader_name: node.definition.map(|definition| definition.name.clone()),
-            controls: parameters.map(|parameter| control(&node, parameter, time)).collect(),
+            controls,
         })
     }
 }
@@ -100,7 +114,21 @@ fn shown_value(node: &Node, parameter: &Parameter, time: Time) -> Value {
     if let Some(output) = node.upstream(&parameter.name) {
         return Value::Node(output.attribute.prim.path());
     }
+    if let Some(geomprop) = parameter.default_geomprop {
+        return Value::Unconnected(format!("from the geometry ({geomprop})"));
+    }
+    if parameter.kind == ParameterKind::OpaqueMdl || parameter.materialx_type().is_some_and(|ty| !ty.has_value()) {
+        return Value::Unconnected("not connected".into());
+    }
     let numbers = node.value(&parameter.name, time).map(|value| value.doubles().into_owned()).unwrap_or_default();
+    if let [number] = numbers[..] {
+        if parameter.ty.scalar == Scalar::Bool {
+            return Value::Switch(number != 0.0);
+        }
+        if !parameter.choices.is_empty() {
+            return Value::NamedNumber { chosen: number as i64, choices: parameter.choices.clone() };
+        }
+    }
     if !numbers.is_empty() {
         return Value::Numbers { numbers, presentation: parameter.presentation, bounds: parameter.control_bounds };
     }
@@ -120,6 +148,7 @@ fn control(node: &Node, parameter: &Parameter, time: Time) -> Control {
     };
     Control {
         label: parameter.label.clone().unwrap_or_else(|| name.clone()),
+        group: parameter.group.clone(),
         value: shown_value(node, parameter, time),
         live,
         authored: node.holder(&name).and_then(|holder| Authored::of(holder, time)),

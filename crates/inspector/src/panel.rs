@@ -138,7 +138,7 @@ impl Panel {
 
     fn show_parameters(&mut self, ui: &mut egui::Ui, document: &mut Document, selected: Path) -> Option<Path> {
         let Some(Sheet { material, shader, shader_name, controls }) = &mut self.sheet else {
-            ui.weak("No material with a WESL or UsdPreviewSurface surface.");
+            ui.weak("No material with a surface that usdlook knows.");
             return None;
         };
         let mut followed = None;
@@ -150,7 +150,14 @@ impl Panel {
             }
             ui.weak(shader_name.as_deref().unwrap_or("has a shader whose parameters cannot be read"));
         });
-        for Control { name, label, value, live, authored } in controls {
+        let mut last_group = None;
+        for Control { name, label, group, value, live, authored } in controls {
+            if std::mem::replace(&mut last_group, group.as_deref()) != group.as_deref() {
+                ui.separator();
+                if let Some(heading) = group.as_deref() {
+                    ui.strong(heading);
+                }
+            }
             ui.push_id((*shader, &*name), |ui| {
                 ui.horizontal(|ui| {
                     let text = egui::RichText::new(label.as_str());
@@ -215,6 +222,26 @@ fn edit(ui: &mut egui::Ui, value: &mut Value, label: &egui::Response) -> Option<
         Value::Engine => {
             ui.weak("set by the engine");
             return None;
+        }
+        Value::Unconnected(what) => {
+            ui.weak(what.as_str());
+            return None;
+        }
+        Value::Switch(is_on) => {
+            let changed = ui.checkbox(is_on, "").labelled_by(label.id).changed();
+            return changed.then(|| f64::from(*is_on).into());
+        }
+        Value::NamedNumber { chosen, choices } => {
+            let name = choices.iter().find(|(_, number)| number == chosen).map(|(name, _)| name.to_string());
+            let mut picked = *chosen;
+            let menu = egui::ComboBox::from_id_salt("choices").selected_text(name.unwrap_or(chosen.to_string()));
+            let menu = menu.show_ui(ui, |ui| {
+                for (name, number) in choices.iter() {
+                    ui.selectable_value(&mut picked, *number, name.as_str());
+                }
+            });
+            menu.response.labelled_by(label.id);
+            return (picked != *chosen).then(|| (picked as f64).into());
         }
         Value::Text { typed, original } => {
             let response = ui.add(egui::TextEdit::singleline(typed).desired_width(f32::INFINITY)).labelled_by(label.id);

@@ -68,7 +68,8 @@ impl<'s> Context<'s> {
         }
         let read = network.primvar_read(upstream)?;
         // Any other node that reads coordinates by default makes something else of them.
-        let gives_them = read.varname.is_some() || upstream.materialx().is_some_and(|node| node.category() == "texcoord");
+        let gives_them =
+            read.varname.is_some() || upstream.materialx().is_some_and(|node| node.category() == "texcoord");
         if !gives_them && upstream.prim != texture.prim {
             return None;
         }

@@ -73,12 +73,13 @@ impl<'s> Context<'s> {
 
     fn gather_needs(&self, network: &Network<'s>) -> Needs<'s> {
         let mut needs = Needs::default();
-        for id in network.surface_nodes() {
+        let nodes = network.surface_nodes();
+        for reader in network.primvar_reads(&nodes) {
+            let attribute_name = primvar_attribute(reader.name);
+            needs.reads.push(Read { reader, attribute_name, lacking_everywhere: OnceLock::new() });
+        }
+        for id in nodes {
             let node = &network[id];
-            if let Some(reader) = network.primvar_read(node) {
-                let attribute_name = primvar_attribute(reader.name);
-                needs.reads.push(Read { reader, attribute_name, lacking_everywhere: OnceLock::new() });
-            }
             if node.is_texture() || node.materialx().is_some_and(|node| node.texel_type().is_some()) {
                 needs.lookups.extend(self.lookup(network, node));
             }

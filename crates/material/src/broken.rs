@@ -57,7 +57,7 @@ impl Input<'_> {
     }
 }
 
-impl Network<'_> {
+impl<'s> Network<'s> {
     /// The nodes that make the picture, each after those that feed it, so that the surface is the last.
     pub fn drawn_nodes(&self) -> Result<Vec<NodeId>, BrokenMaterial> {
         let surface = self.drawable_surface()?;
@@ -95,7 +95,9 @@ impl Network<'_> {
         let (kind, message) = match node.definition {
             // A node that is looked at by itself is shown for what it gives.
             Some(definition) if definition.is_surface() || !is_material(self.root) => return Ok(surface),
-            Some(definition) => (Breakage::MisplacedNode, format!("`{name}` is a `{}`, which gives no surface", definition.name)),
+            Some(definition) => {
+                (Breakage::MisplacedNode, format!("`{name}` is a `{}`, which gives no surface", definition.name))
+            }
             None => match self.library().why_unreflected(node.implementation) {
                 Some(broken) => return Err(broken),
                 None => (Breakage::UnknownNode, format!("`{name}` is not a shader that usdlook knows")),
@@ -104,7 +106,7 @@ impl Network<'_> {
         Err(kind.at(node.prim.location(), message))
     }
 
-    fn check_drawn(&self, node: &Node) -> Result<(), BrokenMaterial> {
+    fn check_drawn(&self, node: &Node<'s>) -> Result<(), BrokenMaterial> {
         let Some(definition) = node.definition else { return Ok(()) };
         let is_drawn = match &definition.kind {
             NodeKind::MaterialX(materialx) => materialx.is_drawn(),
@@ -112,7 +114,9 @@ impl Network<'_> {
             _ => true,
         };
         if !is_drawn {
-            return Err(Breakage::NotDrawn.at(node.prim.location(), format!("usdlook does not draw `{}`", definition.name)));
+            return Err(
+                Breakage::NotDrawn.at(node.prim.location(), format!("usdlook does not draw `{}`", definition.name))
+            );
         }
         // An index picks the code of its node.
         if node.materialx().is_some_and(|materialx| matches!(materialx.category(), "extract" | "texcoord"))
@@ -165,6 +169,7 @@ fn can_convert(source: &Definition, port: OutputPort, input: &Input) -> bool {
     let is_numbers = |ty: ValueType| {
         (ty.scalar.is_real() || ty.scalar.is_integer() || ty.scalar == Scalar::Bool) && ty.shape.components() <= 4
     };
-    let given = if matches!(source.kind, NodeKind::PreviewSurface) { Some(Type::SurfaceShader) } else { port.materialx_type };
+    let given =
+        if matches!(source.kind, NodeKind::PreviewSurface) { Some(Type::SurfaceShader) } else { port.materialx_type };
     is_numbers(port.ty) && is_numbers(parameter.ty) || given.is_some() && given == parameter.materialx_type()
 }

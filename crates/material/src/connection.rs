@@ -152,16 +152,14 @@ pub fn surface(material: Prim<'_>) -> Option<Terminal<'_>> {
     surface_in(material, None)
 }
 
-/// The surface of a render context such as `mtlx`, if the Material has one, else that of [`surface`]. The universal
-/// context has an empty name.
+/// The surface of a render context such as `mtlx`, if the Material has one, else that of [`surface`].
 pub fn surface_in(material: Prim<'_>, context: Option<Token>) -> Option<Terminal<'_>> {
     if !is_material(material) {
         return None;
     }
-    let preferred = context.map(|context| match context.as_str() {
-        "" => token!("outputs:surface"),
-        name => Token::new(&format!("outputs:{name}:surface")),
-    });
+    if let Some(preferred) = context.and_then(|context| context_surface(material, context)) {
+        return Some(preferred);
+    }
     let outputs = [
         token!("outputs:wesl:surface"),
         token!("outputs:wgsl:surface"),
@@ -170,7 +168,17 @@ pub fn surface_in(material: Prim<'_>, context: Option<Token>) -> Option<Terminal
         token!("outputs:mtlx:surface"),
         token!("outputs:mdl:surface"),
     ];
-    preferred.into_iter().chain(outputs).find_map(|name| Terminal::of(material.attribute(name)?))
+    outputs.into_iter().find_map(|name| Terminal::of(material.attribute(name)?))
+}
+
+/// The surface of just this render context. The universal one has an empty name.
+pub fn context_surface(material: Prim<'_>, context: Token) -> Option<Terminal<'_>> {
+    if !is_material(material) {
+        return None;
+    }
+    let name =
+        if context.is_empty() { token!("outputs:surface") } else { Token::new(&format!("outputs:{context}:surface")) };
+    Terminal::of(material.attribute(name)?)
 }
 
 /// The surface outputs of every render context.

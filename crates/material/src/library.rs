@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use usdlook_sdf::Token;
 use usdlook_shader::{Shader, ShaderLibrary, ShaderOptions, builtin_shaders};
 use usdlook_stage::{Asset, ChangedFiles, Prim, Property, Resolver, Time};
 use usdlook_texture::{Header, HeaderCache, ImageError};
 
 use crate::mdl::Modules;
-use crate::{Definition, Implementation, Registry, WeslSource, implementation, is_source_code, source_code};
+use crate::{
+    Definition, Implementation, OmniSurface, Registry, WeslSource, implementation, is_source_code, source_code,
+};
 
 /// The shaders of a project, each compiled once, the headers of its images, and the node definitions.
 pub struct Library {
@@ -71,6 +74,14 @@ impl Library {
     /// `None` when the inputs that the Shader prim takes cannot be known.
     pub fn definition(&self, shader: Prim) -> Option<&Definition> {
         self.definition_of(implementation(shader))
+    }
+
+    /// By what `info:id` would hold, or by the name of an Omniverse surface.
+    pub fn definition_by_name(&self, name: Token) -> Option<&Definition> {
+        match OmniSurface::ALL.into_iter().find(|surface| name == surface.name() || name == surface.file_name()) {
+            Some(surface) => Some(self.modules.omni(surface)),
+            None => self.registry.by_id(name),
+        }
     }
 
     pub(crate) fn definition_of(&self, implementation: Implementation) -> Option<&Definition> {

@@ -8,7 +8,8 @@ use crate::Definition;
 const LONGEST_ID: usize = 80;
 
 /// What RealityKit, Houdini and Maya have in the ids of the nodes that they add to MaterialX.
-const VENDOR_MARKS: [&str; 8] = ["realitykit", "nd_mtl_", "half", "matrix22", "nd_hmtlx", "nd_adsk_", "mayand_", "ldknd_"];
+const VENDOR_MARKS: [&str; 8] =
+    ["realitykit", "nd_mtl_", "half", "matrix22", "nd_hmtlx", "nd_adsk_", "mayand_", "ldknd_"];
 
 /// Whether `given` differs from `known` only in letter case and by one slip of the hand, or two in a long name.
 pub(crate) fn is_slip(given: &str, known: &str) -> bool {
@@ -28,7 +29,8 @@ pub(crate) fn meant_preview_node<'d>(id: &str, nodes: &'d [Definition]) -> Optio
     let shaped = if shaped == "usdprimvarreader" { format!("{shaped}_float2") } else { shaped };
     let distance = |node: &&Definition| strsim::osa_distance(&shaped, &node.name.to_lowercase());
     let nearest = nodes.iter().min_by_key(distance)?;
-    let claims_to_be = ["usdpreview", "usduv", "usdprimvar", "usdtransform"].iter().any(|start| lower.starts_with(start));
+    let claims_to_be =
+        ["usdpreview", "usduv", "usdprimvar", "usdtransform"].iter().any(|start| lower.starts_with(start));
     (claims_to_be || distance(&nearest) <= 3 && !id.starts_with("Pxr")).then_some(nearest.name.as_str())
 }
 

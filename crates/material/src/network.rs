@@ -7,7 +7,9 @@ use usdlook_sdf::{Path, Token};
 use usdlook_stage::{Prim, Property};
 
 use crate::node::resolve_inputs;
-use crate::{Input, Library, Node, NodeOutput, Source, Supply, implementation, is_shader, surface_in, value_sources};
+use crate::{
+    Input, Library, Node, NodeOutput, Source, Supply, implementation, is_material, is_shader, surface_in, value_sources,
+};
 
 /// A node's place in its [`Network`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,7 +62,8 @@ impl<'s> Index<NodeId> for Network<'s> {
 }
 
 impl<'s> Network<'s> {
-    /// Resolves what the outputs of a Material lead to. A Shader stands for itself, as the surface.
+    /// Resolves what the outputs of a Material lead to. A Shader stands for itself, as the surface, and a NodeGraph
+    /// for the node at its first output.
     pub fn new(root: Prim<'s>, library: &'s Library) -> Self {
         Self::in_context(root, library, None)
     }
@@ -73,6 +76,9 @@ impl<'s> Network<'s> {
         } else {
             network.surface = surface_in(root, context).map(|terminal| network.include(terminal.shader));
             network.resolve_outputs();
+            if !is_material(root) {
+                network.surface = network.first_output().map(|output| output.node);
+            }
         }
         network.used = network.nodes.len();
         network
@@ -153,6 +159,14 @@ impl<'s> Network<'s> {
 
     pub fn outputs(&self) -> &[NetworkOutput<'s>] {
         &self.outputs
+    }
+
+    /// What feeds the first output of the root that a node feeds.
+    pub fn first_output(&self) -> Option<NodeOutput<'s>> {
+        self.outputs.iter().find_map(|output| match output.supply {
+            Supply::Output(feeding) => Some(feeding),
+            _ => None,
+        })
     }
 
     /// The shader that usdlook draws.

@@ -7,7 +7,8 @@ use usdlook_stage::{Prim, Property, Target, Targets, Time};
 
 use crate::connection::sources_through;
 use crate::{
-    Definition, Implementation, MaterialXNode, NodeId, NodeKind, Parameter, Source, Sources, TypeFit, ValueFault, input_name, inputs,
+    Definition, Implementation, MaterialXNode, NodeId, NodeKind, Parameter, Source, Sources, TypeFit, ValueFault,
+    input_name, inputs,
 };
 
 #[derive(Clone)]

@@ -171,6 +171,11 @@ impl Parameter {
         }
     }
 
+    /// `None` also where the geometry takes the place of any value.
+    pub fn usable_default(&self) -> Option<&TypedValue> {
+        if self.default_geomprop.is_some() { None } else { self.default.as_ref() }
+    }
+
     pub fn materialx_type(&self) -> Option<Type> {
         if let ParameterKind::MaterialX(ty) = self.kind { Some(ty) } else { None }
     }
@@ -191,8 +196,9 @@ impl Parameter {
 
     /// Whether a connection from a port of this type gives it something that it can use.
     pub fn can_read(&self, given: ValueType) -> bool {
-        let is_as_good = matches!(self.kind, ParameterKind::MaterialX(_) | ParameterKind::Mdl | ParameterKind::OpaqueMdl)
-            && self.fit(given) == TypeFit::Fits;
+        let is_as_good =
+            matches!(self.kind, ParameterKind::MaterialX(_) | ParameterKind::Mdl | ParameterKind::OpaqueMdl)
+                && self.fit(given) == TypeFit::Fits;
         is_as_good || have_same_form(given, self.ty)
     }
 

@@ -1,10 +1,11 @@
 //! The primvars that a material reads from the prims that it is bound to.
 
+use usdlook_diagnostic::Location;
 use usdlook_geom::uv_sets;
 use usdlook_sdf::{Scalar, Token, token};
 use usdlook_stage::{Prim, Property, Time};
 
-use crate::{Input, Network, Node, NodeKind, Supply};
+use crate::{Input, Network, Node, NodeId, NodeKind, Supply};
 
 /// A primvar that a node reads.
 #[derive(Clone, Copy)]
@@ -20,6 +21,12 @@ pub struct PrimvarRead<'s> {
     pub fallback_input: Option<&'static str>,
 }
 
+impl PrimvarRead<'_> {
+    pub fn location(&self) -> Location {
+        self.varname.map_or_else(|| self.node.location(), Property::location)
+    }
+}
+
 /// The name of the attribute that holds a primvar.
 pub fn primvar_attribute(name: Token) -> Token {
     Token::new(&format!("primvars:{name}"))
@@ -31,6 +38,27 @@ pub fn uv_set_name(index: i64) -> Token {
 }
 
 impl<'s> Network<'s> {
+    /// What these nodes read of a gprim by name.
+    pub fn primvar_reads(&self, nodes: &[NodeId]) -> Vec<PrimvarRead<'s>> {
+        let mut reads: Vec<_> = nodes.iter().filter_map(|&id| self.primvar_read(&self[id])).collect();
+        // The tangents of MaterialX and MDL follow the first set of texture coordinates, where there is one.
+        let needs_tangents =
+            |id: &&NodeId| matches!(self[**id].kind(), Some(NodeKind::MaterialX(_) | NodeKind::Mdl(Some(_))));
+        if let Some(&id) = nodes.iter().rfind(needs_tangents)
+            && !reads.iter().any(|read| read.name == uv_set_name(0))
+        {
+            let name = uv_set_name(0);
+            reads.push(PrimvarRead {
+                node: self[id].prim,
+                varname: None,
+                name,
+                has_fallback: true,
+                fallback_input: None,
+            });
+        }
+        reads
+    }
+
     /// `None` unless the node names a primvar, or reads texture coordinates by default.
     pub fn primvar_read(&self, node: &Node<'s>) -> Option<PrimvarRead<'s>> {
         let implicit = |name, has_fallback| {
@@ -65,7 +93,13 @@ impl<'s> Network<'s> {
             return None;
         }
         let has_fallback = node.input(fallback_input).is_some_and(|input| !input.sources.is_empty());
-        Some(PrimvarRead { node: node.prim, varname: input.holder(), name, has_fallback, fallback_input: Some(fallback_input) })
+        Some(PrimvarRead {
+            node: node.prim,
+            varname: input.holder(),
+            name,
+            has_fallback,
+            fallback_input: Some(fallback_input),
+        })
     }
 }
 
@@ -119,15 +153,10 @@ impl PrimvarUse {
 impl Network<'_> {
     /// What a surface of any render context reads, sorted.
     pub fn primvar_uses(&self) -> Vec<PrimvarUse> {
-        let mut uses = Vec::new();
-        for id in self.surface_nodes() {
-            if let Some(read) = self.primvar_read(&self[id]) {
-                uses.push(PrimvarUse::Named(primvar_attribute(read.name)));
-            }
-            // Their tangents follow the first set of texture coordinates.
-            if matches!(self[id].kind(), Some(NodeKind::MaterialX(_) | NodeKind::Mdl(Some(_)))) {
-                uses.push(PrimvarUse::Named(token!("primvars:st")));
-            }
+        let nodes = self.surface_nodes();
+        let named = |read: PrimvarRead| PrimvarUse::Named(primvar_attribute(read.name));
+        let mut uses: Vec<_> = self.primvar_reads(&nodes).into_iter().map(named).collect();
+        for id in nodes {
             let Some(NodeKind::Wesl { mesh_inputs, .. }) = self[id].kind() else { continue };
             if mesh_inputs.uv {
                 uses.push(PrimvarUse::UvSet(0));

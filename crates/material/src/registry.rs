@@ -45,6 +45,11 @@ impl Registry {
         &self.texture_aliases
     }
 
+    /// The nodes of UsdPreviewSurface's specification.
+    pub fn preview_nodes(&self) -> &[Definition] {
+        &self.preview_nodes
+    }
+
     /// A node of UsdPreviewSurface's specification, or of the standard library of MaterialX.
     pub fn by_id(&self, id: Token) -> Option<&Definition> {
         if let Some(&index) = self.preview_index_by_id.get(&id) {

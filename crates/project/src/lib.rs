@@ -15,6 +15,7 @@ mod error;
 pub mod git;
 pub mod inspection;
 pub mod json;
+pub mod node_reflection;
 pub mod output;
 mod paths;
 mod project;

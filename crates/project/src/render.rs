@@ -5,13 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use usdlook_diagnostic::Severity;
-use usdlook_material::is_material;
+use usdlook_material::{is_container, is_material, is_shader};
 use usdlook_render::glam::{Affine3A, Mat4, Vec2};
 pub use usdlook_render::{Background, Picture, PictureFormat, RenderError, Stats, ToneMap, wgpu};
 use usdlook_render::{Camera, ExtractOptions, Extraction, Fault, Frame, Gpu, Lens, camera_of};
-use usdlook_sdf::Token;
+use usdlook_sdf::{Token, token};
 use usdlook_shader::{Look, engine_field};
-use usdlook_stage::Stage;
+use usdlook_stage::{Prim, Stage};
 
 use crate::composition::composition_findings;
 use crate::selections::find_prim;
@@ -26,6 +26,8 @@ pub struct Options {
     pub time: Option<f64>,
     /// The purposes drawn besides `default`. Without any, `render`.
     pub purposes: Vec<String>,
+    /// The render context whose surface is drawn where a Material has one, such as `mtlx`, `mdl` or `universal`.
+    pub context: Option<String>,
     pub tone_map: ToneMap,
     pub background: Background,
     /// In stops, added to the camera's.
@@ -36,13 +38,14 @@ pub struct Options {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Subject {
-    /// The view of the scene's first camera, or the whole scene if it has none.
+    /// The view of the scene's first camera, or the whole scene if it has none. Of a MaterialX document, its materials
+    /// on balls.
     #[default]
     Scene,
     Camera(String),
     /// The scene, with this prim filling the picture.
     Prim(String),
-    /// A Material on a ball.
+    /// A Material on a ball; or what a Shader or a NodeGraph gives, as an unlit colour if that is no surface.
     Material(String),
 }
 
@@ -58,6 +61,8 @@ pub struct Shot {
     pub viewpoint: Viewpoint,
     /// All but the camera.
     pub frame: Frame,
+    /// Whether it shows preview balls, and no scene.
+    pub is_preview: bool,
 }
 
 /// Holds one scene on the GPU. What the next scene has in common with it is not uploaded or compiled again.
@@ -66,6 +71,14 @@ pub struct Renderer {
     pub backend: usdlook_render::Renderer,
     #[doc(hidden)]
     pub shot: Shot,
+}
+
+impl Options {
+    /// As USD spells it.
+    #[doc(hidden)]
+    pub fn render_context(&self) -> Option<Token> {
+        self.context.as_deref().map(|context| Token::new(if context == "universal" { "" } else { context }))
+    }
 }
 
 impl From<RenderError> for Error {
@@ -84,26 +97,35 @@ impl Shot {
         extraction.scene.light_if_dark(&camera);
         let frame =
             Frame { camera, tone_map, background, exposure: exposure + options.exposure, seconds: extraction.seconds };
-        Self { extraction, viewpoint, frame }
+        Self { extraction, viewpoint, frame, is_preview: false }
+    }
+
+    fn of_balls(extraction: Extraction, count: usize, options: &Options) -> Self {
+        let viewpoint = Viewpoint::Fixed(Extraction::ball_camera(count));
+        Self { is_preview: true, ..Self::new(extraction, viewpoint, 0.0, options) }
     }
 
     pub fn of_look(look: Look, options: &Options) -> Self {
         let mut extraction = Extraction::of_look(look);
         // With no stage to say otherwise, USD has 24 time codes a second.
         extraction.seconds = options.time.unwrap_or_default() as f32 / 24.0;
-        Self::new(extraction, Viewpoint::Fixed(Extraction::ball_camera()), 0.0, options)
+        Self::of_balls(extraction, 1, options)
     }
 
     pub fn of_stage(project: &Project, stage: &Stage, options: &Options) -> Result<Self, Error> {
-        let mut extract = ExtractOptions { time: options.time, ..ExtractOptions::default() };
+        let mut extract =
+            ExtractOptions { time: options.time, context: options.render_context(), ..ExtractOptions::default() };
         if !options.purposes.is_empty() {
             extract.purposes = options.purposes.iter().map(|purpose| Token::new(purpose)).collect();
         }
-        if let Subject::Material(path) = &options.subject {
-            let material = Some(find_prim(stage, path)?).filter(|prim| is_material(*prim));
-            let material = material.ok_or_else(|| Error::Usage(format!("`{path}` is not a Material")))?;
-            let extraction = Extraction::of_materials(stage, &[material], &project.library, &extract);
-            return Ok(Self::new(extraction, Viewpoint::Fixed(Extraction::ball_camera()), 0.0, options));
+        let on_balls = match &options.subject {
+            Subject::Material(name) => vec![find_shading_prim(stage, name)?],
+            Subject::Scene => contents_of_document(stage),
+            _ => Vec::new(),
+        };
+        if !on_balls.is_empty() {
+            let extraction = Extraction::of_materials(stage, &on_balls, &project.library, &extract);
+            return Ok(Self::of_balls(extraction, on_balls.len(), options));
         }
         let extraction = Extraction::of_stage(stage, &project.library, &extract);
         let through = |prim| camera_of(prim, extraction.time).map(|(camera, stops)| (Viewpoint::Fixed(camera), stops));
@@ -128,6 +150,47 @@ impl Shot {
     pub fn frame(&self, [width, height]: [u32; 2]) -> Frame {
         Frame { camera: camera_at(&self.extraction, self.viewpoint, width as f32 / height as f32), ..self.frame }
     }
+}
+
+fn is_shading(prim: Prim) -> bool {
+    is_shader(prim) || prim.is_a(token!("NodeGraph"))
+}
+
+/// By its path, or by a name that no other such prim has. A Material comes before a node of the same name.
+fn find_shading_prim<'s>(stage: &'s Stage, name: &str) -> Result<Prim<'s>, Error> {
+    let mut named = Vec::new();
+    if usdlook_sdf::is_identifier(name) {
+        named.extend(stage.pseudo_root().descendants().filter(|&prim| prim.name() == name && is_shading(prim)));
+    }
+    // A document shows each of its materials and nodes at several paths, of which the first will do.
+    let first = named.iter().copied().find(|&prim| is_material(prim)).or(named.first().copied());
+    let prim = match first {
+        Some(prim) if named.len() == 1 || is_document(stage) => prim,
+        _ => find_prim(stage, name)?,
+    };
+    if !is_shading(prim) {
+        return Err(Error::Usage(format!("`{name}` is not a Material, a NodeGraph or a Shader")));
+    }
+    Ok(prim)
+}
+
+fn is_document(stage: &Stage) -> bool {
+    stage.root_layer().asset.extension() == "mtlx"
+}
+
+/// The materials of a MaterialX document; without any, its graphs that have an output.
+fn contents_of_document(stage: &Stage) -> Vec<Prim<'_>> {
+    let Some(root) = stage.pseudo_root().child(token!("MaterialX")) else { return Vec::new() };
+    if !is_document(stage) {
+        return Vec::new();
+    }
+    if let Some(materials) = root.child(token!("Materials"))
+        && materials.children().len() > 0
+    {
+        return materials.children().collect();
+    }
+    let graphs = root.child(token!("NodeGraphs")).into_iter().flat_map(Prim::descendants);
+    graphs.filter(|&graph| is_container(graph) && !graph.properties_in("outputs:").is_empty()).collect()
 }
 
 /// The camera that a scene is seen through unless another is named, with its exposure in stops.

@@ -28,6 +28,7 @@ const FILES: &[(&str, &str)] = embed![
     "usdlook/view.wesl",
     "usdlook/internal/brdf.wesl",
     "usdlook/internal/lights.wesl",
+    "usdlook/internal/materialx.wesl",
     "usdlook/internal/preview.wesl",
     "bevy_pbr/forward_io.wesl",
     "bevy_pbr/mesh_bindings.wesl",

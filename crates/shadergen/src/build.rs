@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 use usdlook_material::{Breakage, BrokenMaterial, Network, Node, NodeId, NodeKind, NodeOutput, primvar_attribute};
-use usdlook_sdf::Path;
-use usdlook_shader::MAX_TEXTURES;
 use usdlook_stage::Time;
 
 use crate::graph::{ExprId, Graph, MappedNormal, Op, Opacity, Type};
+use crate::obstacle::check_texture_count;
+use crate::values::{self, Trial};
 
 /// The inputs of UsdPreviewSurface that shading takes as they are.
 const SHADING_INPUTS: [&str; 10] = [
@@ -21,13 +21,6 @@ const SHADING_INPUTS: [&str; 10] = [
     "ior",
     "occlusion",
 ];
-
-/// A value that stands in for what an attribute holds, as while a slider is dragged.
-#[derive(Clone, Copy)]
-pub struct Trial<'a> {
-    pub attribute: Path,
-    pub numbers: &'a [f64],
-}
 
 /// What a node computes.
 #[derive(Clone, Copy)]
@@ -46,7 +39,7 @@ struct Builder<'a, 's> {
 }
 
 impl Graph {
-    /// The graph of a network whose surface is a UsdPreviewSurface.
+    /// The graph of a network that has only UsdPreviewSurface and its nodes.
     pub fn of(network: &Network, time: Time, trial: Option<Trial>) -> Result<Self, BrokenMaterial> {
         let mut builder = Builder { network, time, trial, graph: Self::default(), computed: FxHashMap::default() };
         for id in network.drawn_nodes()? {
@@ -59,15 +52,12 @@ impl Graph {
                     builder.surface(node);
                     continue;
                 }
-                Some(NodeKind::Wesl { .. }) | None => {
+                Some(NodeKind::Wesl { .. } | NodeKind::MaterialX(_) | NodeKind::Mdl(_)) | None => {
                     let message = format!("`{}` is not one of the UsdPreviewSurface nodes", node.prim.name());
                     return Err(Breakage::MisplacedNode.at(node.prim.location(), message));
                 }
             };
-            if builder.graph.textures.len() > MAX_TEXTURES {
-                let message = format!("the surface samples more than the limit of {MAX_TEXTURES} different textures");
-                return Err(Breakage::Limit.at(node.prim.location(), message));
-            }
+            check_texture_count(builder.graph.textures.len(), node)?;
             builder.computed.insert(id, computed);
         }
         Ok(builder.graph)
@@ -75,16 +65,8 @@ impl Graph {
 }
 
 impl Builder<'_, '_> {
-    /// The value of an input that no node feeds.
     fn numbers(&self, node: &Node, name: &str) -> Vec<f64> {
-        let numbers = node.value(name, self.time).map(|value| value.doubles().into_owned()).unwrap_or_default();
-        if let Some(trial) = self.trial
-            && trial.numbers.len() == numbers.len()
-            && Some(trial.attribute) == node.value_path(name)
-        {
-            return trial.numbers.to_vec();
-        }
-        numbers
+        values::numbers(node, name, self.time, self.trial)
     }
 
     fn input(&mut self, node: &Node, name: &str) -> ExprId {

@@ -135,7 +135,7 @@ impl Type {
         self as usize
     }
 
-    fn field_type(self) -> FieldType {
+    pub(crate) fn field_type(self) -> FieldType {
         match self {
             Self::Float => FieldType::F32,
             Self::Vec2 => FieldType::Vec2,
@@ -211,21 +211,33 @@ impl Graph {
     /// Reads a primvar as the type of its fallback.
     pub(crate) fn primvar(&mut self, name: Token, fallback: ExprId) -> ExprId {
         let ty = self[fallback].ty;
-        let index = self.primvars.iter().position(|slot| slot.name == name).unwrap_or_else(|| {
-            self.primvars.push(PrimvarSlot { name, ty });
-            self.primvars.len() - 1
-        });
-        if ty.components() > self.primvars[index].ty.components() {
-            self.primvars[index].ty = ty;
-        }
+        let index = PrimvarSlot { name, ty }.add_to(&mut self.primvars);
         self.add(ty, Op::Primvar { primvar: PrimvarId(index), fallback })
     }
 
-    /// Equal textures share a slot.
     pub(crate) fn texture(&mut self, texture: Texture) -> TextureId {
-        TextureId(self.textures.iter().position(|known| *known == texture).unwrap_or_else(|| {
-            self.textures.push(texture);
-            self.textures.len() - 1
-        }))
+        TextureId(texture_slot(&mut self.textures, texture))
+    }
+}
+
+/// The place of a texture in a list, which it joins unless an equal one is there.
+pub(crate) fn texture_slot(textures: &mut Vec<Texture>, texture: Texture) -> usize {
+    textures.iter().position(|known| *known == texture).unwrap_or_else(|| {
+        textures.push(texture);
+        textures.len() - 1
+    })
+}
+
+impl PrimvarSlot {
+    /// Gives its place in a list, where a slot of its name is widened to its type.
+    pub(crate) fn add_to(self, slots: &mut Vec<Self>) -> usize {
+        let Some(index) = slots.iter().position(|slot| slot.name == self.name) else {
+            slots.push(self);
+            return slots.len() - 1;
+        };
+        if self.ty.components() > slots[index].ty.components() {
+            slots[index].ty = self.ty;
+        }
+        index
     }
 }

@@ -7,6 +7,9 @@ use usdlook_shader::{BUILTIN_PREFIX, Look, ParamValue, ShaderLibrary, Texture};
 use crate::graph::{Graph, Op, TextureId};
 use crate::wesl;
 
+/// The field that tells a shader which pass it draws, where passes share their text.
+pub(crate) const PASS_FIELD: &str = "pass_index";
+
 const VERTEX_STAGE: &str = include_str!("../shaders/corners.wesl");
 
 /// How a gprim hands the shader one primvar.
@@ -34,7 +37,9 @@ pub struct Program {
     pub values: BTreeMap<String, ParamValue>,
     /// By the name of the texture variable.
     pub textures: BTreeMap<String, Texture>,
-    reads_corners: bool,
+    pub(crate) reads_corners: bool,
+    /// What messages call its shaders.
+    pub(crate) name: &'static str,
 }
 
 impl Graph {
@@ -52,6 +57,7 @@ impl Graph {
             values,
             textures: self.textures.iter().enumerate().map(named).collect(),
             reads_corners: wesl::reads_corners(feeds),
+            name: "UsdPreviewSurface",
         }
     }
 }
@@ -61,12 +67,16 @@ impl Program {
     pub fn looks(&self, shaders: &ShaderLibrary) -> Vec<Look> {
         let load = |name: &str, text: &str| shaders.load_text(format!("{BUILTIN_PREFIX}{name}.wesl"), text);
         let vertex = self.reads_corners.then(|| load("corners", VERTEX_STAGE));
-        let look = |text: &String| Look {
-            vertex: vertex.clone(),
-            values: self.values.clone(),
-            textures: self.textures.clone(),
-            ..Look::new(load("UsdPreviewSurface", text))
-        };
-        self.passes.iter().map(look).collect()
+        let mut looks = Vec::new();
+        for (index, text) in self.passes.iter().enumerate() {
+            let look = Look {
+                vertex: vertex.clone(),
+                values: self.values.clone(),
+                textures: self.textures.clone(),
+                ..Look::new(load(self.name, text))
+            };
+            looks.push(look.with_value(PASS_FIELD, ParamValue::I32(index as i32)));
+        }
+        looks
     }
 }

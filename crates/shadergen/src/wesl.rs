@@ -6,7 +6,7 @@ use crate::Feed;
 use crate::graph::{Expr, ExprId, Graph, MappedNormal, Op, Opacity, TextureId, Type};
 
 /// Where opacity is mapped, texels this opaque are drawn solid, so that they hide each other and cast shadows.
-const SOLID: f32 = 0.99;
+pub(crate) const SOLID: f32 = 0.99;
 
 const IMPORTS: &str = "import usdlook::internal::preview::{
     Preview, bumped, corner_primvar, inside, instance_primvar, shade_preview, transform_2d,
@@ -56,18 +56,24 @@ fn shader(graph: &Graph, feeds: &[Feed], pass: &Pass) -> String {
     }
     lines.push(IMPORTS.into());
     lines.extend(declarations(graph));
-    lines.push("@fragment\nfn fragment(".into());
-    lines.push("    in: usdlook::vertex::VertexOutput,\n    @builtin(front_facing) front_facing: bool,".into());
-    if reads_corners(feeds) {
-        lines.extend(CORNER_ARGUMENTS.map(|argument| format!("    {argument},")));
-    }
-    lines.push(") -> @location(0) vec4f {".into());
+    lines.extend(entry_point(feeds));
     for (id, expr) in graph.exprs() {
         lines.push(format!("    let {id} = {};", expression(graph, feeds, id, expr)));
     }
     lines.extend(shading(graph, pass).into_iter().map(|statement| format!("    {statement}")));
     lines.push("}\n".into());
     lines.join("\n")
+}
+
+/// The lines that open the fragment function.
+pub(crate) fn entry_point(feeds: &[Feed]) -> Vec<String> {
+    let mut lines = vec!["@fragment\nfn fragment(".to_owned()];
+    lines.push("    in: usdlook::vertex::VertexOutput,\n    @builtin(front_facing) front_facing: bool,".into());
+    if reads_corners(feeds) {
+        lines.extend(CORNER_ARGUMENTS.map(|argument| format!("    {argument},")));
+    }
+    lines.push(") -> @location(0) vec4f {".into());
+    lines
 }
 
 fn declarations(graph: &Graph) -> Vec<String> {
@@ -109,7 +115,7 @@ fn expression(graph: &Graph, feeds: &[Feed], id: ExprId, Expr { ty, op }: Expr) 
 }
 
 /// A primvar as a `vec4f`; `None` where the gprim lacks it.
-fn fed_value(feeds: &[Feed], slot: usize) -> Option<String> {
+pub(crate) fn fed_value(feeds: &[Feed], slot: usize) -> Option<String> {
     Some(match feeds.get(slot)? {
         Feed::Absent => return None,
         Feed::Uv => "vec4f(in.uv, 0.0, 0.0)".into(),
@@ -125,7 +131,7 @@ fn fed_value(feeds: &[Feed], slot: usize) -> Option<String> {
     })
 }
 
-fn convert(value: &str, from: Type, to: Type) -> String {
+pub(crate) fn convert(value: &str, from: Type, to: Type) -> String {
     let (given, wanted) = (from.components(), to.components());
     if given == wanted {
         value.to_owned()

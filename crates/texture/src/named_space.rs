@@ -44,7 +44,12 @@ const SPACES: [Space; 17] = [
         Curve::Linear,
         REC_709,
     ),
-    space(&["none", "raw", "Raw", "data", "identity", "unknown"], &["Utility - Raw", "Non-Color"], Curve::Linear, REC_709),
+    space(
+        &["none", "raw", "Raw", "data", "identity", "unknown"],
+        &["Utility - Raw", "Non-Color"],
+        Curve::Linear,
+        REC_709,
+    ),
     space(
         &["srgb_texture", "srgb_rec709_scene"],
         &["srgb_tx", "sRGB", "sRGB - Texture", "Utility - sRGB - Texture", "sRGB Encoded Rec.709 (sRGB)"],
@@ -53,7 +58,12 @@ const SPACES: [Space; 17] = [
     ),
     space(&["g18_rec709", "g18_rec709_scene", "gamma18"], &["Gamma 1.8 Encoded Rec.709"], Curve::Gamma(1.8), REC_709),
     space(&["g22_rec709", "g22_rec709_scene", "gamma22"], &["Gamma 2.2 Encoded Rec.709"], Curve::Gamma(2.2), REC_709),
-    space(&["rec709_display", "g24_rec709_scene", "gamma24"], &["Gamma 2.4 Encoded Rec.709"], Curve::Gamma(2.4), REC_709),
+    space(
+        &["rec709_display", "g24_rec709_scene", "gamma24"],
+        &["Gamma 2.4 Encoded Rec.709"],
+        Curve::Gamma(2.4),
+        REC_709,
+    ),
     space(&["acescg", "lin_ap1", "lin_ap1_scene"], &["ACEScg", "ACES - ACEScg"], Curve::Linear, AP1),
     space(&["g18_ap1"], &[], Curve::Gamma(1.8), AP1),
     space(&["g22_ap1", "g22_ap1_scene"], &["Gamma 2.2 Encoded AP1"], Curve::Gamma(2.2), AP1),

@@ -48,7 +48,7 @@ enum Command {
     Check(check::Args),
     /// Show which material a prim has and why, and where each value comes from
     Inspect(inspect::Args),
-    /// Print a shader's parameters
+    /// Print the parameters of a shader or a node
     Reflect(reflect::Args),
     /// Draw a scene, or a shader or Material on a ball, to a PNG or EXR file
     #[cfg(feature = "render")]

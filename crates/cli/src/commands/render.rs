@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use usdlook_diagnostic::Severity;
+use usdlook_material::context_surface;
 use usdlook_project::composition::composition_findings;
 use usdlook_project::output::write_output;
 use usdlook_project::render::{
@@ -19,7 +20,7 @@ const BALL_WIDTH: u32 = 512;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A USD file, or a shader to draw on a ball
+    /// A USD file, or a MaterialX document or a shader to draw on a ball
     scene: PathBuf,
     /// The picture to write: `.png` or `.exr`
     #[arg(short, long, value_name = "OUT")]
@@ -30,9 +31,12 @@ pub(crate) struct Args {
     /// Fill the picture with this prim; `/` is everything
     #[arg(long, value_name = "PRIM", group = "subject")]
     frame: Option<String>,
-    /// Draw this Material on a ball
-    #[arg(long, value_name = "PRIM", group = "subject")]
+    /// Draw this Material on a ball, or what this Shader or NodeGraph gives; by its path or its name
+    #[arg(long, visible_alias = "node", value_name = "PRIM", group = "subject")]
     material: Option<String>,
+    /// Prefer the surfaces of this render context, such as `mtlx`, `mdl` or `universal`
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
     /// In pixels [default: 1280 wide, in the shape of the camera]
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<[u32; 2]>,
@@ -102,6 +106,7 @@ impl Args {
         let mut options = Options::default();
         options.subject = named.into_iter().find_map(|(prim, subject)| prim.clone().map(subject)).unwrap_or_default();
         options.time = self.time;
+        options.context = self.context.clone();
         options.purposes = self.purpose.clone();
         options.tone_map = match (self.tonemap, format) {
             (Some(ToneMapName::Neutral), _) | (None, PictureFormat::Png) => ToneMap::Neutral,
@@ -116,6 +121,11 @@ impl Args {
         if !is_shader_file(&self.scene) {
             let (project, stage) = global.open(&self.scene)?;
             let shot = Shot::of_stage(&project, &stage, options)?;
+            if let (Some(name), Some(context)) = (&self.context, options.render_context())
+                && !stage.pseudo_root().descendants().any(|prim| context_surface(prim, context).is_some())
+            {
+                terminal::note(format!("warning: no Material of the scene has a surface for the context `{name}`"));
+            }
             return Ok((project, shot, composition_findings(&stage)));
         }
         if options.subject != Subject::Scene {
@@ -130,7 +140,7 @@ impl Args {
 
     fn size(&self, shot: &Shot) -> [u32; 2] {
         self.size.unwrap_or(match shot.viewpoint {
-            _ if self.material.is_some() || is_shader_file(&self.scene) => [BALL_WIDTH; 2],
+            Viewpoint::Fixed(camera) if shot.is_preview && camera.aspect() == 1.0 => [BALL_WIDTH; 2],
             Viewpoint::Fixed(camera) => [WIDTH, ((WIDTH as f32 / camera.aspect()).round() as u32).clamp(1, 4 * WIDTH)],
             Viewpoint::Framing(_) => [WIDTH, WIDTH * 9 / 16],
         })

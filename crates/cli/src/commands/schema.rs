@@ -24,6 +24,8 @@ enum Described {
     Inspection,
     /// The output of `reflect --format json`
     Reflection,
+    /// The same, for the id of a node
+    Node,
     /// One line of `dump`
     Dump,
     /// The input of `apply`
@@ -48,6 +50,7 @@ impl Described {
             Self::Baseline => schema_for!(usdlook_project::check::Baseline),
             Self::Inspection => schema_for!(usdlook_project::inspection::Inspection),
             Self::Reflection => schema_for!(usdlook_project::reflection::Reflection),
+            Self::Node => schema_for!(usdlook_project::node_reflection::NodeReflection),
             Self::Dump => schema_for!(super::dump::DumpedPrim),
             Self::Ops => schema_for!(crate::Ops),
             Self::Edited => schema_for!(crate::Edited),

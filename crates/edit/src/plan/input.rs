@@ -94,8 +94,19 @@ impl<'s> Planner<'s> {
         Input { owner: interface.prim, name: interface.name(), authored: Some(interface), parameters }
     }
 
+    /// The surface that is drawn, unless only that of another render context has such an input.
+    fn surface_that_takes(&self, prim: Prim<'s>, name: &str) -> Result<Prim<'s>> {
+        let drawn = surface_of(prim)?;
+        let takes = |shader: Prim<'s>| self.scene.library().definition(shader).map(|own| own.parameter(name).is_some());
+        if is_shader(prim) || takes(drawn) != Some(false) {
+            return Ok(drawn);
+        }
+        let mut others = surface_outputs(material_of(prim)?).filter_map(Terminal::of).map(|terminal| terminal.shader);
+        Ok(others.find(|&other| takes(other) == Some(true)).unwrap_or(drawn))
+    }
+
     fn shader_input(&self, prim: Prim<'s>, name: &str, known_only: bool) -> Result<Input<'s>> {
-        let owner = surface_of(prim)?;
+        let owner = self.surface_that_takes(prim, name)?;
         let node = Node::of(owner, self.scene.library());
         if let Some(parameter) = node.definition.and_then(|definition| definition.parameter(name)) {
             let authored = node.input(&parameter.name).map(|input| input.attribute);

@@ -68,7 +68,8 @@ fn name<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
         return;
     }
     let message = format!("`{}` is not a colour space of MaterialX or USD", named.name);
-    let finding = Finding { path: Some(holder.prim.path()), ..RULE.finding(Diagnostic::new(named.location.clone(), message)) };
+    let finding =
+        Finding { path: Some(holder.prim.path()), ..RULE.finding(Diagnostic::new(named.location.clone(), message)) };
     let meant = named.space().map(NamedSpace::name).or_else(|| nearest(&named.name, NamedSpace::standard_names()));
     context.report(finding.label("renderers that lack it convert nothing").suggest(meant));
 }
@@ -80,7 +81,8 @@ fn takes_data(name: &str) -> bool {
 }
 
 fn materialx_image<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
-    let is_shading = input.definition.only_output().and_then(|port| port.materialx_type).is_some_and(|ty| !ty.has_value());
+    let is_shading =
+        input.definition.only_output().and_then(|port| port.materialx_type).is_some_and(|ty| !ty.has_value());
     if !is_shading {
         return;
     }
@@ -102,6 +104,7 @@ fn materialx_image<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
         && context.header_of(image).is_some_and(|header| header.is_srgb(ColorSpace::Auto))
     {
         let finding = RULE.at_value(file, "this colour texture names no colour space, so it is read as linear");
-        context.report(finding.with_severity(Severity::Info).note(note).help("give it the colour space `srgb_texture`"));
+        context
+            .report(finding.with_severity(Severity::Info).note(note).help("give it the colour space `srgb_texture`"));
     }
 }

@@ -32,7 +32,9 @@ fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
     // Nodes of other languages have conversions and opaque types of their own.
     let source_is_known = connection.source_node.is_some() || !is_shader(source.prim);
     let fits = match connection.parameter {
-        Some(parameter) if parameter.kind != ParameterKind::Specified && parameter.can_vary() && !source_is_known => true,
+        Some(parameter) if parameter.kind != ParameterKind::Specified && parameter.can_vary() && !source_is_known => {
+            true
+        }
         Some(parameter) => parameter.can_read(given),
         None => is_shader(sink.prim) || !source_is_known || have_same_form(given, wanted),
     };

@@ -35,7 +35,7 @@ fn is_material_opinion(context: &Context, name: Token, owner_type: Token, owner:
     };
     let is_standard = || {
         let Some(input) = name.strip_prefix("inputs:") else { return false };
-        context.library().registry().named().iter().any(|node| node.parameter(input).is_some())
+        context.library().registry().preview_nodes().iter().any(|node| node.parameter(input).is_some())
     };
     let on_shading_prim = || match owner_type.as_str() {
         "" => name.starts_with("info:") || owner.ancestors().any(tells) || is_standard(),

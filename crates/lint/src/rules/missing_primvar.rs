@@ -81,7 +81,9 @@ fn check<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
         };
         context.report(match (meant, reader.fallback_input) {
             (Some(meant), _) => finding.help(format!("the mesh has `primvars:{meant}`; rename it, or read that")),
-            (None, Some(fallback)) => finding.help(format!("add the primvar, or give the reader an `inputs:{fallback}`")),
+            (None, Some(fallback)) => {
+                finding.help(format!("add the primvar, or give the reader an `inputs:{fallback}`"))
+            }
             (None, None) => finding.help(format!("add `texCoord2f[] {name}`")),
         });
     }

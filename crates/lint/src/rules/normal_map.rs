@@ -35,7 +35,8 @@ A constant normal of `(0, 0, 0)` has no direction, and shades black in some rend
 
 /// Whether the input is a normal in tangent space.
 fn is_normal(input: &NodeInput) -> bool {
-    input.name() == "normal" && matches!(input.definition.name.as_str(), "UsdPreviewSurface" | "ND_UsdPreviewSurface_surfaceshader")
+    input.name() == "normal"
+        && matches!(input.definition.name.as_str(), "UsdPreviewSurface" | "ND_UsdPreviewSurface_surfaceshader")
 }
 
 /// Whether the texel (0.5, 0.5, 1) still points along z.
@@ -73,7 +74,8 @@ fn texture<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
 }
 
 fn materialx<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
-    let is_decoded_here = input.name() == "in" && input.node.materialx().is_some_and(|node| node.category() == "normalmap");
+    let is_decoded_here =
+        input.name() == "in" && input.node.materialx().is_some_and(|node| node.category() == "normalmap");
     let is_in_world = input.parameter.is_some_and(|parameter| parameter.default_geomprop == Some(token!("Nworld")));
     if !is_decoded_here && !is_in_world && !is_normal(input) {
         return;
@@ -93,8 +95,10 @@ fn materialx<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
         _ => is_decoded_here,
     };
     if let (false, Some(&target)) = (is_remapped, input.connections.first()) {
-        let message = format!("`{}` reads a {bits}-bit normal map that is not remapped to -1..1", input.attribute.name());
-        let help = if is_in_world { "put an `ND_normalmap_float` between them" } else { "scale it by 2, and subtract 1" };
+        let message =
+            format!("`{}` reads a {bits}-bit normal map that is not remapped to -1..1", input.attribute.name());
+        let help =
+            if is_in_world { "put an `ND_normalmap_float` between them" } else { "scale it by 2, and subtract 1" };
         context.report(RULE.at_target(input.attribute.prim, target, message).label("tilts every normal").help(help));
     }
 }

@@ -43,7 +43,7 @@ fn read_by_material<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
             && let Some(finding) = fault(context, gprim, primvar, fit)
             && !surface.is_covered()
         {
-            context.report(finding.related(read.reader.varname.location(), "read by the material"));
+            context.report(finding.related(read.reader.location(), "read by the material"));
         }
     }
     if surface.needs.wesl.is_some() {

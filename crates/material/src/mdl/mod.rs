@@ -6,9 +6,10 @@ mod tokens;
 
 use std::sync::OnceLock;
 
+use usdlook_asset::decode_text;
 use usdlook_diagnostic::{SourceFile, nearest};
 use usdlook_sdf::{Text, token};
-use usdlook_stage::{Asset, Property, SharedMap, Time, decode_text};
+use usdlook_stage::{Asset, Property, SharedMap, Time};
 
 pub use self::omni::OmniSurface;
 use self::signature::Module;
@@ -27,7 +28,11 @@ pub enum MdlFault<'s> {
     MisspeltModule(OmniSurface),
     NoSubIdentifier,
     /// The module exports nothing by the name that `attribute` holds.
-    NotExported { attribute: Property<'s>, name: Text, meant: Option<String> },
+    NotExported {
+        attribute: Property<'s>,
+        name: Text,
+        meant: Option<String>,
+    },
 }
 
 /// The modules that have been read.
@@ -37,6 +42,12 @@ pub(crate) struct Modules {
     index_by_asset: SharedMap<Asset, Option<usize>>,
     read: boxcar::Vec<Module>,
     omni: [OnceLock<Definition>; OmniSurface::ALL.len()],
+}
+
+impl Modules {
+    pub(crate) fn omni(&self, surface: OmniSurface) -> &Definition {
+        self.omni[surface as usize].get_or_init(|| surface.definition())
+    }
 }
 
 impl Library {
@@ -64,7 +75,7 @@ impl Library {
         if let Some(surface) = omni
             && surface.name() == bare_name
         {
-            return Ok(Some(self.modules.omni[surface as usize].get_or_init(|| surface.definition())));
+            return Ok(Some(self.modules.omni(surface)));
         }
         let meant = match (module, omni) {
             (Some(module), _) => match module.export(bare_name) {

@@ -140,7 +140,7 @@ const GLASS_OPACITY: Group = (
 );
 
 impl OmniSurface {
-    pub(super) const ALL: [Self; 2] = [Self::Pbr, Self::Glass];
+    pub(crate) const ALL: [Self; 2] = [Self::Pbr, Self::Glass];
 
     /// The name of the material.
     pub fn name(self) -> &'static str {
@@ -159,9 +159,15 @@ impl OmniSurface {
             Self::Pbr => {
                 &[ALBEDO, REFLECTIVITY, OCCLUSION, EMISSION, OPACITY, NORMAL, PLACEMENT, DETAIL_PLACEMENT, ROUND_EDGES]
             }
-            Self::Glass => {
-                &[GLASS_COLOR, GLASS_ROUGHNESS, GLASS_REFRACTION, GLASS_REFLECTION, GLASS_NORMAL, GLASS_OPACITY, PLACEMENT]
-            }
+            Self::Glass => &[
+                GLASS_COLOR,
+                GLASS_ROUGHNESS,
+                GLASS_REFRACTION,
+                GLASS_REFLECTION,
+                GLASS_NORMAL,
+                GLASS_OPACITY,
+                PLACEMENT,
+            ],
         };
         let mut parameters = Vec::new();
         for &(heading, rows) in groups {

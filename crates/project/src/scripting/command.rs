@@ -162,8 +162,10 @@ pub struct Picture {
     pub camera: Option<String>,
     /// The prim that is to fill the picture.
     pub frame: Option<String>,
-    /// The Material to draw on a ball.
+    /// The Material, NodeGraph or Shader to draw on a ball.
     pub material: Option<String>,
+    /// The render context whose surfaces are preferred, such as `mtlx`.
+    pub context: Option<String>,
     pub time: Option<f64>,
 }
 

@@ -17,7 +17,7 @@ const SIZE: [u32; 2] = [1280, 720];
 impl Runner {
     pub(super) fn render(
         &mut self,
-        Picture { output, size, camera, frame, material, time }: Picture,
+        Picture { output, size, camera, frame, material, context, time }: Picture,
     ) -> Result<Answer, Error> {
         let format = picture_format(&output)?;
         let mut subjects = [camera.map(Subject::Camera), frame.map(Subject::Prim), material.map(Subject::Material)]
@@ -31,7 +31,8 @@ impl Runner {
         let (mut project, stage, runtime) =
             (self.editor.project(), self.editor.session.scene().stage(), &self.editor.session.runtime);
         stage.populate().map_err(|limit| Error::input(limit.to_string()))?;
-        let mut shot = Shot::of_stage(&project, stage, &Options { subject, time, tone_map, ..Options::default() })?;
+        let mut shot =
+            Shot::of_stage(&project, stage, &Options { subject, time, context, tone_map, ..Options::default() })?;
         apply_runtime(runtime, stage, &mut shot.extraction);
         for (name, numbers) in runtime.engine_values() {
             project.set_engine_value(name, numbers);

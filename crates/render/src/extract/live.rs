@@ -3,7 +3,7 @@
 use usdlook_material::{Library, Network};
 use usdlook_sdf::Path;
 use usdlook_shader::{Field, Look, ParamValue};
-use usdlook_shadergen::{Graph, Trial};
+use usdlook_shadergen::{Generator, Trial};
 use usdlook_stage::{Prim, Time};
 
 use super::Extraction;
@@ -28,7 +28,7 @@ impl Extraction {
         self.change_looks(renderer, material, |_, look| look.clone().with_value(name, value))
     }
 
-    /// As [`Self::set_live`], for the attribute that supplies an input of a UsdPreviewSurface network, or would if it
+    /// As [`Self::set_live`], for the attribute that supplies an input of any other network, or would if it
     /// were authored. A value that calls for other code, such as the first opacity below 1, takes a new pipeline.
     pub fn set_live_input(
         &mut self,
@@ -38,14 +38,16 @@ impl Extraction {
         attribute: Path,
         numbers: &[f64],
     ) -> Result<(), RenderError> {
-        let network = Network::new(material, library);
-        let Ok(graph) = Graph::of(&network, Time::At(self.time), Some(Trial { attribute, numbers })) else {
+        let network = Network::in_context(material, library, self.context);
+        let Ok(shading) =
+            Generator::default().shading(&network, Time::At(self.time), Some(Trial { attribute, numbers }))
+        else {
             return Ok(());
         };
         let generated = std::mem::take(&mut self.generated);
         let shown = self.change_looks(renderer, material.path(), |index, look| {
             let Some(Some(origin)) = generated.get(index) else { return look.clone() };
-            let passes = graph.program(&origin.feeds).looks(library.shaders());
+            let passes = shading.program(&origin.feeds).looks(library.shaders());
             // Where there are fewer passes than there were, the last is drawn again.
             passes.get(origin.pass).or(passes.last()).unwrap_or(look).clone()
         });

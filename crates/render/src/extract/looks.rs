@@ -8,7 +8,7 @@ use usdlook_geom::{Channels, GeomError};
 use usdlook_material::{Binding, BrokenMaterial, Definition, Library, Network, driven_ports, is_physics_only};
 use usdlook_sdf::{Path, Token};
 use usdlook_shader::{Look, ParamValue};
-use usdlook_shadergen::{Feed, Graph};
+use usdlook_shadergen::{Feed, Generator, Graph, Shading};
 use usdlook_stage::{Prim, Time};
 
 use super::feeds::{Feeder, feeds_on_ball};
@@ -22,7 +22,7 @@ struct Template<'a> {
 
 enum Surface<'a> {
     Wesl(Look, &'a Definition),
-    Generated(Graph),
+    Generated(Shading),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -52,6 +52,8 @@ type Passes = Vec<Option<usize>>;
 pub(super) struct Looks<'a> {
     library: &'a Library,
     time: Time,
+    context: Option<Token>,
+    generator: Generator,
     /// `None` for a broken Material.
     templates: FxHashMap<TemplateKey, Option<Rc<Template<'a>>>>,
     made: FxHashMap<(TemplateKey, Variation), Passes>,
@@ -60,10 +62,12 @@ pub(super) struct Looks<'a> {
 }
 
 impl<'a> Looks<'a> {
-    pub(super) fn new(library: &'a Library, time: Time) -> Self {
+    pub(super) fn new(library: &'a Library, time: Time, context: Option<Token>) -> Self {
         Self {
             library,
             time,
+            context,
+            generator: Generator::default(),
             templates: FxHashMap::default(),
             made: FxHashMap::default(),
             looks: Vec::new(),
@@ -101,9 +105,9 @@ impl<'a> Looks<'a> {
                 let ports = self.port_values(gprim, definition);
                 (self.with_ports(key, look, &template.source, ports), feeder.conventional_channels())
             }
-            Surface::Generated(graph) => {
-                let (feeds, channels) = feeder.feeds(graph.primvars())?;
-                (self.with_feeds(key, graph, &template.source, feeds), channels)
+            Surface::Generated(shading) => {
+                let (feeds, channels) = feeder.feeds(shading.primvars())?;
+                (self.with_feeds(key, shading, &template.source, feeds), channels)
             }
         })
     }
@@ -116,7 +120,9 @@ impl<'a> Looks<'a> {
         let Some(template) = self.template(key, material) else { return vec![None] };
         match &template.surface {
             Surface::Wesl(look, _) => self.with_ports(key, look, &template.source, Vec::new()),
-            Surface::Generated(graph) => self.with_feeds(key, graph, &template.source, feeds_on_ball(graph.primvars())),
+            Surface::Generated(shading) => {
+                self.with_feeds(key, shading, &template.source, feeds_on_ball(shading.primvars()))
+            }
         }
     }
 
@@ -138,10 +144,10 @@ impl<'a> Looks<'a> {
         made.clone()
     }
 
-    fn with_feeds(&mut self, key: TemplateKey, graph: &Graph, source: &Source, feeds: Vec<Feed>) -> Passes {
+    fn with_feeds(&mut self, key: TemplateKey, shading: &Shading, source: &Source, feeds: Vec<Feed>) -> Passes {
         let made = self.made.entry((key, Variation::Feeds(feeds.clone()))).or_insert_with(|| {
             let first = self.looks.len();
-            for (pass, look) in graph.program(&feeds).looks(self.library.shaders()).into_iter().enumerate() {
+            for (pass, look) in shading.program(&feeds).looks(self.library.shaders()).into_iter().enumerate() {
                 self.looks.push((look, source.clone(), Some(Generated { feeds: feeds.clone(), pass })));
             }
             (first..self.looks.len()).map(Some).collect()
@@ -157,7 +163,7 @@ impl<'a> Looks<'a> {
         let made = match key {
             TemplateKey::Material(_) => self.read_material(prim),
             TemplateKey::Unbound { is_translucent } => Ok(Template {
-                surface: Surface::Generated(Graph::unbound(is_translucent)),
+                surface: Surface::Generated(Graph::unbound(is_translucent).into()),
                 source: Source { prim: Path::root(), location: prim.location() },
             }),
         };
@@ -173,7 +179,7 @@ impl<'a> Looks<'a> {
     }
 
     fn read_material(&mut self, material: Prim<'a>) -> Result<Template<'a>, BrokenMaterial> {
-        let network = Network::new(material, self.library);
+        let network = Network::in_context(material, self.library, self.context);
         let drawn = network.drawn_nodes()?;
         let mut dropped: Vec<Diagnostic> = Vec::new();
         let shader = &network[drawn[drawn.len() - 1]];
@@ -183,7 +189,7 @@ impl<'a> Looks<'a> {
                 dropped.extend(look.shaders().flat_map(|shader| shader.zeroed_inputs()).cloned());
                 Surface::Wesl(look, definition)
             }
-            _ => Surface::Generated(Graph::of(&network, self.time, None)?),
+            _ => Surface::Generated(self.generator.shading(&network, self.time, None)?),
         };
         for &id in &drawn {
             dropped.extend(network[id].dropped_inputs(self.time));

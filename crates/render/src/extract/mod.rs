@@ -13,7 +13,7 @@ mod walk;
 use std::sync::Arc;
 
 pub use camera::camera_of;
-use glam::{Affine3A, Mat3, Vec3};
+use glam::{Affine3A, Mat3, Vec2, Vec3};
 use looks::{Generated, Looks};
 use usdlook_diagnostic::{Diagnostic, Location, Severity};
 use usdlook_geom::GeomError;
@@ -30,6 +30,8 @@ pub struct ExtractOptions {
     pub time: Option<f64>,
     /// Drawn besides `default`.
     pub purposes: Vec<Token>,
+    /// The render context whose surface is drawn, where a Material has one.
+    pub context: Option<Token>,
 }
 
 /// Something that keeps a part of a scene from being drawn as it is meant.
@@ -63,6 +65,7 @@ pub struct Extraction {
     /// The time that was extracted, in time codes and in seconds.
     pub time: f64,
     pub seconds: f32,
+    pub context: Option<Token>,
     dome: Option<Source>,
     /// For each look, how it was generated; `None` for that of a WESL shader.
     generated: Vec<Option<Generated>>,
@@ -70,7 +73,7 @@ pub struct Extraction {
 
 impl Default for ExtractOptions {
     fn default() -> Self {
-        Self { time: None, purposes: vec![token!("render")] }
+        Self { time: None, purposes: vec![token!("render")], context: None }
     }
 }
 
@@ -108,6 +111,12 @@ impl Source {
     }
 }
 
+const BALL_SPACING: f32 = 2.5;
+
+fn ball_columns(count: usize) -> usize {
+    (count as f32).sqrt().ceil() as usize
+}
+
 /// The poles go up and down, and the seam to the back.
 fn ball() -> Arc<Mesh> {
     Arc::new(Shape::Sphere { radius: 1.0 }.mesh_along(Mat3::from_cols(Vec3::Z, Vec3::X, Vec3::Y)))
@@ -117,7 +126,12 @@ impl Extraction {
     fn start(stage: &Stage, options: &ExtractOptions) -> Self {
         let root = stage.root_layer();
         let time = options.time.or(root.number_field(token!("startTimeCode"))).unwrap_or(0.0);
-        Self { time, seconds: (time / root.time_codes_per_second()) as f32, ..Self::default() }
+        Self {
+            time,
+            seconds: (time / root.time_codes_per_second()) as f32,
+            context: options.context,
+            ..Self::default()
+        }
     }
 
     pub fn of_stage(stage: &Stage, library: &Library, options: &ExtractOptions) -> Self {
@@ -126,21 +140,20 @@ impl Extraction {
             extraction.scene.up = Vec3::Z;
         }
         let time = Time::At(extraction.time);
-        let mut looks = Looks::new(library, time);
+        let mut looks = Looks::new(library, time, options.context);
         let gprims = walk::walk(stage, &options.purposes, &mut looks, &mut extraction);
         gprim::build(&gprims, time, &mut extraction);
         looks.finish(&mut extraction);
         extraction
     }
 
-    /// Each Material on a preview ball, in rows from the origin.
+    /// Each Material, NodeGraph or Shader on a preview ball, in rows from the origin.
     pub fn of_materials(stage: &Stage, materials: &[Prim], library: &Library, options: &ExtractOptions) -> Self {
-        const SPACING: f32 = 2.5;
         let mut extraction = Self::start(stage, options);
-        let mut looks = Looks::new(library, Time::At(extraction.time));
-        let (ball, columns) = (ball(), (materials.len() as f32).sqrt().ceil() as usize);
+        let mut looks = Looks::new(library, Time::At(extraction.time), options.context);
+        let (ball, columns) = (ball(), ball_columns(materials.len()));
         for (index, &material) in materials.iter().enumerate() {
-            let place = Vec3::new((index % columns) as f32, -((index / columns) as f32), 0.0) * SPACING;
+            let place = Vec3::new((index % columns) as f32, -((index / columns) as f32), 0.0) * BALL_SPACING;
             for look in looks.on_ball(material) {
                 extraction.add_ball(&ball, place, look, Source::of(material));
             }
@@ -164,9 +177,23 @@ impl Extraction {
         self.objects.push(source);
     }
 
-    /// The camera of [`Self::of_materials`] and [`Self::of_look`], which the first ball nearly fills.
-    pub fn ball_camera() -> Camera {
+    /// The camera of [`Self::of_materials`] and [`Self::of_look`], which so many balls nearly fill.
+    pub fn ball_camera(count: usize) -> Camera {
         let camera = Camera::framing(Default::default(), Vec3::Y, 1.0);
+        if count > 1 {
+            let columns = ball_columns(count);
+            let [width, height] = [columns, count.div_ceil(columns)].map(|balls| balls as f32 * BALL_SPACING);
+            let centre = Vec3::new(width - BALL_SPACING, BALL_SPACING - height, 0.0) / 2.0;
+            // From far off, so that the balls at the rim stay round.
+            let distance = 4.0 * width;
+            return Camera {
+                transform: Affine3A::from_translation(centre + Vec3::Z * distance),
+                half_size: Vec2::new(width, height) / (2.0 * distance),
+                near: distance / 2.0,
+                far: distance * 2.0,
+                ..camera
+            };
+        }
         let translation = camera.transform.matrix3.z_axis * 4.0;
         Camera { transform: Affine3A { translation, ..camera.transform }, ..camera }
     }

@@ -1,5 +1,7 @@
 import package::internal::brdf::{PI, fresnel, specular_lobe};
-import package::internal::lights::{HAS_DOME, environment_radiance, incident, lights, lobe_reflectance, sun_shadow};
+import package::internal::lights::{
+    HAS_DOME, environment_radiance, incident, light_blur, lights, lobe_reflectance, sun_shadow,
+};
 import package::vertex::VertexOutput;
 import package::view::view_direction;
 
@@ -79,8 +81,7 @@ fn shade(surface: Surface) -> vec3f {
     for (var index = 0u; index < lights.count; index++) {
         let light = lights.list[index];
         let seen = incident(light, surface.world_position, mirror_ray);
-        // A light with a size blurs its highlight as a rougher surface would.
-        let blur = max(0.5 * seen.size, 1e-3);
+        let blur = light_blur(seen);
         let v_h = dot(to_eye, normalize(to_eye + seen.highlight));
         let alpha = min(length(vec2f(roughness * roughness, blur)), 1.0);
         var specular = under_coat * fresnel(f0, v_h) * specular_lobe(normal, to_eye, seen.highlight, alpha, surface.halo);

@@ -110,6 +110,11 @@ fn incident(light: Light, position: vec3f, mirror_ray: vec3f) -> Incident {
     return result;
 }
 
+// A light with a size blurs its highlight as a rougher surface would. This is the `alpha` that it adds.
+fn light_blur(seen: Incident) -> f32 {
+    return max(0.5 * seen.size, 1e-3);
+}
+
 fn shadow_tap(center: vec3f, offset: vec2f, cascade: u32) -> f32 {
     return textureSampleCompareLevel(shadow_map, shadow_sampler, center.xy + offset, cascade, center.z);
 }

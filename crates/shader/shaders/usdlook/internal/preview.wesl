@@ -45,8 +45,8 @@ fn inside(map: texture_2d<f32>, uv: vec2f, black: vec2f) -> f32 {
     return coverage.x * coverage.y;
 }
 
-// The frame comes from the coordinates that the map is read with, which a UsdTransform2d may have turned.
-fn bumped(in: VertexOutput, uv: vec2f, tangent_normal: vec3f) -> vec3f {
+// The tangent along u, the bitangent and the normal. The first two are zero where the coordinates do not change.
+fn tangent_frame(in: VertexOutput, uv: vec2f) -> mat3x3f {
     let normal = normalize(in.world_normal);
     let across = dpdx(in.world_position.xyz);
     let down = dpdy(in.world_position.xyz);
@@ -57,8 +57,14 @@ fn bumped(in: VertexOutput, uv: vec2f, tangent_normal: vec3f) -> vec3f {
     let flat = along_u - normal * dot(along_u, normal);
     let tangent = select(vec3f(), normalize(flat), dot(flat, flat) > 0.0);
     let bitangent = cross(normal, tangent) * turn * sign(dot(cross(across, down), normal));
-    let mapped = mat3x3f(tangent, bitangent, normal) * tangent_normal;
-    return select(normal, normalize(mapped), dot(mapped, mapped) > 0.0);
+    return mat3x3f(tangent, bitangent, normal);
+}
+
+// The frame comes from the coordinates that the map is read with, which a UsdTransform2d may have turned.
+fn bumped(in: VertexOutput, uv: vec2f, tangent_normal: vec3f) -> vec3f {
+    let frame = tangent_frame(in, uv);
+    let mapped = frame * tangent_normal;
+    return select(frame[2], normalize(mapped), dot(mapped, mapped) > 0.0);
 }
 
 fn shade_preview(in: VertexOutput, front_facing: bool, preview: Preview) -> vec3f {

@@ -1,8 +1,11 @@
+mod node;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use usdlook_material::Parameter;
 use usdlook_project::FileName;
+use usdlook_project::node_reflection::find_node;
 use usdlook_project::reflection::{self, Reflection};
 use usdlook_project::shaders::{load_shader, shader_findings};
 use usdlook_shader::{BLOCK_SIZE, Field, Schema, Shader, is_builtin};
@@ -12,7 +15,8 @@ use crate::{Error, Level, output, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A `.wesl` or `.wgsl` file, or a built-in shader such as `usdlook://pbr_layered.wesl`
+    /// A `.wesl` or `.wgsl` file, a built-in shader such as `usdlook://pbr_layered.wesl`, or the id of a node such as
+    /// `ND_open_pbr_surface_surfaceshader`
     shader: PathBuf,
     #[arg(long, value_enum, default_value = "table")]
     format: Format,
@@ -31,7 +35,13 @@ enum Format {
 }
 
 pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
-    let shader = load_shader(&options.project(&args.shader)?, &args.shader)?;
+    let project = options.project(&args.shader)?;
+    let name = args.shader.to_string_lossy();
+    if usdlook_sdf::is_identifier(name.trim_end_matches(".mdl")) && !args.shader.is_file() {
+        node::write(find_node(&project, &name)?, args.format)?;
+        return Ok(Outcome::Success);
+    }
+    let shader = load_shader(&project, &args.shader)?;
     let findings = shader_findings(&shader);
     let Some(schema) = &shader.schema else {
         return Err(Error::with_findings(format!("the parameters of {} cannot be known", shader.name()), findings));

@@ -1,0 +1,168 @@
+//! The fragment stage around the code of a surface: what that reads of the geometry, and the light that falls on it.
+
+use super::lower::{Code, Coverage, Host, Lobe, LobeKind};
+use crate::program::PASS_FIELD;
+use crate::wesl::{SOLID, convert, entry_point, fed_value};
+use crate::{Feed, Type};
+
+const IMPORTS: &str = "import usdlook::internal::lights::HAS_DOME;
+import usdlook::internal::materialx::{
+    blurred, dome_diffuse, dome_specular, finished, light_ray, light_ray_count, local_normal, local_point, local_vector,
+    locate, point, seen_through, sunlight, world_normal, world_point, world_vector,
+};
+import usdlook::internal::preview::{corner_primvar, instance_primvar};";
+
+/// The fragments that one shader draws.
+struct Pass {
+    blends: bool,
+    /// It can read `solidity`, which is 1 where nothing shows through.
+    discard_if: Vec<String>,
+}
+
+pub(super) fn passes(code: &Code, coverage: Coverage, feeds: &[Feed]) -> Vec<String> {
+    let shader = |blends, discard_if| shader(code, coverage, feeds, &Pass { blends, discard_if });
+    if !coverage.transmits && !coverage.has_opacity {
+        return vec![shader(false, Vec::new())];
+    }
+    let (mut passes, mut discard_if) = (Vec::new(), Vec::new());
+    if coverage.is_mapped {
+        passes.push(shader(false, vec![format!("solidity < {SOLID}")]));
+        discard_if.push(format!("solidity >= {SOLID}"));
+    }
+    // One shader draws the far side, and then the near side over it.
+    discard_if.push(format!("front_facing == (surface.{PASS_FIELD} == {})", passes.len()));
+    let blended = shader(true, discard_if);
+    passes.extend([blended.clone(), blended]);
+    passes
+}
+
+fn shader(code: &Code, coverage: Coverage, feeds: &[Feed], pass: &Pass) -> String {
+    let mut lines = vec!["//!@capability back_faces".to_owned()];
+    if pass.blends {
+        lines.push("//!@capability alpha_blend".into());
+    }
+    lines.extend([IMPORTS.into(), code.text.clone()]);
+    lines.push(format!("var<private> primvar_values: array<vec4f, {}>;", feeds.len()));
+    lines.extend(code.host.iter().map(|(name, host)| host_function(name, host, feeds)));
+    lines.extend(entry_point(feeds));
+
+    let mut body = Vec::new();
+    for slot in 0..feeds.len() {
+        body.extend(fed_value(feeds, slot).map(|value| format!("primvar_values[{slot}] = {value};")));
+    }
+    body.push("locate(in, front_facing, primvar_values[0].xy);".into());
+    body.push("let surface = shadewire_eval_surface();".into());
+    body.push("var lit = surface;".into());
+    body.push(format!("let opacity = {};", if coverage.has_opacity { "saturate(surface.opacity)" } else { "1.0" }));
+    body.extend(transmission(&code.lobes, coverage));
+    // Derivatives are undefined after a discard, so it comes after all that is sampled.
+    if !pass.discard_if.is_empty() {
+        body.push(format!("if ({}) {{ discard; }}", pass.discard_if.join(") || (")));
+    }
+    body.push("var radiance = shadewire_eval_emission(surface, -point.from_eye, point.normal) + through.rgb;".into());
+    body.extend(dome_light(&code.lobes));
+    body.extend(direct_light(&code.lobes));
+    body.push(match pass.blends {
+        true => "return vec4f(finished(radiance) * opacity, (1.0 - through.a) * opacity);".into(),
+        false => "return vec4f(finished(radiance), 1.0);".into(),
+    });
+    lines.extend(body.into_iter().map(|statement| format!("    {statement}")));
+    lines.push("}\n".into());
+    lines.join("\n")
+}
+
+fn host_function(name: &str, host: &Host, feeds: &[Feed]) -> String {
+    let (ty, result) = match *host {
+        Host::Transform(function) => {
+            return format!("fn {name}(v: vec3f) -> vec3f {{ return {}(v); }}", function.unwrap_or("vec3f"));
+        }
+        Host::Position { is_local: false } => (Type::Vec3, "point.position".to_owned()),
+        Host::Position { is_local: true } => (Type::Vec3, "local_point(point.position)".to_owned()),
+        Host::Direction { member, is_local: false } => (Type::Vec3, format!("point.{member}")),
+        Host::Direction { member: "normal", .. } => (Type::Vec3, "normalize(local_normal(point.normal))".to_owned()),
+        Host::Direction { member, .. } => (Type::Vec3, format!("normalize(local_vector(point.{member}))")),
+        Host::Primvar { slot, components } => {
+            let ty = Type::with_components(components);
+            (ty, convert(&format!("primvar_values[{slot}]"), Type::Vec4, ty))
+        }
+        Host::HasPrimvar(slot) => {
+            (Type::Float, if fed_value(feeds, slot).is_some() { "1.0" } else { "0.0" }.to_owned())
+        }
+        Host::Seconds => (Type::Float, "usdlook::view::globals.time".to_owned()),
+    };
+    format!("fn {name}() -> {ty} {{ return {result}; }}")
+}
+
+/// A member of the surface, or what stands for it in a lobe that has none.
+fn member(name: &Option<String>, otherwise: &str) -> String {
+    name.as_ref().map_or(otherwise.to_owned(), |name| format!("surface.{name}"))
+}
+
+/// Declares `passed`, the share of light that passes through, `through` as `seen_through` gives it, and `solidity`.
+/// All gains are zero before and after.
+fn transmission(lobes: &[Lobe], coverage: Coverage) -> Vec<String> {
+    let clear: Vec<&Lobe> = lobes.iter().filter(|lobe| lobe.kind == LobeKind::Transmission).collect();
+    let (true, Some(first)) = (coverage.transmits, clear.first()) else {
+        return vec!["let passed = vec3f();".into(), "let through = vec4f();".into(), "let solidity = opacity;".into()];
+    };
+    let (normal, roughness) = (member(&first.normal, "point.normal"), member(&first.roughness, "vec2f()"));
+    let ior = member(&first.ior, "1.5");
+    let mut lines: Vec<String> = clear.iter().map(|lobe| format!("lit.{} = vec3f(1.0);", lobe.gain)).collect();
+    lines.push("let passed = saturate(shadewire_eval_albedo(lit, -point.from_eye, point.normal));".into());
+    lines.push("lit = surface;".into());
+    lines.push(format!("let through = seen_through(passed, {normal}, {roughness}, {ior}, surface.thin_walled);"));
+    lines.push("let solidity = opacity * (1.0 - max(passed.r, max(passed.g, passed.b)));".into());
+    lines
+}
+
+/// Each lobe gets the dome as blurred as the lobe is wide.
+fn dome_light(lobes: &[Lobe]) -> Vec<String> {
+    let mut lines = vec!["if HAS_DOME {".to_owned(), "    var peak = vec3f(1e-9);".to_owned()];
+    let mut gains = Vec::new();
+    for lobe in lobes {
+        let (gain, normal) = (&lobe.gain, member(&lobe.normal, "point.normal"));
+        let light = match lobe.kind {
+            LobeKind::Diffuse => format!("dome_diffuse({normal}, 1.0)"),
+            LobeKind::Translucent => format!("dome_diffuse({normal}, -1.0)"),
+            LobeKind::Specular => format!("dome_specular({normal}, {})", member(&lobe.roughness, "vec2f()")),
+            LobeKind::Transmission => continue,
+        };
+        lines.push(format!("    let {gain} = {light};"));
+        lines.push(format!("    peak = max(peak, {gain});"));
+        gains.push(format!("    lit.{gain} = {gain} / peak;"));
+    }
+    lines.extend(gains);
+    // MaterialX's fits of the albedo overshoot a little, and no surface returns more light than it gets.
+    lines.push(
+        "    radiance += peak * min(shadewire_eval_albedo(lit, -point.from_eye, point.normal), 1.0 - passed);".into(),
+    );
+    lines.push("}".into());
+    lines
+}
+
+fn direct_light(lobes: &[Lobe]) -> Vec<String> {
+    let mut lines = vec![
+        "let sunlit = sunlight();".to_owned(),
+        "for (var index = 0u; index < light_ray_count(); index++) {".to_owned(),
+        "    let ray = light_ray(index, sunlit);".to_owned(),
+        "    if all(ray.irradiance == vec3f()) { continue; }".to_owned(),
+    ];
+    for lobe in lobes {
+        match lobe.kind {
+            LobeKind::Diffuse | LobeKind::Translucent => {
+                lines.push(format!("    lit.{} = vec3f(ray.diffuse);", lobe.gain))
+            }
+            LobeKind::Specular => {
+                lines.push(format!("    lit.{} = vec3f(ray.specular);", lobe.gain));
+                lines.extend(
+                    lobe.roughness.iter().map(|own| format!("    lit.{own} = blurred(surface.{own}, ray.blur);")),
+                );
+            }
+            LobeKind::Transmission => {}
+        }
+    }
+    let response = "shadewire_eval_bsdf(lit, ray.direction, -point.from_eye, point.normal).response";
+    lines.push(format!("    radiance += ray.irradiance * {response};"));
+    lines.push("}".into());
+    lines
+}
