@@ -20,7 +20,7 @@ pub enum ReadError {
     Missing,
     #[error("{0}")]
     Io(String),
-    #[error("the file is larger than {} GiB, the limit", .0 >> 30)]
+    #[error("the file is larger than {}, the limit", in_binary_units(*.0))]
     TooLarge(u64),
     #[error("the package unpacks to over {} GiB more than its own size, the limit", PACKAGE_GROWTH_BYTES >> 30)]
     UnpacksTooLarge,
@@ -30,6 +30,10 @@ pub enum ReadError {
     Compressed(String),
     #[error("this is a Git LFS pointer, not the file itself; run `git lfs pull`")]
     LfsPointer,
+}
+
+fn in_binary_units(bytes: u64) -> String {
+    if bytes >= 1 << 30 { format!("{} GiB", bytes >> 30) } else { format!("{} MiB", bytes >> 20) }
 }
 
 type OpenedPackage = Result<Arc<Package>, ReadError>;

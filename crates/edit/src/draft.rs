@@ -178,6 +178,7 @@ impl Draft {
                 let before = self.read(&old.anchor)?;
                 self.replace(old, edit_binary(before.clone(), ops)?, Some((before, ops)))
             }
+            Some(LayerFormat::Mtlx) => Err(RefusalKind::Conflict.because("a MaterialX document cannot be edited")),
             None => Err(rejected(old).unwrap_or_else(|| RefusalKind::Unreadable.because("it is not a layer"))),
         }
     }
@@ -196,7 +197,7 @@ impl Draft {
             Asset::File(path) if matches!(asset.extension().as_str(), "usda" | "usd") => path,
             _ => return Err(RefusalKind::BadValue.because("a new layer must be a `.usda` or `.usd` file")),
         };
-        let layer = Layer::from_bytes(asset.clone(), asset.clone(), text.into());
+        let layer = Layer::from_bytes(&self.cache, asset.clone(), asset.clone(), text.into());
         rejected(&layer).map_or(Ok(()), Err)?;
         self.record(path, None, Some(Content::Text(layer.source.clone())), Some(layer));
         Ok(())
@@ -204,7 +205,7 @@ impl Draft {
 
     /// Gives a layer new bytes. For a binary layer, `binary` has its old bytes and the ops that may have changed it.
     fn replace(&mut self, old: &Layer, bytes: Vec<u8>, binary: Option<(Vec<u8>, &[&UsdOp])>) -> Result<()> {
-        let new = old.with_bytes(bytes.clone());
+        let new = old.with_bytes(&self.cache, bytes.clone());
         if new.errors.len() > old.errors.len()
             && let Some(error) = new.errors.first()
         {
@@ -397,6 +398,7 @@ fn layer_texts(path: &Path, content: &Option<Content>) -> BTreeMap<Asset, String
         }
         let text = match LayerFormat::of(&asset, &bytes) {
             Ok(LayerFormat::Usda) => String::from_utf8_lossy(&bytes).into_owned(),
+            Ok(LayerFormat::Mtlx) => usdlook_mtlx::Encoding::decode(bytes).1,
             Ok(LayerFormat::Usdc) => {
                 let layer = usdlook_usdc::read(bytes).map_err(|error| error.to_string());
                 let text = layer.and_then(|layer| usdlook_usda::write_layer(&layer).map_err(|error| error.to_string()));

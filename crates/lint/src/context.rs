@@ -17,7 +17,7 @@ use crate::fragment::{Fragment, material_around};
 use crate::materials::Materials;
 use crate::repeats::Repeats;
 use crate::suggestions::Candidates;
-use crate::{Finding, Linter, Profile};
+use crate::{Finding, Linter, Profile, documents};
 
 /// What holds for one root layer under every selection.
 pub(crate) struct Root<'s> {
@@ -131,7 +131,7 @@ impl<'s> Context<'s> {
     pub(crate) fn may_be_supplied(&self, prim: Prim) -> bool {
         self.is_left_to_users(prim)
             || prim.ancestors().any(|prim| !prim.errors().is_empty())
-            || prim.opinions().any(has_damaged_metadata)
+            || prim.opinions().any(|opinion| has_damaged_metadata(opinion) || documents::is_incomplete(opinion))
     }
 
     /// Whether what the prim lacks is judged in the stages of the layers that use it.

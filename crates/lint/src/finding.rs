@@ -110,9 +110,7 @@ impl Rule {
     /// At the literal that gives an attribute its value.
     pub(crate) fn at_value(&'static self, attribute: Property, message: impl Into<String>) -> Finding {
         match attribute.resolve(usdlook_stage::Time::EARLIEST) {
-            Some(resolved) => {
-                self.at_span(attribute.prim, resolved.opinion, resolved.location().span.unwrap_or_default(), message)
-            }
+            Some(resolved) => self.at_span(attribute.prim, resolved.opinion, resolved.span(), message),
             None => self.at_property(attribute, message),
         }
     }

@@ -5,14 +5,14 @@ use usdlook_diagnostic::Location;
 use crate::Rule;
 
 /// Whether `# usdlook: ignore[rule, …]` stands at the end of the line or alone on the line above. Shaders write `//`
-/// for `#`.
+/// for `#`, and MaterialX documents `<!--`.
 pub fn is_ignored(rule: &Rule, location: &Location) -> bool {
     let Some(span) = location.span else { return false };
     let (file, line) = (&location.file, location.file.line_span(span.start));
     let names_rule = |text: &str, must_be_alone: bool| {
         text.match_indices("usdlook:").any(|(at, marker)| {
             let before = text[..at].trim_end();
-            let code = before.strip_suffix('#').or(before.strip_suffix("//"));
+            let code = before.strip_suffix('#').or(before.strip_suffix("//")).or(before.strip_suffix("<!--"));
             let names =
                 text[at + marker.len()..].trim_start().strip_prefix("ignore[").and_then(|rest| rest.split_once(']'));
             code.is_some_and(|code| if must_be_alone { code.trim().is_empty() } else { !ends_inside_string(code) })

@@ -7,6 +7,7 @@ mod assets;
 mod context;
 mod damage;
 mod dependents;
+mod documents;
 mod finding;
 mod fixes;
 mod fragment;

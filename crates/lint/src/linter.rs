@@ -25,7 +25,7 @@ use crate::rules::{composition_error, unchecked_variants};
 use crate::subjects::{BindingUse, Connection, InputValue, NodeInput};
 use crate::surface::Surface;
 use crate::walk::network_of;
-use crate::{Finding, Profile, Rule, variants};
+use crate::{Finding, Profile, Rule, documents, variants};
 
 pub struct Options {
     pub rules: Vec<&'static Rule>,
@@ -140,6 +140,7 @@ impl Linter {
         stage
             .layer_stack_errors()
             .for_each(|error| self.checks.arc.iter().for_each(|check| check(&context, error, None)));
+        documents::report_faults(&context, &layers, &self.options.rules);
         findings.extend(context.take_findings(&[], None));
         // No check of its own gives this note, so it is left out here.
         let is_note_on_variants = |rule: &Rule| rule.name == unchecked_variants::RULE.name;

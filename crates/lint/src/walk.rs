@@ -17,7 +17,7 @@ use crate::context::Context;
 use crate::dependents::BindingCache;
 use crate::subjects::{AuthoredValue, BindingUse, Connection, InputValue, NodeInput, authored_values};
 use crate::surface::{Surface, visual_materials};
-use crate::{Rule, is_ignored};
+use crate::{Rule, documents, is_ignored};
 
 /// Whether the prim is a Material, NodeGraph or Shader.
 pub(crate) fn is_shading(prim: Prim) -> bool {
@@ -75,7 +75,7 @@ impl<'s> Context<'s> {
         let mut connections = Vec::with_capacity(8);
         for (prim, bindings) in self.root.repeats.walk(root, bindings.clone()) {
             self.check_prim(prim, &bindings);
-            if !prim.is_active() || !is_shading(prim) {
+            if !prim.is_active() || !is_shading(prim) || prim.opinions().any(documents::is_misread) {
                 continue;
             }
             if is_shader(prim) {
@@ -204,6 +204,8 @@ impl<'s> Context<'s> {
                     }
                 }
             }
+            // The reader of a document writes this path itself.
+            Implementation::Source(attribute, _) if attribute.strongest.owner.layer.document.is_some() => {}
             Implementation::Source(attribute, _) => self.check_assets(attribute, AssetRole::ForeignShader),
             _ => {}
         }

@@ -3,7 +3,11 @@
 use usdlook_diagnostic::Location;
 use usdlook_sdf::{Token, TypedValue};
 
-use crate::Type;
+use crate::types::list_items;
+use crate::{NodeGraph, Type};
+
+/// The `type` of a node that has several outputs.
+pub(crate) const MULTI_OUTPUT: &str = "multioutput";
 
 #[derive(Clone, Debug)]
 pub struct NodeDef {
@@ -18,6 +22,8 @@ pub struct NodeDef {
     /// With those that it inherits.
     pub inputs: Vec<PortDef>,
     pub outputs: Vec<PortDef>,
+    /// The `<nodegraph>` that implements it. `None` in the standard library, and where source code does.
+    pub graph: Option<NodeGraph>,
     /// `None` in the standard library.
     pub location: Option<Location>,
 }
@@ -28,6 +34,8 @@ pub struct PortDef {
     pub name: Token,
     pub ty: Type,
     pub default: Option<TypedValue>,
+    /// The colour space of the default.
+    pub color_space: Option<Token>,
     /// The `<geompropdef>` that the input reads when nothing else feeds it, such as `UV0`.
     pub default_geomprop: Option<Token>,
     /// It has one value for the whole surface.
@@ -58,6 +66,7 @@ impl NodeDef {
             is_default_version: attribute("isdefaultversion") == Some("true"),
             inputs: Vec::new(),
             outputs: Vec::new(),
+            graph: None,
             location,
         }
     }
@@ -69,13 +78,22 @@ impl NodeDef {
     pub fn output(&self, name: &str) -> Option<&PortDef> {
         self.outputs.iter().find(|output| output.name == name)
     }
+
+    /// What the `type` of a node of this definition says.
+    pub fn type_name(&self) -> &'static str {
+        match self.outputs.as_slice() {
+            [] => Type::Color3.name(),
+            [only] => only.ty.name(),
+            _ => MULTI_OUTPUT,
+        }
+    }
 }
 
 impl PortDef {
     /// `attribute` gives the attributes of its element.
     pub(crate) fn new<'a>(attribute: impl Fn(&str) -> Option<&'a str>, location: Option<Location>) -> Self {
         let ty = Type::from_name(attribute("type").unwrap_or_default());
-        let list = |key| attribute(key).unwrap_or_default().split(',').map(str::trim).filter(|item| !item.is_empty());
+        let list = |key| list_items(attribute(key).unwrap_or_default());
         // A vector has a bound for each component. The widest of them holds for all.
         let numbers = |key| list(key).filter_map(|item| item.parse::<f64>().ok());
         let mut choice_values = Vec::new();
@@ -86,6 +104,7 @@ impl PortDef {
             name: Token::new(attribute("name").unwrap_or_default()),
             ty,
             default: attribute("value").and_then(|text| ty.parse(text)),
+            color_space: attribute("colorspace").map(Token::new),
             default_geomprop: attribute("defaultgeomprop").map(Token::new),
             is_uniform: attribute("uniform") == Some("true"),
             choices: list("enum").map(Token::new).collect(),

@@ -103,32 +103,84 @@ impl Type {
         matches!(self, Self::Color3 | Self::Color4)
     }
 
+    /// Whether it is what a Material's output takes.
+    pub fn is_shader(self) -> bool {
+        matches!(self, Self::SurfaceShader | Self::DisplacementShader | Self::VolumeShader | Self::LightShader)
+    }
+
     /// Reads the text of a `value` attribute; `None` when it is not a value of this type.
     pub fn parse(self, text: &str) -> Option<TypedValue> {
+        let mut is_exact = true;
+        let value = self.parse_start(text, &mut is_exact)?;
+        is_exact.then_some(value)
+    }
+
+    /// Reads a value as MaterialX does, which ignores what follows a number: the float `0,5` is 0.
+    pub(crate) fn parse_leniently(self, text: &str) -> Option<TypedValue> {
+        self.parse_start(text, &mut true)
+    }
+
+    /// Clears `is_exact` where it ignores text that would have changed the value.
+    fn parse_start(self, text: &str, is_exact: &mut bool) -> Option<TypedValue> {
         let ty = self.usd();
-        let items = || text.split([',', ' ']).filter(|item| !item.is_empty());
+        let width = ty.shape.components();
+        let items: Vec<&str> = match ty.scalar {
+            Scalar::String if ty.array => list_items(text).collect(),
+            _ if ty.array || width > 1 => text.split([',', ' ']).filter(|item| !item.is_empty()).collect(),
+            _ => vec![text],
+        };
+        let is_whole = if ty.array { items.len().is_multiple_of(width) } else { items.len() == width };
+        if !is_whole {
+            return None;
+        }
+        let items = items.into_iter();
         let components = match ty.scalar {
-            Scalar::String if ty.array => Components::Text(items().map(Text::from).collect()),
-            Scalar::String | Scalar::Asset => Components::Text([Text::from(text)].into_iter().collect()),
-            Scalar::Bool => Components::Int([i64::from(text.parse::<bool>().ok()?)].into_iter().collect()),
-            Scalar::Int => {
-                Components::Int(items().map(|item| item.parse::<i32>().ok().map(i64::from)).collect::<Option<_>>()?)
+            Scalar::String | Scalar::Asset => Components::Text(items.map(Text::from).collect()),
+            Scalar::Bool => {
+                Components::Int(items.map(|item| item.parse::<bool>().ok().map(i64::from)).collect::<Option<_>>()?)
             }
-            Scalar::Float => Components::Float(items().map(|item| item.parse().ok()).collect::<Option<_>>()?),
+            Scalar::Int => Components::Int(items.map(|item| integer(item, is_exact)).collect::<Option<_>>()?),
+            Scalar::Float => Components::Float(items.map(|item| float(item, is_exact)).collect::<Option<_>>()?),
             Scalar::Double => {
-                Components::Double(items().map(|item| item.parse::<f32>().ok().map(f64::from)).collect::<Option<_>>()?)
+                Components::Double(items.map(|item| float(item, is_exact).map(f64::from)).collect::<Option<_>>()?)
             }
             _ => return None,
         };
-        if !matches!(components, Components::Text(_)) {
-            let (count, width) = (items().count(), ty.shape.components());
-            let is_whole = if ty.array { count % width == 0 } else { count == width };
-            if !is_whole {
-                return None;
-            }
-        }
         Some(TypedValue { ty, components })
     }
+
+    /// The type whose values an attribute of this type holds, whatever its role.
+    pub fn of_usd(ty: ValueType) -> Option<Self> {
+        let with_value = || NAMES.iter().map(|&(known, _)| known).filter(|known| known.has_value());
+        let element = with_value()
+            .find(|known| known.usd() == ty.element())
+            .or_else(|| with_value().find(|known| known.usd() == ty.element().without_role()))?;
+        Some(if ty.array { Self::from_name(&format!("{element}array")) } else { element })
+    }
+}
+
+/// The items of a list with commas between them.
+pub(crate) fn list_items(text: &str) -> impl Iterator<Item = &str> {
+    text.split(',').map(str::trim).filter(|item| !item.is_empty())
+}
+
+/// Splits `text` after the sign and the characters that `is_part` of a number.
+fn split_number(text: &str, is_part: impl Fn(char) -> bool) -> (&str, &str) {
+    let text = text.trim();
+    let rest = text.strip_prefix(['-', '+']).unwrap_or(text).trim_start_matches(is_part);
+    text.split_at(text.len() - rest.len())
+}
+
+fn integer(text: &str, is_exact: &mut bool) -> Option<i64> {
+    let (number, rest) = split_number(text, |letter| letter.is_ascii_digit());
+    *is_exact &= matches!(rest.trim_end_matches('0'), "" | ".");
+    number.parse::<i32>().ok().map(i64::from)
+}
+
+fn float(text: &str, is_exact: &mut bool) -> Option<f32> {
+    let (number, rest) = split_number(text, |letter| letter.is_ascii_digit() || ".eE+-".contains(letter));
+    *is_exact &= matches!(rest, "" | "f");
+    number.parse::<f32>().ok().filter(|number| number.is_finite())
 }
 
 impl fmt::Display for Type {

@@ -27,6 +27,7 @@ pub struct Config {
     /// What `check` leaves out of folders, as `.gitignore` patterns.
     pub(crate) exclude: Vec<String>,
     pub(crate) shaders: ShaderConfig,
+    pub(crate) materialx: MaterialXConfig,
     /// Values for the engine fields that a host would supply.
     pub(crate) engine: BTreeMap<String, EngineValue>,
     pub(crate) check: CheckConfig,
@@ -56,6 +57,23 @@ pub(crate) struct ShaderConfig {
     pub(crate) features: BTreeMap<String, bool>,
     /// For an input's name, the texture variable that it feeds.
     pub(crate) texture_aliases: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct MaterialXConfig {
+    /// The `.mtlx` files that hold a studio's node definitions, and folders of them.
+    pub(crate) libraries: Vec<PathBuf>,
+}
+
+impl MaterialXConfig {
+    /// Those of the settings, then those that OpenUSD takes from the environment.
+    pub(crate) fn library_paths(&self) -> Vec<PathBuf> {
+        let variable = std::env::var_os(usdlook_mtlx::SEARCH_PATHS_VARIABLE).unwrap_or_default();
+        // A shell's variable often names folders that only other machines have.
+        let from_environment = std::env::split_paths(&variable).filter(|path| path.exists());
+        self.libraries.iter().cloned().chain(from_environment.map(|path| absolute(&path))).collect()
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -175,6 +193,9 @@ impl Settings {
         for (name, folder) in &present.shaders.packages {
             config.shaders.packages.entry(name.clone()).or_insert_with(|| folder.clone());
         }
+        if config.materialx.libraries.is_empty() {
+            config.materialx = present.materialx.clone();
+        }
         config.search_paths.extend(present.search_paths.iter().cloned());
         config
     }
@@ -210,7 +231,7 @@ impl Config {
         let folder = file.parent().unwrap_or(&file);
         let folders =
             config.map.values_mut().chain(config.shaders.packages.values_mut()).chain(&mut config.search_paths);
-        for path in folders.chain(&mut config.check.baseline) {
+        for path in folders.chain(&mut config.check.baseline).chain(&mut config.materialx.libraries) {
             *path = normalize(&folder.join(&*path));
         }
         Ok(Self { file: Some(file), ..config })

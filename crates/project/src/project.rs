@@ -44,7 +44,7 @@ impl Project {
         for folder in &config.search_paths {
             resolver.add_search_path(folder.clone());
         }
-        let cache = LayerCache::new(resolver);
+        let cache = LayerCache::with_studio_library(resolver, config.materialx.library_paths());
         let options =
             ShaderOptions { packages: config.shaders.packages.clone(), features: config.shaders.features.clone() };
         let library = Arc::new(Library::new(cache.resolver(), options, config.shaders.texture_aliases.clone()));
@@ -105,6 +105,11 @@ impl Project {
     #[doc(hidden)]
     pub fn resolver(&self) -> &Resolver {
         self.cache.resolver()
+    }
+
+    #[doc(hidden)]
+    pub fn cache(&self) -> &LayerCache {
+        &self.cache
     }
 
     #[doc(hidden)]

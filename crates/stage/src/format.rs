@@ -2,13 +2,15 @@
 
 use crate::Asset;
 
-pub const LAYER_EXTENSIONS: [&str; 4] = ["usd", "usda", "usdc", "usdz"];
+pub const LAYER_EXTENSIONS: [&str; 5] = ["usd", "usda", "usdc", "usdz", usdlook_mtlx::EXTENSION];
 
 /// How the specs of a layer are stored. A package is no format: each layer in it has its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LayerFormat {
     Usda,
     Usdc,
+    /// A MaterialX document.
+    Mtlx,
 }
 
 /// Why a file is read in no format.
@@ -34,6 +36,7 @@ impl LayerFormat {
             "usd" | "usda" => Ok(Self::Usda),
             "usdc" if bytes.starts_with(b"#usda") => Err(FormatError::TextNamedAsBinary),
             "usdc" => Err(FormatError::NotBinary),
+            usdlook_mtlx::EXTENSION => Ok(Self::Mtlx),
             _ => Err(FormatError::NotALayer),
         }
     }

@@ -1,14 +1,16 @@
-//! One layer, read from any of the three file formats.
+//! One layer, read from any of the file formats.
 
 use std::sync::Arc;
 
 use usdlook_asset::limits::FILE_BYTES;
 use usdlook_diagnostic::{Diagnostic, LFS_POINTER, Location, SourceFile, Span};
+use usdlook_mtlx::limits::DOCUMENT_BYTES;
+use usdlook_mtlx::{Document, NodeDefs};
 use usdlook_sdf::{LayerBuilder, LayerData, Path, Token, token};
 use usdlook_usda::{Parsed, SyntaxError};
 
 use crate::limits::TEXT_LAYER_BYTES;
-use crate::{Asset, LAYER_EXTENSIONS, LayerFormat, LayerId, ReadError, Resolver};
+use crate::{Asset, LAYER_EXTENSIONS, LayerCache, LayerFormat, LayerId, ReadError};
 
 /// Why there is no layer at all. A file that is there but unreadable is a layer with errors.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,6 +36,8 @@ pub struct Layer {
     pub data: LayerData,
     /// Why Pixar's library would reject the layer. `data` holds whatever could still be read.
     pub errors: Vec<SyntaxError>,
+    /// What a MaterialX document holds besides its specs.
+    pub document: Option<Box<Document>>,
     pub(crate) bytes: usize,
 }
 
@@ -47,39 +51,46 @@ impl Layer {
         bytes: usize,
     ) -> Self {
         let folder = Token::new(&anchor.sibling(".").to_string());
-        Self { id: LayerId::next(), asset, anchor, folder, format, source, data, errors, bytes }
+        Self { id: LayerId::next(), asset, anchor, folder, format, source, data, errors, document: None, bytes }
     }
 
-    pub(crate) fn load(resolver: &Resolver, asset: &Asset) -> Result<Self, LoadError> {
+    pub(crate) fn load(cache: &LayerCache, asset: &Asset) -> Result<Self, LoadError> {
+        let resolver = cache.resolver();
         let read = resolver.layer_in(asset).and_then(|anchor| {
             // Any other archive is refused unread, since an error in reading would name what it holds.
             if anchor != *asset && !LAYER_EXTENSIONS.contains(&anchor.extension().as_str()) {
                 return Ok((Vec::new(), anchor));
             }
-            let limit = if anchor.extension() == "usda" { TEXT_LAYER_BYTES } else { FILE_BYTES };
+            let limit = match anchor.extension().as_str() {
+                "usda" => TEXT_LAYER_BYTES,
+                usdlook_mtlx::EXTENSION => DOCUMENT_BYTES,
+                _ => FILE_BYTES,
+            };
             Ok((resolver.read_whole(&anchor, limit)?, anchor))
         });
         let extension = asset.extension();
         match read {
             Err(ReadError::Missing) => Err(LoadError::Missing),
             _ if !LAYER_EXTENSIONS.contains(&extension.as_str()) => Err(LoadError::ForeignFormat(extension)),
-            Ok((bytes, anchor)) => Ok(Self::from_bytes(asset.clone(), anchor, bytes)),
+            Ok((bytes, anchor)) => Ok(Self::from_bytes(cache, asset.clone(), anchor, bytes)),
             Err(error) => Ok(Self::unreadable(asset.clone(), error)),
         }
     }
 
     /// This layer with other content, as an edit would leave it.
-    pub fn with_bytes(&self, bytes: Vec<u8>) -> Self {
-        Self::from_bytes(self.asset.clone(), self.anchor.clone(), bytes)
+    pub fn with_bytes(&self, cache: &LayerCache, bytes: Vec<u8>) -> Self {
+        Self::from_bytes(cache, self.asset.clone(), self.anchor.clone(), bytes)
     }
 
-    pub fn from_bytes(asset: Asset, anchor: Asset, bytes: Vec<u8>) -> Self {
+    /// `cache` has the files that a document includes, and the studio's node definitions.
+    pub fn from_bytes(cache: &LayerCache, asset: Asset, anchor: Asset, bytes: Vec<u8>) -> Self {
         if bytes.starts_with(LFS_POINTER) {
             return Self::unreadable(asset, ReadError::LfsPointer);
         }
         match LayerFormat::of(&anchor, &bytes) {
             Ok(LayerFormat::Usda) => Self::from_usda(asset, anchor, bytes),
             Ok(LayerFormat::Usdc) => Self::from_usdc(asset, anchor, bytes),
+            Ok(LayerFormat::Mtlx) => Self::from_mtlx(cache, asset, anchor, bytes),
             Err(error) => Self::unreadable(asset, error),
         }
     }
@@ -110,6 +121,16 @@ impl Layer {
         }
     }
 
+    fn from_mtlx(cache: &LayerCache, asset: Asset, anchor: Asset, bytes: Vec<u8>) -> Self {
+        let size = bytes.len();
+        let usdlook_mtlx::Parsed { source, data, document } =
+            usdlook_mtlx::read(&anchor, bytes, cache.resolver(), cache.studio_library());
+        let error = document.error().map(|fault| SyntaxError { diagnostic: fault.diagnostic.clone(), fix: None });
+        let parsed = Parsed { data, errors: Vec::from_iter(error) };
+        let layer = Self::new(asset, anchor, Some(LayerFormat::Mtlx), source, parsed, size);
+        Self { document: Some(Box::new(document)), ..layer }
+    }
+
     /// Shows the text up to the first byte that is not UTF-8, so that the finding has a line.
     fn not_utf8(asset: Asset, anchor: Asset, error: &std::string::FromUtf8Error) -> Self {
         let valid = error.utf8_error().valid_up_to();
@@ -134,8 +155,15 @@ impl Layer {
         Self::new(asset, anchor, None, source, Parsed { data, errors: vec![SyntaxError { diagnostic, fix: None }] }, 0)
     }
 
+    /// The place of a span of [`Self::data`]. For a document, that may be in a file that it includes.
     pub fn location(&self, span: Span) -> Location {
-        Location::new(&self.source, span)
+        let in_document = self.document.as_ref().and_then(|document| document.location(span));
+        in_document.unwrap_or_else(|| Location::new(&self.source, span))
+    }
+
+    /// The node definitions of a MaterialX document, with those of the files that it includes.
+    pub fn node_defs(&self) -> Option<&NodeDefs> {
+        Some(&self.document.as_ref()?.node_defs)
     }
 
     pub fn text_field(&self, name: Token) -> Option<Token> {

@@ -1,8 +1,10 @@
 //! Parses each layer once for all stages and threads.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
+
+use usdlook_mtlx::StudioLibrary;
 
 use crate::{Asset, Files, Layer, LoadError, Resolver, SharedMap};
 
@@ -13,13 +15,25 @@ type Slot = Arc<OnceLock<Result<Arc<Layer>, LoadError>>>;
 
 pub struct LayerCache {
     resolver: Arc<Resolver>,
+    studio_library: Arc<StudioLibrary>,
     layers: SharedMap<Asset, Slot>,
     loaded_bytes: AtomicUsize,
 }
 
 impl LayerCache {
     pub fn new(resolver: Resolver) -> Arc<Self> {
-        Arc::new(Self { resolver: Arc::new(resolver), layers: SharedMap::default(), loaded_bytes: 0.into() })
+        Self::with_studio_library(resolver, Vec::new())
+    }
+
+    /// `paths` are the files and folders that hold a studio's MaterialX node definitions.
+    pub fn with_studio_library(resolver: Resolver, paths: Vec<PathBuf>) -> Arc<Self> {
+        let resolver = Arc::new(resolver);
+        let studio_library = Arc::new(StudioLibrary::new(resolver.clone(), paths));
+        Arc::new(Self { resolver, studio_library, layers: SharedMap::default(), loaded_bytes: 0.into() })
+    }
+
+    pub fn studio_library(&self) -> &Arc<StudioLibrary> {
+        &self.studio_library
     }
 
     pub fn resolver(&self) -> &Arc<Resolver> {
@@ -31,7 +45,7 @@ impl LayerCache {
         let slot = known.unwrap_or_else(|| self.layers.entry(asset.clone()).or_default().clone());
         // Other threads wait here, so reading a layer must never hand work to the thread pool.
         let load = || {
-            let layer = Layer::load(&self.resolver, asset)?;
+            let layer = Layer::load(self, asset)?;
             self.loaded_bytes.fetch_add(layer.bytes, Ordering::Relaxed);
             Ok(Arc::new(layer))
         };
@@ -47,7 +61,8 @@ impl LayerCache {
 
     /// A cache that shares all layers with this one, except that it holds `layers` in place of their files.
     pub fn with_layers(&self, layers: impl IntoIterator<Item = Arc<Layer>>) -> Arc<Self> {
-        let copy = Self { resolver: self.resolver.clone(), layers: self.layers.clone(), loaded_bytes: 0.into() };
+        let (resolver, studio_library) = (self.resolver.clone(), self.studio_library.clone());
+        let copy = Self { resolver, studio_library, layers: self.layers.clone(), loaded_bytes: 0.into() };
         for layer in layers {
             copy.layers.insert(layer.asset.clone(), Arc::new(OnceLock::from(Ok(layer))));
         }
@@ -56,6 +71,8 @@ impl LayerCache {
 
     /// A cache over `files`, which differ from this one's only where `is_changed`. It shares all other layers.
     pub fn reloaded(&self, files: Arc<dyn Files>, is_changed: &dyn Fn(&Path) -> bool) -> Arc<Self> {
+        let resolver = Arc::new(self.resolver.reloaded(files, is_changed));
+        let (studio_library, is_library_changed) = self.studio_library.reloaded(resolver.clone(), is_changed);
         let layers = self.layers.clone();
         let mut loaded_bytes = 0;
         layers.retain(|asset, slot| {
@@ -63,11 +80,16 @@ impl LayerCache {
             if asset.file().is_some_and(is_changed) {
                 return false;
             }
+            if let Some(document) = &layer.document {
+                let mut included = document.includes.iter().filter_map(|include| include.asset.file());
+                if is_library_changed || included.any(is_changed) {
+                    return false;
+                }
+            }
             loaded_bytes += layer.bytes;
             true
         });
-        let resolver = Arc::new(self.resolver.reloaded(files, is_changed));
-        Arc::new(Self { resolver, layers, loaded_bytes: loaded_bytes.into() })
+        Arc::new(Self { resolver, studio_library: Arc::new(studio_library), layers, loaded_bytes: loaded_bytes.into() })
     }
 
     /// Once many bytes have been read, forgets the layers that no stage uses.

@@ -28,6 +28,8 @@ struct LayerUse {
 pub struct UseGraph {
     /// By the used layer, and the prim of it: the root for all of the layer.
     arcs: FxHashMap<Asset, FxHashMap<Path, Vec<LayerUse>>>,
+    /// The MaterialX documents that another includes.
+    included: HashSet<Asset>,
 }
 
 /// One way in which a part of a layer gets onto the stage of a root layer that uses it, in any number of steps.
@@ -81,6 +83,13 @@ impl UseGraph {
             return graph;
         }
         let by_user: Vec<_> = layers.par_iter().map(|user| arcs_of(cache, user)).collect();
+        for document in layers.iter().filter(|layer| layer.extension() == usdlook_mtlx::EXTENSION) {
+            // One that cannot be read speaks for none of its includes.
+            if let Some(layer) = cache.load(document).ok().filter(|layer| layer.errors.is_empty()) {
+                let includes = layer.document.iter().flat_map(|document| &document.includes);
+                graph.included.extend(includes.map(|include| include.asset.clone()));
+            }
+        }
         let edges: HashMap<&Asset, Vec<&Asset>> =
             layers.iter().zip(&by_user).map(|(&user, arcs)| (user, arcs.iter().map(|arc| &arc.0).collect())).collect();
         let used: HashSet<&Asset> = edges.values().flatten().copied().collect();
@@ -94,6 +103,10 @@ impl UseGraph {
             }
         }
         graph
+    }
+
+    pub fn is_included(&self, document: &Asset) -> bool {
+        self.included.contains(document)
     }
 
     pub fn is_used(&self, layer: &Asset) -> bool {

@@ -12,7 +12,8 @@ pub struct LayerUse {
     pub asset: Text,
     /// The prim that is used: the root for all of the layer, `None` for its default prim.
     pub prim: Option<Path>,
-    /// False for an arc on a prim that is switched off, whose stage holds nothing of the layer.
+    /// False where the stage holds none of the layer's specs: for an arc on a prim that is switched off, and for an
+    /// include, whose elements become the including document's own.
     pub is_live: bool,
     pub is_clip: bool,
     /// The spec that authors the arc.
@@ -27,11 +28,15 @@ impl LayerUse {
 }
 
 impl Layer {
-    /// The sublayers, references, payloads and value clips, in every variant.
+    /// The sublayers, references, payloads and value clips, in every variant; and what a document includes.
     pub fn uses(&self) -> Vec<LayerUse> {
         let mut uses = Vec::new();
         for sublayer in self.data.sublayers() {
             uses.push(LayerUse::of_whole_layer(&sublayer.asset, Path::root(), sublayer.span));
+        }
+        for include in self.document.iter().flat_map(|document| &document.includes).filter(|found| found.is_direct) {
+            let whole = LayerUse::of_whole_layer(&include.href.as_str().into(), Path::root(), include.span);
+            uses.push(LayerUse { is_live: false, ..whole });
         }
         for (_, spec) in self.data.prims() {
             for item in spec.arcs.iter().flat_map(|arcs| arcs.references.items.iter().chain(&arcs.payloads.items)) {

@@ -24,7 +24,7 @@ pub(crate) fn run(Args { file }: Args, options: &GlobalOptions) -> Result<Outcom
     let mut bytes = resolver.read(&anchor).map_err(unreadable)?;
     // Text is not parsed, so that one with errors comes out whole too.
     if !matches!(LayerFormat::of(&anchor, &bytes), Ok(LayerFormat::Usda) | Err(FormatError::NotALayer)) {
-        let layer = Layer::from_bytes(asset.clone(), anchor, bytes);
+        let layer = Layer::from_bytes(project.cache(), asset.clone(), anchor, bytes);
         if !layer.errors.is_empty() {
             return Err(not_opened(&file, OpenError::Rejected(layer.into())));
         }

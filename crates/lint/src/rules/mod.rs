@@ -19,10 +19,12 @@ mod ignored_override;
 mod input_type;
 mod interface_mismatch;
 mod invalid_collection_binding;
+mod invalid_document;
 mod invalid_geometry;
 mod invalid_subset;
 mod invalid_token;
 mod legacy_type;
+mod lost_in_usd;
 mod material_outside_default_prim;
 mod missing_asset;
 mod missing_binding_api;
@@ -80,6 +82,8 @@ pub static RULES: &[&Rule] = &[
     &unsearched_folder::RULE,
     &unchecked_variants::RULE,
     &syntax_error::RULE,
+    &invalid_document::RULE,
+    &lost_in_usd::RULE,
     &composition_error::RULE,
     &missing_asset::RULE,
     &unportable_path::RULE,

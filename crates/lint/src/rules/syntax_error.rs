@@ -12,12 +12,16 @@ goes on with the statements that can be read, and reports their faults too; `dum
 layer out, as other USD tools do.
 
 A byte-order mark, an encoding other than UTF-8, a Git LFS pointer and a damaged `.usdc` or `.usdz` are reported
-here as well.",
+here as well, and so is a `.mtlx` document that is not well-formed XML.",
     fix: Some("Adds the line breaks that a one-line prim body lacks."),
     checks: &[Check::Layer(layer), Check::Input(undecodable)],
 };
 
 fn layer(context: &Context, layer: &Layer) {
+    // Those of a document are reported with its other faults.
+    if layer.document.is_some() {
+        return;
+    }
     for error in &layer.errors {
         let mut finding = RULE.finding(error.diagnostic.clone());
         if let (Some(_), Some(start)) = (&error.fix, error.diagnostic.location.start()) {

@@ -64,6 +64,10 @@ pub fn standard_category(category: &str) -> impl Iterator<Item = &'static NodeDe
     places.iter().map(|&place| INDEX.entries[place].node_def())
 }
 
+pub(crate) fn standard_categories() -> impl Iterator<Item = &'static str> {
+    INDEX.by_category.keys().copied()
+}
+
 pub fn standard_node_names() -> impl Iterator<Item = &'static str> {
     INDEX.entries.iter().map(|entry| entry.name)
 }

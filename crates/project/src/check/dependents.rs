@@ -73,7 +73,12 @@ pub(super) fn affected(project: &Project, all: &Inputs, changed: &BTreeSet<Asset
     let candidates = || all.layers.iter().chain(&all.shaders);
     let changes = Changes::new(project, changed);
     let config = &project.config;
-    if config.file.iter().chain(&config.check.baseline).any(|file| changes.covers(file)) {
+    // Any layer may have a node of the studio's.
+    let is_in_library = |file: &Path| project.cache.studio_library().paths().iter().any(|path| file.starts_with(path));
+    let is_library_changed = changed
+        .iter()
+        .any(|asset| asset.extension() == usdlook_mtlx::EXTENSION && asset.file().is_some_and(is_in_library));
+    if is_library_changed || config.file.iter().chain(&config.check.baseline).any(|file| changes.covers(file)) {
         return candidates().cloned().collect();
     }
 

@@ -1,6 +1,6 @@
 //! Walks an attribute's opinions, strongest first, to the one that gives its value.
 
-use usdlook_diagnostic::Location;
+use usdlook_diagnostic::{Location, Span};
 use usdlook_sdf::{DecodeError, Scalar, Text, Token, TypedValue, Value, ValueForm, ValueRef};
 
 use super::clips::Clipped;
@@ -71,11 +71,15 @@ impl Resolved<'_> {
     }
 
     /// The literal of a default; else the property's name.
-    pub fn location(&self) -> Location {
+    pub fn span(&self) -> Span {
         match self.source {
-            ValueSource::Default(value) => self.opinion.at(value.span()),
-            _ => self.opinion.location(),
+            ValueSource::Default(value) => value.span(),
+            _ => self.opinion.spec.name_span,
         }
+    }
+
+    pub fn location(&self) -> Location {
+        self.opinion.at(self.span())
     }
 }
 
