@@ -15,6 +15,7 @@ mod hostile;
 mod leaks;
 mod levels;
 mod library;
+mod profiles;
 mod props;
 mod reach;
 mod reflect;

@@ -19,12 +19,21 @@ fn copy(from: &Path, name: &str, sandbox: &Sandbox) -> Vec<String> {
     files
 }
 
-/// A copy of the fixtures, their files, and the names of the rules.
-fn fixtures() -> (Sandbox, Vec<String>, Vec<String>) {
+/// These are about folders and packages, not layers; `discovery.rs` and `profiles.rs` test them.
+const WITHOUT_FIXTURES: [&str; 5] =
+    ["unreadable-path", "unsearched-folder", "outside-project", "package-layout", "package-file-type"];
+
+/// A copy of the fixtures, their files, and each rule that has some with the flag for its profile.
+fn fixtures() -> (Sandbox, Vec<String>, Vec<(String, String)>) {
     let sandbox = Sandbox::new::<&str>(&[]);
     let files = copy(&repository().join("fixtures/rules"), "rules", &sandbox);
-    let rules =
-        sandbox.run(&["rule"]).exits(0).stdout.lines().map(|line| line.split(' ').next().unwrap().to_owned()).collect();
+    let mut rules = Vec::new();
+    for line in sandbox.run(&["rule"]).exits(0).stdout.lines() {
+        let columns: Vec<&str> = line.split_whitespace().collect();
+        if !WITHOUT_FIXTURES.contains(&columns[0]) {
+            rules.push((columns[0].to_owned(), format!("--profile={}", columns[3])));
+        }
+    }
     (sandbox, files, rules)
 }
 
@@ -35,8 +44,7 @@ fn findings(run: &Run) -> Vec<serde_json::Value> {
 #[test]
 fn each_fault_is_found_on_its_lines_and_no_near_miss_is() {
     let (sandbox, files, rules) = fixtures();
-    // These are about folders, not layers; `discovery.rs` tests them.
-    for rule in rules.iter().filter(|rule| !["unreadable-path", "unsearched-folder"].contains(&rule.as_str())) {
+    for (rule, profile) in &rules {
         let mut marked = BTreeSet::new();
         let is_source = |file: &&String| {
             file.starts_with(&format!("rules/{rule}/")) && (file.ends_with(".usda") || file.ends_with(".wesl"))
@@ -46,8 +54,13 @@ fn each_fault_is_found_on_its_lines_and_no_near_miss_is() {
             let lines = text.lines().zip(1..).filter(|(line, _)| line.contains(&format!("finds: {rule}")));
             marked.extend(lines.map(|(_, number)| format!("{rule} {file}:{number}")));
         }
-        let check =
-            |name: &str| findings(&sandbox.run(&["check", "--format=json", &format!("rules/{rule}/{name}.usda")]));
+        let check = |name: &str| {
+            let mut found =
+                findings(&sandbox.run(&["check", "--format=json", profile, &format!("rules/{rule}/{name}.usda")]));
+            // A node that Quick Look lacks is one that we do not know either.
+            found.retain(|found| (rule.as_str(), found["rule"].as_str()) != ("quick-look", Some("unchecked-shader")));
+            found
+        };
         let place = |found: &serde_json::Value| {
             format!("{} {}:{}", found["rule"].as_str().unwrap(), found["file"].as_str().unwrap(), found["line"])
         };
@@ -63,10 +76,17 @@ fn fixes_converge_and_keep_comments() {
     let layers: Vec<&String> = files.iter().filter(|file| file.ends_with(".usda")).collect();
     let comments = || layers.iter().map(|file| sandbox.read(file).matches('#').count()).collect::<Vec<_>>();
     let before = comments();
-    for rule in rules.iter().filter(|rule| sandbox.run(&["rule", rule]).stdout.contains("**Fix:**")) {
+    for (rule, profile) in rules.iter().filter(|(rule, _)| sandbox.run(&["rule", rule]).stdout.contains("**Fix:**")) {
         let fix = || {
             sandbox
-                .run(&["check", "--fix", "--unsafe-fixes", "--format=json", &format!("rules/{rule}/fault.usda")])
+                .run(&[
+                    "check",
+                    "--fix",
+                    "--unsafe-fixes",
+                    "--format=json",
+                    profile,
+                    &format!("rules/{rule}/fault.usda"),
+                ])
                 .json()
         };
         let (first, second) = (fix(), fix());

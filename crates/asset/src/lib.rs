@@ -18,7 +18,7 @@ pub use asset::{Asset, absolute, normalize, split_package};
 pub use changed::ChangedFiles;
 pub use files::{Disk, Files, MemoryFiles};
 pub use overlay::Overlay;
-pub use package::Package;
+pub use package::{LayoutFault, Package, is_allowed_in_package};
 pub use resolver::{BUILT_IN_SCHEME, ReadError, ResolveError, Resolver, split_scheme};
 pub use text::{decode_text, read_text};
 pub use udim::{UDIM_MARK, UDIM_TILES};

@@ -237,7 +237,8 @@ impl Resolver {
         self.packages.clear();
     }
 
-    fn package(&self, asset: &Asset) -> OpenedPackage {
+    /// The `.usdz` at `asset`, which is read once.
+    pub fn package(&self, asset: &Asset) -> Result<Arc<Package>, ReadError> {
         let slot = self.packages.entry(asset.clone()).or_default().clone();
         slot.get_or_init(|| Package::open(self.read(asset)?).map(Arc::new)).clone()
     }

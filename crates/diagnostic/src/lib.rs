@@ -7,7 +7,7 @@ mod text_edit;
 
 pub use diagnostic::{Diagnostic, Related, Severity};
 pub use source::{LineColumn, Location, SourceFile, Span};
-pub use suggest::{Names, nearest};
+pub use suggest::{Names, is_one_slip, nearest};
 pub use text_edit::{TextEdit, TextEditError, apply_edits};
 
 /// How the stub starts that Git leaves in place of a file whose LFS content has not been pulled.

@@ -18,6 +18,20 @@ pub fn nearest<T: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = T
     scored.min_by_key(|(distance, _)| *distance).map(|(_, candidate)| candidate)
 }
 
+/// Whether two names differ only in case, or by one letter that is added, left out, replaced or swapped with the next.
+pub fn is_one_slip(a: &str, b: &str) -> bool {
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    let same = |(x, y): &(&u8, &u8)| x.eq_ignore_ascii_case(y);
+    let start = a.iter().zip(b).take_while(same).count();
+    let (a, b) = (&a[start..], &b[start..]);
+    let end = a.iter().rev().zip(b.iter().rev()).take_while(same).count();
+    match (&a[..a.len() - end], &b[..b.len() - end]) {
+        ([] | [_], [] | [_]) => true,
+        ([first, second], other) => other.eq_ignore_ascii_case(&[*second, *first]),
+        _ => false,
+    }
+}
+
 /// Many names, sorted so that the few that a word may misspell are found at once: one slip leaves either the start of
 /// a name or its end as it was.
 pub struct Names<T> {
@@ -59,7 +73,17 @@ impl<T: AsRef<str>> Names<T> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Names, nearest};
+    use super::{Names, is_one_slip, nearest};
+
+    #[test]
+    fn one_slip_is_one_edit() {
+        for slip in ["RADIUS", "radus", "raddius", "raduis", "radios", "adius"] {
+            assert!(is_one_slip(slip, "radius"), "{slip}");
+        }
+        for other in ["rads", "raidsu", "radiuses", "ratios", ""] {
+            assert!(!is_one_slip(other, "radius"), "{other}");
+        }
+    }
 
     #[test]
     fn finds_a_slip_at_either_end_among_many_names() {

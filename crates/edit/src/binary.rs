@@ -151,6 +151,7 @@ fn apply(editor: &mut Editor, op: &UsdOp) -> Result<()> {
         UsdOp::CreateLayer { .. }
         | UsdOp::RemoveLayer { .. }
         | UsdOp::BreakLines { .. }
+        | UsdOp::AlignPackage { .. }
         | UsdOp::RestoreText { .. }
         | UsdOp::RestoreBytes { .. } => {}
     }

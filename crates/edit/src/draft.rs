@@ -157,6 +157,7 @@ impl Draft {
                 let text = ParsedText { text: old.source.text(), data: &old.data };
                 self.replace(&old, text.restore(hunks)?.into(), None)
             }
+            (UsdOp::AlignPackage { .. }, _) => self.align(asset),
             (UsdOp::RestoreBytes { sha256, pieces, .. }, Asset::File(path)) if !is_text_file => {
                 let present = self.read(asset)?;
                 let restored = restore_bytes(&present, sha256, pieces)?;
@@ -189,6 +190,17 @@ impl Draft {
         draft.replace(&*self.load(layer)?, text.into(), None)?;
         draft.catch_up();
         Ok(draft)
+    }
+
+    fn align(&mut self, asset: &Asset) -> Result<()> {
+        let Asset::File(path) = asset else {
+            return Err(RefusalKind::BadValue.because("only a package that is a file of its own can be aligned"));
+        };
+        let present = self.read(asset)?;
+        let aligned = Package::open(present.clone()).and_then(|package| package.aligned());
+        let aligned = aligned.map_err(|error| RefusalKind::Binary.because(error))?;
+        self.record(path, Some(Content::Binary(present.into())), Some(Content::Binary(aligned.into())), None);
+        Ok(())
     }
 
     fn create(&mut self, asset: &Asset, text: &str) -> Result<()> {

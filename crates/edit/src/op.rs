@@ -148,6 +148,10 @@ pub enum UsdOp {
         layer: PathBuf,
         line: u32,
     },
+    /// Pads the entries of a `.usdz` file, so that each starts at a multiple of 64 bytes.
+    AlignPackage {
+        layer: PathBuf,
+    },
     /// The inverse of ops on a text layer. It is refused if any text that it would replace has changed.
     RestoreText {
         layer: PathBuf,
@@ -216,6 +220,7 @@ impl UsdOp {
         | ReplaceAssetPath { layer, .. }
         | RetypePrim { layer, .. }
         | BreakLines { layer, .. }
+        | AlignPackage { layer }
         | SetTimeSample { layer, .. }
         | RemoveTimeSample { layer, .. }
         | SetConnection { layer, .. }
@@ -255,9 +260,12 @@ impl UsdOp {
             | ApplyApiSchema { path, .. }
             | AddPrim { path, .. }
             | RemovePrim { path, .. } => Some(*path),
-            CreateLayer { .. } | RemoveLayer { .. } | BreakLines { .. } | RestoreText { .. } | RestoreBytes { .. } => {
-                None
-            }
+            CreateLayer { .. }
+            | RemoveLayer { .. }
+            | BreakLines { .. }
+            | AlignPackage { .. }
+            | RestoreText { .. }
+            | RestoreBytes { .. } => None,
         }
     }
 

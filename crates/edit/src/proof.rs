@@ -38,6 +38,7 @@ fn fields_of(op: &UsdOp) -> &'static [&'static str] {
         UsdOp::CreateLayer { .. }
         | UsdOp::RemoveLayer { .. }
         | UsdOp::BreakLines { .. }
+        | UsdOp::AlignPackage { .. }
         | UsdOp::RestoreText { .. }
         | UsdOp::RestoreBytes { .. } => &[],
     }

@@ -25,7 +25,8 @@ pub(crate) struct Shading<'s> {
     smooth: bool,
 }
 
-fn is_smoothed(mesh: Prim) -> bool {
+/// Whether the mesh is the control cage of a smooth surface, as it is unless it says otherwise.
+pub fn is_smoothed(mesh: Prim) -> bool {
     !matches!(
         PrimAt { prim: mesh, time: Time::Default }.token(token!("subdivisionScheme")).as_str(),
         "none" | "bilinear"
@@ -70,10 +71,10 @@ impl<'s> PolygonSource<'s> {
         })
     }
 
-    /// Whether the polygons are sound at every time.
-    pub fn check(self) -> Result<'s, ()> {
+    /// Whether the polygons are sound at every time. If so, gives the most indices that the faces ever leave unused.
+    pub fn check(self) -> Result<'s, usize> {
         let faces_move = [self.counts, self.indices].iter().flatten().any(|array| array.is_animated());
-        let mut known_worst = None;
+        let (mut known_worst, mut most_spare) = (None, 0);
         for time in telling_times([Some(self.points), self.counts, self.indices]) {
             let (count, are_finite) = self.summarize_points(time)?;
             if count == 0 {
@@ -83,14 +84,15 @@ impl<'s> PolygonSource<'s> {
                 Some(worst) if !faces_move => worst,
                 _ => {
                     let (counts, indices) = (decode(self.counts, time)?, decode(self.indices, time)?);
-                    check_faces(ints(&counts), ints(&indices)).map_err(|fault| self.locate(fault))?;
+                    let spare = check_faces(ints(&counts), ints(&indices)).map_err(|fault| self.locate(fault))?;
+                    most_spare = most_spare.max(spare);
                     worst_index(ints(&indices))
                 }
             };
             known_worst = Some(worst);
             check_points(count, are_finite, worst).map_err(|fault| self.locate(fault))?;
         }
-        Ok(())
+        Ok(most_spare)
     }
 
     /// How many points there are, and whether all are finite.

@@ -3,6 +3,7 @@
 use usdlook_sdf::{Role, Scalar, Token, token};
 use usdlook_stage::{Prim, Property, Time};
 
+use crate::curves::varying_count;
 use crate::error::Result;
 use crate::topology::{Corner, check_faces, worst_index};
 use crate::values::{decode, ints, tuples};
@@ -35,6 +36,21 @@ impl Interpolation {
             Self::Vertex => "point",
             Self::FaceVarying => "corner",
         }
+    }
+}
+
+/// How many elements a primvar with this `interpolation` needs on a Mesh, on Points or on BasisCurves. `None` on any
+/// other prim, and where the attributes that would tell are absent.
+pub fn element_count(at: PrimAt, interpolation: &str) -> Option<usize> {
+    let length = |name| at.prim.attribute(name)?.len(at.time);
+    match (at.prim.schema_type().as_str(), interpolation) {
+        ("Mesh" | "Points" | "BasisCurves", "constant") | ("Points", "uniform") => Some(1),
+        ("Mesh" | "Points" | "BasisCurves", "vertex") | ("Mesh", "varying") | ("Points", _) => length(token!("points")),
+        ("Mesh", "uniform") => length(token!("faceVertexCounts")),
+        ("Mesh", _) => length(token!("faceVertexIndices")),
+        ("BasisCurves", "uniform") => length(token!("curveVertexCounts")),
+        ("BasisCurves", _) => varying_count(at),
+        _ => None,
     }
 }
 
@@ -94,9 +110,10 @@ impl<'s> Primvar<'s> {
         attribute.has_value().then_some(Self { attribute })
     }
 
-    /// As authored. Unlike a primvar, plain `normals` have a value for each point unless they say otherwise.
+    /// As authored. Unlike a primvar, plain `normals` and `widths` have a value for each point unless they say otherwise.
     pub fn interpolation_token(self) -> Token {
-        let unset = if self.attribute.name() == token!("normals") { token!("vertex") } else { token!("constant") };
+        let is_plain = [token!("normals"), token!("widths")].contains(&self.attribute.name());
+        let unset = if is_plain { token!("vertex") } else { token!("constant") };
         self.attribute.text_metadata(token!("interpolation")).unwrap_or(unset)
     }
 

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use glam::{Mat3, Vec3};
 use usdlook_sdf::{Token, token};
 
-use crate::{Mesh, PrimAt, Shape};
+use crate::{Aabb, Mesh, PrimAt, Shape};
 
 /// Two are equal when they give the same mesh. Its sizes are finite.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,11 +36,29 @@ impl ShapeSource {
     }
 
     pub(crate) fn mesh(self) -> Mesh {
-        self.shape.mesh_along(match self.axis.as_str() {
+        self.shape.mesh_along(self.rotation())
+    }
+
+    /// Centred on the origin, as OpenUSD computes it.
+    pub(crate) fn bounds(self) -> Aabb {
+        let along_z = match self.shape {
+            Shape::Cube { size } => Vec3::splat(size / 2.0),
+            Shape::Sphere { radius } => Vec3::splat(radius),
+            Shape::Cylinder { bottom, top, height } => Vec3::splat(bottom.max(top)).with_z(height / 2.0),
+            Shape::Capsule { bottom, top, height } => Vec3::splat(bottom.max(top)) + Vec3::Z * height / 2.0,
+            Shape::Plane { width, length } => Vec3::new(width, length, 0.0) / 2.0,
+        };
+        let max = (self.rotation() * along_z).abs();
+        Aabb { min: Vec3::ZERO - max, max }
+    }
+
+    /// What turns the Z axis into the shape's.
+    fn rotation(self) -> Mat3 {
+        match self.axis.as_str() {
             "X" => Mat3::from_cols(Vec3::NEG_Z, Vec3::Y, Vec3::X),
             "Y" => Mat3::from_cols(Vec3::X, Vec3::NEG_Z, Vec3::Y),
             _ => Mat3::IDENTITY,
-        })
+        }
     }
 }
 

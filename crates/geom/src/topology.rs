@@ -23,8 +23,8 @@ impl Interpolation {
     }
 }
 
-/// Checks the faces against each other. Spare indices are ignored, as they are by Storm.
-pub(crate) fn check_faces(counts: &[i64], indices: &[i64]) -> Result<(), GeomFault> {
+/// Checks the faces against each other. Gives the number of spare indices, which Storm ignores.
+pub(crate) fn check_faces(counts: &[i64], indices: &[i64]) -> Result<usize, GeomFault> {
     let mut expected: usize = 0;
     for &count in counts {
         expected = expected.saturating_add(usize::try_from(count).map_err(|_| GeomFault::NegativeCount(count))?);
@@ -32,7 +32,7 @@ pub(crate) fn check_faces(counts: &[i64], indices: &[i64]) -> Result<(), GeomFau
     if expected > indices.len() {
         return Err(GeomFault::CornerCount { expected, found: indices.len() });
     }
-    Ok(())
+    Ok(indices.len() - expected)
 }
 
 /// The index that is the first to fail as an array gets shorter: a negative one, else the greatest.

@@ -1,13 +1,14 @@
 //! A prim's xform ops, multiplied out.
 
-use glam::{Affine3A, DMat4, DQuat, DVec3};
-use usdlook_sdf::{Token, TypedValue, token};
-use usdlook_stage::{Prim, Time};
+use glam::{Affine3A, DMat3, DMat4, DQuat, DVec3};
+use usdlook_sdf::{Shape, Token, TypedValue, token};
+use usdlook_stage::{Prim, Property, Time};
 
 use crate::error::Result;
 use crate::{Array, GeomFault, PrimAt, telling_times};
 
 const INVERT: &str = "!invert!";
+const RESET: &str = "!resetXformStack!";
 
 fn op_order(at: PrimAt) -> Option<TypedValue> {
     if at.prim.is_a(token!("Xformable")) { at.authored(token!("xformOpOrder")) } else { None }
@@ -20,10 +21,13 @@ fn op_attribute(entry: Token) -> Token {
 
 /// The prim's place in the space that `parent` is given in.
 pub fn place(at: PrimAt, parent: DMat4) -> DMat4 {
-    let Some(order) = op_order(at) else { return parent };
+    op_order(at).map_or(parent, |order| place_in_order(at, &order, parent))
+}
+
+fn place_in_order(at: PrimAt, order: &TypedValue, parent: DMat4) -> DMat4 {
     let mut transform = parent;
     for entry in order.tokens() {
-        if entry == "!resetXformStack!" {
+        if entry == RESET {
             transform = DMat4::IDENTITY;
             continue;
         }
@@ -51,11 +55,95 @@ pub fn to_affine(transform: DMat4) -> Option<Affine3A> {
 pub fn check_transform(prim: Prim<'_>) -> Result<'_, ()> {
     let Some(order) = op_order(PrimAt { prim, time: Time::EARLIEST }) else { return Ok(()) };
     for time in telling_times(order.tokens().map(|entry| Array::named(prim, op_attribute(entry)))) {
-        if to_affine(place(PrimAt { prim, time }, DMat4::IDENTITY)).is_none() {
+        if to_affine(place_in_order(PrimAt { prim, time }, &order, DMat4::IDENTITY)).is_none() {
             return Err(GeomFault::TransformNotFinite.at_name(prim, token!("xformOpOrder")));
         }
     }
     Ok(())
+}
+
+/// The attributes that the prim's `xformOpOrder` names.
+pub fn op_attributes(prim: Prim<'_>) -> Vec<Property<'_>> {
+    let Some(order) = op_order(PrimAt { prim, time: Time::EARLIEST }) else { return Vec::new() };
+    order.tokens().filter_map(|entry| prim.attribute(op_attribute(entry))).collect()
+}
+
+/// Why an entry of `xformOpOrder` moves nothing.
+pub enum OpFault<'s> {
+    /// The prim has no attribute of this name.
+    Missing(Token),
+    /// The name is not that of an op.
+    Unknown(Token),
+    /// The attribute does not have the type of its op, such as the one given.
+    Type(Property<'s>, &'static str),
+}
+
+/// The first entry of the prim's `xformOpOrder` that USD skips.
+pub fn faulty_op(prim: Prim<'_>) -> Option<OpFault<'_>> {
+    let order = op_order(PrimAt { prim, time: Time::EARLIEST })?;
+    for name in order.tokens().filter(|&entry| entry != RESET).map(op_attribute) {
+        let Some(attribute) = prim.attribute(name) else { return Some(OpFault::Missing(name)) };
+        let kind = name.strip_prefix("xformOp:").and_then(|rest| rest.split(':').next());
+        let Some((shape, example)) = kind.and_then(op_shape) else { return Some(OpFault::Unknown(name)) };
+        if attribute.ty().is_none_or(|ty| ty.shape != shape || ty.array || !ty.scalar.is_real()) {
+            return Some(OpFault::Type(attribute, example));
+        }
+    }
+    None
+}
+
+/// The shape of the value of an op, with the usual type that has it.
+fn op_shape(kind: &str) -> Option<(Shape, &'static str)> {
+    let action = kind.trim_end_matches(['X', 'Y', 'Z']);
+    match (action, &kind[action.len()..]) {
+        ("translate", "") => Some((Shape::Vector(3), "double3")),
+        ("scale", "") | ("rotate", "XYZ" | "XZY" | "YXZ" | "YZX" | "ZXY" | "ZYX") => Some((Shape::Vector(3), "float3")),
+        ("translate" | "scale" | "rotate", "X" | "Y" | "Z") => Some((Shape::Single, "float")),
+        ("orient", "") => Some((Shape::Quaternion, "quatf")),
+        ("transform", "") => Some((Shape::Matrix(4), "matrix4d")),
+        _ => None,
+    }
+}
+
+/// How a transform deforms what it places. Mirroring does not count.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stretch {
+    /// Alike in every direction.
+    Uniform,
+    /// Along the prim's own axes, which stay at right angles.
+    AlongAxes,
+    Sheared,
+}
+
+impl Stretch {
+    pub fn of(transform: DMat4) -> Self {
+        // OpenUSD's physics takes scales that differ by this share as equal.
+        const TOLERANCE: f64 = 1e-5;
+        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = DMat3::from_mat4(transform);
+        let are_askew = |a: DVec3, b: DVec3| a.dot(b).abs() > TOLERANCE * a.length() * b.length();
+        let lengths = DVec3::new(x.length(), y.length(), z.length());
+        if are_askew(x, y) || are_askew(y, z) || are_askew(z, x) {
+            Self::Sheared
+        } else if lengths.max_element() - lengths.min_element() > TOLERANCE * lengths.min_element() {
+            Self::AlongAxes
+        } else {
+            Self::Uniform
+        }
+    }
+
+    /// That of the prim's transform to the world.
+    pub fn in_world(at: PrimAt) -> Self {
+        Self::of(world_transform(at))
+    }
+
+    /// The nearest op at or above the prim that stretches unevenly.
+    pub fn cause<'s>(at: PrimAt<'s>) -> Option<Property<'s>> {
+        at.prim.ancestors().flat_map(op_attributes).find(|attribute| {
+            let (kind, value) = (attribute.name().as_str().split(':').nth(1), attribute.value(at.time));
+            let matrix = kind.zip(value).and_then(|(kind, value)| op(kind, &value.doubles()));
+            matrix.is_some_and(|matrix| Self::of(matrix) != Self::Uniform)
+        })
+    }
 }
 
 /// USD writes the real part first.

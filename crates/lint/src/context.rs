@@ -1,11 +1,12 @@
 //! What a rule may ask of the stage beyond its subject, and where it reports.
 
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_diagnostic::{Diagnostic, Severity};
-use usdlook_geom::{PolygonSource, is_drawn};
+use usdlook_geom::{Aabb, Array, PolygonSource, is_drawn};
 use usdlook_material::{Library, is_material};
 use usdlook_sdf::{Path, Specifier};
 use usdlook_stage::{Prim, Selection, SharedMap, Stage, internal_targets};
@@ -27,6 +28,8 @@ pub(crate) struct Root<'s> {
     pub(crate) trusts_users: bool,
     pub(crate) repeats: &'s Repeats,
     pub(crate) default_prim: Option<Path>,
+    /// Filled when a rule first asks, since that takes the disk.
+    pub(crate) project_folders: &'s OnceLock<Vec<PathBuf>>,
 }
 
 pub(crate) struct Context<'s> {
@@ -43,6 +46,8 @@ pub(crate) struct Context<'s> {
     pub(crate) candidates: Candidates,
     /// The polygons that several meshes may share, and that have been found sound.
     pub(crate) sound_polygons: SharedMap<PolygonSource<'s>, ()>,
+    /// Likewise, the boxes around points.
+    pub(crate) bounds: SharedMap<Array<'s>, Option<Aabb>>,
 }
 
 impl<'s> Context<'s> {
@@ -59,6 +64,7 @@ impl<'s> Context<'s> {
             damage: OnceLock::new(),
             candidates: Candidates::default(),
             sound_polygons: SharedMap::default(),
+            bounds: SharedMap::default(),
         }
     }
 

@@ -8,6 +8,7 @@ use usdlook_stage::{Prim, Stage, internal_targets};
 
 use crate::repeats::Repeats;
 use crate::surface::visual_materials;
+use crate::targets::is_checked_relationship;
 
 #[derive(Default)]
 pub(crate) struct Dependents {
@@ -15,12 +16,14 @@ pub(crate) struct Dependents {
     users: FxHashMap<Path, Vec<Path>>,
     /// For each prim, present or not, those whose bindings point at it.
     binding: FxHashMap<Path, Vec<Path>>,
-    /// Likewise for connections.
+    /// Likewise for connections, and for the relationships of joints and skeletons.
     connecting: FxHashMap<Path, Vec<Path>>,
     /// For each prim, those that inherit, specialize or reference it.
     deriving: FxHashMap<Path, Vec<Path>>,
     /// For each prim, its children that are surfaces or have any below them.
     towards_surfaces: FxHashMap<Path, Vec<Path>>,
+    /// Likewise for the prims with physics or a skeleton binding, which depend on what and where their ancestors are.
+    towards_rigged: FxHashMap<Path, Vec<Path>>,
     /// The roots of the prototypes of PointInstancers.
     prototypes: FxHashSet<Path>,
     materials_by_name: FxHashMap<usdlook_sdf::Token, Path>,
@@ -60,8 +63,9 @@ impl Dependents {
         if is_material(prim) {
             self.materials_by_name.entry(prim.name()).or_insert(prim.path());
         }
-        for property in prim.properties_where(|name| name.starts_with("material:binding") || Port::of(name).is_some()) {
-            let pointing = if Port::of(property.name()).is_some() { &mut self.connecting } else { &mut self.binding };
+        let connects = |name| Port::of(name).is_some() || is_checked_relationship(name);
+        for property in prim.properties_where(|name| name.starts_with("material:binding") || connects(name)) {
+            let pointing = if connects(property.name()) { &mut self.connecting } else { &mut self.binding };
             for target in property.targets() {
                 pointing.entry(target.path.prim_path()).or_default().push(prim.path());
             }
@@ -76,20 +80,17 @@ impl Dependents {
             let prototypes = prim.relationship(token!("prototypes")).map(|list| list.targets()).unwrap_or_default();
             self.prototypes.extend(prototypes.iter().map(|target| target.path));
         }
+        let mut apis = prim.opinions().flat_map(|opinion| &opinion.spec.api_schemas.items);
+        if apis.any(|api| api.value.starts_with("Physics") || api.value == token!("SkelBindingAPI")) {
+            link_to_root(&mut self.towards_rigged, prim.path());
+        }
         if !can_be_bound(prim) || !is_drawn(prim) {
             return;
         }
         for material in visual_materials(prim, bindings) {
             self.users.entry(material.path()).or_default().push(prim.path());
         }
-        self.towards_surfaces.entry(prim.path()).or_default();
-        for (child, parent) in prim.path().ancestors().zip(prim.path().ancestors().skip(1)) {
-            let linked = self.towards_surfaces.contains_key(&parent);
-            self.towards_surfaces.entry(parent).or_default().push(child);
-            if linked {
-                break;
-            }
-        }
+        link_to_root(&mut self.towards_surfaces, prim.path());
     }
 
     /// Whether something that is drawn uses the prim at this path, as its Material or as a prototype.
@@ -119,9 +120,28 @@ impl Dependents {
 
     /// The surfaces below a prim, with the prims on the way to them.
     pub(crate) fn surfaces_below(&self, prim: Path) -> impl Iterator<Item = Path> {
-        let mut pending = vec![prim];
-        std::iter::from_fn(move || {
-            pending.pop().inspect(|path| pending.extend(self.towards_surfaces.get(path).into_iter().flatten()))
-        })
+        linked_below(&self.towards_surfaces, prim)
     }
+
+    /// Likewise, the prims with physics or a skeleton binding.
+    pub(crate) fn rigged_below(&self, prim: Path) -> impl Iterator<Item = Path> {
+        linked_below(&self.towards_rigged, prim)
+    }
+}
+
+/// Adds the way from the root to `prim` to a tree that lists each prim's children.
+fn link_to_root(tree: &mut FxHashMap<Path, Vec<Path>>, prim: Path) {
+    tree.entry(prim).or_default();
+    for (child, parent) in prim.ancestors().zip(prim.ancestors().skip(1)) {
+        let linked = tree.contains_key(&parent);
+        tree.entry(parent).or_default().push(child);
+        if linked {
+            break;
+        }
+    }
+}
+
+fn linked_below(tree: &FxHashMap<Path, Vec<Path>>, top: Path) -> impl Iterator<Item = Path> {
+    let mut pending = vec![top];
+    std::iter::from_fn(move || pending.pop().inspect(|path| pending.extend(tree.get(path).into_iter().flatten())))
 }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use rustc_hash::FxHashSet;
 use usdlook_diagnostic::{Diagnostic, Location, Severity, Span};
 use usdlook_edit::UsdOp;
-use usdlook_sdf::{Path, Specifier};
-use usdlook_stage::{Opinion, Prim, Property, PropertyOpinion, Selection, Target};
+use usdlook_sdf::{ListOpKind, Path, Specifier, Token};
+use usdlook_stage::{Layer, Opinion, Prim, Property, PropertyOpinion, Selection, Target};
 
 use crate::Rule;
 
@@ -24,6 +25,8 @@ pub struct Finding {
     pub cause: Option<Cause>,
     /// It stands for all of its rule at its place, however they are worded.
     pub(crate) alone_at_place: bool,
+    /// It is dropped if another finding of its rule is at the same place or has the same cause.
+    pub(crate) is_fallback: bool,
 }
 
 /// Findings with the same key are one.
@@ -70,10 +73,29 @@ pub(crate) fn defining_opinion(prim: Prim<'_>) -> Option<Opinion<'_>> {
     prim.opinions().rfind(defines).or_else(|| prim.opinions().next())
 }
 
+/// Where the spec adds `api` to its prim's schemas, if it does.
+pub(crate) fn application(opinion: Opinion, api: Token) -> Option<Span> {
+    let mut items = opinion.spec.api_schemas.items.iter();
+    let item =
+        items.find(|item| item.value == api && !matches!(item.kind, ListOpKind::Delete | ListOpKind::Reorder))?;
+    Some(item.span)
+}
+
 impl Rule {
     pub(crate) fn finding(&'static self, diagnostic: Diagnostic) -> Finding {
-        let (path, spec, variants, fix, cause, alone_at_place) = Default::default();
-        Finding { rule: self, severity: self.severity, diagnostic, path, spec, variants, fix, cause, alone_at_place }
+        let (path, spec, variants, fix, cause, alone_at_place, is_fallback) = Default::default();
+        Finding {
+            rule: self,
+            severity: self.severity,
+            diagnostic,
+            path,
+            spec,
+            variants,
+            fix,
+            cause,
+            alone_at_place,
+            is_fallback,
+        }
     }
 
     pub(crate) fn at_spec(&'static self, prim: Prim, opinion: Opinion, message: impl Into<String>) -> Finding {
@@ -86,6 +108,35 @@ impl Rule {
             Some(opinion) => self.at_spec(prim, opinion, message),
             None => self.finding(Diagnostic::new(Location::whole(&prim.stage().root_layer().source), message)),
         }
+    }
+
+    /// At the entry of `apiSchemas` that applies a schema, or else at the prim.
+    pub(crate) fn at_api(&'static self, prim: Prim, api: Token, message: impl Into<String>) -> Finding {
+        for opinion in prim.opinions() {
+            if let Some(span) = application(opinion, api) {
+                return self.in_spec(prim, opinion, span, message);
+            }
+        }
+        self.at_prim(prim, message)
+    }
+
+    /// At a part of the metadata of a prim's spec.
+    pub(crate) fn in_spec(
+        &'static self,
+        prim: Prim,
+        opinion: Opinion,
+        span: Span,
+        message: impl Into<String>,
+    ) -> Finding {
+        let finding = self.finding(Diagnostic::new(opinion.layer.location(span), message));
+        Finding { path: Some(prim.path()), spec: Some(opinion.spec.path), ..finding }
+    }
+
+    /// At a field of a layer's own metadata, or at its first line if it has no such field.
+    pub(crate) fn at_layer_field(&'static self, layer: &Layer, name: Token, message: impl Into<String>) -> Finding {
+        let span = layer.data.field(name).map_or_else(|| layer.source.line_span(0), |field| field.span);
+        let finding = self.finding(Diagnostic::new(layer.location(span), message));
+        Finding { spec: Some(Path::root()), ..finding }.once_in_file_for(name)
     }
 
     pub(crate) fn at_span(
@@ -174,6 +225,26 @@ impl Finding {
     pub(crate) fn once_in_file_for(self, cause: impl ToString) -> Self {
         Self { cause: Some(Cause::InFile(cause.to_string())), ..self }
     }
+}
+
+/// Drops the fallbacks that other findings make needless.
+pub(crate) fn drop_needless_fallbacks(findings: &mut Vec<Finding>) {
+    if !findings.iter().any(|finding| finding.is_fallback) {
+        return;
+    }
+    let marks = |finding: &Finding| {
+        let place = FindingKey { message: None, ..finding.key() };
+        let cause = match &finding.cause {
+            Some(Cause::InFile(cause)) => {
+                Some(FindingKey { span: None, spec: None, message: Some(cause.clone()), ..finding.key() })
+            }
+            _ => None,
+        };
+        [Some(place), cause].into_iter().flatten()
+    };
+    let covered: FxHashSet<FindingKey> =
+        findings.iter().filter(|finding| !finding.is_fallback).flat_map(marks).collect();
+    findings.retain(|finding| !finding.is_fallback || !marks(finding).any(|mark| covered.contains(&mark)));
 }
 
 /// A target as its own layer spells it, which is the same for every prim that the layer reaches.

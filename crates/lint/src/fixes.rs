@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use usdlook_diagnostic::TextEdit;
 use usdlook_edit::{Literal, UsdOp, can_retype, text_edits};
 use usdlook_material::Node;
-use usdlook_sdf::{Path, PropertyKind, Token, ValueType};
-use usdlook_stage::{Layer, Opinion, Property, PropertyOpinion};
+use usdlook_sdf::{Path, PropertyKind, Scalar, Token, ValueType};
+use usdlook_stage::{Layer, Opinion, Prim, Property, PropertyOpinion};
 use usdlook_usda::parse_literal;
 
 use crate::finding::defining_opinion;
@@ -17,9 +17,39 @@ pub(crate) fn layer_name(layer: &Layer) -> PathBuf {
     layer.asset.to_path()
 }
 
-pub(crate) fn apply_api(owner: Opinion, schema: Token) -> Fix {
+fn apply_api(owner: Opinion, schema: Token) -> Fix {
     let op = UsdOp::ApplyApiSchema { layer: layer_name(owner.layer), path: owner.spec.path, schema };
     Fix::safe(format!("apply `{schema}`"), vec![op])
+}
+
+/// Where `api` has to be applied for a prim whose properties, those that `needs_api` accepts, do nothing without it.
+/// There is no fix if that spec takes the schema away on purpose.
+pub(crate) fn place_for_api<'s>(
+    prim: Prim<'s>,
+    api: Token,
+    needs_api: impl Fn(Token) -> bool,
+) -> Option<(Opinion<'s>, Option<Fix>)> {
+    // The weakest such spec is the one that all the prims built on it need fixed.
+    let weakest =
+        prim.opinions().rfind(|opinion| opinion.properties().any(|property| needs_api(property.spec.name)))?;
+    let deletes = |opinion: &Opinion| opinion.spec.api_schemas.items.iter().any(|item| item.value == api);
+    let mut stronger = prim.opinions().take_while(|other| other.spec_id() != weakest.spec_id());
+    let opinion = stronger.find(|other| other.spec.api_schemas.explicit || deletes(other)).unwrap_or(weakest);
+    Some((opinion, if deletes(&opinion) { None } else { Some(apply_api(opinion, api)) }))
+}
+
+/// The op that gives an attribute a default value in the spec `owner`.
+pub(crate) fn set_attribute(owner: Opinion, name: Token, ty: ValueType, value: Literal, uniform: bool) -> UsdOp {
+    UsdOp::SetAttribute { layer: layer_name(owner.layer), path: owner.spec.path.property(name), ty, value, uniform }
+}
+
+/// Authors a `uniform token` that the prim does not have, in the spec `owner`.
+pub(crate) fn add_token(prim: Prim, owner: Opinion, name: Token, value: &str) -> Option<Fix> {
+    if prim.property(name).is_some() {
+        return None;
+    }
+    let op = set_attribute(owner, name, ValueType::single(Scalar::Token), value.into(), true);
+    Some(Fix::safe(format!("author `{name} = \"{value}\"`"), vec![op]))
 }
 
 /// Not if a comment inside the statement would go with it.
@@ -62,8 +92,7 @@ pub(crate) fn set_inputs(finding: &Finding, node: &Node, values: &[(&str, &str)]
             return None;
         }
         let value = Literal::from(parse_literal(literal, ty).ok()?.typed()?);
-        let (layer, path) = (layer_name(owner.layer), owner.spec.path.property(name));
-        ops.push(UsdOp::SetAttribute { layer, path, ty, value, uniform: false });
+        ops.push(set_attribute(owner, name, ty, value, false));
     }
     Some(Fix::changing_the_picture(describe_inputs(values), ops))
 }

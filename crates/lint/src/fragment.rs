@@ -77,6 +77,11 @@ impl Fragment<'_> {
         self.uses.is_used(self.layer)
     }
 
+    /// Whether it is used only as a sublayer or a value clip, so that it is never the root of a layer stack.
+    pub(crate) fn is_only_a_part(&self) -> bool {
+        self.uses.is_only_used_whole(self.layer)
+    }
+
     /// Why a finding that is left to the users is reported here after all: none shows the fault, and none supplies what
     /// is lacking. `own` is the fragment's stage, and `bound` are the surfaces that the faulty prim's Material, if it is
     /// in one, is bound to there.

@@ -2,12 +2,14 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use usdlook_diagnostic::{Diagnostic, Location, Names};
 use usdlook_material::{Bindings, Library, Node};
+use usdlook_schema::{Declaration, Definition, Schemas};
 use usdlook_sdf::{Path, Text, Token};
 use usdlook_shader::{ProblemKind, Shader};
 use usdlook_stage::{
@@ -18,11 +20,13 @@ use usdlook_stage::{
 use crate::assets::{AssetUse, Whereabouts};
 use crate::context::{Context, Root};
 use crate::dependents::Dependents;
+use crate::finding::drop_needless_fallbacks;
 use crate::fragment::{Fragment, UserStages, material_around};
+use crate::kinds::{Kinds, PrimCheck};
 use crate::repeats::Repeats;
 use crate::rule::Check;
 use crate::rules::{composition_error, unchecked_variants};
-use crate::subjects::{BindingUse, Connection, InputValue, NodeInput};
+use crate::subjects::{BindingUse, Connection, InputValue, NodeInput, PropertyUse};
 use crate::surface::Surface;
 use crate::walk::network_of;
 use crate::{Finding, Profile, Rule, documents, variants};
@@ -31,19 +35,29 @@ pub struct Options {
     pub rules: Vec<&'static Rule>,
     /// Some rules are stricter under a later profile.
     pub profile: Profile,
+    pub schemas: Arc<Schemas>,
     pub selections: Selections,
     /// Also check each choice that is not selected.
     pub all_variants: bool,
+    /// For the file of a root layer, the folders that count as its project's.
+    pub project_folders: Box<ProjectFolders>,
 }
+
+type ProjectFolders = dyn Fn(&std::path::Path) -> Vec<PathBuf> + Send + Sync;
 
 type ValueCheck = for<'s> fn(&Context<'s>, &InputValue<'_, 's>);
 
 /// The checks of the selected rules, by what they look at.
 #[derive(Default)]
 pub(crate) struct Checks {
+    stage: Vec<fn(&Context)>,
     layer: Vec<fn(&Context, &Layer)>,
     pub(crate) arc: Vec<fn(&Context, &CompositionError, Option<Prim>)>,
     pub(crate) prim: Vec<for<'s> fn(&Context<'s>, Prim<'s>)>,
+    pub(crate) schema: Vec<(Token, PrimCheck)>,
+    pub(crate) unknown_schema: Vec<for<'s> fn(&Context<'s>, Prim<'s>, &Definition)>,
+    pub(crate) declared: Vec<for<'s> fn(&Context<'s>, &PropertyUse<'s>, &Declaration)>,
+    pub(crate) undeclared: Vec<for<'s> fn(&Context<'s>, &PropertyUse<'s>)>,
     pub(crate) binding: Vec<for<'s> fn(&Context<'s>, &BindingUse<'s>)>,
     pub(crate) network: Vec<for<'s> fn(&Context<'s>, &[Connection<'s>])>,
     pub(crate) node: Vec<for<'s> fn(&Context<'s>, &Node<'s>)>,
@@ -59,6 +73,7 @@ pub struct Linter {
     pub(crate) cache: Arc<LayerCache>,
     pub(crate) library: Arc<Library>,
     pub(crate) checks: Checks,
+    pub(crate) kinds: Kinds,
     pub(crate) folders: SharedMap<Asset, Arc<Names<String>>>,
     /// By the layer's folder, the authored path and, where that is searched for, the root layer's folder.
     pub(crate) whereabouts: SharedMap<(Token, Text, Option<Token>), Arc<Whereabouts>>,
@@ -71,9 +86,14 @@ impl Linter {
         for &rule in &options.rules {
             for &check in rule.checks {
                 match check {
+                    Check::Stage(check) => checks.stage.push(check),
                     Check::Layer(check) => checks.layer.push(check),
                     Check::Arc(check) => checks.arc.push(check),
                     Check::Prim(check) => checks.prim.push(check),
+                    Check::Schema(schema, check) => checks.schema.push((Token::new(schema), check)),
+                    Check::UnknownSchema(check) => checks.unknown_schema.push(check),
+                    Check::Declared(check) => checks.declared.push(check),
+                    Check::Undeclared(check) => checks.undeclared.push(check),
                     Check::Binding(check) => checks.binding.push(check),
                     Check::Network(check) => checks.network.push(check),
                     Check::Node(check) => checks.node.push(check),
@@ -86,8 +106,16 @@ impl Linter {
                 }
             }
         }
-        let (folders, whereabouts) = Default::default();
-        Self { cache, library, checks, folders, whereabouts, options }
+        let (kinds, folders, whereabouts) = Default::default();
+        Self { cache, library, checks, kinds, folders, whereabouts, options }
+    }
+
+    pub(crate) fn schemas(&self) -> &Schemas {
+        &self.options.schemas
+    }
+
+    pub(crate) fn project_folders(&self, root: &Asset) -> Vec<PathBuf> {
+        root.file().map(&self.options.project_folders).unwrap_or_default()
     }
 
     pub(crate) fn profile(&self) -> Profile {
@@ -128,13 +156,15 @@ impl Linter {
     fn check_opened(&self, stage: &Arc<Stage>, fragment: Fragment) -> Result<Vec<Finding>, LimitExceeded> {
         let repeats = &Repeats::populate(stage)?;
         let default_prim = stage.default_prim().map(Prim::path);
-        let root = Root { linter: self, fragment, trusts_users: false, repeats, default_prim };
+        let project_folders = &OnceLock::new();
+        let root = Root { linter: self, fragment, trusts_users: false, repeats, default_prim, project_folders };
         let mut findings = self.check_prims(&root, stage);
         let trusting = Root { trusts_users: true, ..root };
         if fragment.is_used() && may_excuse_any(&trusting, stage, &findings) {
             findings = self.excuse(&trusting, stage, findings);
         }
         let context = Context::new(&root, stage, Some(&[]));
+        self.checks.stage.iter().for_each(|check| check(&context));
         let layers = stage.layers();
         self.checks.layer.par_iter().for_each(|check| layers.iter().for_each(|layer| check(&context, layer)));
         stage
@@ -142,6 +172,7 @@ impl Linter {
             .for_each(|error| self.checks.arc.iter().for_each(|check| check(&context, error, None)));
         documents::report_faults(&context, &layers, &self.options.rules);
         findings.extend(context.take_findings(&[], None));
+        drop_needless_fallbacks(&mut findings);
         // No check of its own gives this note, so it is left out here.
         let is_note_on_variants = |rule: &Rule| rule.name == unchecked_variants::RULE.name;
         if !self.options.rules.iter().any(|rule| is_note_on_variants(rule)) {

@@ -2,12 +2,13 @@
 
 use usdlook_diagnostic::Severity;
 use usdlook_material::Node;
+use usdlook_schema::{Declaration, Definition};
 use usdlook_shader::ProblemKind;
 use usdlook_stage::{CompositionError, Layer, Prim};
 
 use crate::assets::AssetUse;
 use crate::context::Context;
-use crate::subjects::{BindingUse, Connection, InputValue, NodeInput};
+use crate::subjects::{BindingUse, Connection, InputValue, NodeInput, PropertyUse};
 use crate::surface::Surface;
 use crate::{Group, Profile};
 
@@ -35,12 +36,22 @@ impl Rule {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Check {
+    /// Each stage, once its prims have been checked.
+    Stage(fn(&Context)),
     /// Each layer that a stage reaches.
     Layer(fn(&Context, &Layer)),
     /// Each failed arc, with its prim unless it is a sublayer.
     Arc(fn(&Context, &CompositionError, Option<Prim>)),
     /// Each active prim.
     Prim(for<'s> fn(&Context<'s>, Prim<'s>)),
+    /// Each active prim whose type is this schema or derives from it, or that has this API schema.
+    Schema(&'static str, for<'s> fn(&Context<'s>, Prim<'s>)),
+    /// Each active prim with a type or an applied schema that is not known.
+    UnknownSchema(for<'s> fn(&Context<'s>, Prim<'s>, &Definition)),
+    /// Each opinion on a property that a schema of its prim declares.
+    Declared(for<'s> fn(&Context<'s>, &PropertyUse<'s>, &Declaration)),
+    /// Each opinion on any other property.
+    Undeclared(for<'s> fn(&Context<'s>, &PropertyUse<'s>)),
     Binding(for<'s> fn(&Context<'s>, &BindingUse<'s>)),
     /// Each outermost Material, NodeGraph or Shader, with all the connections in it.
     Network(for<'s> fn(&Context<'s>, &[Connection<'s>])),

@@ -11,6 +11,14 @@ use usdlook_stage::{Prim, Property, PropertyOpinion, Target, Time, ValueSource};
 
 use crate::fixes::layer_name;
 
+/// One layer's opinion on a property of an active prim.
+pub(crate) struct PropertyUse<'s> {
+    pub(crate) prim: Prim<'s>,
+    /// What the prim's schemas declare.
+    pub(crate) definition: &'s usdlook_schema::Definition,
+    pub(crate) opinion: PropertyOpinion<'s>,
+}
+
 /// A property that is named as a material binding.
 pub(crate) struct BindingUse<'s> {
     pub(crate) property: Property<'s>,
@@ -98,6 +106,21 @@ impl<'n, 's> NodeInput<'n, 's> {
     }
 }
 
+fn decode(opinion: PropertyOpinion<'_>, literal: ValueRef, slot: Slot) -> Option<AuthoredValue<'_>> {
+    match opinion.owner.layer.data.value(literal) {
+        Ok(Value::Typed(value)) => Some(AuthoredValue { opinion, span: literal.span(), value, slot }),
+        _ => None,
+    }
+}
+
+/// The default and the samples of one spec, whether they win or not.
+pub(crate) fn own_values(opinion: PropertyOpinion<'_>) -> impl Iterator<Item = AuthoredValue<'_>> {
+    let samples = opinion.spec.animation.iter().flat_map(|animation| animation.samples.iter().flatten());
+    let default = opinion.spec.default.map(|literal| (literal, Slot::Default));
+    let literals = default.into_iter().chain(samples.map(|&(time, literal)| (literal, Slot::Sample(time))));
+    literals.filter_map(move |(literal, slot)| decode(opinion, literal, slot))
+}
+
 /// The values that an attribute takes: its default, and each sample or knot that wins over it.
 pub(crate) fn authored_values(attribute: Property<'_>) -> SmallVec<[AuthoredValue<'_>; 1]> {
     let mut values = SmallVec::new();
@@ -105,10 +128,7 @@ pub(crate) fn authored_values(attribute: Property<'_>) -> SmallVec<[AuthoredValu
     let default = if winner.is_animated() { attribute.resolve(Time::Default) } else { None };
     for resolved in default.into_iter().chain([winner]) {
         let opinion = resolved.opinion;
-        let decoded = |literal: ValueRef, slot| match opinion.owner.layer.data.value(literal) {
-            Ok(Value::Typed(value)) => Some(AuthoredValue { opinion, span: literal.span(), value, slot }),
-            _ => None,
-        };
+        let decoded = |literal, slot| decode(opinion, literal, slot);
         let at_name = |value| AuthoredValue { opinion, span: opinion.spec.name_span, value, slot: Slot::Elsewhere };
         match resolved.source {
             ValueSource::Default(literal) => values.extend(decoded(literal, Slot::Default)),

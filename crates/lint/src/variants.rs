@@ -115,6 +115,12 @@ impl Checked {
                 scope.extend(self.known().flat_map(|known| known.surfaces_below(path)));
             }
         }
+        for &changed in &changes.recast {
+            for path in self.known().flat_map(|known| known.rigged_below(changed)) {
+                scope.push(path);
+                scope.extend(self.known().flat_map(|known| known.connected_to(path)));
+            }
+        }
         let mut seen = FxHashSet::default();
         scope.retain(|&path| seen.insert(path));
         let mut networks = FxHashSet::default();
@@ -152,6 +158,8 @@ struct Changes {
     prims: Vec<Path>,
     /// Those among them whose change reaches the surfaces below.
     inherited: Vec<Path>,
+    /// Those that have changed their type, their schemas, their transform or their part in a simulation or a rig.
+    recast: Vec<Path>,
 }
 
 impl Changes {
@@ -181,6 +189,16 @@ impl Changes {
         };
         if changed.iter().flat_map(|opinion| opinion.properties()).any(|property| is_inherited(property.spec.name)) {
             self.inherited.push(new.path());
+        }
+        let recasts = |opinion: &Opinion| {
+            let is_cast = |name: Token| ["xformOp", "physics:", "skel:"].iter().any(|prefix| name.starts_with(prefix));
+            opinion.spec.api_schemas.is_authored() || opinion.properties().any(|property| is_cast(property.spec.name))
+        };
+        if old.type_name() != new.type_name() {
+            self.inherited.push(new.path());
+        }
+        if old.type_name() != new.type_name() || changed.iter().any(recasts) {
+            self.recast.push(new.path());
         }
         let mut seen = FxHashSet::default();
         for opinion in changed {

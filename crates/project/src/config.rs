@@ -26,6 +26,8 @@ pub struct Config {
     pub(crate) variants: Vec<String>,
     /// What `check` leaves out of folders, as `.gitignore` patterns.
     pub(crate) exclude: Vec<String>,
+    /// The `generatedSchema.usda` files of a studio's plugins, whose types and API schemas `check` then knows.
+    pub(crate) schemas: Vec<PathBuf>,
     pub(crate) shaders: ShaderConfig,
     pub(crate) materialx: MaterialXConfig,
     /// Values for the engine fields that a host would supply.
@@ -231,7 +233,9 @@ impl Config {
         let folder = file.parent().unwrap_or(&file);
         let folders =
             config.map.values_mut().chain(config.shaders.packages.values_mut()).chain(&mut config.search_paths);
-        for path in folders.chain(&mut config.check.baseline).chain(&mut config.materialx.libraries) {
+        for path in
+            folders.chain(&mut config.schemas).chain(&mut config.check.baseline).chain(&mut config.materialx.libraries)
+        {
             *path = normalize(&folder.join(&*path));
         }
         Ok(Self { file: Some(file), ..config })

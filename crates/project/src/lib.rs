@@ -12,6 +12,7 @@ pub mod config;
 pub mod diff;
 pub mod editing;
 mod error;
+mod folders;
 pub mod git;
 pub mod inspection;
 pub mod json;

@@ -51,7 +51,7 @@ pub use usdlook_asset::{
     UDIM_MARK, absolute, normalize, split_package, split_scheme,
 };
 pub use use_graph::{Placement, TooManyPlacements, UseGraph, reach};
-pub use uses::{LayerUse, internal_targets};
+pub use uses::{AuthoredPath, LayerUse, internal_targets};
 pub use value::{Resolved, Time, ValueSource};
 pub use variables::{ExpressionError, Variables, is_expression};
 pub use variant_search::{OpenSet, SearchLimit, SearchPlan, Trial, Untried, VariantSearch, only_places_or_hides};

@@ -1,13 +1,13 @@
 //! What the schemas say of a prim.
 
-use usdlook_schema::{Attribute, PrimType, prim_type};
+use usdlook_schema::{Attribute, Schema, SchemaKind, standard};
 use usdlook_sdf::{Token, token};
 
 use crate::{Layer, Prim};
 
 /// No prim can have an abstract type.
-fn concrete_type(name: Token) -> Option<&'static PrimType> {
-    prim_type(name).filter(|found| found.is_concrete)
+fn concrete_type(name: Token) -> Option<&'static Schema> {
+    standard(name).filter(|found| found.kind == SchemaKind::Concrete)
 }
 
 /// A type that USD does not know counts as the first known one of the root layer's `fallbackPrimTypes` for it.
@@ -31,9 +31,19 @@ impl Prim<'_> {
         !self.data.lineage.is_empty()
     }
 
+    /// Whether it has a type that USD does not know, so that nothing can be said of what it is.
+    pub fn has_plugin_type(self) -> bool {
+        !self.has_known_type() && !self.type_name().is_empty()
+    }
+
+    /// The type that the prim counts as: its own, or the fallback for one that USD does not know.
+    pub fn schema_type(self) -> Token {
+        self.data.lineage.first().copied().unwrap_or(self.type_name())
+    }
+
     /// What the prim's type, or an API schema that is applied to it, declares under this name.
     pub fn schema_attribute(self, name: Token) -> Option<&'static Attribute> {
-        let of_type = self.data.lineage.first().and_then(|&own| prim_type(own)?.attribute(name));
+        let of_type = self.data.lineage.first().and_then(|&own| standard(own)?.attribute(name));
         of_type.or_else(|| self.api_schemas().into_iter().find_map(|api| usdlook_schema::attribute(api, name)))
     }
 

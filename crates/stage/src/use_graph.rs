@@ -113,6 +113,11 @@ impl UseGraph {
         self.arcs.contains_key(layer)
     }
 
+    /// Whether other layers use `layer` as a sublayer or a value clip, and none by a reference or a payload.
+    pub fn is_only_used_whole(&self, layer: &Asset) -> bool {
+        self.arcs.get(layer).is_some_and(|by_prim| by_prim.keys().all(|prim| prim.is_root()))
+    }
+
     /// Whether another layer uses the prim of `layer` at `path`, or one above it.
     pub fn covers(&self, layer: &Asset, path: Path) -> bool {
         self.arcs_to(layer, path).next().is_some()

@@ -21,6 +21,19 @@ pub struct LayerUse {
     pub span: Span,
 }
 
+/// An asset path, and where its layer has it.
+pub struct AuthoredPath {
+    pub asset: Text,
+    pub spec: Path,
+    pub span: Span,
+}
+
+impl From<LayerUse> for AuthoredPath {
+    fn from(LayerUse { asset, spec, span, .. }: LayerUse) -> Self {
+        Self { asset, spec, span }
+    }
+}
+
 impl LayerUse {
     fn of_whole_layer(asset: &Text, spec: Path, span: Span) -> Self {
         Self { asset: asset.clone(), prim: Some(Path::root()), is_live: true, is_clip: false, spec, span }
@@ -55,16 +68,27 @@ impl Layer {
         uses
     }
 
-    /// The paths in the `asset` attributes, such as shaders and textures.
+    /// The paths in the `asset` attributes, such as shaders and textures, and in metadata.
     pub fn named_assets(&self) -> FxHashSet<Text> {
-        let attributes = self.data.prims().flat_map(|(id, _)| self.data.properties(id));
-        let mut paths = FxHashSet::default();
-        for spec in attributes.filter(|spec| spec.ty.is_some_and(|ty| ty.scalar == Scalar::Asset)) {
-            let samples =
-                spec.animation.iter().flat_map(|animation| animation.samples.iter().flatten()).map(|sample| sample.1);
-            for literal in spec.default.into_iter().chain(samples) {
-                if let Ok(Value::Typed(value)) = self.data.value(literal) {
-                    paths.extend(value.texts().iter().cloned());
+        self.asset_paths().into_iter().map(|path| path.asset).collect()
+    }
+
+    /// The same with their places, in every variant.
+    pub fn asset_paths(&self) -> Vec<AuthoredPath> {
+        let mut paths = Vec::new();
+        for (id, prim) in self.data.prims() {
+            // Clips are among the uses, and the identifier in `assetInfo` is a name that need lead nowhere from here.
+            for field in prim.metadata.iter().filter(|field| field.name != "clips" && field.name != "assetInfo") {
+                push_paths(&mut paths, &field.value, prim.path, field.span);
+            }
+            for spec in
+                self.data.properties(id).iter().filter(|spec| spec.ty.is_some_and(|ty| ty.scalar == Scalar::Asset))
+            {
+                let samples = spec.animation.iter().flat_map(|animation| animation.samples.iter().flatten());
+                for literal in spec.default.into_iter().chain(samples.map(|sample| sample.1)) {
+                    if let Ok(value) = self.data.value(literal) {
+                        push_paths(&mut paths, &value, prim.path.property(spec.name), literal.span());
+                    }
                 }
             }
         }
@@ -76,6 +100,16 @@ impl Layer {
     pub fn locator<'a>(&'a self, resolver: &'a Resolver) -> impl Fn(&str) -> Option<Asset> + 'a {
         let variables = Variables::default().over(self);
         move |path| resolver.resolve(&self.anchor, &variables.expand(path).ok()?).ok()
+    }
+}
+
+fn push_paths(paths: &mut Vec<AuthoredPath>, value: &Value, spec: Path, span: Span) {
+    match value {
+        Value::Typed(value) if value.ty.scalar == Scalar::Asset => {
+            paths.extend(value.texts().iter().map(|asset| AuthoredPath { asset: asset.clone(), spec, span }));
+        }
+        Value::Dictionary(entries) => entries.values().for_each(|value| push_paths(paths, value, spec, span)),
+        _ => {}
     }
 }
 

@@ -3,12 +3,14 @@
 //! OpenUSD walks the local headers from the first byte until one is not whole. It never looks at the central directory,
 //! at checksums, at ZIP64 records or at the flag for UTF-8 names, so a zip library would find other entries.
 
+mod layout;
 mod replace;
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+pub use self::layout::{LayoutFault, is_allowed_in_package};
 use crate::ReadError;
 use crate::limits::PACKAGE_GROWTH_BYTES;
 
@@ -24,6 +26,9 @@ mod local {
     pub(super) const EXTRA_LENGTH: usize = 28;
     pub(super) const NAME: usize = 30;
 }
+
+/// The data of every entry must start at a multiple of this.
+const ALIGNMENT: usize = 64;
 
 const ENCRYPTED: u16 = 1;
 const SIZE_FOLLOWS_DATA: u16 = 1 << 3;

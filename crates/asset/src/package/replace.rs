@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Entry, Obstacle, Package, ZIP64, damaged, local, u16_at, u32_at};
+use super::{ALIGNMENT, Entry, Obstacle, Package, ZIP64, damaged, local, u16_at, u32_at};
 use crate::ReadError;
 
 /// Where the fields of a record of the central directory lie, from its start.
@@ -20,8 +20,6 @@ pub(super) const END_SIGNATURE: &[u8] = b"PK\x05\x06";
 const END_DIRECTORY_OFFSET: usize = 16;
 const END_LENGTH: usize = 22;
 
-/// The data of every entry must start at a multiple of this.
-const ALIGNMENT: usize = 64;
 /// The id and the length that start an extra field.
 const EXTRA_HEADER: usize = 4;
 /// The ids of the extra fields that tools pad with. OpenUSD's is first.
@@ -34,6 +32,11 @@ impl From<Obstacle> for ReadError {
 }
 
 impl Package {
+    /// The bytes of this package with all its entries aligned.
+    pub fn aligned(&self) -> Result<Vec<u8>, ReadError> {
+        self.with_entry(self.first_entry(), self.read(self.first_entry())?)
+    }
+
     /// The bytes of this package with `content` in the entry `name`.
     pub fn with_entry(&self, name: &str, content: &[u8]) -> Result<Vec<u8>, ReadError> {
         if let Some(obstacle) = self.obstacle {

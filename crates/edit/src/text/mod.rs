@@ -114,6 +114,7 @@ fn apply(document: &mut Document, op: &UsdOp) -> Result<()> {
         UsdOp::CreateLayer { .. }
         | UsdOp::RemoveLayer { .. }
         | UsdOp::BreakLines { .. }
+        | UsdOp::AlignPackage { .. }
         | UsdOp::RestoreText { .. }
         | UsdOp::RestoreBytes { .. } => Ok(()),
     }

@@ -5,6 +5,7 @@ mod random;
 mod refusals;
 mod removals;
 mod requests;
+mod respelling;
 mod session;
 mod text;
 mod variants;

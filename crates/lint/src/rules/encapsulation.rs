@@ -13,14 +13,21 @@ pub(crate) static RULE: Rule = Rule {
     summary: "Nesting or wiring that UsdShade forbids",
     explanation: "\
 Shaders and NodeGraphs are direct children of a Material or NodeGraph, never of a Shader or of a Scope in between. A
-Material holds no other Material, and nothing imageable, such as a mesh or a light.
+Material holds no other Material, and nothing imageable, such as a mesh or a light. Lights and light filters are
+containers too: a node, a filter or another light below one is its direct child, and a filter holds no light. Under
+`publish`, wrong nesting is an error.
 
 A node's input reads the output of a sibling, or an input of the container that holds it. A NodeGraph's output reads
 one of its own nodes or inputs, and a Material's one of its own nodes. To share a value between two nodes, put it on
 the Material and connect both to it. An input whose `connectability` is `interfaceOnly` reads only an interface input
 that is `interfaceOnly` too. Renderers differ in what they make of anything else.",
     fix: None,
-    checks: &[Check::Prim(nesting), Check::Connection(wiring)],
+    checks: &[
+        Check::Prim(nesting),
+        Check::Schema("LightAPI", light),
+        Check::Schema("LightFilter", light),
+        Check::Connection(wiring),
+    ],
 };
 
 fn is_in_material(prim: Prim) -> bool {
@@ -34,25 +41,63 @@ fn nesting<'s>(context: &Context<'s>, prim: Prim<'s>) {
     }
 }
 
+fn report_nesting(context: &Context, finding: Finding) {
+    context.report(finding.with_severity(context.error_if_publishing()));
+}
+
+fn is_lighting(context: &Context, prim: Prim) -> bool {
+    prim.is_a(token!("LightFilter")) || context.has_api(prim, token!("LightAPI"))
+}
+
+/// Checks the place of a light or a light filter. One in a Material is reported from there.
+fn light<'s>(context: &Context<'s>, prim: Prim<'s>) {
+    let Some(parent) = prim.parent() else { return };
+    let Some(holder) = parent.ancestors().find(|&above| is_shading(above) || is_lighting(context, above)) else {
+        return;
+    };
+    let is_light = |prim| context.has_api(prim, token!("LightAPI"));
+    let place = if is_in_material(prim) {
+        return;
+    } else if is_shader(holder) || is_light(prim) && !is_light(holder) {
+        "inside"
+    } else if holder != parent {
+        "in a group below"
+    } else {
+        return;
+    };
+    if context.stands_alone(prim) {
+        let message = format!("the {} `{}` is {place} a {}", prim.type_name(), prim.name(), holder.type_name());
+        report_nesting(context, RULE.at_prim(prim, message).help("move it out"));
+    }
+}
+
 /// Checks the place of a Material, NodeGraph or Shader.
 fn check_parent<'s>(context: &Context<'s>, prim: Prim<'s>) {
     let (name, Some(parent)) = (prim.name(), prim.parent()) else { return };
     if is_material(prim) && is_in_material(prim) {
         let finding = RULE.at_prim(prim, format!("the Material `{name}` is inside another Material"));
-        return context.report(finding.help("move it out, or make it a NodeGraph"));
+        return report_nesting(context, finding.help("move it out, or make it a NodeGraph"));
     }
-    // In this order, as `is_container` reads every opinion of a prim that may hold any number of materials.
-    if !parent.ancestors().any(is_shading) || is_container(parent) {
+    let in_network = parent.ancestors().any(is_shading);
+    if in_network && is_container(parent) || !in_network && !is_grouped_below_light(context, parent) {
         return;
     }
     let message = if is_shader(parent) {
         format!("`{name}` is inside a Shader, which cannot hold nodes")
     } else if context.is_whole(prim) {
-        format!("`{name}` is in a network, but its parent is no Material or NodeGraph")
+        format!("`{name}` is in a network, but its parent is no Material, NodeGraph or light")
     } else {
         return;
     };
-    context.report(RULE.at_prim(prim, message).help("make it a child of the Material"));
+    report_nesting(context, RULE.at_prim(prim, message).help("make it a child of the Material or the light"));
+}
+
+/// Whether `parent` is no light itself, but lies below one.
+fn is_grouped_below_light(context: &Context, parent: Prim) -> bool {
+    // The type comes first, since the schemas cost every spec of a prim that may hold any number of materials.
+    let may_be_lighting = |prim: &Prim| prim.is_light() || prim.is_a(token!("LightFilter")) || prim.is_gprim();
+    let nearest = parent.ancestors().filter(may_be_lighting).find(|&above| is_lighting(context, above));
+    nearest.is_some_and(|light| light != parent)
 }
 
 /// Reports the outermost of the prims below a Material, NodeGraph or Shader that have no place in a network.
@@ -63,18 +108,12 @@ fn check_children<'s>(context: &Context<'s>, parent: Prim<'s>) {
         }
         // A Scope or an Xform that groups nodes is reported through them.
         let groups_nodes = !child.is_gprim() && !is_container(child) && holds_nodes(child);
-        let place = if groups_nodes || !child.is_a(token!("Imageable")) {
+        if groups_nodes || !child.is_a(token!("Imageable")) {
             check_children(context, child);
-            continue;
         } else if is_in_material(child) {
-            "a Material"
-        } else if child.is_light() {
-            "a shading network"
-        } else {
-            continue;
-        };
-        let message = format!("the {} `{}` is inside {place}", child.type_name(), child.name());
-        context.report(RULE.at_prim(child, message).help("move it out"));
+            let message = format!("the {} `{}` is inside a Material", child.type_name(), child.name());
+            report_nesting(context, RULE.at_prim(child, message).help("move it out"));
+        }
     }
 }
 

@@ -11,7 +11,8 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 Face counts do not add up to the indices, an index leads past the points, a point or a transform is not finite, the
 arrays of a PointInstancer differ in length, or one of its prototypes is missing. Every time sample is checked, whether
-or not the prim has a material. Export the prim again.
+or not the prim has a material. Export the prim again. Indices that no face uses are ignored in drawing, and are a
+warning.
 
 `render` shows such a mesh as a magenta chequer on its faces or its box, leaves anything else out, and exits with 1. It
 also gives this finding for a scene that is past one of its limits.",
@@ -38,11 +39,19 @@ fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
 fn check_mesh<'s>(context: &Context<'s>, mesh: Prim<'s>) -> Result<(), Box<GeomError<'s>>> {
     let Some(polygons) = PolygonSource::of(mesh) else { return Ok(()) };
     // Only through an arc can many meshes have the same arrays.
-    if mesh.opinions().all(|opinion| opinion.arcs().next().is_none()) {
-        return polygons.check();
+    let may_be_shared = mesh.opinions().any(|opinion| opinion.arcs().next().is_some());
+    if may_be_shared && context.sound_polygons.contains_key(&polygons) {
+        return Ok(());
     }
-    if !context.sound_polygons.contains_key(&polygons) {
-        polygons.check()?;
+    let spare = polygons.check()?;
+    if spare > 0
+        && let Some(indices) = mesh.attribute(token!("faceVertexIndices"))
+    {
+        let message = format!("`faceVertexIndices` has {spare} more entries than `faceVertexCounts` adds up to");
+        if let Some(finding) = context.array_finding(&RULE, indices, message) {
+            context.report(finding.with_severity(Severity::Warning));
+        }
+    } else if may_be_shared {
         context.sound_polygons.insert(polygons, ());
     }
     Ok(())

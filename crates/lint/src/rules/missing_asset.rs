@@ -1,6 +1,6 @@
 use usdlook_diagnostic::Diagnostic;
 use usdlook_shader::builtin_shaders;
-use usdlook_stage::{Asset, CompositionError, CompositionErrorKind, UDIM_MARK, is_expression};
+use usdlook_stage::{Asset, AuthoredPath, CompositionError, CompositionErrorKind, UDIM_MARK, is_expression};
 
 use crate::assets::is_searched;
 
@@ -11,28 +11,29 @@ pub(crate) static RULE: Rule = Rule {
     group: Group::Files,
     profile: Profile::Default,
     severity: Severity::Error,
-    summary: "A texture, shader or layer that is absent, or an unmapped scheme",
+    summary: "A texture, shader, layer or other file that is absent, or an unmapped scheme",
     explanation: "\
 A missing texture renders as its fallback colour and a missing layer as nothing. A relative path starts at the layer
 that authors it; one without `./` is then tried beside the root layer, and in `search-paths`.
 A path with `<UDIM>` needs at least one tile from 1001 to 1100.
-A path is reported once in each layer, at its first use.
+A path is reported once in each layer, at its first use. Every `asset` attribute counts. Under `publish`, so do the paths
+that nothing reads now, since a packer still follows them: overridden values, the arcs of inactive prims, and metadata.
 
 A `scheme://` or `scheme:/` path needs a folder, given by `--map SCHEME=DIR` or under `[map]` in `usdlook.toml`. Each
 unmapped scheme is reported once. For `https`, `http` and `omniverse` that is a note, since such files lie on a server,
-and nothing is said of what they might supply.
+and nothing is said of what they might supply. Under `publish` it is an error.
 
 Source in other shading languages that is named without `./`, such as `OmniPBR.mdl`, is left to its renderer's search
 path. OpenUSD's own schema files, such as `usdGeom/schema.usda`, may be sublayers.",
     fix: None,
-    checks: &[Check::Arc(layer), Check::Layer(clips), Check::Asset(asset)],
+    checks: &[Check::Arc(layer), Check::Layer(clips), Check::Layer(unread), Check::Asset(asset)],
 };
 
 /// Schemes whose files are fetched, and so need no folder to be valid.
 const REMOTE_SCHEMES: [&str; 3] = ["https", "http", "omniverse"];
 
-fn unmapped(mut finding: Finding, scheme: &str) -> Finding {
-    if REMOTE_SCHEMES.contains(&scheme) {
+fn unmapped(context: &Context, mut finding: Finding, scheme: &str) -> Finding {
+    if REMOTE_SCHEMES.contains(&scheme) && !context.is_publishing() {
         finding = finding.with_severity(Severity::Info);
     }
     let help = format!("add `--map {scheme}=DIR`, or `{scheme} = \"DIR\"` under `[map]` in usdlook.toml");
@@ -74,9 +75,28 @@ fn clips(context: &Context, layer: &Layer) {
                     .report(Finding { alone_at_place: true, ..finding }.suggest(nearest_file(context, &path, asset)));
             }
             Whereabouts::Unmapped(scheme) => {
-                context.report(unmapped(finding(format!("no folder is mapped to `{scheme}://`")), scheme));
+                context.report(unmapped(context, finding(format!("no folder is mapped to `{scheme}://`")), scheme));
             }
             Whereabouts::Found(_) | Whereabouts::Respelt(_) => {}
+        }
+    }
+}
+
+/// Every path of the layer, whether or not the stage has a use for it.
+fn unread(context: &Context, layer: &Layer) {
+    if !context.is_publishing() {
+        return;
+    }
+    let arcs = layer.uses().into_iter().filter(|used| !used.is_clip && !used.spec.is_root());
+    for AuthoredPath { asset: path, spec, span } in arcs.map(AuthoredPath::from).chain(layer.asset_paths()) {
+        let is_for_renderer = spec.name().starts_with("info:") && is_searched(&path);
+        if path.is_empty() || is_expression(&path) || is_for_renderer || is_left_to_users(context, &path) {
+            continue;
+        }
+        // Where the stage has a use for the path, that finding says more, and this one merges into it.
+        if let Whereabouts::Missing(_) = &*context.whereabouts(layer, &path) {
+            let finding = RULE.finding(Diagnostic::new(layer.location(span), format!("`{path}` does not exist")));
+            context.report(Finding { spec: Some(spec), is_fallback: true, ..finding }.once_in_file_for(path));
         }
     }
 }
@@ -89,7 +109,7 @@ fn layer(context: &Context, error: &CompositionError, prim: Option<Prim>) {
         _ if context.root.fragment.is_used()
             && location.span.is_some_and(|span| location.file.slice(span).contains('`')) => {}
         CompositionErrorKind::MissingLayer { authored, .. } if is_left_to_users(context, authored) => {}
-        CompositionErrorKind::UnmappedScheme(scheme) => context.report(unmapped(finding, scheme)),
+        CompositionErrorKind::UnmappedScheme(scheme) => context.report(unmapped(context, finding, scheme)),
         CompositionErrorKind::MissingLayer { authored, anchor, asset }
             if !matches!(context.search(anchor, authored), Whereabouts::Respelt(_)) =>
         {
@@ -112,7 +132,11 @@ fn asset(context: &Context, used: &AssetUse) {
             context.report(finding.label("so does every other such path").help("write it to a file").once_for("op:"));
         }
         Whereabouts::Unmapped(scheme) => {
-            context.report(unmapped(used.finding(&RULE, format!("no folder is mapped to `{scheme}://`")), scheme));
+            context.report(unmapped(
+                context,
+                used.finding(&RULE, format!("no folder is mapped to `{scheme}://`")),
+                scheme,
+            ));
         }
         Whereabouts::Missing(Asset::BuiltIn(_)) => {
             let names: Vec<_> = builtin_shaders().map(|name| format!("`usdlook://{name}`")).collect();

@@ -1,5 +1,4 @@
 use usdlook_material::BindingName;
-use usdlook_stage::Opinion;
 
 use super::prelude::*;
 
@@ -25,27 +24,25 @@ def Mesh \"Board\" (
 
 fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     let (prim, api) = (used.property.prim, token!("MaterialBindingAPI"));
-    if used.property.kind() != PropertyKind::Relationship || prim.has_api(api) || !context.is_whole(prim) {
+    if used.property.kind() != PropertyKind::Relationship || prim.has_api(api) {
         return;
     }
-    if used.property.opinions().all(|opinion| !opinion.spec.targets.is_authored()) {
+    // A studio's schema may have it built in.
+    if context.has_api(prim, api) || !context.is_whole(prim) {
         return;
     }
-    // The weakest spec that binds is the one that all the prims built on it need fixed.
-    let binds =
-        |opinion: &Opinion| opinion.properties().any(|property| BindingName::parse(property.spec.name).is_some());
-    let Some(mut opinion) = prim.opinions().rfind(binds) else { return };
-    let drops_api = |other: &Opinion| {
-        other.spec.api_schemas.explicit || other.spec.api_schemas.items.iter().any(|item| item.value == api)
+    // OpenUSD's validator also minds a binding that is only declared.
+    if !context.is_publishing() && used.property.opinions().all(|opinion| !opinion.spec.targets.is_authored()) {
+        return;
+    }
+    let Some((opinion, fix)) = fixes::place_for_api(prim, api, |name| BindingName::parse(name).is_some()) else {
+        return;
     };
-    let stronger = prim.opinions().take_while(|other| other.spec_id() != opinion.spec_id()).find(drops_api);
-    opinion = stronger.unwrap_or(opinion);
-    let deletes = opinion.spec.api_schemas.items.iter().any(|item| item.value == api);
     let message =
         format!("`{}` has a material binding but does not apply `MaterialBindingAPI`", opinion.spec.path.name());
     let finding = RULE.at_spec(prim, opinion, message).label("renderers ignore its bindings");
     let binds_nothing = |binding: &Property| binding.targets().is_empty() && binding.dropped_targets().is_empty();
     let only_unbinds = prim.properties_in("material:binding").iter().all(binds_nothing);
     let finding = if only_unbinds { finding.with_severity(context.error_if_publishing()) } else { finding };
-    context.report(if deletes { finding } else { finding.fix(Some(fixes::apply_api(opinion, api))) });
+    context.report(finding.fix(fix));
 }

@@ -40,7 +40,7 @@ fn is_normal(input: &NodeInput) -> bool {
 }
 
 /// Whether the texel (0.5, 0.5, 1) still points along z.
-fn keeps_flat(scale: &[f64], bias: &[f64]) -> bool {
+pub(super) fn keeps_flat(scale: &[f64], bias: &[f64]) -> bool {
     let flat = |axis: usize| [0.5, 0.5, 1.0][axis] * scale[axis] + bias[axis];
     flat(2) > 0.0 && flat(0).hypot(flat(1)) <= 0.02 * flat(2)
 }

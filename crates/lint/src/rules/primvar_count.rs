@@ -1,6 +1,8 @@
 use usdlook_geom::{
-    Array, INTERPOLATIONS, Interpolation, Misfit, Primvar, PrimvarSource, authored_normals, telling_times, uv_sets,
+    Array, INTERPOLATIONS, Interpolation, Misfit, PrimAt, Primvar, PrimvarSource, authored_normals, element_count,
+    telling_times, uv_sets,
 };
+use usdlook_sdf::ValueType;
 
 use super::prelude::*;
 
@@ -15,18 +17,22 @@ A `constant` primvar has one element, a `uniform` one has one for each face, `ve
 point, and `faceVarying` one for each corner; `elementSize` multiplies these. With `:indices`, it is the indices
 that are counted, and each must name a value. Renderers drop a primvar that does not fit.
 
-A primvar that the bound material reads must fit exactly. Normals, the display colour and opacity, instance data and
-the texture coordinates under a WESL shader are checked too, but may have elements to spare.
+A primvar that the bound material reads must fit exactly. Normals, widths, the display colour and opacity, instance data
+and the texture coordinates under a WESL shader must have enough elements. Any other misfit on a Mesh, on Points or on
+BasisCurves is a warning: elements to spare, or a primvar that nothing reads now. A `constant` one that nothing reads may
+be an array of any length.
 
 A primvar without `interpolation` is `constant`, which is the usual cause.",
     fix: None,
-    checks: &[Check::Surface(read_by_material), Check::Prim(read_by_renderers)],
+    checks: &[Check::Surface(read_by_material), Check::Prim(own)],
 };
 
 /// How exactly a primvar must fit.
 #[derive(Clone, Copy, PartialEq)]
 enum Fit {
     Exact,
+    /// It may be empty, and if it is `constant` it may be longer.
+    Valid,
     /// It may be empty or have elements to spare.
     Drawable,
 }
@@ -56,23 +62,36 @@ fn read_by_material<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
 }
 
 /// An inherited primvar is judged on the prim that has it.
-fn read_by_renderers<'s>(context: &Context<'s>, prim: Prim<'s>) {
-    let names = [
-        token!("normals"),
-        token!("primvars:normals"),
-        token!("primvars:displayColor"),
-        token!("primvars:displayOpacity"),
-        token!("primvars:instanceData"),
-    ];
-    for attribute in prim.properties_where(|name| names.contains(&name)) {
-        let is_ignored = attribute.name().ends_with("normals")
-            && authored_normals(prim).is_none_or(|used| used.attribute != attribute);
-        if !is_ignored
-            && let Some(finding) = fault(context, prim, Primvar { attribute }, Fit::Drawable)
-            && context.stands_alone(prim)
-        {
-            context.report(finding);
+fn own<'s>(context: &Context<'s>, prim: Prim<'s>) {
+    let is_primvar = |name: Token| match name.strip_prefix("primvars:") {
+        // Joint influences have a rule of their own.
+        Some(name) => !name.ends_with(":indices") && !name.starts_with("skel:joint"),
+        None => (name == token!("normals") || name == token!("widths")) && prim.is_a(token!("PointBased")),
+    };
+    for attribute in prim.properties_where(is_primvar) {
+        let primvar = Primvar { attribute };
+        let is_drawn = is_read_by_renderers(prim, attribute);
+        if attribute.kind() != PropertyKind::Attribute || !is_drawn && !prim.is_a(token!("PointBased")) {
+            continue;
         }
+        let Some(finding) = fault(context, prim, primvar, Fit::Valid) else { continue };
+        // A value of another shape than its schema's has a finding of its own.
+        let shape = |ty: ValueType| (ty.shape, ty.array);
+        let declared = prim.schema_attribute(attribute.name()).map(|declared| shape(declared.ty));
+        if context.stands_alone(prim) && (declared.is_none() || declared == attribute.ty().map(shape)) {
+            let is_dropped = is_drawn && fault(context, prim, primvar, Fit::Drawable).is_some();
+            context.report(if is_dropped { finding } else { finding.with_severity(Severity::Warning) });
+        }
+    }
+}
+
+fn is_read_by_renderers(prim: Prim, attribute: Property) -> bool {
+    match attribute.name().as_str() {
+        "normals" | "primvars:normals" => authored_normals(prim).is_some_and(|used| used.attribute == attribute),
+        // Storm gives all points the one width that there is.
+        "widths" | "primvars:widths" => attribute.len(Time::EARLIEST) != Some(1),
+        "primvars:displayColor" | "primvars:displayOpacity" | "primvars:instanceData" => true,
+        _ => false,
     }
 }
 
@@ -109,24 +128,29 @@ fn unknown_interpolation(primvar: Primvar) -> Finding {
 }
 
 fn misfit(prim: Prim, primvar: Primvar, source: PrimvarSource, fit: Fit, time: Time) -> Option<Finding> {
-    // Any other prim takes the first element of whatever it has.
-    let needed = |interpolation| match counted_by(interpolation) {
-        Some(name) if prim.is_a(token!("Mesh")) => prim.attribute(name)?.len(time),
-        _ => Some(1),
+    let needed = |interpolation: &str| match element_count(PrimAt { prim, time }, interpolation) {
+        None if prim.is_a(token!("PointBased")) => None,
+        // Any other prim takes the first element of whatever it has.
+        count => count.or(Some(1)),
     };
-    let misfit = source.misfit(needed(source.interpolation)?, time)?;
-    if fit == Fit::Drawable && (misfit.is_drawable() || source.values.attribute.len(time) == Some(0)) {
+    let authored = primvar.interpolation_token();
+    let misfit = source.misfit(needed(&authored)?, time)?;
+    let may_be_longer = match fit {
+        Fit::Exact => false,
+        Fit::Valid => source.interpolation == Interpolation::Constant || !prim.is_a(token!("PointBased")),
+        Fit::Drawable => true,
+    };
+    if may_be_longer && misfit.is_drawable() || fit != Fit::Exact && source.values.attribute.len(time) == Some(0) {
         return None;
     }
     let counted = source.counted();
     let Misfit::Count { found, expected } = misfit else {
         return Some(RULE.at_property(counted, format!("`{}` {misfit}", counted.name())));
     };
-    let authored = primvar.interpolation_token();
     let message = format!("`{}` has {found} elements, but `{authored}` needs {expected}", counted.name());
     let finding = RULE.at_property(counted, message);
     let fits =
-        |&&(_, other): &&(&str, Interpolation)| needed(other).is_some_and(|count| source.misfit(count, time).is_none());
+        |&&(other, _): &&(&str, Interpolation)| needed(other).is_some_and(|count| source.misfit(count, time).is_none());
     Some(match INTERPOLATIONS.iter().find(fits) {
         Some((fitting, _)) => finding.help(format!("they fit `interpolation = \"{fitting}\"`")),
         None => finding,

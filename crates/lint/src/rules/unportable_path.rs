@@ -12,7 +12,7 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 Such a path works on the machine of its author and fails on others: an absolute path wherever the project lies
 elsewhere, backslashes and wrong letter case on Linux. Write paths relative to their layer, with `/`, exactly as the
-files are named.",
+files are named. Under `publish` it is an error.",
     fix: Some("Writes the portable spelling, where the file is there to prove it."),
     checks: &[Check::Layer(layers), Check::Asset(asset)],
 };
@@ -53,7 +53,7 @@ fn fault(layer: &Layer, path: &str, whereabouts: &Whereabouts) -> Option<(String
 
 /// `editable` is the layer, if the spec of the finding spells the path in a way that an op can change.
 fn report(context: &Context, finding: Finding, editable: Option<&Layer>, path: &str, portable: Option<String>) {
-    let finding = finding.label("fails on other machines");
+    let finding = finding.label("fails on other machines").with_severity(context.error_if_publishing());
     context.report(match (portable, editable.zip(finding.spec)) {
         (Some(to), Some((layer, spec))) => {
             let message = format!("write `{to}`");

@@ -78,7 +78,9 @@ pub(super) fn affected(project: &Project, all: &Inputs, changed: &BTreeSet<Asset
     let is_library_changed = changed
         .iter()
         .any(|asset| asset.extension() == usdlook_mtlx::EXTENSION && asset.file().is_some_and(is_in_library));
-    if is_library_changed || config.file.iter().chain(&config.check.baseline).any(|file| changes.covers(file)) {
+    if is_library_changed
+        || config.file.iter().chain(&config.check.baseline).chain(&config.schemas).any(|file| changes.covers(file))
+    {
         return candidates().cloned().collect();
     }
 

@@ -86,7 +86,7 @@ impl Fixes {
             }
         }
         // A layer is made readable before its specs are changed.
-        let mends_syntax = |ops: &[UsdOp]| ops.iter().any(|op| op.path().is_none());
+        let mends_syntax = |ops: &[UsdOp]| ops.iter().any(|op| matches!(op, UsdOp::BreakLines { .. }));
         if candidates.iter().any(|(_, ops)| mends_syntax(ops)) {
             candidates.retain(|(_, ops)| mends_syntax(ops));
         }

@@ -19,6 +19,8 @@ pub(crate) struct Inputs {
     pub(crate) bystanders: BTreeSet<Asset>,
     /// The parts of the searched folders that were not looked into.
     pub(super) skipped: BTreeMap<PathBuf, Skip>,
+    /// The folders that were named.
+    pub(super) searched: Vec<PathBuf>,
     /// The folders whose files `--fix` may change.
     writable: Vec<PathBuf>,
     /// What it may not change even there, unless it is checked by name.
@@ -45,6 +47,7 @@ impl Inputs {
                 file.read_dir().map_err(Error::file(path))?;
                 walk.search(&file, &excluded);
                 walk.add_unsaved(&file, &excluded, project.unsaved_files());
+                inputs.searched.push(file.clone());
                 inputs.writable.push(file);
             } else if inputs.add(asset) {
                 // Below the working directory the file's folder adds nothing, unless it is a link that leads out.
@@ -85,6 +88,7 @@ impl Inputs {
     /// Takes on what was found around a part of `all`: the layers that are not checked, and the folders.
     pub(crate) fn share_surroundings(&mut self, all: &Self) {
         self.bystanders.extend(all.bystanders.difference(&self.layers).cloned());
+        self.searched.extend(all.searched.iter().cloned());
         self.writable.extend(all.writable.iter().cloned());
     }
 

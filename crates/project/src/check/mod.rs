@@ -10,6 +10,7 @@ mod patterns;
 mod policy;
 mod projects;
 mod request;
+mod schemas;
 mod staged;
 mod walk;
 

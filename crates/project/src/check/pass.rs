@@ -12,8 +12,10 @@ use usdlook_stage::{Asset, LayerCache, UseGraph};
 use super::inputs::Inputs;
 use super::options::CheckOptions;
 use super::policy::Policy;
+use super::schemas::load_schemas;
 use crate::composition::not_opened;
 use crate::config::VariantMode;
+use crate::folders::project_folders;
 use crate::paths::with_slashes;
 use crate::{Error, Finding, Fix, FixEdit, Project, Report, WorkingDirectory};
 
@@ -31,10 +33,14 @@ impl Pass<'_> {
     pub(super) fn run(&self, cache: &Arc<LayerCache>) -> Result<Report, Error> {
         let config = &self.project.config;
         let policy = Policy::new(config, self.options)?;
+        let schemas = Arc::new(load_schemas(config, cache)?);
         let linters = Profile::ALL.map(|profile| {
+            let (settings, searched) = (config.clone(), self.inputs.searched.clone());
             let options = usdlook_lint::Options {
                 rules: policy.rules(profile),
                 profile,
+                schemas: schemas.clone(),
+                project_folders: Box::new(move |scene| [project_folders(&settings, scene), searched.clone()].concat()),
                 selections: self.project.stage_options().selections,
                 all_variants: self.options.all_variants.unwrap_or(config.check.variants != Some(VariantMode::Selected)),
             };

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use usdlook_stage::{Files, absolute};
+use usdlook_stage::Files;
 
 use super::snapshot::Side;
-use crate::git::work_tree;
+use crate::folders::{named_folders, project_folders};
 
 /// Reads one side's images, but only those that really lie in its work tree, mapped folders or search paths.
 pub(super) struct ConfinedFiles {
@@ -22,12 +22,10 @@ pub(super) struct ConfinedFiles {
 impl ConfinedFiles {
     pub(super) fn new(side: &Side) -> Self {
         let config = &side.project.config;
-        let mut folders: Vec<PathBuf> = config.map.values().chain(&config.search_paths).cloned().collect();
-        if let Some(scene) = side.stage.as_ref().and_then(|stage| stage.root_layer().asset.file()) {
-            folders.push(work_tree(scene).unwrap_or_else(|| {
-                folder_without_git(scene, config.root().map_or_else(|| absolute(Path::new(".")), Path::to_owned))
-            }));
-        }
+        let folders = match side.stage.as_ref().and_then(|stage| stage.root_layer().asset.file()) {
+            Some(scene) => project_folders(config, scene),
+            None => named_folders(config),
+        };
         Self {
             files: side.project.library.shaders().resolver().files().clone(),
             folders: folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect(),
@@ -38,15 +36,6 @@ impl ConfinedFiles {
     pub(super) fn has_refused(&self) -> bool {
         self.has_refused.load(Ordering::Relaxed)
     }
-}
-
-/// What stands for the work tree outside a repository: the project's folder if it holds the scene, else the scene's.
-fn folder_without_git(scene: &Path, project: PathBuf) -> PathBuf {
-    let is_whole_disk = project.parent().is_none();
-    if scene.starts_with(&project) && !is_whole_disk {
-        return project;
-    }
-    absolute(&scene.join(".."))
 }
 
 impl Files for ConfinedFiles {

@@ -1,0 +1,62 @@
+use rustc_hash::FxHashMap;
+use usdlook_sdf::Text;
+
+use super::prelude::*;
+
+pub(crate) static RULE: Rule = Rule {
+    name: "invalid-skeleton",
+    group: Group::Skeletons,
+    profile: Profile::Default,
+    severity: Severity::Error,
+    summary: "A skeleton, animation or blend shape whose arrays do not agree",
+    explanation: "\
+A Skeleton lists each joint once and after its parent, and has one bind transform, rest transform and name for each. A
+SkelAnimation has one translation, rotation and scale for each of its joints, and one weight for each of its blend
+shapes, at every time. A BlendShape has one offset for each of its `pointIndices`. USD leaves the mesh unposed otherwise.",
+    fix: None,
+    checks: &[Check::Schema("Skeleton", skeleton), Check::Schema("SkelAnimation", animation), Check::Schema("BlendShape", blend_shape)],
+};
+
+fn skeleton<'s>(context: &Context<'s>, prim: Prim<'s>) {
+    for name in [token!("bindTransforms"), token!("restTransforms"), token!("jointNames")] {
+        context.check_length(&RULE, prim, name, token!("joints"));
+    }
+    if let Some(attribute) = prim.attribute(token!("joints"))
+        && let Some(joints) = attribute.value(Time::EARLIEST)
+        && let Some(message) = order_fault(joints.texts())
+    {
+        context.report(RULE.at_property(attribute, message));
+    }
+}
+
+fn order_fault(joints: &[Text]) -> Option<String> {
+    let mut places = FxHashMap::default();
+    for (place, joint) in joints.iter().enumerate() {
+        if places.insert(joint.as_str(), place).is_some() {
+            return Some(format!("the joint `{joint}` is listed twice"));
+        }
+    }
+    for (place, joint) in joints.iter().enumerate() {
+        // The parent is the nearest path above the joint that is listed.
+        let parent = joint.rmatch_indices('/').find_map(|(slash, _)| places.get_key_value(&joint[..slash]));
+        if let Some((parent, &parent_place)) = parent
+            && parent_place > place
+        {
+            return Some(format!("the joint `{joint}` comes before its parent `{parent}`"));
+        }
+    }
+    None
+}
+
+fn animation<'s>(context: &Context<'s>, prim: Prim<'s>) {
+    for name in [token!("translations"), token!("rotations"), token!("scales")] {
+        context.check_length(&RULE, prim, name, token!("joints"));
+    }
+    context.check_length(&RULE, prim, token!("blendShapeWeights"), token!("blendShapes"));
+}
+
+fn blend_shape<'s>(context: &Context<'s>, prim: Prim<'s>) {
+    for name in [token!("pointIndices"), token!("normalOffsets")] {
+        context.check_length(&RULE, prim, name, token!("offsets"));
+    }
+}
