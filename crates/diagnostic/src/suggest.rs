@@ -21,6 +21,13 @@ pub fn nearest<T: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = T
 /// Whether two names differ only in case, or by one letter that is added, left out, replaced or swapped with the next.
 pub fn is_one_slip(a: &str, b: &str) -> bool {
     let (a, b) = (a.as_bytes(), b.as_bytes());
+    // Most names are told apart here: one slip in a longer name leaves its first or its last letter as it was.
+    if let ([first, _, .., last], [other_first, _, .., other_last]) = (a, b)
+        && !first.eq_ignore_ascii_case(other_first)
+        && !last.eq_ignore_ascii_case(other_last)
+    {
+        return false;
+    }
     let same = |(x, y): &(&u8, &u8)| x.eq_ignore_ascii_case(y);
     let start = a.iter().zip(b).take_while(same).count();
     let (a, b) = (&a[start..], &b[start..]);

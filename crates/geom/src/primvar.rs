@@ -1,7 +1,7 @@
 //! The primvar that a prim has under a name, its own or an ancestor's, and whether it fits the prim.
 
-use usdlook_sdf::{Role, Scalar, Token, token};
-use usdlook_stage::{Prim, Property, Time};
+use usdlook_sdf::{Field, Role, Scalar, Text, Token, Value, ValueForm, ValueRef, token};
+use usdlook_stage::{Prim, Property, Time, ValueSource};
 
 use crate::curves::varying_count;
 use crate::error::Result;
@@ -131,6 +131,30 @@ impl<'s> Primvar<'s> {
         let name = self.attribute.name();
         let named = |other: Token| other.strip_prefix(name.as_str()) == Some(":indices");
         self.attribute.prim.properties_where(named).into_iter().find(|indices| indices.has_value())
+    }
+
+    /// Whether it is seen at a glance to have one value for each element of `mesh`, at all times. False says nothing.
+    /// Most primvars are such: in one spec, not animated, not indexed, and with no metadata but their interpolation.
+    pub fn fits_plainly(self, mesh: Prim) -> bool {
+        let still_length = |array: Property| match array.resolve(Time::EARLIEST)?.source {
+            ValueSource::Default(ValueRef { form: ValueForm::Typed(_), len, .. }) => Some(len),
+            _ => None,
+        };
+        let [Field { name, value: Value::Typed(interpolation), .. }] = &*self.attribute.strongest.spec.metadata else {
+            return false;
+        };
+        let counted = match interpolation.texts().first().map(Text::as_str) {
+            Some("uniform") => token!("faceVertexCounts"),
+            Some("vertex" | "varying") => token!("points"),
+            Some("faceVarying") => token!("faceVertexIndices"),
+            _ => return false,
+        };
+        let Some(length) = still_length(self.attribute) else { return false };
+        *name == token!("interpolation")
+            && mesh.is_a(token!("Mesh"))
+            && mesh.attribute(counted).and_then(still_length) == Some(length)
+            && self.attribute.opinions().nth(1).is_none()
+            && self.indices().is_none()
     }
 
     /// `None` unless it holds numbers at `time`. Like an empty array, any other value counts as absent.

@@ -114,8 +114,9 @@ impl Definition {
         self.properties.get(&name).map(|declaration| &**declaration)
     }
 
-    /// The properties whose names are as long as `name`, give or take a letter.
-    pub fn names_as_long_as(&self, name: &str) -> impl Iterator<Item = Token> {
-        self.names.iter().skip(name.len().saturating_sub(1)).take(3).flatten().copied()
+    /// The properties whose names are as long as `name`, give or take a letter, by their lengths.
+    pub fn names_as_long_as(&self, name: &str) -> &[Vec<Token>] {
+        let end = self.names.len().min(name.len() + 2);
+        self.names.get(name.len().saturating_sub(1)..end).unwrap_or_default()
     }
 }

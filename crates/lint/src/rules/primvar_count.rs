@@ -96,6 +96,9 @@ fn is_read_by_renderers(prim: Prim, attribute: Property) -> bool {
 }
 
 fn fault<'s>(context: &Context<'s>, prim: Prim<'s>, primvar: Primvar<'s>, fit: Fit) -> Option<Finding> {
+    if primvar.fits_plainly(prim) {
+        return None;
+    }
     let source = primvar.source()?;
     let counting = counted_by(source.interpolation).and_then(|name| Array::named(prim, name));
     let involved = [Some(source.values), source.indices, counting];

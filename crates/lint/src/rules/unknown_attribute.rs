@@ -24,15 +24,20 @@ A light's `intensity`, `color` and the like have started with `inputs:` since US
 fn check<'s>(context: &Context<'s>, used: &PropertyUse<'s>) {
     let (prim, spec) = (used.prim, used.opinion.spec);
     let name = spec.name;
-    let slip =
-        used.definition.names_as_long_as(&name).filter(|known| is_one_slip(known, &name) && is_slip(spec, known));
-    let unprefixed = as_light_input(used);
-    let Some(meant) = slip.chain(unprefixed).filter(|&meant| fits(used, meant)).min() else { return };
-    if spec.default.is_none() && spec.animation.is_none() && !spec.targets.is_authored() {
+    // The ports of a network have rules of their own.
+    if is_shading(prim) {
         return;
     }
-    // The ports of a network have rules of their own.
-    if is_shading(prim) || prim.property(meant).is_some() || !context.stands_alone(prim) {
+    let unprefixed = as_light_input(used).filter(|&input| fits(used, input));
+    let mut meant = unprefixed;
+    for &known in used.definition.names_as_long_as(&name).iter().flatten() {
+        if is_one_slip(&known, &name) && is_slip(spec, &known) && fits(used, known) {
+            meant = Some(meant.map_or(known, |other| other.min(known)));
+        }
+    }
+    let Some(meant) = meant else { return };
+    let says_something = spec.default.is_some() || spec.animation.is_some() || spec.targets.is_authored();
+    if !says_something || prim.property(meant).is_some() || !context.stands_alone(prim) {
         return;
     }
     let finding = RULE.at_name(prim, used.opinion, format!("no schema of this prim has `{name}`"));
