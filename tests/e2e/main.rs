@@ -16,6 +16,7 @@ mod leaks;
 mod levels;
 mod library;
 mod profiles;
+mod networks;
 mod props;
 mod reach;
 mod reflect;

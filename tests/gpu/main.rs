@@ -14,6 +14,7 @@ mod layered;
 mod lights;
 mod looks;
 mod loops;
+mod materialx;
 mod offsets;
 mod preview;
 mod primvars;
@@ -58,6 +59,7 @@ fn main() -> std::process::ExitCode {
         lights::TESTS,
         looks::TESTS,
         loops::TESTS,
+        &[materialx::definitions::TESTS, materialx::patterns::TESTS, materialx::surfaces::TESTS].concat(),
         offsets::TESTS,
         review::TESTS,
     ]

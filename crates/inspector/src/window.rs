@@ -121,6 +121,10 @@ impl Inspector {
         self.document.poll_check(ui.ctx());
     }
 
+    pub fn stats(&self) -> usdlook_render::Stats {
+        self.document.renderer.stats()
+    }
+
     /// What the viewport shows once it has followed every change.
     pub fn picture(&mut self, size: [u32; 2]) -> Result<Picture, RenderError> {
         self.document.finish();

@@ -1,10 +1,15 @@
 //! Follows connections through NodeGraphs and interface inputs to what supplies a value.
 
+use std::sync::LazyLock;
+
 use smallvec::{SmallVec, smallvec};
 use usdlook_sdf::{Path, PropertyKind, Token, token};
 use usdlook_stage::{Prim, Property, Stage, Target};
 
 use crate::is_material;
+
+/// The render contexts whose surfaces are drawn, the preferred one first. The universal one has an empty name.
+pub const DRAWN_CONTEXTS: [&str; 6] = ["wesl", "wgsl", "glslfx", "", "mtlx", "mdl"];
 
 /// Connections followed for one input, beyond which it counts as having no source.
 const MAX_STEPS: usize = 100_000;
@@ -160,15 +165,18 @@ pub fn surface_in(material: Prim<'_>, context: Option<Token>) -> Option<Terminal
     if let Some(preferred) = context.and_then(|context| context_surface(material, context)) {
         return Some(preferred);
     }
-    let outputs = [
-        token!("outputs:wesl:surface"),
-        token!("outputs:wgsl:surface"),
-        token!("outputs:glslfx:surface"),
-        token!("outputs:surface"),
-        token!("outputs:mtlx:surface"),
-        token!("outputs:mdl:surface"),
-    ];
-    outputs.into_iter().find_map(|name| Terminal::of(material.attribute(name)?))
+    static OUTPUTS: LazyLock<[Token; DRAWN_CONTEXTS.len()]> = LazyLock::new(|| DRAWN_CONTEXTS.map(surface_output));
+    let mut terminals = OUTPUTS.iter().filter_map(|&name| Terminal::of(material.attribute(name)?));
+    let first = terminals.next()?;
+    if first.shader.is_active() {
+        return Some(first);
+    }
+    // Reality Composer Pro replaces a surface by making it inactive.
+    terminals.find(|terminal| terminal.shader.is_active()).or(Some(first))
+}
+
+fn surface_output(context: &str) -> Token {
+    if context.is_empty() { token!("outputs:surface") } else { Token::new(&format!("outputs:{context}:surface")) }
 }
 
 /// The surface of just this render context. The universal one has an empty name.
@@ -176,9 +184,7 @@ pub fn context_surface(material: Prim<'_>, context: Token) -> Option<Terminal<'_
     if !is_material(material) {
         return None;
     }
-    let name =
-        if context.is_empty() { token!("outputs:surface") } else { Token::new(&format!("outputs:{context}:surface")) };
-    Terminal::of(material.attribute(name)?)
+    Terminal::of(material.attribute(surface_output(&context))?)
 }
 
 /// The surface outputs of every render context.

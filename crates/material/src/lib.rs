@@ -29,8 +29,9 @@ pub use binding::{
 pub use broken::{Breakage, BrokenMaterial, MAX_NODES};
 pub use color_space::ColorSpaceName;
 pub use connection::{
-    Port, Source, Sources, Terminal, connection_source, context_surface, input_name, inputs, interface_chain,
-    is_container, is_drawn_output, is_shader, source_on, surface, surface_in, surface_outputs, value_sources,
+    DRAWN_CONTEXTS, Port, Source, Sources, Terminal, connection_source, context_surface, input_name, inputs,
+    interface_chain, is_container, is_drawn_output, is_shader, source_on, surface, surface_in, surface_outputs,
+    value_sources,
 };
 pub use definition::{Definition, NodeKind, OutputPort};
 pub use implementation::{Implementation, WeslSource, implementation, is_source_code};

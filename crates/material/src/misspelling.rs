@@ -42,9 +42,9 @@ pub(crate) fn meant_materialx_node(id: &str) -> Option<&'static str> {
     }
     // The types as USD spells them.
     let respelt = lower.replace("_float2", "_vector2").replace("_float3", "_vector3").replace("_float4", "_vector4");
-    let slips = standard_node_names().filter(|known| is_slip(&respelt, known) && !is_namesake(&respelt, known));
+    let slips = standard_node_names().filter(|known| is_slip(&respelt, known));
     if let Some(meant) = slips.min_by_key(|known| strsim::osa_distance(&respelt, &known.to_lowercase())) {
-        return Some(meant);
+        return if is_namesake(&respelt, meant) { None } else { Some(meant) };
     }
     // A category without its type, or without the prefix.
     let prefixed = if lower.starts_with("nd_") { lower.clone() } else { format!("nd_{lower}") };
@@ -60,10 +60,10 @@ fn is_namesake(given: &str, known: &str) -> bool {
     const FUNCTIONS: [&str; 11] =
         ["sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "atan", "exp2", "nor", "nand", "rsqrt"];
     let category = |id: &str| id.split('_').nth(1).unwrap_or_default().to_lowercase();
-    let (given, known) = (category(given), category(known));
-    let without_digits = |name: &str| name.replace(|letter: char| letter.is_ascii_digit(), "#");
-    // `noise4d` is another node than `noise3d`.
-    given != known && (FUNCTIONS.contains(&given.as_str()) || without_digits(&given) == without_digits(&known))
+    let stem = |id: &str| id.to_lowercase().replace(|letter: char| letter.is_ascii_digit(), "#");
+    // `noise4d` is another node than `noise3d`, and a studio may add the `vector2` of a node that has a `vector3`.
+    let differs_in_a_number = given != known.to_lowercase() && stem(given) == stem(known);
+    differs_in_a_number || category(given) != category(known) && FUNCTIONS.contains(&category(given).as_str())
 }
 
 #[cfg(test)]
@@ -96,6 +96,7 @@ mod tests {
             "ND_MTL_cosh_float",
             "ND_sinh_float",
             "ND_noise4d_float",
+            "ND_transformmatrix_vector2",
             "ND_housedots_float",
             "MayaND_mix_float",
             "kma_ramp_color",

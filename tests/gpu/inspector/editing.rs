@@ -5,12 +5,14 @@ use usdlook_inspector::egui::accesskit::Role;
 use usdlook_inspector::egui::{self, Key, Modifiers, ViewportCommand, ViewportId};
 
 use super::{GLOW, Window, scene};
+use crate::materialx;
 use crate::rig::assert_near;
 use crate::usd::{BOUND, QUAD, layer, wesl_material};
 
 crate::tests![
     a_drag_is_live_and_one_edit_that_undoes_redoes_and_saves,
     a_preview_surface_is_live_too_even_where_its_code_changes,
+    materialx_controls_stand_in_groups_and_a_drag_compiles_nothing,
     integers_colours_and_instance_data_are_written_in_their_types,
     reset_gives_the_default_whatever_layer_holds_the_value,
     the_time_slider_shows_samples_and_a_drag_edits_one,
@@ -71,6 +73,21 @@ fn a_preview_surface_is_live_too_even_where_its_code_changes() {
     window.click("Undo");
     window.click("Save");
     assert_eq!(window.sandbox.read("scene.usda"), original.replace("metallic = 0", "metallic = 0.5"));
+}
+
+fn materialx_controls_stand_in_groups_and_a_drag_compiles_nothing() {
+    let surface = materialx::node("Surface", "ND_gltf_pbr_surfaceshader", "base_color = (0.8, 0.1, 0.1)");
+    let mut window = Window::on(&[("scene.usda", &layer(&materialx::on_quad(&surface)))]);
+    window.click("Quad");
+    window.ui.get_by_label("Base");
+    let (before, pipelines) = (window.pixels(), window.pipelines());
+    let end = window.drag_to_half("Metallic");
+    let live = window.pixels();
+    assert_eq!(window.pipelines(), pipelines);
+    window.release(end);
+    assert!(live != before && live == window.pixels());
+    window.click("Save");
+    assert!(window.sandbox.read("scene.usda").contains("float inputs:metallic = 0.5"));
 }
 
 fn integers_colours_and_instance_data_are_written_in_their_types() {

@@ -78,6 +78,10 @@ impl Window {
         self.ui.state_mut().picture([32, 32]).unwrap().pixels()
     }
 
+    fn pipelines(&mut self) -> usize {
+        self.ui.state().stats().pipelines_created
+    }
+
     /// In the middle of the viewport. The tone map takes 0.04 from each channel of a colour like this one.
     fn red(&mut self) -> f32 {
         self.pixels()[16 * 32 + 16][0] + 0.04

@@ -1,4 +1,4 @@
-use usdlook_material::{ParameterKind, have_same_form, is_material, is_shader};
+use usdlook_material::{DRAWN_CONTEXTS, ParameterKind, have_same_form, is_material, is_shader};
 use usdlook_mtlx::standard_node_def;
 
 use super::prelude::*;
@@ -13,13 +13,25 @@ pub(crate) static RULE: Rule = Rule {
 A connection converts nothing, so both ends need the same number of components, the same array shape and the same
 kind: real, integer, text or asset. Role and precision may differ: `float3` into `color3f` is fine. To feed a
 `float` from a texture, read one channel such as `outputs:r`. Between two MaterialX nodes the types must be the same, so a
-`color3` needs a `convert` node to feed a `vector3`.
+`color3` needs a `convert` node to feed a `vector3`; the picture is the same without, so that is a warning. A Material
+that is only for a renderer with conversions of its own, such as Karma, is left alone.
 
 A WESL parameter is one value for the whole material, so it cannot read a texture node or a primvar reader at all. Give
 the shader a texture of its own. Nor can a file name, a token or a `varname` of UsdPreviewSurface's nodes come from a node.",
     fix: None,
     checks: &[Check::Connection(check), Check::Connection(terminal), Check::Input(materialx), Check::Input(uniform)],
 };
+
+/// Whether the prim is in a Material that has terminals only for render contexts such as Karma's, which convert types.
+fn is_for_another_renderer(prim: Prim) -> bool {
+    let Some(material) = prim.ancestors().find(|&above| is_material(above)) else { return false };
+    let mut contexts = Vec::new();
+    for output in material.properties_in("outputs:").into_iter().filter(|output| !output.targets().is_empty()) {
+        let terminal = output.name().as_str().trim_start_matches("outputs:");
+        contexts.push(terminal.rsplit_once(':').map_or("", |(context, _)| context));
+    }
+    !contexts.is_empty() && !contexts.iter().any(|context| DRAWN_CONTEXTS.contains(context))
+}
 
 fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
     let (Some(source), sink) = (connection.source, connection.sink) else { return };
@@ -38,7 +50,8 @@ fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
         Some(parameter) => parameter.can_read(given),
         None => is_shader(sink.prim) || !source_is_known || have_same_form(given, wanted),
     };
-    if !fits {
+    let is_of_materialx = connection.parameter.is_none_or(|parameter| parameter.materialx_type().is_some());
+    if !(fits || is_of_materialx && is_for_another_renderer(sink.prim)) {
         let message = format!("`{}` takes `{wanted}`, but `{}` gives `{given}`", sink.name(), source.name());
         context.report(RULE.at_target(sink.prim, connection.target, message).related(source.location(), "the source"));
     }
@@ -56,13 +69,16 @@ fn materialx<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
         return;
     };
     // A connection of the wrong shape has its own finding.
-    if given == wanted || !parameter.can_read(port.ty) {
+    if given == wanted || !parameter.can_read(port.ty) || is_for_another_renderer(input.node.prim) {
         return;
     }
     let source = output.attribute.prim.name();
     let message = format!("`{}` takes a `{wanted}`, but `{source}` gives a `{given}`", input.attribute.name());
     let mut finding =
         RULE.at_target(input.attribute.prim, target, message).related(output.attribute.location(), "the source");
+    if given.has_value() && have_same_form(given.usd(), wanted.usd()) {
+        finding = finding.with_severity(Severity::Warning);
+    }
     let convert = format!("ND_convert_{given}_{wanted}");
     if standard_node_def(&convert).is_some() {
         finding = finding.help(format!("put an `{convert}` between them"));

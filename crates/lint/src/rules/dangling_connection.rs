@@ -1,4 +1,4 @@
-use usdlook_material::{OutputPort, is_material};
+use usdlook_material::{OutputPort, is_material, surface};
 use usdlook_sdf::Specifier;
 
 use crate::walk::is_shading;
@@ -16,7 +16,7 @@ USD ignores the connection, so the input falls back on its own value or its defa
 or `outputs:` attribute that is declared on its prim, even where the node's definition has that output.
 
 It is only a warning where the surface does not depend on it: on a node that no output leads to, and on an output such
-as `outputs:displacement`.",
+as `outputs:displacement`, or on a surface whose shader is inactive while another render context has one.",
     fix: None,
     checks: &[Check::Connection(check)],
 };
@@ -71,5 +71,8 @@ fn check<'s>(context: &Context<'s>, connection: &Connection<'s>) {
             }
         },
     };
-    context.report(if connection.is_used { finding } else { finding.with_severity(Severity::Warning) });
+    let is_replaced = connection.source_prim.is_some_and(|source| !source.is_active())
+        && connection.sink.name().ends_with(":surface")
+        && surface(prim).is_some_and(|drawn| drawn.shader.is_active());
+    context.report(if connection.is_used && !is_replaced { finding } else { finding.with_severity(Severity::Warning) });
 }

@@ -126,6 +126,10 @@ type Problem = (&'static str, &'static str);
 
 fn wiring<'s>(context: &Context<'s>, connection: &Connection<'s>) {
     let (Some(source), sink) = (connection.source, connection.sink) else { return };
+    // A vendor's node may pass a value on by a connection, as those of Karma do.
+    if !is_input(sink) && is_shader(sink.prim) && context.library().definition(sink.prim).is_none() {
+        return;
+    }
     let problem = if is_input(sink) { input_problem(sink, source) } else { output_problem(sink, source) };
     if let Some((problem, help)) = problem
         && (is_shader(source.prim) || context.is_whole(sink.prim))
