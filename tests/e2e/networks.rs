@@ -107,7 +107,7 @@ fn connections_need_the_very_type() {
     let colour = node("Flat", "ND_constant_color3", "color3f", "");
     assert_finds(&standard("float3 inputs:normal = <Flat>;", &colour), &[("warning", "connection-type", "normal")]);
     let glow = node("Surface", "ND_surface", "token", "token inputs:bsdf = <Glow>;")
-        + &node("Glow", "ND_uniform_edf", "token", "");
+        + &*node("Glow", "ND_uniform_edf", "token", "");
     assert_finds(&format!("token outputs:mtlx:surface = <Surface>; {glow}"), &[("error", "connection-type", "bsdf")]);
 }
 
@@ -125,18 +125,18 @@ fn images_are_held_to_what_they_feed() {
         node("Part", "ND_extract_color4", "float", &format!("color4f inputs:in = <Map>; int inputs:index = {index};"))
     };
     let encoded = image("color4", "color4f", "srgb_texture", "");
-    assert_finds(&standard(rough, &(part(1) + &encoded)), &[("warning", "color-space", "map.png")]);
-    assert_finds(&standard(rough, &(part(3) + &encoded)), &[]);
+    assert_finds(&standard(rough, &(part(1) + &*encoded)), &[("warning", "color-space", "map.png")]);
+    assert_finds(&standard(rough, &(part(3) + &*encoded)), &[]);
 
     let raw = image("vector3", "float3", "srgb_texture", "");
     assert_finds(&standard("float3 inputs:normal = <Map>;", &raw), &[("error", "normal-map", "inputs:normal")]);
     let decoded =
         |source: &str| node("Normal", "ND_normalmap_float", "float3", &format!("float3 inputs:in = <{source}>;"));
-    assert_finds(&standard("float3 inputs:normal = <Normal>;", &(decoded("Map") + &raw)), &[]);
+    assert_finds(&standard("float3 inputs:normal = <Normal>;", &(decoded("Map") + &*raw)), &[]);
     let as_colour = node("Vector", "ND_convert_color3_vector3", "float3", "color3f inputs:in = <Map>;")
-        + &image("color3", "color3f", "srgb_texture", "");
+        + &*image("color3", "color3f", "srgb_texture", "");
     assert_finds(
-        &standard("float3 inputs:normal = <Normal>;", &(decoded("Vector") + &as_colour)),
+        &standard("float3 inputs:normal = <Normal>;", &(decoded("Vector") + &*as_colour)),
         &[("error", "normal-map", "map.png")],
     );
 

@@ -10,6 +10,7 @@ use usdlook_shader::ParamValue::{F32, I32};
 use crate::rig::{self, assert_near, at, square};
 
 crate::tests![
+    a_lit_shader_may_index_a_constant_and_have_overrides,
     ten_thousand_prims_that_differ_in_instance_data_are_one_draw_a_pass,
     near_looks_share_and_unused_ones_are_evicted,
     dragging_a_live_parameter_creates_nothing,
@@ -207,4 +208,18 @@ fn a_bevy_shader_is_lit_like_ours() {
     });
     assert!(bevy.at(0.0, 0.0).x > 0.8);
     assert_near(bevy.distance(&ours), 0.0, 2e-3);
+}
+
+fn a_lit_shader_may_index_a_constant_and_have_overrides() {
+    let look = rig::custom(
+        "import usdlook::lighting::{shade, surface_at};
+        override GAIN: f32 = 0.5;
+        @fragment fn main(in: usdlook::vertex::VertexOutput) -> @location(0) vec4f {
+            let weights = vec3f(0.5, 0.25, 0.25);
+            let facing = in.world_normal.z;
+            let glow = weights.x * facing;
+            return vec4f(shade(surface_at(in, true)) + glow * GAIN, 1.0);
+        }",
+    );
+    assert_near(rig::draw(&mut rig::renderer(), &rig::scene(square(2.0), look)).at(0.0, 0.0).x, 0.25, 0.01);
 }

@@ -44,7 +44,7 @@ fn instance(name: &str, node_def: &NodeDef) -> String {
 }
 
 fn closures() -> String {
-    node("Diffuse", "ND_burley_diffuse_bsdf", "") + &node("Glow", "ND_uniform_edf", "color = (0.1, 0.1, 0.1)")
+    node("Diffuse", "ND_burley_diffuse_bsdf", "") + &*node("Glow", "ND_uniform_edf", "color = (0.1, 0.1, 0.1)")
 }
 
 fn every_pattern_is_drawn() {
@@ -106,7 +106,7 @@ fn every_closure_is_drawn() {
 fn every_surface_is_drawn() {
     let mut studio = studio();
     for node_def in drawn(|ty| matches!(ty, Type::SurfaceShader | Type::Material)) {
-        let seen = studio.draw(&on_quad(&(closures() + &instance("Surface", node_def)))).at(0.0, 0.0);
+        let seen = studio.draw(&on_quad(&(closures() + &*instance("Surface", node_def)))).at(0.0, 0.0);
         let is_model = node_def.group == "pbr" && node_def.category != "mix";
         assert!(!is_model || seen.truncate().min_element() > 0.05, "{seen} of {}", node_def.name);
     }

@@ -39,7 +39,7 @@ fn images_follow_their_colour_space_address_mode_and_filter() {
         let image = node("Shown", id, &format!("texcoord = <Uv>; {more}")).replace("uniform token info:id", &file);
         assert_shows(
             &mut studio,
-            &(image + &node("Uv", "ND_constant_vector2", &format!("value = ({u}, 0.5)"))),
+            &(image + &*node("Uv", "ND_constant_vector2", &format!("value = ({u}, 0.5)"))),
             expected,
         );
     };
@@ -85,7 +85,7 @@ fn primvars_fall_back_on_each_readers_own_default() {
         node("Count", "ND_geompropvalue_integer", "geomprop = \"count\""),
     ];
     let quad = format!("def Mesh \"Quad\" {BOUND} {QUAD}\n float primvars:wear = 0.25\n int primvars:count = 2\n }}");
-    assert_color(&studio().draw(&(look(&nodes.concat()) + &quad)), [0.0, 0.0], [0.25, 0.75, 2.0, 1.0]);
+    assert_color(&studio().draw(&(look(&nodes.concat()) + &*quad)), [0.0, 0.0], [0.25, 0.75, 2.0, 1.0]);
 }
 
 fn compositing_follows_the_specification() {
@@ -116,11 +116,11 @@ fn matrices_take_rows() {
         node("Moved", "ND_creatematrix_vector3_matrix44", "in1 = (0, 2, 0); in2 = (1, 0, 0); in4 = (0.1, 0, 0.5)");
     let apply =
         |matrix: &str| node("Shown", "ND_transformmatrix_vector3M4", &format!("in = (0.2, 0.6, 0); mat = <{matrix}>"));
-    assert_shows(&mut studio, &(apply("Moved") + &moved), [0.7, 0.4, 0.5]);
+    assert_shows(&mut studio, &(apply("Moved") + &*moved), [0.7, 0.4, 0.5]);
     let twice = node("Twice", "ND_multiply_matrix44", "in1 = <Moved>; in2 = <Moved>");
-    assert_shows(&mut studio, &(apply("Twice") + &moved + &twice), [0.5, 1.4, 1.0]);
+    assert_shows(&mut studio, &(apply("Twice") + &*moved + &*twice), [0.5, 1.4, 1.0]);
     let once = node("Once", "ND_divide_matrix44", "in1 = <Twice>; in2 = <Moved>");
-    assert_shows(&mut studio, &(apply("Once") + &moved + &twice + &once), [0.7, 0.4, 0.5]);
+    assert_shows(&mut studio, &(apply("Once") + &*moved + &*twice + &*once), [0.7, 0.4, 0.5]);
     let nodes = [
         node("Turned", "ND_transpose_matrix33", "in = ((1, 2, 3), (0.5, 1, 4), (0.25, 6, 0))"),
         node("Raised", "ND_add_matrix33FA", "in1 = <Turned>; in2 = 0.125"),
@@ -143,12 +143,12 @@ fn splits_heights_and_temperatures_give_known_values() {
     let ramp = node("Ramp", "ND_ramplr_float", "valuer = 16");
     assert_shows(
         &mut studio,
-        &(node("Shown", "ND_heighttonormal_vector3", "in = <Ramp>") + &ramp),
+        &(node("Shown", "ND_heighttonormal_vector3", "in = <Ramp>") + &*ramp),
         [0.146, 0.5, 0.854],
     );
     let bumped =
-        node("Bump", "ND_bump_vector3", "height = <Ramp>") + &node("Shown", "ND_absval_vector3", "in = <Bump>");
-    assert_shows(&mut studio, &(bumped + &ramp), [0.707, 0.0, 0.707]);
+        node("Bump", "ND_bump_vector3", "height = <Ramp>") + &*node("Shown", "ND_absval_vector3", "in = <Bump>");
+    assert_shows(&mut studio, &(bumped + &*ramp), [0.707, 0.0, 0.707]);
 
     assert_shows(&mut studio, &node("Shown", "ND_blackbody", "temperature = 6504"), [1.04, 0.98, 1.04]);
     assert_shows(&mut studio, &node("Shown", "ND_blackbody", "temperature = 2856"), [1.85, 0.83, 0.23]);
@@ -161,7 +161,7 @@ fn a_turned_tile_of_a_normal_map_keeps_its_slope() {
     RgbImage::from_pixel(4, 4, [204, 128, 230].into()).save(studio.sandbox.path("lean.png")).unwrap();
     let turned = "file = @./lean.png@; rotationrange = (90, 90)";
     let nodes =
-        node("Normal", "ND_hextilednormalmap_vector3", turned) + &node("Shown", "ND_absval_vector3", "in = <Normal>");
+        node("Normal", "ND_hextilednormalmap_vector3", turned) + &*node("Shown", "ND_absval_vector3", "in = <Normal>");
     assert_shows(&mut studio, &nodes, [0.0, 0.6, 0.8]);
 }
 
@@ -177,11 +177,11 @@ fn preview_nodes_and_materialx_nodes_feed_each_other() {
         &format!("{lines}; token inputs:wrapS = \"clamp\"; token inputs:wrapT = \"clamp\""),
     );
     let tinted = node("Shown", "ND_multiply_color3", "in1 = <Map.rgb>; in2 = (1, 2, 0)");
-    assert_color(&studio.draw(&shown(&(tinted + &map + &reader))), [-0.9, 0.0], [0.216, 0.432, 0.0, 1.0]);
+    assert_color(&studio.draw(&shown(&(tinted + &*map + &*reader))), [-0.9, 0.0], [0.216, 0.432, 0.0, 1.0]);
 
     let glow = node("Glow", "ND_constant_color3", "value = (0, 0.5, 0)");
     let network = crate::preview::network("color3f inputs:emissiveColor.connect = </Look/Glow.outputs:out>", &glow, "");
-    assert_color(&studio.draw(&(network + crate::preview::DARK)), [0.0, 0.0], [0.0, 0.5, 0.0, 1.0]);
+    assert_color(&studio.draw(&format!("{network}\n{}", crate::preview::DARK)), [0.0, 0.0], [0.0, 0.5, 0.0, 1.0]);
 }
 
 fn a_node_or_a_graph_is_drawn_alone() {
@@ -197,12 +197,12 @@ fn a_node_or_a_graph_is_drawn_alone() {
 
 fn a_node_that_is_not_drawn_costs_only_its_material() {
     let mut studio = studio();
-    let hair = on_quad(&(node("Surface", "ND_surface", "bsdf = <Hair>") + &node("Hair", "ND_chiang_hair_bsdf", "")));
+    let hair = on_quad(&(node("Surface", "ND_surface", "bsdf = <Hair>") + &*node("Hair", "ND_chiang_hair_bsdf", "")));
     let other = shown(&node("Shown", "ND_constant_color3", "value = (0, 0.5, 0)"))
         .replace("Look", "Other")
         .replace("Quad", "Card")
         .replace("(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)", "(0, -1, 1), (1, -1, 1), (1, 1, 1), (0, 1, 1)");
-    let findings = studio.load(&(hair + &other));
+    let findings = studio.load(&(hair + &*other));
     assert_eq!(
         findings.iter().map(|finding| &*finding.message).collect::<Vec<_>>(),
         ["usdlook does not draw `ND_chiang_hair_bsdf`"]

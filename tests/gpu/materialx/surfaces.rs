@@ -45,7 +45,7 @@ fn no_surface_returns_more_light_than_it_gets() {
         (GLTF, "metallic = 0; clearcoat = 1; sheen_color = (1, 1, 1); roughness = 0.3".into(), 0.9),
         (PREVIEW, format!("diffuseColor = {white}; clearcoat = 1"), 0.9),
     ] {
-        let ball = format!("{} def Sphere \"Ball\" {BOUND} }}\n {FURNACE}", look(&node("Surface", id, &inputs)));
+        let ball = format!("{} def Sphere \"Ball\" {BOUND}\n }}\n {FURNACE}", look(&node("Surface", id, &inputs)));
         let Pixels(pixels) = studio.draw(&ball);
         // The white of the furnace shows through what the picture leaves open.
         let seen: Vec<_> = pixels.iter().map(|pixel| pixel.truncate() + (1.0 - pixel.w)).collect();
@@ -84,12 +84,12 @@ fn the_sun_casts_shadows_on_them_and_through_their_holes() {
     }"#;
     // It hangs beside the view, in the way of the sun, and its upper half is cut away.
     let nodes =
-        node("Surface", OPEN_PBR, "geometry_opacity = <Half>") + &node("Half", "ND_splittb_float", "valueb = 1");
+        node("Surface", OPEN_PBR, "geometry_opacity = <Half>") + &*node("Half", "ND_splittb_float", "valueb = 1");
     let blind = on_quad(&nodes)
         .replace("Look", "Cloth")
         .replace("Quad", "Blind")
         .replace("(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)", "(2, -1, 3), (4, -1, 3), (4, 1, 3), (2, 1, 3)");
-    let pixels = Studio::new(&[]).draw(&(on_quad(&node("Surface", OPEN_PBR, "")) + &blind + sun));
+    let pixels = Studio::new(&[]).draw(&(on_quad(&node("Surface", OPEN_PBR, "")) + &*blind + sun));
     assert!(
         pixels.at(0.0, 0.5).x > 0.4 && pixels.at(0.0, -0.5).x < 0.01,
         "{} {}",
@@ -111,12 +111,12 @@ fn glass_and_opacity_show_what_is_behind() {
         (PREVIEW, "opacity = 0.4; opacityThreshold = 0.5", 0.5),
         ("ND_surface_unlit", "emission = 0; transmission = 0.5", 0.25),
     ] {
-        let seen = studio.draw(&(on_quad(&node("Surface", id, inputs)) + &backdrop() + DARK)).at(0.0, 0.0);
+        let seen = studio.draw(&(on_quad(&node("Surface", id, inputs)) + &*backdrop() + DARK)).at(0.0, 0.0);
         assert!((seen.x - expected).abs() < 0.01, "{seen} of {id} with {inputs}");
     }
     // Red glass gets its colour from the dome.
     let red = node("Surface", STANDARD, "transmission = 1; transmission_color = (1, 0, 0); specular_roughness = 0");
-    assert_color(&studio.draw(&(on_quad(&red) + &backdrop() + FURNACE)), [0.0, 0.0], [1.0, 0.04, 0.04, 1.0]);
+    assert_color(&studio.draw(&(on_quad(&red) + &*backdrop() + FURNACE)), [0.0, 0.0], [1.0, 0.04, 0.04, 1.0]);
 }
 
 fn materials_that_are_wired_alike_share_a_pipeline() {
@@ -125,7 +125,7 @@ fn materials_that_are_wired_alike_share_a_pipeline() {
     studio.draw(&plain);
     let pipelines = studio.renderer.stats().pipelines;
     let coated = on_quad(&node("Surface", OPEN_PBR, "coat_weight = 1; base_color = (1, 0, 0)"));
-    studio.draw(&(plain + &coated.replace("Look", "Other").replace("Quad", "Card")));
+    studio.draw(&(plain + &*coated.replace("Look", "Other").replace("Quad", "Card")));
     assert_eq!((studio.renderer.stats().materials, studio.renderer.stats().pipelines), (2, pipelines));
 }
 
@@ -149,8 +149,8 @@ fn a_context_picks_the_surface() {
     let glow = "bool inputs:enable_emission = 1; float inputs:emissive_intensity = 3.1416; color3f inputs:emissive_color = (0, 0, 1)";
     let others = node("Green", "ND_surface_unlit", "emission_color = (0, 1, 0)")
         + "token outputs:mtlx:surface.connect = </Look/Green.outputs:out>\n"
-        + &omni("OmniPBR", glow);
-    let scene = crate::preview::network("color3f inputs:emissiveColor = (1, 0, 0)", &others, "") + DARK;
+        + &*omni("OmniPBR", glow);
+    let scene = crate::preview::network("color3f inputs:emissiveColor = (1, 0, 0)", &others, "") + "\n" + DARK;
     for (context, color) in [
         (None, [1.0, 0.0, 0.0, 1.0]),
         (Some("mtlx"), [0.0, 1.0, 0.0, 1.0]),

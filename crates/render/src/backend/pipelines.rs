@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use naga::ScalarKind;
+use naga::{Expression, Literal, ScalarKind};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -79,11 +79,32 @@ pub(super) struct LightKinds {
 }
 
 impl LightKinds {
-    fn constants(self, stage: &Stage) -> Vec<(&'static str, f64)> {
-        let is_declared =
-            |id: &str| stage.program.module.overrides.iter().any(|(_, known)| known.id == id.parse().ok());
-        let all = [("61000", self.dome), ("61001", self.shadows), ("61002", self.local)];
-        all.into_iter().filter(|(id, _)| is_declared(id)).map(|(id, on)| (id, f64::from(on))).collect()
+    /// The module with a literal in the place of each override. Left to naga 30, one override has it fold all constants
+    /// again, which breaks code as plain as `let c = vec3f(1, 2, 3); let r = c.x * a;`.
+    fn baked_into(self, module: &naga::Module) -> naga::Module {
+        let mut baked = module.clone();
+        let entry_points = baked.entry_points.iter_mut().map(|entry| &mut entry.function);
+        for function in baked.functions.iter_mut().map(|(_, function)| function).chain(entry_points) {
+            for (_, expression) in function.expressions.iter_mut() {
+                if let Expression::Override(handle) = *expression
+                    && let Some(literal) = self.value_of(&module.overrides[handle], module)
+                {
+                    *expression = Expression::Literal(literal);
+                }
+            }
+        }
+        baked
+    }
+
+    /// `None` for an override whose default is computed from another.
+    fn value_of(self, declared: &naga::Override, module: &naga::Module) -> Option<Literal> {
+        match (declared.id, &module.global_expressions[declared.init?]) {
+            (Some(61000), _) => Some(Literal::Bool(self.dome)),
+            (Some(61001), _) => Some(Literal::Bool(self.shadows)),
+            (Some(61002), _) => Some(Literal::Bool(self.local)),
+            (_, &Expression::Literal(default)) => Some(default),
+            _ => None,
+        }
     }
 }
 
@@ -91,10 +112,10 @@ impl LightKinds {
 pub(super) struct Effect {
     pub interface: Interface,
     pub layout: wgpu::BindGroupLayout,
-    fragment: wgpu::ShaderModule,
-    vertex: Option<wgpu::ShaderModule>,
+    fragment: naga::Module,
+    vertex: Option<naga::Module>,
     /// For a vertex stage that has loops of its own.
-    loop_probe: Option<wgpu::ShaderModule>,
+    loop_probe: Option<naga::Module>,
     pipelines: Mutex<FxHashMap<(Pass, LightKinds), wgpu::RenderPipeline>>,
 }
 
@@ -168,9 +189,9 @@ impl Pipelines {
         }
         let effect = self.gpu.guarded(|| Effect {
             layout: self.gpu.layout(&entries),
-            fragment: upload(&self.gpu, fragment),
-            vertex: vertex.map(|module| upload(&self.gpu, module)),
-            loop_probe: loop_probe.map(|module| upload(&self.gpu, module)),
+            fragment,
+            vertex,
+            loop_probe,
             pipelines: Mutex::default(),
             interface,
         });
@@ -234,17 +255,19 @@ impl Pipelines {
     }
 
     fn create(&self, effect: Option<&Effect>, pass: Pass) -> Result<wgpu::RenderPipeline, RenderError> {
-        let custom = effect.and_then(|effect| effect.interface.vertex.as_ref().zip(effect.vertex.as_ref()));
+        let upload = |module| upload(&self.gpu, self.lights.baked_into(module));
+        let own_vertex = effect.and_then(|effect| match pass {
+            Pass::LoopProbe => effect.loop_probe.as_ref(),
+            Pass::Color { .. } | Pass::Shadow => effect.vertex.as_ref(),
+        });
+        let own_vertex = own_vertex.map(upload);
+        let custom = effect.and_then(|effect| effect.interface.vertex.as_ref().zip(own_vertex.as_ref()));
         let depth_only = effect
             .is_none()
             .then(|| vertex_stage(&self.gpu, &internal_shader("depth.wesl", include_str!("../../shaders/depth.wesl"))));
         let depth_only = depth_only.transpose().map_err(|error| RenderError::Refused(error.to_string()))?;
         let (default_stage, default_module) = depth_only.as_ref().unwrap_or(&self.default_vertex);
-        let (stage, mut module) = custom.unwrap_or((default_stage, default_module));
-        let vertex_constants = self.lights.constants(stage);
-        let fragment_constants =
-            effect.map(|effect| self.lights.constants(&effect.interface.fragment)).unwrap_or_default();
-        let with = |constants| wgpu::PipelineCompilationOptions { constants, ..Default::default() };
+        let (stage, module) = custom.unwrap_or((default_stage, default_module));
         let from_mesh = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Float32x2, 4 => Float32x4, 5 => Float32x4];
         let zeroed = zeroed_attributes(stage);
         let buffers = [(size_of::<Vertex>() as u64, &from_mesh[..]), (0, &zeroed)].map(|(array_stride, attributes)| {
@@ -265,20 +288,25 @@ impl Pipelines {
                 (&color[..], SAMPLES, (!double_sided).then_some(wgpu::Face::Back), front_face)
             }
         };
-        let shaded = effect.filter(|effect| pass != Pass::Shadow || effect.interface.discards);
-        let mut fragment = shaded.map(|effect| wgpu::FragmentState {
-            module: &effect.fragment,
-            entry_point: Some(&effect.interface.fragment.entry.name),
-            compilation_options: with(&fragment_constants),
+        let shaded = effect.filter(|effect| match pass {
+            Pass::Color { .. } => true,
+            Pass::Shadow => effect.interface.discards,
+            Pass::LoopProbe => false,
+        });
+        let fragment_module = shaded.map(|effect| upload(&effect.fragment));
+        let (fragment_stage, topology) = match pass {
+            Pass::LoopProbe => (Some((module, LOOP_REPORT_ENTRY)), wgpu::PrimitiveTopology::PointList),
+            Pass::Color { .. } | Pass::Shadow => {
+                let entry = shaded.map(|effect| &*effect.interface.fragment.entry.name);
+                (fragment_module.as_ref().zip(entry), wgpu::PrimitiveTopology::TriangleList)
+            }
+        };
+        let fragment = fragment_stage.map(|(module, entry)| wgpu::FragmentState {
+            module,
+            entry_point: Some(entry),
+            compilation_options: Default::default(),
             targets,
         });
-        let mut topology = wgpu::PrimitiveTopology::TriangleList;
-        if let (Pass::LoopProbe, Some(probe)) = (pass, effect.and_then(|effect| effect.loop_probe.as_ref())) {
-            module = probe;
-            topology = wgpu::PrimitiveTopology::PointList;
-            let (entry_point, compilation_options) = (Some(LOOP_REPORT_ENTRY), with(&vertex_constants));
-            fragment = Some(wgpu::FragmentState { module, entry_point, compilation_options, targets });
-        }
 
         let [view, instances] = self.shared_layouts.each_ref().map(Some);
         let mut groups = vec![view, instances, effect.map(|effect| &effect.layout)];
@@ -291,7 +319,7 @@ impl Pipelines {
             vertex: wgpu::VertexState {
                 module,
                 entry_point: Some(&stage.entry.name),
-                compilation_options: with(&vertex_constants),
+                compilation_options: Default::default(),
                 buffers: &buffers[..1 + usize::from(!zeroed.is_empty())],
             },
             fragment,
