@@ -28,6 +28,8 @@ pub enum Breakage {
     MisplacedNode,
     /// A node of MaterialX or MDL is sound, but usdlook has no way to draw it.
     NotDrawn,
+    /// The graph that implements a MaterialX definition has a fault.
+    BadDefinition,
     /// A connection leads nowhere or in a circle, or reads an output that gives no number.
     Connection,
     MissingFile,

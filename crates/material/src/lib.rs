@@ -45,4 +45,4 @@ pub use parts::Part;
 pub use ports::{DrivenPort, driven_ports, port_driver};
 pub use primvars::{PrimvarRead, PrimvarUse, primvar_attribute, uv_set_name};
 pub use registry::Registry;
-pub use texture::{Sampling, texture_of};
+pub use texture::{Sampling, texture_at, texture_of};

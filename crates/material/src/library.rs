@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use usdlook_sdf::Token;
+use usdlook_mtlx::StudioLibrary;
+use usdlook_sdf::{Token, token};
 use usdlook_shader::{Shader, ShaderLibrary, ShaderOptions, builtin_shaders};
 use usdlook_stage::{Asset, ChangedFiles, Prim, Property, Resolver, Time};
 use usdlook_texture::{Header, HeaderCache, ImageError};
@@ -77,16 +78,33 @@ impl Library {
     }
 
     /// By what `info:id` would hold, or by the name of an Omniverse surface.
-    pub fn definition_by_name(&self, name: Token) -> Option<&Definition> {
+    pub fn definition_by_name(&self, name: Token, studio: &StudioLibrary) -> Option<&Definition> {
         match OmniSurface::ALL.into_iter().find(|surface| name == surface.name() || name == surface.file_name()) {
             Some(surface) => Some(self.modules.omni(surface)),
-            None => self.registry.by_id(name),
+            None => self.registry.by_id(name).or_else(|| self.registry.custom(name, None, studio)),
         }
+    }
+
+    /// The definition that `info:mtlx:sourceAsset` holds: the one that its `subIdentifier` names, or else its first.
+    fn materialx_source(&self, source: Property) -> Option<&Definition> {
+        let cache = source.prim.stage().cache();
+        let layer = cache.load(&source.asset(Time::Default)?.ok()?).ok()?;
+        let node_defs = layer.node_defs()?;
+        let named = source.prim.attribute(token!("info:mtlx:sourceAsset:subIdentifier"));
+        let node_def = match named.and_then(|named| named.text(Time::Default)) {
+            Some(name) => node_defs.get(&name).or_else(|| node_defs.of_category(&name).next()),
+            None => node_defs.iter().next(),
+        };
+        self.registry.custom(node_def?.name, Some(&layer), cache.studio_library())
     }
 
     pub(crate) fn definition_of(&self, implementation: Implementation) -> Option<&Definition> {
         match implementation {
-            Implementation::Id(_, id) => self.registry.by_id(id),
+            Implementation::Id(attribute, id) => self.registry.by_id(id).or_else(|| {
+                let layer = attribute.resolve(Time::Default)?.opinion.owner.layer;
+                self.registry.custom(id, Some(layer), attribute.prim.stage().cache().studio_library())
+            }),
+            Implementation::Source(source, "mtlx") => self.materialx_source(source),
             Implementation::Wesl(WeslSource { fragment, vertex, .. }) => {
                 let fragment = self.shader(fragment)?;
                 let vertex = match vertex {

@@ -1,6 +1,8 @@
 //! The definition of a MaterialX node.
 
-use usdlook_mtlx::{NodeDef, PortDef, Type};
+use rustc_hash::FxHashMap;
+use usdlook_mtlx::{GraphNode, NodeDef, PortDef, Type, standard_node_def};
+use usdlook_sdf::{Token, TypedValue};
 use usdlook_shader::Bounds;
 
 use crate::{Definition, NodeKind, OutputPort, Parameter, ParameterKind};
@@ -15,6 +17,8 @@ const NOT_DRAWN: [&str; 4] = [
 
 pub struct MaterialXNode {
     pub node_def: NodeDef,
+    /// The definitions outside the standard library that its graph uses, at any depth.
+    parts: FxHashMap<Token, NodeDef>,
 }
 
 /// Whether a node of the standard library can be a part of a surface that usdlook draws.
@@ -31,6 +35,35 @@ pub fn is_standard_node_drawn(node_def: &NodeDef) -> bool {
 }
 
 impl MaterialXNode {
+    /// `find` gives the definitions of its document and of the studio.
+    pub(crate) fn new<'d>(node_def: &'d NodeDef, find: impl Fn(Token) -> Option<&'d NodeDef>) -> Self {
+        let mut parts = FxHashMap::default();
+        let mut pending = vec![node_def];
+        while let Some(user) = pending.pop() {
+            for name in user.graph.iter().flat_map(|graph| &graph.nodes).filter_map(|node| node.definition) {
+                if !parts.contains_key(&name)
+                    && let Some(part) = find(name)
+                {
+                    parts.insert(name, part.clone());
+                    pending.push(part);
+                }
+            }
+        }
+        Self { node_def: node_def.clone(), parts }
+    }
+
+    /// The definition of a node in its graph, or in that of one of its parts.
+    pub fn definition_of(&self, node: &GraphNode) -> Option<&NodeDef> {
+        let name = node.definition?;
+        standard_node_def(&name).or_else(|| self.parts.get(&name))
+    }
+
+    /// The nodes of its graph and of those of its parts, in no set order.
+    pub(crate) fn inner_nodes(&self) -> impl Iterator<Item = &GraphNode> {
+        let node_defs = [&self.node_def].into_iter().chain(self.parts.values());
+        node_defs.flat_map(|node_def| &node_def.graph).flat_map(|graph| &graph.nodes)
+    }
+
     pub fn category(&self) -> &'static str {
         self.node_def.category.as_str()
     }
@@ -40,7 +73,7 @@ impl MaterialXNode {
     }
 
     pub fn is_drawn(&self) -> bool {
-        self.is_standard() && is_standard_node_drawn(&self.node_def)
+        if self.is_standard() { is_standard_node_drawn(&self.node_def) } else { self.node_def.graph.is_some() }
     }
 
     /// Whether its first output has this type.
@@ -114,7 +147,7 @@ fn parameter(port: &PortDef) -> Parameter {
 }
 
 /// What MaterialX gives an input that has no default.
-fn zero(ty: Type) -> Option<usdlook_sdf::TypedValue> {
+fn zero(ty: Type) -> Option<TypedValue> {
     match ty {
         Type::Boolean => ty.parse("false"),
         Type::String | Type::Filename => ty.parse(""),

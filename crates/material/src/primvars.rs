@@ -1,11 +1,14 @@
 //! The primvars that a material reads from the prims that it is bound to.
 
+use std::collections::BTreeSet;
+
 use usdlook_diagnostic::Location;
 use usdlook_geom::uv_sets;
+use usdlook_mtlx::PortSource;
 use usdlook_sdf::{Scalar, Token, token};
 use usdlook_stage::{Prim, Property, Time};
 
-use crate::{Input, Network, Node, NodeId, NodeKind, Supply};
+use crate::{Input, MaterialXNode, Network, Node, NodeId, NodeKind, Supply};
 
 /// A primvar that a node reads.
 #[derive(Clone, Copy)]
@@ -41,6 +44,11 @@ impl<'s> Network<'s> {
     /// What these nodes read of a gprim by name.
     pub fn primvar_reads(&self, nodes: &[NodeId]) -> Vec<PrimvarRead<'s>> {
         let mut reads: Vec<_> = nodes.iter().filter_map(|&id| self.primvar_read(&self[id])).collect();
+        for node in nodes.iter().map(|&id| &self[id]) {
+            for (name, has_fallback) in node.materialx().map(inner_reads).unwrap_or_default() {
+                reads.push(PrimvarRead { node: node.prim, varname: None, name, has_fallback, fallback_input: None });
+            }
+        }
         // The tangents of MaterialX and MDL follow the first set of texture coordinates, where there is one.
         let needs_tangents =
             |id: &&NodeId| matches!(self[**id].kind(), Some(NodeKind::MaterialX(_) | NodeKind::Mdl(Some(_))));
@@ -72,7 +80,7 @@ impl<'s> Network<'s> {
         match node.kind()? {
             NodeKind::PrimvarReader => self.named_read(node, "varname", "fallback"),
             NodeKind::Mdl(Some(_)) if has_image(node) && !is_projected(node) => uv_set("uv_space_index"),
-            NodeKind::MaterialX(materialx) => match materialx.category() {
+            NodeKind::MaterialX(materialx) => match if materialx.is_standard() { materialx.category() } else { "" } {
                 "UsdPrimvarReader" => self.named_read(node, "varname", "fallback"),
                 "geompropvalue" | "geompropvalueuniform" => self.named_read(node, "geomprop", "default"),
                 "geomcolor" => implicit(token!("displayColor"), true),
@@ -101,6 +109,26 @@ impl<'s> Network<'s> {
             fallback_input: Some(fallback_input),
         })
     }
+}
+
+/// The primvars that the graph of a definition reads whatever its inputs are, and whether it can do without each.
+fn inner_reads(materialx: &MaterialXNode) -> BTreeSet<(Token, bool)> {
+    let mut reads = BTreeSet::new();
+    for node in materialx.inner_nodes() {
+        let source = |name: &str| node.inputs.iter().find(|input| input.name == name).map(|input| &input.source);
+        let is_fed = |name: &str| matches!(source(name), Some(PortSource::Node { .. } | PortSource::Interface(_)));
+        let ports = materialx.definition_of(node).map_or(&[][..], |node_def| &node_def.inputs);
+        if node.category == "geompropvalue"
+            && let Some(PortSource::Value { value, .. }) = source("geomprop")
+        {
+            reads.extend(value.as_token().map(|name| (name, source("default").is_some())));
+        } else if node.category == "texcoord"
+            || ports.iter().any(|port| port.default_geomprop == Some(token!("UV0")) && !is_fed(&port.name))
+        {
+            reads.insert((uv_set_name(0), false));
+        }
+    }
+    reads
 }
 
 fn reads_uv_by_default(node: &Node) -> bool {

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use usdlook_mtlx::standard_node_def;
+use usdlook_mtlx::{StudioLibrary, standard_node_def};
 use usdlook_sdf::Token;
 use usdlook_shader::{Shader, ShaderId};
-use usdlook_stage::SharedMap;
+use usdlook_stage::{Layer, LayerId, SharedMap};
 
 use crate::misspelling::{meant_materialx_node, meant_preview_node};
 use crate::standard::standard_definitions;
@@ -20,6 +20,8 @@ pub struct Registry {
     added: boxcar::Vec<Definition>,
     /// `None` for an id that MaterialX does not have.
     index_by_id: SharedMap<Token, Option<usize>>,
+    /// By the document that holds the definition; `None` for one of the studio.
+    index_by_document: SharedMap<(Option<LayerId>, Token), usize>,
     index_by_stages: SharedMap<(ShaderId, Option<ShaderId>), usize>,
     meant_by_id: SharedMap<Token, Option<Token>>,
     texture_aliases: BTreeMap<String, String>,
@@ -35,6 +37,7 @@ impl Registry {
             preview_nodes,
             added: boxcar::Vec::new(),
             index_by_id: SharedMap::default(),
+            index_by_document: SharedMap::default(),
             index_by_stages: SharedMap::default(),
             meant_by_id: SharedMap::default(),
             texture_aliases,
@@ -56,12 +59,22 @@ impl Registry {
             return Some(&self.preview_nodes[index]);
         }
         let add = || {
-            let node = MaterialXNode { node_def: standard_node_def(&id)?.clone() };
+            let node = MaterialXNode::new(standard_node_def(&id)?, |_| None);
             Some(self.added.push(Definition::of_materialx(node)))
         };
         let known = self.index_by_id.get(&id).map(|index| *index);
         let index = known.unwrap_or_else(|| *self.index_by_id.entry(id).or_insert_with(add));
         Some(&self.added[index?])
+    }
+
+    /// A MaterialX node that `layer` defines, if that is a document, or else the studio does.
+    pub(crate) fn custom(&self, id: Token, layer: Option<&Layer>, studio: &StudioLibrary) -> Option<&Definition> {
+        let local = |name: Token| layer?.node_defs()?.get(&name);
+        let find = |name: Token| local(name).or_else(|| studio.node_defs().get(&name));
+        let node_def = find(id)?;
+        let document = local(id).and(layer).map(|layer| layer.id);
+        let add = || self.added.push(Definition::of_materialx(MaterialXNode::new(node_def, find)));
+        Some(&self.added[*self.index_by_document.entry((document, id)).or_insert_with(add)])
     }
 
     /// The standard node that an unknown id was meant to be. `None` for the ids of other renderers.

@@ -1,6 +1,6 @@
 //! The files that a texture input names, and how a UsdUVTexture samples them.
 
-use usdlook_stage::{Asset, Property, Time};
+use usdlook_stage::{Asset, Property, Resolver, Time};
 use usdlook_texture::{ColorSpace, Texture, TextureSource, Wrap};
 
 use crate::{Breakage, BrokenMaterial, Library, Node};
@@ -9,11 +9,18 @@ use crate::{Breakage, BrokenMaterial, Library, Node};
 pub fn texture_of(attribute: Property, time: Time) -> Result<Option<Texture>, BrokenMaterial> {
     let Some(asset) = attribute.asset(time) else { return Ok(None) };
     let asset = asset.map_err(|error| Breakage::MissingFile.of_file(attribute, format!("cannot be found: {error}")))?;
-    let resolver = attribute.prim.stage().resolver();
-    match resolver.udim_tiles(&asset) {
-        None if resolver.exists(&asset) => Ok(Some(Texture::file(asset.to_path()))),
-        Some(tiles) if !tiles.is_empty() => Ok(Some(Texture::new(TextureSource::udim(&tiles)))),
-        _ => Err(Breakage::MissingFile.of_file(attribute, "does not exist")),
+    match texture_at(attribute.prim.stage().resolver(), &asset) {
+        Some(texture) => Ok(Some(texture)),
+        None => Err(Breakage::MissingFile.of_file(attribute, "does not exist")),
+    }
+}
+
+/// The texture of a file or of a UDIM set; `None` where there is none.
+pub fn texture_at(resolver: &Resolver, asset: &Asset) -> Option<Texture> {
+    match resolver.udim_tiles(asset) {
+        None if resolver.exists(asset) => Some(Texture::file(asset.to_path())),
+        Some(tiles) if !tiles.is_empty() => Some(Texture::new(TextureSource::udim(&tiles))),
+        _ => None,
     }
 }
 

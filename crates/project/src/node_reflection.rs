@@ -49,7 +49,7 @@ struct ReflectedOutput {
 /// The definition that a user names by its id.
 pub fn find_node<'p>(project: &'p Project, id: &str) -> Result<&'p Definition, Error> {
     let token = Token::new(id);
-    if let Some(definition) = project.library.definition_by_name(token) {
+    if let Some(definition) = project.library.definition_by_name(token, project.cache.studio_library()) {
         return Ok(definition);
     }
     let mut message = format!("{id}: no such file, and no such node");

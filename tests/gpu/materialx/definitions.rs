@@ -51,10 +51,12 @@ fn every_pattern_is_drawn() {
     let mut studio = studio();
     let patterns = drawn(Type::has_value);
     assert!(patterns.len() > 700);
-    for batch in patterns.chunks(BATCH) {
+    // Dealt out like cards, so that no shader gets all the noises.
+    let shaders = patterns.len().div_ceil(BATCH);
+    for first in 0..shaders {
         let mut nodes = node("Sum0", "ND_constant_float", "");
         let mut count = 0;
-        for node_def in batch {
+        for node_def in patterns.iter().skip(first).step_by(shaders) {
             let name = node_def.name.as_str();
             nodes += &instance(name, node_def);
             for output in &node_def.outputs {

@@ -16,7 +16,7 @@ buffer, a second uniform, a group other than 2, an `override` without a default,
 vertex location above 5 is drawn, but reads zero. `f16` is drawn where the device has it, and only draws a note.
 
 Or it is the network: its only surface is for another render context, a WESL shader feeds a UsdPreviewSurface, the
-surface is a node that gives none, or it is past a limit: 500 nodes, and 13 different textures.
+surface is a node that gives none, the graph of a MaterialX definition is faulty, or it is past a limit: 500 nodes, and 13 different textures.
 
 A sound MaterialX or MDL node that usdlook has no way to draw, such as a hair closure or a volume, draws one note.",
     fix: None,
@@ -32,7 +32,7 @@ A sound MaterialX or MDL node that usdlook has no way to draw, such as a hair cl
 fn network<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
     let (material, Some(broken)) = (surface.material, &surface.needs.broken) else { return };
     let severity = match broken.kind {
-        Breakage::MisplacedNode | Breakage::Limit => Severity::Warning,
+        Breakage::MisplacedNode | Breakage::BadDefinition | Breakage::Limit => Severity::Warning,
         Breakage::NotDrawn => Severity::Info,
         Breakage::NoSurface if surface.needs.has_terminal && !surface.needs.has_unknown_node => {
             if surface.needs.has_materialx_or_mdl { Severity::Info } else { Severity::Warning }

@@ -15,6 +15,7 @@ use shadewire_nodes::{Document, IrOptions};
 use usdlook_mtlx::Type;
 use usdlook_shader::FieldType;
 
+use super::noise_loops::share_loops;
 use super::wiring::{Operand, Term};
 use crate::program::PASS_FIELD;
 
@@ -93,13 +94,14 @@ impl Code {
     fn compile(terms: &[Term]) -> Result<Self, String> {
         let options = IrOptions { values_as_uniforms: false, ..IrOptions::with_models(&["surface"]) };
         let dag = shadewire_nodes::elaborate(&document(terms), shadewire_nodes::library::standard(), &options, None);
-        let dag = optimize(&with_our_inputs(&dag.map_err(|error| error.to_string())?, terms));
+        let mut dag = optimize(&with_our_inputs(&dag.map_err(|error| error.to_string())?, terms));
+        make_finite(&mut dag);
         let (lit, lobes) = with_gains(&dag);
         let options = CompileOptions { flip_v: false, optimize: false, ..CompileOptions::default() };
         let source = SourceInfo { source: String::new(), mtlx_version: String::new() };
         let compiled = shadewire_wgsl::compile(&lit, &source, &options).map_err(|error| error.to_string())?;
 
-        let mut text = compiled.code.replace("MaterialUniforms", "Material");
+        let mut text = share_loops(&compiled.code).replace("MaterialUniforms", "Material");
         let mut textures = Vec::new();
         for texture in &compiled.reflection.textures {
             let name = format!("shadewire_t{}", texture.index);
@@ -278,6 +280,18 @@ fn with_our_inputs(dag: &Dag, terms: &[Term]) -> Dag {
         rebuilder.alias(id);
     }
     rebuilder.finish(dag)
+}
+
+/// WGSL has no constant that is infinite or not a number.
+fn make_finite(dag: &mut Dag) {
+    for node in &mut dag.nodes {
+        if let NodeKind::Const(value) = &mut node.kind
+            && value.floats().iter().any(|float| !float.is_finite())
+        {
+            let finite = |float: f32| if float.is_nan() { 0.0 } else { float.clamp(-1e30, 1e30) };
+            *value = Value::from_floats(value.ty(), &value.floats().into_iter().map(finite).collect::<Vec<_>>());
+        }
+    }
 }
 
 /// Whether a lobe's `scatter_mode` has `R` for reflection, or `T` for transmission.

@@ -6,12 +6,15 @@
 
 mod arithmetic;
 mod compositing;
+mod custom;
 mod geometry;
 mod images;
 #[cfg(feature = "materialx")]
 mod lower;
 mod matrices;
 mod nodes;
+#[cfg(feature = "materialx")]
+mod noise_loops;
 mod normals;
 mod omni;
 mod read;

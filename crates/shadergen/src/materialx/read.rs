@@ -8,7 +8,7 @@ use usdlook_material::{
 use usdlook_mtlx::{NodeDef, Type, standard_node_def};
 use usdlook_sdf::{Role, Scalar, Shape, ValueType};
 use usdlook_stage::Time;
-use usdlook_texture::{Texture, Wrap};
+use usdlook_texture::{NamedSpace, Texture, Wrap};
 
 use super::wiring::{Builder, Inputs, MAX_VALUES, Operand, Wiring};
 use crate::obstacle::check_texture_count;
@@ -54,6 +54,14 @@ impl Wiring {
     }
 }
 
+/// A colour in linear Rec. 709.
+pub(super) fn linear(mut color: Vec<f64>, space: Option<NamedSpace>) -> Vec<f64> {
+    if let (Some(space), [red, green, blue, ..]) = (space, &mut color[..]) {
+        [*red, *green, *blue] = space.to_linear()([*red, *green, *blue].map(|own| own as f32)).map(f64::from);
+    }
+    color
+}
+
 /// The MaterialX type that holds a value of a parameter from another language.
 fn materialx_type(ty: ValueType) -> Type {
     match (ty.scalar, ty.shape, ty.role) {
@@ -75,6 +83,9 @@ impl Reader<'_, '_> {
         let misplaced = || Breakage::MisplacedNode.at(node.prim.location(), "this node cannot be a part of a graph");
         let builder = &self.builder;
         match node.kind().ok_or_else(misplaced)? {
+            NodeKind::MaterialX(materialx) if !materialx.is_standard() => {
+                self.custom_node(materialx, self.inputs(node)?)
+            }
             NodeKind::MaterialX(materialx) => Ok(builder.standard_node(&materialx.node_def, self.inputs(node)?)),
             NodeKind::PreviewSurface => {
                 self.twin(node, standard_node_def("ND_UsdPreviewSurface_surfaceshader").ok_or_else(misplaced)?)
@@ -118,17 +129,15 @@ impl Reader<'_, '_> {
         Ok(match (ty, holder) {
             (Type::String, _) => builder.text(&node.text(name, self.time)),
             (Type::Filename, Some(holder)) => builder.file(texture_of(holder, self.time)?, space()),
-            (Type::Filename | Type::Other(_), _) => builder.zero(ty),
+            (Type::Filename, None) => match (&parameter.default, &parameter.location) {
+                (Some(default), Some(location)) => self.written_value(ty, default, None, location)?,
+                _ => builder.zero(ty),
+            },
+            (Type::Other(_), _) => builder.zero(ty),
             _ if !ty.has_value() => builder.zero(ty),
             _ => {
-                let mut numbers = values::numbers(node, name, self.time, self.trial);
-                if ty.is_color()
-                    && let (Some(space), [red, green, blue, ..]) = (space(), &mut numbers[..])
-                {
-                    [*red, *green, *blue] =
-                        space.to_linear()([*red, *green, *blue].map(|own| own as f32)).map(f64::from);
-                }
-                builder.value(ty, &numbers)
+                let numbers = values::numbers(node, name, self.time, self.trial);
+                builder.value(ty, &if ty.is_color() { linear(numbers, space()) } else { numbers })
             }
         })
     }
