@@ -74,6 +74,8 @@ pub struct Linter {
     pub(crate) library: Arc<Library>,
     pub(crate) checks: Checks,
     pub(crate) kinds: Kinds,
+    /// By a name that is not known, and whether it is applied as an API, the schema that it may have been meant for.
+    pub(crate) schema_slips: SharedMap<(Token, bool), Option<Token>>,
     pub(crate) folders: SharedMap<Asset, Arc<Names<String>>>,
     /// By the layer's folder, the authored path and, where that is searched for, the root layer's folder.
     pub(crate) whereabouts: SharedMap<(Token, Text, Option<Token>), Arc<Whereabouts>>,
@@ -106,8 +108,8 @@ impl Linter {
                 }
             }
         }
-        let (kinds, folders, whereabouts) = Default::default();
-        Self { cache, library, checks, kinds, folders, whereabouts, options }
+        let (kinds, schema_slips, folders, whereabouts) = Default::default();
+        Self { cache, library, checks, kinds, schema_slips, folders, whereabouts, options }
     }
 
     pub(crate) fn schemas(&self) -> &Schemas {

@@ -151,6 +151,17 @@ fn draws(material: Prim) -> bool {
         && surface_outputs(material).any(|output| Terminal::of(output).is_some())
 }
 
+/// Whether the spec has a say in something that the bodies, colliders and skinned meshes below its prim depend on.
+fn concerns_rigs_below(opinion: Opinion) -> bool {
+    const APIS: [&str; 2] = ["PhysicsRigidBodyAPI", "PhysicsArticulationRootAPI"];
+    const PREFIXES: [&str; 5] =
+        ["xformOp", "physics:rigidBodyEnabled", "physics:kinematicEnabled", "skel:", "primvars:skel:"];
+    let apis = &opinion.spec.api_schemas;
+    apis.explicit
+        || apis.items.iter().any(|api| APIS.contains(&api.value.as_str()))
+        || opinion.properties().any(|property| PREFIXES.iter().any(|prefix| property.spec.name.starts_with(prefix)))
+}
+
 #[derive(Default)]
 struct Changes {
     compared: FxHashSet<Path>,
@@ -190,14 +201,10 @@ impl Changes {
         if changed.iter().flat_map(|opinion| opinion.properties()).any(|property| is_inherited(property.spec.name)) {
             self.inherited.push(new.path());
         }
-        let recasts = |opinion: &Opinion| {
-            let is_cast = |name: Token| ["xformOp", "physics:", "skel:"].iter().any(|prefix| name.starts_with(prefix));
-            opinion.spec.api_schemas.is_authored() || opinion.properties().any(|property| is_cast(property.spec.name))
-        };
         if old.type_name() != new.type_name() {
             self.inherited.push(new.path());
         }
-        if old.type_name() != new.type_name() || changed.iter().any(recasts) {
+        if old.type_name() != new.type_name() || changed.iter().copied().any(concerns_rigs_below) {
             self.recast.push(new.path());
         }
         let mut seen = FxHashSet::default();

@@ -39,7 +39,8 @@ fn check<'s>(context: &Context<'s>, used: &PropertyUse<'s>, declaration: &Declar
     for value in own_values(used.opinion) {
         let Some(text) = value.value.texts().iter().find(|text| !is_allowed(text)) else { continue };
         let slip = allowed.iter().copied().find(|token| is_one_slip(token, text));
-        if slip.is_none() && !used.definition.unknown_apis.is_empty() || has_other_rule(context, used) {
+        let may_have_plugin = !used.definition.unknown_apis.is_empty() || context.may_be_supplied(used.prim);
+        if slip.is_none() && may_have_plugin || has_other_rule(context, used) {
             return;
         }
         let listed: Vec<_> = allowed.iter().map(|token| format!("`{token}`")).collect();

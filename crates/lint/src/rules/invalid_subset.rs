@@ -95,6 +95,7 @@ fn needs_material_family(context: &Context, subset: Prim) -> bool {
 }
 
 fn families<'s>(context: &Context<'s>, gprim: Prim<'s>) {
+    let mut known = KnownElements::default();
     let mut by_name: FxHashMap<Token, Vec<Prim>> = FxHashMap::default();
     for child in gprim.children() {
         if !child.is_a(token!("GeomSubset")) || !is_drawn(child) || element_fault(gprim, child).is_some() {
@@ -102,13 +103,27 @@ fn families<'s>(context: &Context<'s>, gprim: Prim<'s>) {
         }
         let name = family_of(child);
         if name.is_empty() {
-            Family { gprim, name, subsets: vec![child] }.check_elements(context, None);
+            Family { gprim, name, subsets: vec![child] }.check_elements(context, None, &mut known);
         } else {
             by_name.entry(name).or_default().push(child);
         }
     }
     for (name, subsets) in by_name {
-        Family { gprim, name, subsets }.check(context);
+        Family { gprim, name, subsets }.check(context, &mut known);
+    }
+}
+
+/// The elements of one gprim, by their type, at the time that was last asked for. Listing edges costs the whole mesh,
+/// which may have any number of families.
+#[derive(Default)]
+struct KnownElements(FxHashMap<Token, (Time, Option<Elements>)>);
+
+impl KnownElements {
+    fn get(&mut self, at: PrimAt, element_type: Token) -> Option<&Elements> {
+        if self.0.get(&element_type).is_none_or(|(time, _)| *time != at.time) {
+            self.0.insert(element_type, (at.time, Elements::of(at, element_type)));
+        }
+        self.0[&element_type].1.as_ref()
     }
 }
 
@@ -120,7 +135,7 @@ struct Family<'s> {
 }
 
 impl<'s> Family<'s> {
-    fn check(&self, context: &Context<'s>) {
+    fn check(&self, context: &Context<'s>, known: &mut KnownElements) {
         let Self { gprim, name, ref subsets } = *self;
         let element = element_type(subsets[0]);
         if let Some(&other) = subsets.iter().find(|&&subset| element_type(subset) != element) {
@@ -130,7 +145,7 @@ impl<'s> Family<'s> {
 
         let type_name = Token::new(&format!("subsetFamily:{name}:familyType"));
         let family_type = text(gprim, type_name);
-        let is_sound = self.check_elements(context, family_type);
+        let is_sound = self.check_elements(context, family_type, known);
         let help = format!("author `uniform token {type_name} = \"nonOverlapping\"`");
         let finding = match family_type {
             Some((_, kind)) if kind == "nonOverlapping" || kind == "partition" => return,
@@ -153,7 +168,12 @@ impl<'s> Family<'s> {
     }
 
     /// Reports what is wrong at the first time at which anything is. True if nothing ever is.
-    fn check_elements(&self, context: &Context<'s>, family_type: Option<(Property<'s>, Token)>) -> bool {
+    fn check_elements(
+        &self,
+        context: &Context<'s>,
+        family_type: Option<(Property<'s>, Token)>,
+        known: &mut KnownElements,
+    ) -> bool {
         let lists: Vec<Array> =
             self.subsets.iter().filter_map(|&subset| Array::named(subset, token!("indices"))).collect();
         let times = telling_times(lists.iter().copied().map(Some));
@@ -162,14 +182,14 @@ impl<'s> Family<'s> {
         let partition =
             family_type.filter(|&(_, kind)| kind == "partition" && is_whole).map(|(attribute, _)| attribute);
         for &time in &times {
-            let elements = Elements::of(PrimAt { prim: self.gprim, time }, element_type(self.subsets[0]));
+            let elements = known.get(PrimAt { prim: self.gprim, time }, element_type(self.subsets[0]));
             // A gprim without its geometry is taken for a placeholder, but not when it is published.
             let elements = match elements {
                 Some(elements) => elements,
-                None if is_whole && context.is_publishing() => Elements::Numbered(0),
+                None if is_whole && context.is_publishing() => &Elements::Numbered(0),
                 None => continue,
             };
-            let findings = self.element_findings(&lists, &elements, must_be_apart, partition, time);
+            let findings = self.element_findings(&lists, elements, must_be_apart, partition, time);
             if !findings.is_empty() {
                 findings.into_iter().for_each(|finding| context.report(finding));
                 return false;
@@ -198,44 +218,44 @@ impl<'s> Family<'s> {
             (noun, [index]) => format!("{noun} {index}"),
             (noun, _) => format!("{noun} {indices:?}"),
         };
-        let mut owners: Vec<Option<u32>> = vec![None; if must_be_apart { elements.count() } else { 0 }];
+        // For each element, the last list that has named it.
+        let mut owners: FxHashMap<usize, usize> = FxHashMap::default();
         let mut findings = Vec::new();
-        for (list, place) in lists.iter().map(|list| list.attribute).zip(0..) {
+        for (place, list) in lists.iter().map(|list| list.attribute).enumerate() {
             let Some(value) = list.value(time) else { continue };
-            let mut first_fault = None;
-            for indices in value.ints().chunks(elements.width()) {
-                let earlier = match elements.find(indices) {
-                    Some(_) if !must_be_apart => continue,
-                    Some(number) => Some(owners[number].replace(place)),
-                    None => None,
-                };
-                if first_fault.is_some() {
-                    continue;
-                }
-                first_fault = match earlier {
-                    Some(None) => None,
-                    None if indices.len() < elements.width() => {
-                        Some(RULE.at_property(list, "the indices are not pairs"))
-                    }
-                    None => {
-                        let message = format!("{} does not exist; the mesh has {}", named(indices), elements.count());
-                        Some(RULE.at_property(list, message))
-                    }
-                    Some(Some(owner)) if owner == place => {
-                        Some(RULE.at_property(list, format!("{} is listed twice", named(indices))))
-                    }
-                    Some(Some(owner)) => {
-                        let other = lists[owner as usize].attribute;
-                        let message = format!("{} is also in the subset `{}`", named(indices), other.prim.name());
-                        Some(RULE.at_property(list, message).related(other.location(), "listed first"))
-                    }
-                };
+            if !value.ints().len().is_multiple_of(elements.width()) {
+                findings.push(RULE.at_property(list, "the indices are not pairs"));
+                continue;
             }
-            findings.extend(first_fault);
+            let (mut missing, mut repeated) = (None, None);
+            for indices in value.ints().chunks(elements.width()) {
+                let Some(number) = elements.find(indices) else {
+                    missing.get_or_insert(indices);
+                    continue;
+                };
+                if must_be_apart && let Some(owner) = owners.insert(number, place) {
+                    repeated.get_or_insert((indices, owner));
+                }
+            }
+            findings.push(match (missing, repeated) {
+                (None, None) => continue,
+                (Some(indices), _) => {
+                    let message = format!("{} does not exist; the mesh has {}", named(indices), elements.count());
+                    RULE.at_property(list, message)
+                }
+                (_, Some((indices, owner))) if owner == place => {
+                    RULE.at_property(list, format!("{} is listed twice", named(indices)))
+                }
+                (_, Some((indices, owner))) => {
+                    let other = lists[owner].attribute;
+                    let message = format!("{} is also in the subset `{}`", named(indices), other.prim.name());
+                    RULE.at_property(list, message).related(other.location(), "listed first")
+                }
+            });
         }
         if let Some(partition) = partition
             && findings.is_empty()
-            && let Some(left) = owners.iter().position(Option::is_none)
+            && let Some(left) = (0..elements.count()).find(|number| !owners.contains_key(number))
         {
             let message = format!("the subsets are no partition: {} is in none", named(&elements.indices_of(left)));
             findings.push(RULE.at_value(partition, message).help("use `nonOverlapping`"));

@@ -1,4 +1,4 @@
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_diagnostic::is_one_slip;
 use usdlook_sdf::VariantSelection;
 use usdlook_stage::{Opinion, VariantSet, is_expression};
@@ -23,13 +23,14 @@ fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
         return;
     }
     let sets = prim.variant_sets();
+    let by_name: FxHashMap<Token, &VariantSet> = sets.iter().map(|set| (set.name, set)).collect();
     let mut decided = FxHashSet::default();
     for opinion in prim.opinions() {
         for selection in selections(opinion) {
             if !decided.insert(selection.set) || selection.choice.is_empty() || is_expression(&selection.choice) {
                 continue;
             }
-            let finding = match sets.iter().find(|set| set.name == selection.set) {
+            let finding = match by_name.get(&selection.set) {
                 Some(set) => missing_choice(context, prim, opinion, selection, set),
                 None => misspelt_set(prim, opinion, selection, &sets),
             };
@@ -53,7 +54,9 @@ fn missing_choice(
     selection: &VariantSelection,
     set: &VariantSet,
 ) -> Option<Finding> {
-    let is_there = set.holders.iter().any(|holder| holder.choices(set.name).any(|choice| choice == selection.choice));
+    let has_choice =
+        |holder: &Opinion| holder.layer.data.prim_at(holder.spec.path.variant(set.name, selection.choice)).is_some();
+    let is_there = set.holders.iter().any(has_choice);
     if is_there || set.selected.is_some_and(|selected| selected != selection.choice) {
         return None;
     }

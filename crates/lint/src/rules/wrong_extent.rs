@@ -16,7 +16,7 @@ usually left over from before the points or the radius changed. An extent is rep
 if the geometry sticks out by more than a hundredth of its size, or if a side is further away than half that size.
 
 An extent may be larger than the points of a skinned or animated mesh, or of a prim with widths. A prim need not have
-one.",
+one. Only those of gprims are checked, not those of instancers, lights or skeletons.",
     fix: Some("Writes the box, where the extent and what it bounds are in one spec and are not animated."),
     checks: &[Check::Schema("Gprim", check)],
 };
@@ -42,7 +42,12 @@ fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
     }
     let is_still = !extent.is_animated() && !sources.iter().any(|source| source.is_animated());
     let has_widths = prim.is_a(token!("Points")) || prim.is_a(token!("Curves"));
-    let should_be_tight = is_still && !has_widths && !context.has_api(prim, token!("SkelBindingAPI"));
+    let is_skinned = context.has_api(prim, token!("SkelBindingAPI"));
+    // Such an extent follows the pose, and the points are at rest.
+    if is_skinned && extent.is_animated() {
+        return;
+    }
+    let should_be_tight = is_still && !has_widths && !is_skinned;
     for time in telling_times(sources.iter().copied().map(Some)) {
         let (Some(authored), Some(real)) = (extent.attribute.value(time), bounds_of(context, prim, &sources, time))
         else {
