@@ -6,5 +6,5 @@
   language: system
   # pre-commit names no deleted file, so the hook always runs and asks git. The names are for `--all-files`.
   always_run: true
-  files: (?i)\.(usd[acz]?|w[eg]sl|png|jpe?g|exr|hdr|tga|bmp|tiff?|tx|webp|avif|toml)$
+  files: (?i)\.(usd[acz]?|mtlx|w[eg]sl|png|jpe?g|exr|hdr|tga|bmp|tiff?|tx|webp|avif|toml)$
   require_serial: true

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import MaterialX  # type: ignore[import-untyped, import-not-found, unused-ignore]
+
 from generated import write_or_check
 
 TABLE = Path(__file__).resolve().parents[1] / "crates/mtlx/src/library/table.tsv"

@@ -10,8 +10,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from generated import write_or_check
 from pxr import Plug, Sdf, Tf, Usd  # type: ignore[import-untyped, import-not-found, unused-ignore]
+
+from generated import write_or_check
 
 TABLE = Path(__file__).resolve().parents[1] / "crates/schema/src/table.tsv"
 HEADER = """\

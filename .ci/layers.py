@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-SUFFIXES = {".usd", ".usda", ".usdc", ".usdz"}
+from pxr import Sdf  # type: ignore[import-untyped, import-not-found, unused-ignore]
+
+READS_MATERIALX = bool(Sdf.FileFormat.FindByExtension("mtlx"))
+SUFFIXES = {".usd", ".usda", ".usdc", ".usdz"} | ({".mtlx"} if READS_MATERIALX else set())
 BINARY_MAGIC = b"PXR-USDC"
 
 

@@ -22,7 +22,7 @@ from typing import Any
 
 from pxr import Tf  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
-from layers import find_layers
+from layers import READS_MATERIALX, find_layers
 from pixar_dump import Row, dump, open_stage
 
 OPEN_SECONDS = 4
@@ -87,6 +87,14 @@ def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=USDLOOK_SECONDS, check=False)
 
 
+def needs_other_referee(usdlook: str, scene: Path) -> bool:
+    """Whether the stage has specs from a MaterialX document, which this OpenUSD has no plugin for."""
+    if READS_MATERIALX:
+        return False
+    rows = [json.loads(line) for line in run(usdlook, "dump", scene).stdout.split("\n") if line]
+    return any(layer.rstrip("]").endswith(".mtlx") for row in rows for layer, _ in row["stack"])
+
+
 def disagreement(usdlook: str, scene: Path, time: float | None, pixar: list[Row] | NoDump) -> str | None:
     if pixar is NoDump.REFUSED:
         code = run(usdlook, "check", scene).returncode
@@ -115,7 +123,11 @@ def main() -> int:
     agreed = differed = unjudged = 0
     for scene in find_layers(arguments.paths):
         pixar = ask_pixar(scene, arguments.time)
-        if difference := disagreement(arguments.usdlook, scene, arguments.time, pixar):
+        difference = disagreement(arguments.usdlook, scene, arguments.time, pixar)
+        if difference and needs_other_referee(arguments.usdlook, scene):
+            print(f"{scene}: this OpenUSD cannot read MaterialX", flush=True)
+            unjudged += 1
+        elif difference:
             print(f"{scene}: {difference}", flush=True)
             differed += 1
         elif pixar is NoDump.HUNG_OR_CRASHED:

@@ -5,6 +5,7 @@ mod cat;
 mod check;
 mod diff;
 mod discovery;
+mod documents;
 mod edit;
 mod files;
 mod forges;

@@ -47,16 +47,22 @@ fn each_fault_is_found_on_its_lines_and_no_near_miss_is() {
     for (rule, profile) in &rules {
         let mut marked = BTreeSet::new();
         let is_source = |file: &&String| {
-            file.starts_with(&format!("rules/{rule}/")) && (file.ends_with(".usda") || file.ends_with(".wesl"))
+            file.starts_with(&format!("rules/{rule}/"))
+                && [".usda", ".wesl", ".mtlx"].iter().any(|end| file.ends_with(end))
         };
         for file in files.iter().filter(is_source) {
             let text = sandbox.read(file);
             let lines = text.lines().zip(1..).filter(|(line, _)| line.contains(&format!("finds: {rule}")));
             marked.extend(lines.map(|(_, number)| format!("{rule} {file}:{number}")));
         }
+        let extension = if files.contains(&format!("rules/{rule}/fault.usda")) { "usda" } else { "mtlx" };
         let check = |name: &str| {
-            let mut found =
-                findings(&sandbox.run(&["check", "--format=json", profile, &format!("rules/{rule}/{name}.usda")]));
+            let mut found = findings(&sandbox.run(&[
+                "check",
+                "--format=json",
+                profile,
+                &format!("rules/{rule}/{name}.{extension}"),
+            ]));
             // A node that Quick Look lacks is one that we do not know either.
             found.retain(|found| (rule.as_str(), found["rule"].as_str()) != ("quick-look", Some("unchecked-shader")));
             found

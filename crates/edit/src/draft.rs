@@ -7,6 +7,8 @@ use std::sync::Arc;
 use usdlook_asset::limits::PACKAGE_NESTING;
 use usdlook_asset::{ChangedFiles, FileWrite, Overlay, Package, write_files};
 use usdlook_diagnostic::SourceFile;
+use usdlook_mtlx::Encoding;
+use usdlook_sdf::LayerBuilder;
 use usdlook_stage::{Asset, Files, Layer, LayerCache, LayerFormat};
 
 use crate::binary::{cannot_edit, edit_binary};
@@ -14,6 +16,7 @@ use crate::proof::{differences, side_effects};
 use crate::refusal::Result;
 use crate::restore::{ParsedText, pieces_to, restore_bytes, sha256};
 use crate::text::break_lines;
+use crate::xml;
 use crate::{Refusal, RefusalKind, UsdOp, edit_text, unified_diff};
 
 #[derive(Clone)]
@@ -115,13 +118,13 @@ impl Draft {
         Ok(draft)
     }
 
-    /// As [`Self::apply`], but text layers too are compared with what they were, as binary ones always are. That is for
+    /// As [`Self::apply`], but text layers too are compared with what they were, as all others always are. That is for
     /// ops that nobody has read, on layers that may have syntax errors.
     pub fn apply_proved(&self, folder: &Path, ops: &[UsdOp]) -> Result<Self> {
         let draft = self.apply(folder, ops)?;
         for (asset, ops) in by_layer(folder, ops) {
             let (old, new) = (self.load(&asset)?, draft.load(&asset)?);
-            if old.source.is_binary() || ops.iter().any(|op| op.path().is_none()) {
+            if old.format != Some(LayerFormat::Usda) || ops.iter().any(|op| op.path().is_none()) {
                 continue;
             }
             if let Some(found) = side_effects(differences(&old.data, &new.data, &ops), &ops).first() {
@@ -157,6 +160,10 @@ impl Draft {
                 let text = ParsedText { text: old.source.text(), data: &old.data };
                 self.replace(&old, text.restore(hunks)?.into(), None)
             }
+            (UsdOp::RestoreText { hunks, .. }, _) if old.document.is_some() => {
+                let restored = with_parsed_text(&old, |text| text.restore(hunks))?;
+                self.replace(&old, encoding_of(&old).encode(&restored), None)
+            }
             (UsdOp::AlignPackage { .. }, _) => self.align(asset),
             (UsdOp::RestoreBytes { sha256, pieces, .. }, Asset::File(path)) if !is_text_file => {
                 let present = self.read(asset)?;
@@ -179,9 +186,20 @@ impl Draft {
                 let before = self.read(&old.anchor)?;
                 self.replace(old, edit_binary(before.clone(), ops)?, Some((before, ops)))
             }
-            Some(LayerFormat::Mtlx) => Err(RefusalKind::Conflict.because("a MaterialX document cannot be edited")),
+            Some(LayerFormat::Mtlx) => self.edit_document(old, ops),
             None => Err(rejected(old).unwrap_or_else(|| RefusalKind::Unreadable.because("it is not a layer"))),
         }
+    }
+
+    /// The text that changes may be that of the files which the document includes.
+    fn edit_document(&mut self, old: &Layer, ops: &[&UsdOp]) -> Result<()> {
+        rejected(old).map_or(Ok(()), Err)?;
+        for (file, text) in xml::edited_texts(old, ops)? {
+            let holder = self.load(&Asset::from_path(file.path()))?;
+            self.replace(&holder, encoding_of(&holder).encode(&text), None)?;
+            self.catch_up();
+        }
+        xml::prove(old, &*self.load(&old.asset)?, ops)
     }
 
     /// The draft with other text in a text layer, which must have no more syntax errors than before.
@@ -225,6 +243,9 @@ impl Draft {
             return Err(if binary.is_some() { cannot_edit(cause) } else { RefusalKind::Unreadable.because(cause) });
         }
         let (mut before, mut after) = match binary {
+            None if encoding_of(old) != Encoding::Utf8 => {
+                (Content::Binary(self.read(&old.anchor)?.into()), Content::Binary(bytes.into()))
+            }
             None => (Content::Text(old.source.clone()), Content::Text(new.source.clone())),
             Some((before, ops)) => {
                 let differences = differences(&old.data, &new.data, ops);
@@ -301,7 +322,7 @@ impl Draft {
         let layer =
             self.cache.loaded().into_iter().find(|layer| matches!(&layer.anchor, Asset::File(path) if path == file));
         layer.is_some_and(|layer| {
-            layer.format == Some(LayerFormat::Usda) && on_disk().as_deref() == Some(layer.source.text().as_bytes())
+            !layer.source.is_binary() && on_disk() == Some(encoding_of(&layer).encode(layer.source.text()))
         })
     }
 
@@ -345,7 +366,9 @@ impl Draft {
             ops.push(match (now, then) {
                 (Some(now), Some(then)) if now.bytes() == then.bytes() => continue,
                 (Some(Content::Text(now)), Some(Content::Text(then))) => {
-                    let hunks = ParsedText { text: now.text(), data: &self.load(&asset)?.data }.hunks_to(then.text());
+                    let hunks = with_parsed_text(&*self.load(&asset)?, |text| {
+                        ParsedText { text: now.text(), ..text }.hunks_to(then.text())
+                    });
                     UsdOp::RestoreText { layer, hunks }
                 }
                 (Some(now), Some(then)) => UsdOp::RestoreBytes {
@@ -393,6 +416,17 @@ impl Draft {
     }
 }
 
+fn encoding_of(layer: &Layer) -> Encoding {
+    layer.document.as_ref().map_or(Encoding::Utf8, |document| document.encoding)
+}
+
+/// The specs of a document do not nest as its text does, so its hunks are placed in the file as a whole.
+fn with_parsed_text<T>(layer: &Layer, work: impl FnOnce(ParsedText) -> T) -> T {
+    let no_specs = LayerBuilder::default().finish_without_values();
+    let data = if layer.document.is_some() { &no_specs } else { &layer.data };
+    work(ParsedText { text: layer.source.text(), data })
+}
+
 /// The layer in a file as USDA, or each of those in a package.
 fn layer_texts(path: &Path, content: &Option<Content>) -> BTreeMap<Asset, String> {
     let mut texts = BTreeMap::new();
@@ -410,7 +444,7 @@ fn layer_texts(path: &Path, content: &Option<Content>) -> BTreeMap<Asset, String
         }
         let text = match LayerFormat::of(&asset, &bytes) {
             Ok(LayerFormat::Usda) => String::from_utf8_lossy(&bytes).into_owned(),
-            Ok(LayerFormat::Mtlx) => usdlook_mtlx::Encoding::decode(bytes).1,
+            Ok(LayerFormat::Mtlx) => Encoding::decode(bytes).1,
             Ok(LayerFormat::Usdc) => {
                 let layer = usdlook_usdc::read(bytes).map_err(|error| error.to_string());
                 let text = layer.and_then(|layer| usdlook_usda::write_layer(&layer).map_err(|error| error.to_string()));

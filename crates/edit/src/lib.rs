@@ -21,6 +21,7 @@ mod scene;
 mod session;
 mod text;
 mod verify;
+mod xml;
 
 pub use compare::{Difference, compare_layers};
 pub use draft::{Draft, layer_name};

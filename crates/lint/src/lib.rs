@@ -30,6 +30,7 @@ mod suggestions;
 mod surface;
 mod targets;
 mod textures;
+mod upgrade;
 mod variants;
 mod walk;
 

@@ -14,6 +14,7 @@ pub mod limits;
 mod load;
 mod lookup;
 mod node_def;
+mod rewrite;
 mod scope;
 mod studio;
 mod tree;
@@ -30,8 +31,10 @@ pub use graph::{GraphNode, GraphPort, NodeGraph, PortSource};
 pub use library::{standard_category, standard_node_def, standard_node_names};
 pub use load::Include;
 pub use node_def::{NodeDef, PortDef};
+pub use rewrite::{Action, InputChange, RewriteError, rewrite};
 pub use studio::{SEARCH_PATHS_VARIABLE, StudioLibrary};
 pub use types::Type;
+pub use upgrade::{NewInput, NewNode, NewSource, OldInput, renamed_input, successor_of_id, upgrade_node};
 
 /// The extension of a document.
 pub const EXTENSION: &str = "mtlx";

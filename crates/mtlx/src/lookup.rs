@@ -27,8 +27,8 @@ impl<'t> Lookup<'t, '_> {
 
     fn local_candidates(self, node: ElementId) -> impl Iterator<Item = &'t NodeDef> {
         let category = self.tree[node].category;
-        let qualified = self.tree.qualified(node, category).unwrap_or_default();
-        self.local.of_category(&qualified).chain(self.local.of_category(category))
+        let qualified = self.tree.qualified(node, category).map(|qualified| self.local.of_category(&qualified));
+        qualified.into_iter().flatten().chain(self.local.of_category(category))
     }
 
     fn standard_candidates(self, node: ElementId) -> impl Iterator<Item = &'t NodeDef> {

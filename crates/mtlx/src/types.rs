@@ -149,6 +149,20 @@ impl Type {
         Some(TypedValue { ty, components })
     }
 
+    /// The text of a `value` attribute. `None` for a value that MaterialX has no way to write.
+    pub fn format(self, value: &TypedValue) -> Option<String> {
+        let items: Vec<String> = match &value.components {
+            Components::Text(texts) => texts.iter().map(Text::to_string).collect(),
+            Components::Int(numbers) if self.usd().scalar == Scalar::Bool => {
+                numbers.iter().map(|&number| (number != 0).to_string()).collect()
+            }
+            Components::Int(numbers) => numbers.iter().map(i64::to_string).collect(),
+            _ => value.floats().iter().map(f32::to_string).collect(),
+        };
+        let text = items.join(", ");
+        (!text.is_empty() && self.parse(&text).is_some()).then_some(text)
+    }
+
     /// The type whose values an attribute of this type holds, whatever its role.
     pub fn of_usd(ty: ValueType) -> Option<Self> {
         let with_value = || NAMES.iter().map(|&(known, _)| known).filter(|known| known.has_value());

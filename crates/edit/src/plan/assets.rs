@@ -7,6 +7,7 @@ use usdlook_stage::{Asset, split_scheme};
 
 use super::Planner;
 use super::destination::Site;
+use super::document::with_file_prefix;
 use crate::refusal::Result;
 use crate::{Literal, layer_name};
 
@@ -43,7 +44,9 @@ impl Planner<'_> {
         }
         let from = |folder: &Path| Some(Asset::from_path(&folder.join(&*path))).filter(|asset| self.exists(asset));
         Ok(match from("".as_ref()).or(from_layer).or_else(|| from(self.scene.folder())) {
-            Some(asset) => (Value::text(Scalar::Asset, relative_asset_path(anchor, &asset)), Some(asset)),
+            Some(asset) => {
+                (Value::text(Scalar::Asset, with_file_prefix(site, relative_asset_path(anchor, &asset))), Some(asset))
+            }
             None => (value, None),
         })
     }

@@ -89,7 +89,12 @@ impl<'s> Planner<'s> {
         let winner = winner.map(|winner| winner.owner);
         let stage = self.scene.stage();
         let choices = self.choices_around(prim);
-        let asset = match &self.options.destination {
+        let destination = match &self.options.destination {
+            // A document cannot hold an `over`.
+            Destination::Scene if stage.root_layer().document.is_some() => &Destination::Source,
+            other => other,
+        };
+        let asset = match destination {
             Destination::Scene | Destination::Overlay(_) if prim.is_instance_proxy() => {
                 return Err(inside_instance(prim));
             }

@@ -3,6 +3,7 @@
 mod assets;
 mod bind;
 mod destination;
+mod document;
 mod input;
 mod instance_data;
 mod set;

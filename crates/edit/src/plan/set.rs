@@ -111,13 +111,14 @@ impl<'s> Planner<'s> {
         if let Some(connected) = holder.filter(|holder| self.options.disconnect && !holder.targets().is_empty()) {
             // First, so that the value is the last op on the attribute, and is the one that is checked.
             plan.ops.insert(0, disconnect(&site, connected, ty));
+            super::document::hoist_to_material(&site, owner, &mut plan);
         }
         Ok(plan)
     }
 
     fn read_value(&self, site: &Site, ty: ValueType, typed: &Literal, plan: &mut Plan) -> Result<Value> {
         if ty != ValueType::single(Scalar::Asset) {
-            return typed.to_typed_in_value(ty);
+            return Ok(super::document::rounded(site, typed.to_typed_in_value(ty)?));
         }
         let (value, found) = self.asset_value(site, typed)?;
         let path = value.typed().and_then(|value| value.as_text()).filter(|path| found.is_none() && !path.is_empty());

@@ -16,6 +16,9 @@ use crate::{RefusalKind, UsdOp};
 /// property of one, or on the layer's own metadata. It costs the size of those specs, not of the file.
 pub fn text_edits(layer: &Layer, ops: &[&UsdOp]) -> Result<Vec<TextEdit>> {
     let mut edits = Vec::new();
+    if layer.document.is_some() {
+        crate::xml::check_kinds(layer, ops)?;
+    }
     if layer.format != Some(LayerFormat::Usda) {
         return Ok(edits);
     }

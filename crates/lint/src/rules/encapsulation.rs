@@ -130,6 +130,10 @@ fn wiring<'s>(context: &Context<'s>, connection: &Connection<'s>) {
     if !is_input(sink) && is_shader(sink.prim) && context.library().definition(sink.prim).is_none() {
         return;
     }
+    // The reader of a MaterialX document lays out its prims, not the author.
+    if connection.target.opinion.owner.layer.document.is_some() {
+        return;
+    }
     let problem = if is_input(sink) { input_problem(sink, source) } else { output_problem(sink, source) };
     if let Some((problem, help)) = problem
         && (is_shader(source.prim) || context.is_whole(sink.prim))

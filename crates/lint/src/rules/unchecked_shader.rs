@@ -28,6 +28,7 @@ fn node<'s>(context: &Context<'s>, node: &Node<'s>) {
     let library = context.library();
     let (attribute, kind) = match node.implementation {
         Implementation::Id(_, id) if library.registry().meant_by(id).is_some() => return,
+        Implementation::Id(_, id) if usdlook_mtlx::successor_of_id(&id).is_some() => return,
         Implementation::Id(attribute, id) if id.starts_with("ND_") => {
             let message = format!("`{id}` is not a standard MaterialX node, so its inputs are not checked");
             let finding = RULE.at_property(attribute, message).label("nor are those of any other such node");

@@ -1,3 +1,5 @@
+use crate::upgrade;
+
 use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
@@ -16,7 +18,9 @@ draw a note.
 
 Karma's inputs on a MaterialX node, and any input with a namespace of its own, are left alone. The inputs of OmniPBR and
 OmniGlass differ between versions, so there only a name one slip away from a known one is an error.",
-    fix: Some("Removes what an exporter left."),
+    fix: Some(
+        "Removes what an exporter left, and upgrades the inputs of MaterialX 1.38 that 1.39 has renamed or removed.",
+    ),
     checks: &[Check::Input(check)],
 };
 
@@ -37,6 +41,12 @@ fn check<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
         for opinion in input.attribute.opinions() {
             let finding = RULE.at_name(prim, opinion, &message).label("left by an exporter, and harmless");
             context.report(finding.with_severity(Severity::Info).fix(fixes::remove(opinion)));
+        }
+        return;
+    }
+    if let Some((help, fix)) = upgrade::input(input.attribute, &definition.name) {
+        for opinion in input.attribute.opinions() {
+            context.report(RULE.at_name(prim, opinion, &message).label(label).help(&help).fix(fix.clone()));
         }
         return;
     }

@@ -1,6 +1,7 @@
 use usdlook_material::{MdlFault, is_container, is_source_code};
 use usdlook_sdf::{Scalar, ValueType};
 
+use crate::upgrade;
 use crate::walk::is_shading;
 
 use super::invalid_token::IMPLEMENTATION_SOURCES;
@@ -24,9 +25,9 @@ uniform token info:implementationSource = \"sourceAsset\"
 uniform asset info:wesl:sourceAsset = @./dust.wesl@
 ```
 
-An id that MaterialX does not have is an error only if it is one slip away from a standard one; the nodes of vendors and
-studios draw a note. An MDL shader needs a `subIdentifier` that its module exports.",
-    fix: None,
+An id that MaterialX does not have is an error only if 1.39 removed it, or if it is one slip away from a standard one;
+the nodes of vendors and studios draw a note. An MDL shader needs a `subIdentifier` that its module exports.",
+    fix: Some("Upgrades the `swizzle` and `normalmap` nodes of MaterialX 1.38, as MaterialX does in a document."),
     checks: &[Check::Node(check), Check::Node(mdl), Check::Connection(not_a_shader)],
 };
 
@@ -72,8 +73,14 @@ fn check<'s>(context: &Context<'s>, node: &Node<'s>) {
             RULE.at_span(node.prim, opinion, opinion.spec.type_span, message).help("make it a `token`")
         }
         Implementation::Id(attribute, id) if node.definition.is_none() => {
-            let Some(meant) = context.library().registry().meant_by(id) else { return };
-            RULE.at_value(attribute, format!("`{id}` is not a standard node")).suggest(Some(meant))
+            if let Some(successor) = usdlook_mtlx::successor_of_id(&id) {
+                let finding =
+                    RULE.at_value(attribute, format!("`{id}` is a node of MaterialX 1.38, which 1.39 has removed"));
+                finding.label("USD upgrades only `.mtlx` documents").help(successor).fix(upgrade::node(node.prim))
+            } else {
+                let Some(meant) = context.library().registry().meant_by(id) else { return };
+                RULE.at_value(attribute, format!("`{id}` is not a standard node")).suggest(Some(meant))
+            }
         }
         Implementation::Wesl(source) if is_source_code(source.fragment) => {
             let (attribute, opinion) = (source.fragment, source.fragment.strongest);

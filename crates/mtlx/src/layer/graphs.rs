@@ -96,7 +96,8 @@ impl Translator<'_, '_> {
         for input in defined.into_iter().chain(tree.children_of(element, "input")) {
             let Some(declared) = self.declare_port(input, Direction::Input) else { continue };
             let spec = properties.declare(declared);
-            self.copy_value(spec, input, definition.filter(|_| tree[input].parent() != Some(element)));
+            let owner = if tree[input].parent() == Some(element) { None } else { definition };
+            self.copy_value(spec, input, owner);
             self.copy_ui_hints(spec, input);
             self.link(&graph, input, spec);
         }
@@ -121,6 +122,7 @@ impl Translator<'_, '_> {
             let Some(mut spec) = self.declare_port(input, Direction::Input) else { continue };
             self.copy_value(&mut spec, input, definition);
             self.copy_ui_hints(&mut spec, input);
+            self.check_interface_color_space(input, definition);
             let is_linked_as_written = self.link(graph, input, &mut spec);
             // Without a definition the rules still judge a link, but not whether the node takes the input.
             let fits = self.verdict.definition(node).is_some();
@@ -130,12 +132,9 @@ impl Translator<'_, '_> {
             properties.declare(spec);
         }
         for output in definition.into_iter().flat_map(|definition| &definition.outputs) {
-            properties.declare(self.specs.port(
-                Direction::Output,
-                usd_name(&output.name),
-                output.ty,
-                tree[node].header(),
-            ));
+            if let Some(spec) = self.specs.port(Direction::Output, output.name, output.ty, tree[node].header()) {
+                properties.declare(spec);
+            }
         }
         self.set_properties(shader, properties)
     }
@@ -164,7 +163,7 @@ impl Translator<'_, '_> {
             [only] => only.name,
             _ => definition.output(element.get("output")?)?.name,
         };
-        let output = self.specs.port_name(Direction::Output, usd_name(&output));
+        let output = self.specs.port_name(Direction::Output, output)?;
         Some(graph.path.child(usd_name(self.tree[node].name())).property(output))
     }
 
@@ -172,7 +171,7 @@ impl Translator<'_, '_> {
         if self.tree[port].category != "input" {
             return None;
         }
-        let name = self.specs.port_name(Direction::Input, usd_name(self.tree[port].get("interfacename")?));
+        let name = self.specs.port_name(Direction::Input, Token::new(self.tree[port].get("interfacename")?))?;
         graph.interface.has(name).then(|| graph.path.property(name))
     }
 

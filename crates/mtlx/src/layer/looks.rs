@@ -173,9 +173,18 @@ impl Translator<'_, '_> {
         let element = &self.tree[assignment];
         let Some(material) = self.assigned_material(assignment) else {
             let name = element.get("material").unwrap_or_default();
-            if self.tree.child(self.root, name).is_none_or(|found| self.tree[found].type_name() != "material") {
-                let fault = |diagnostic| FaultKind::Invalid.error(diagnostic);
-                self.report(element.span_of("material"), fault, format!("there is no material `{name}`"));
+            let span = element.span_of("material");
+            match self.tree.child(self.root, name).map(|found| &self.tree[found]) {
+                // Its name has a fault of its own.
+                Some(found) if found.type_name() == "material" => {}
+                Some(found) if found.category == "nodegraph" => {
+                    let help = "move the material node to the top of the document";
+                    self.report_look_loss(span, "USD drops the assignment of a material that is inside a graph", help);
+                }
+                _ => {
+                    let fault = |diagnostic| FaultKind::Invalid.error(diagnostic);
+                    self.report(span, fault, format!("there is no material `{name}`"));
+                }
             }
             return None;
         };

@@ -167,10 +167,10 @@ impl Translator<'_, '_> {
         self.check_inherited_inputs(node);
         // Every input of the definition is on the Material, and the Shader reads it from there.
         for port in &definition.inputs {
-            let name = usd_name(&port.name);
-            let source = material.properties.declare(self.specs.port(Direction::Input, name, port.ty, header)).name;
-            let input = properties.declare(self.specs.port(Direction::Input, name, port.ty, header));
-            connect(input, material.path.property(source), header);
+            let mut declare = || self.specs.port(Direction::Input, port.name, port.ty, header);
+            let (Some(hoisted), Some(own)) = (declare(), declare()) else { continue };
+            let source = material.path.property(material.properties.declare(hoisted).name);
+            connect(properties.declare(own), source, header);
         }
         for input in tree.children_of(node, "input") {
             self.add_shader_input(material, &mut properties, input, definition)?;
@@ -262,7 +262,7 @@ impl Translator<'_, '_> {
             return Ok(None);
         }
         let named = element.get("nodegraph").and_then(|name| tree.child_of(self.root, "nodegraph", name));
-        let graph = named.filter(|_| output.is_some()).unwrap_or(self.root);
+        let graph = if output.is_some() { named.unwrap_or(self.root) } else { self.root };
         let Some(target) = self.graph(graph)? else { return Ok(None) };
         let (target, span) = (self.specs.path(target), element.link_span().unwrap_or_default());
         let copy = match self.specs.define(material.prim, target.name(), Token::default(), tree[graph].header()) {
@@ -283,6 +283,6 @@ impl Translator<'_, '_> {
             }
             owner = owner.child(usd_name(tree[node].name()));
         }
-        Ok(Some(owner.property(self.specs.port_name(Direction::Output, usd_name(output)))))
+        Ok(self.specs.port_name(Direction::Output, Token::new(output)).map(|output| owner.property(output)))
     }
 }

@@ -87,6 +87,12 @@ pub(crate) fn translate<'t>(
             translator.graph(graph)?;
         }
     }
+    for node_def in tree.children_of(root, "nodedef") {
+        // These become the names of attributes on each node that uses the definition.
+        for port in tree.children(node_def).filter(|&child| tree[child].is_port()) {
+            translator.name_of(port);
+        }
+    }
     translator.add_materials()?;
     translator.add_looks()?;
     let Translator { specs, faults, intact_ports, incomplete, misread, .. } = translator;

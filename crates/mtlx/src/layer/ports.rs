@@ -9,12 +9,16 @@ use crate::tree::ElementId;
 use crate::types::list_items;
 use crate::{NodeDef, Type};
 
+fn gives_color(definition: Option<&NodeDef>) -> bool {
+    definition.is_some_and(|definition| definition.outputs.iter().any(|output| output.ty.is_color()))
+}
+
 impl Translator<'_, '_> {
     /// The attribute with no value yet. `None` if the port has no type or no valid name.
     pub(super) fn declare_port(&mut self, port: ElementId, direction: Direction) -> Option<PropertySpec> {
         let element = &self.tree[port];
         let (ty, name) = (Type::from_name(element.get("type")?), self.name_of(port)?);
-        let mut spec = self.specs.port(direction, name, ty, element.syntax.name);
+        let mut spec = self.specs.port(direction, name, ty, element.syntax.name)?;
         self.locate(&mut spec, port);
         Some(spec)
     }
@@ -70,8 +74,7 @@ impl Translator<'_, '_> {
         if Some(color_space) == tree[self.root].get("colorspace") {
             return;
         }
-        let gives_color = owner.is_some_and(|owner| owner.outputs.iter().any(|output| output.ty.is_color()));
-        if ty.is_color() || ty == Type::Filename && gives_color {
+        if ty.is_color() || ty == Type::Filename && gives_color(owner) {
             let holder = tree.ancestors(port).find(|&above| tree[above].has("colorspace")).unwrap_or(port);
             set_field(
                 spec,
@@ -79,26 +82,22 @@ impl Translator<'_, '_> {
                 Value::text(Scalar::Token, color_space),
                 tree[holder].span_of("colorspace"),
             );
-        } else if ty == Type::Filename && owner.is_none() && element.has("colorspace") && self.feeds_color_image(port) {
-            let message = "USD drops the colour space of a file name on the input of a graph".into();
-            self.report_loss(
-                element.span_of("colorspace"),
-                message,
-                "write it on the `file` input of the image node too",
-            );
         }
     }
 
-    /// Whether an image node that gives colours reads this input of a graph, and has no colour space of its own.
-    fn feeds_color_image(&self, interface: ElementId) -> bool {
+    /// Reports the colour space that USD drops from the input of a graph, which gives the file name to this `input`.
+    pub(super) fn check_interface_color_space(&mut self, input: ElementId, owner: Option<&NodeDef>) {
         let tree = self.tree;
-        let Some(graph) = tree[interface].parent().filter(|&owner| tree.is_graph(owner)) else { return false };
-        let images = tree.nodes(graph).filter(|&node| Type::from_name(tree[node].type_name()).is_color());
-        let mut files = images.filter_map(|image| tree.child_of(image, "input", "file"));
-        files.any(|file| {
-            tree[file].get("interfacename") == Some(tree[interface].name())
-                && tree.active(file, "colorspace") != tree[interface].get("colorspace")
-        })
+        let Some(name) = tree[input].get("interfacename") else { return };
+        if tree[input].type_name() != "filename" || !gives_color(owner) {
+            return;
+        }
+        let Some(interface) = tree.child_of(tree.link_scope(input), "input", name) else { return };
+        if tree[interface].has("colorspace") && tree[interface].get("colorspace") != tree.active(input, "colorspace") {
+            let message = "USD drops the colour space of a file name on the input of a graph".into();
+            let help = "write the file name and its colour space on the image node itself";
+            self.report_loss(tree[interface].span_of("colorspace"), message, help);
+        }
     }
 
     /// A `valuecurve` has one value for each frame of its `valuerange`.

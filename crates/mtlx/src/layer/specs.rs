@@ -5,17 +5,18 @@ use usdlook_diagnostic::Span;
 use usdlook_sdf::{
     DecodeError, Field, LayerBuilder, LayerData, LayerOffset, ListItem, ListOp, ListOpKind, Path, PrimId, PrimSpec,
     PropertySpec, Reference, Scalar, Specifier, Token, TypedValue, Value, ValueDecoder, ValueForm, ValueRef, ValueType,
-    VariantSetSpec, token,
+    VariantSetSpec, is_identifier, token,
 };
 
 use crate::Type;
+use crate::definitions::usd_name;
 
 #[derive(Default)]
 pub(super) struct Specs {
     pub builder: LayerBuilder,
     pub property_count: usize,
     values: Values,
-    port_names: FxHashMap<(Direction, Token), Token>,
+    port_names: FxHashMap<(Direction, Token), Option<Token>>,
     type_names: FxHashMap<ValueType, Token>,
 }
 
@@ -119,11 +120,12 @@ impl Specs {
         self.builder.set_properties(id, properties.all);
     }
 
-    /// Such as `inputs:base_color`.
-    pub(super) fn port_name(&mut self, direction: Direction, name: Token) -> Token {
-        *self.port_names.entry((direction, name)).or_insert_with(|| match direction {
-            Direction::Input => Token::new(&format!("inputs:{name}")),
-            Direction::Output => Token::new(&format!("outputs:{name}")),
+    /// Such as `inputs:base_color`, for a name of MaterialX. `None` if USD does not allow it.
+    pub(super) fn port_name(&mut self, direction: Direction, name: Token) -> Option<Token> {
+        *self.port_names.entry((direction, name)).or_insert_with(|| {
+            let name = usd_name(&name);
+            let prefix = if direction == Direction::Input { "inputs" } else { "outputs" };
+            is_identifier(&name).then(|| Token::new(&format!("{prefix}:{name}")))
         })
     }
 
@@ -139,14 +141,14 @@ impl Specs {
     }
 
     /// An input or output without a value. A type that USD lacks becomes a token with a `renderType`.
-    pub(super) fn port(&mut self, direction: Direction, name: Token, ty: Type, span: Span) -> PropertySpec {
-        let name = self.port_name(direction, name);
+    pub(super) fn port(&mut self, direction: Direction, name: Token, ty: Type, span: Span) -> Option<PropertySpec> {
+        let name = self.port_name(direction, name)?;
         let mut spec = self.attribute(name, ty.usd(), span);
         let is_plain_token = ty == Type::SurfaceShader || direction == Direction::Output && ty.is_shader();
         if !ty.has_value() && !is_plain_token {
             set_field(&mut spec, token!("renderType"), Value::text(Scalar::Token, ty.name()), span);
         }
-        spec
+        Some(spec)
     }
 
     pub(super) fn value(&mut self, value: TypedValue, mut span: Span) -> ValueRef {

@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{RENAMED_INPUTS, RENAMED_NODE_DEFS, swizzle};
+use super::names::{RENAMED_INPUTS, RENAMED_NODE_DEFS};
+use super::swizzle;
 use crate::tree::{ElementId, Tree};
 
 pub(super) fn upgrade(tree: &mut Tree, root: ElementId) {

@@ -3,28 +3,19 @@
 mod before_1_37;
 mod from_1_37;
 mod from_1_38;
+mod names;
+mod single_node;
 mod swizzle;
 
 use crate::lookup::version_numbers;
 use crate::tree::{ElementId, Tree};
 use crate::{Fault, FaultKind};
 
+pub(crate) use self::names::{input_name_in_1_38, successor_of_category};
+pub use self::names::{renamed_input, successor_of_id};
+pub use self::single_node::{NewInput, NewNode, NewSource, OldInput, upgrade_node};
+
 const CURRENT: (u32, u32) = (1, 39);
-
-/// The definitions that have only changed their name since 1.38.
-const RENAMED_NODE_DEFS: [(&str, &str); 1] = [("ND_normalmap", "ND_normalmap_float")];
-
-/// The inputs that have only changed their name since 1.38: the category, the old name and the new.
-pub(crate) const RENAMED_INPUTS: [(&str, &str, &str); 2] = [("atan2", "in1", "iny"), ("atan2", "in2", "inx")];
-
-/// The categories that are gone since 1.37, and what takes their place.
-pub(crate) const REMOVED_CATEGORIES: [(&str, &str); 5] = [
-    ("swizzle", "use `extract`, `convert`, or `separate3` and `combine3`"),
-    ("thin_film_bsdf", "set `thinfilm_thickness` and `thinfilm_ior` on the BSDF below it"),
-    ("arrayappend", "write the whole array as a value"),
-    ("material", "use a `surfacematerial` whose `surfaceshader` input names a shader node"),
-    ("parameter", "use an `input`"),
-];
 
 type Step = fn(&mut Tree, ElementId);
 

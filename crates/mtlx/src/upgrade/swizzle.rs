@@ -5,7 +5,7 @@ use crate::tree::{ElementId, Tree};
 
 /// What takes the place of a swizzle whose input is connected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Replacement {
+enum Replacement {
     /// It reads no channel.
     Constant,
     /// With the `index`, if the channel is a valid one.
@@ -39,7 +39,7 @@ fn constant_channel(channel: Option<char>) -> Option<&'static str> {
 }
 
 /// `None` for types that a swizzle never had.
-pub(super) fn replacement(from: &str, to: &str, channels: &str) -> Option<Replacement> {
+fn replacement(from: &str, to: &str, channels: &str) -> Option<Replacement> {
     let (from_count, to_count) = (channel_count(from)?, channel_count(to)?);
     let keeps_order = matches!(
         (channels, from_count),

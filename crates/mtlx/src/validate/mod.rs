@@ -45,8 +45,9 @@ struct Validator<'t, 'a> {
     lookup: Lookup<'t, 'a>,
     implementations: &'t Implementations,
     verdict: Verdict<'t>,
-    /// For each unknown category, the known one that it misspells.
-    slips: FxHashMap<&'a str, Option<&'static str>>,
+    /// For each unknown category, and each unknown id, the known one that it misspells.
+    misspelt_categories: FxHashMap<&'a str, Option<&'static str>>,
+    misspelt_ids: FxHashMap<&'a str, Option<&'static str>>,
 }
 
 pub(crate) fn document<'t>(
@@ -55,8 +56,8 @@ pub(crate) fn document<'t>(
     implementations: &'t Implementations,
 ) -> Verdict<'t> {
     let tree = lookup.tree;
-    let (verdict, slips) = Default::default();
-    let mut validator = Validator { tree, lookup, implementations, verdict, slips };
+    let (verdict, misspelt_categories, misspelt_ids) = Default::default();
+    let mut validator = Validator { tree, lookup, implementations, verdict, misspelt_categories, misspelt_ids };
     let all = tree.descendants(root);
     let nodes: Vec<ElementId> = all.iter().copied().filter(|&id| tree.is_node(id)).collect();
     validator.verdict.definitions.extend(nodes.iter().filter_map(|&node| Some((node, lookup.definition(node)?))));
@@ -65,7 +66,7 @@ pub(crate) fn document<'t>(
     }
     for id in all {
         validator.check_base(id);
-        let Some(owner) = tree[id].parent().filter(|_| tree[id].is_port()) else { continue };
+        let (Some(owner), true) = (tree[id].parent(), tree[id].is_port()) else { continue };
         if tree.is_graph(owner) || tree.is_node(owner) && tree[id].category == "input" {
             validator.check_value(id);
             validator.check_link(id);

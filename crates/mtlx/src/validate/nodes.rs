@@ -7,7 +7,7 @@ use crate::library::standard_categories;
 use crate::lookup::of_version;
 use crate::scope::STRUCTURE;
 use crate::tree::ElementId;
-use crate::upgrade::{REMOVED_CATEGORIES, RENAMED_INPUTS};
+use crate::upgrade::{renamed_input, successor_of_category};
 use crate::{Fault, FaultKind, NodeDef, standard_node_names};
 
 /// The name that `word` is a slip of the keyboard away from. Anything further away may be a vendor's own.
@@ -19,7 +19,11 @@ fn misspelt(word: &str, names: impl Iterator<Item = &'static str>) -> Option<&'s
     (distance <= allowed).then_some(name)
 }
 
-impl<'t> Validator<'t, '_> {
+impl<'t, 'a> Validator<'t, 'a> {
+    fn is_misspelt_id(&mut self, id: &'a str) -> bool {
+        self.misspelt_ids.entry(id).or_insert_with(|| misspelt(id, standard_node_names())).is_some()
+    }
+
     pub(super) fn check_node(&mut self, node: ElementId) {
         let element = &self.tree[node];
         let definition = self.verdict.definition(node);
@@ -30,7 +34,7 @@ impl<'t> Validator<'t, '_> {
                 let diagnostic = self.at(node, "nodedef", format!("there is no definition `{name}`"));
                 let label = format!("USD takes `{}`; other tools find none", used.name);
                 self.report(FaultKind::UnknownNode.warning(diagnostic.label(label)));
-            } else if self.misspelt_category(node).is_none() && misspelt(name, standard_node_names()).is_none() {
+            } else if self.misspelt_category(node).is_none() && !self.is_misspelt_id(name) {
                 return self.report_unknown_category(node);
             }
         }
@@ -75,7 +79,7 @@ impl<'t> Validator<'t, '_> {
 
     fn misspelt_category(&mut self, node: ElementId) -> Option<&'static str> {
         let (lookup, category) = (self.lookup, self.tree[node].category);
-        let meant = *self.slips.entry(category).or_insert_with(|| {
+        let meant = *self.misspelt_categories.entry(category).or_insert_with(|| {
             let studio = lookup.studio.into_iter().flat_map(|studio| studio.node_defs().categories());
             misspelt(category, standard_categories().chain(STRUCTURE).chain(lookup.local.categories()).chain(studio))
         });
@@ -86,9 +90,9 @@ impl<'t> Validator<'t, '_> {
         let (tree, element) = (self.tree, &self.tree[node]);
         let category = element.category;
         let at = |message| tree.diagnostic(element.syntax.category, message);
-        let fault = if let Some((_, help)) = REMOVED_CATEGORIES.iter().find(|(removed, _)| *removed == category) {
+        let fault = if let Some(help) = successor_of_category(category) {
             let diagnostic = at(format!("MaterialX 1.39 has no `{category}`")).label("USD drops the node");
-            FaultKind::UnknownNode.error(diagnostic.help(*help))
+            FaultKind::UnknownNode.error(diagnostic.help(help))
         } else if let Some(meant) = self.misspelt_category(node) {
             let diagnostic = at(format!("there is no node `{category}`")).label("USD drops the node");
             FaultKind::UnknownNode.error(diagnostic.suggest(Some(meant)))
@@ -127,9 +131,8 @@ impl<'t> Validator<'t, '_> {
                     self.report_unless_intact(input, kind.error(self.at(input, "type", message).label(label)));
                 }
                 None => {
-                    let renamed = RENAMED_INPUTS.iter().find(|entry| definition.category == entry.0 && name == entry.1);
                     let names = definition.inputs.iter().map(|port| port.name.as_str());
-                    let meant = renamed.map(|entry| entry.2).or_else(|| self.nearest(name, names));
+                    let meant = renamed_input(&definition.category, name).or_else(|| self.nearest(name, names));
                     let diagnostic = self.at(input, "name", format!("`{}` has no input `{name}`", definition.name));
                     self.report_unless_intact(
                         input,
