@@ -153,6 +153,17 @@ fn an_edit_keeps_the_encoding() {
 }
 
 #[test]
+fn a_comment_in_latin_1_is_read_past_and_never_lost() {
+    let sandbox = scene_with(LOOKS, GRAPHS);
+    let bytes = [LOOKS.as_bytes(), b"<!-- \xa9 -->\n"].concat();
+    sandbox.write("looks.mtlx", &bytes);
+    assert_eq!(found(&sandbox, "scene.usda"), [""; 0]);
+    let refused = sandbox.run(&["set", "scene.usda", "/Ball", "base_weight=0.25", "--layer", "source"]);
+    assert!(refused.exits(1).stderr.contains("save it as UTF-8"));
+    assert_eq!(std::fs::read(sandbox.path("looks.mtlx")).unwrap(), bytes);
+}
+
+#[test]
 fn an_override_leaves_the_document_alone_and_what_xml_cannot_hold_is_refused() {
     let sandbox = scene_with(LOOKS, GRAPHS);
     let refused = sandbox.run(&["set", "scene.usda", "/Ball", "base_weight=0.25", "--layer", "source", "--time", "1"]);

@@ -53,9 +53,67 @@ fn variants(count: usize) -> Files {
     vec![layer("root.usda", "", "variantSets = \"look\"\nvariants = { string look = \"v0\" }", &body)]
 }
 
+/// A surface whose colour is a texture. Both dialects have the same prims and attributes, under their own names.
+const NETWORK: &str = r#"def Material "M{n}" {
+token outputs:{terminal}.connect = </W/M{n}/S.outputs:{surface_output}>
+def Shader "S" {
+uniform token info:id = "{surface}"
+color3f inputs:{color}.connect = </W/M{n}/T.outputs:{texel}>
+float inputs:{roughness} = 0.5
+token outputs:{surface_output}
+}
+def Shader "T" {
+uniform token info:id = "{image}"
+asset inputs:file = @{file}@ (colorSpace = "srgb_texture")
+float2 inputs:{uv}.connect = </W/M{n}/R.outputs:{read}>
+{texel_type} outputs:{texel}
+}
+def Shader "R" {
+uniform token info:id = "{reader}"
+string inputs:{primvar} = "st"
+float2 outputs:{read}
+}
+}
+def Mesh "P{n}" (apiSchemas = ["MaterialBindingAPI"]) {
+rel material:binding = </W/M{n}>
+texCoord2f[] primvars:st = [(0, 0)]
+}
+"#;
+
+/// Each blank of [`NETWORK`], with its UsdPreviewSurface and its MaterialX spelling.
+const DIALECTS: [(&str, [&str; 2]); 12] = [
+    ("{terminal}", ["surface", "mtlx:surface"]),
+    ("{surface}", ["UsdPreviewSurface", "ND_open_pbr_surface_surfaceshader"]),
+    ("{surface_output}", ["surface", "out"]),
+    ("{color}", ["diffuseColor", "base_color"]),
+    ("{roughness}", ["roughness", "specular_roughness"]),
+    ("{image}", ["UsdUVTexture", "ND_image_color3"]),
+    ("{uv}", ["st", "texcoord"]),
+    ("{texel}", ["rgb", "out"]),
+    ("{texel_type}", ["float3", "color3f"]),
+    ("{reader}", ["UsdPrimvarReader_float2", "ND_geompropvalue_vector2"]),
+    ("{primvar}", ["varname", "geomprop"]),
+    ("{read}", ["result", "out"]),
+];
+
+fn networks<const DIALECT: usize>(count: usize) -> Files {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/showcase/textures/paint_teal.jpg");
+    let mut network = NETWORK.replace("{file}", file);
+    for (blank, spellings) in DIALECTS {
+        network = network.replace(blank, spellings[DIALECT]);
+    }
+    vec![layer("root.usda", "", "", &each(count, |n| network.replace("{n}", &n.to_string())))]
+}
+
 fn check(criterion: &mut Criterion) {
-    let scenes: [(_, Scene); 4] =
-        [("siblings", siblings), ("collection", collection), ("sublayers", sublayers), ("variants", variants)];
+    let scenes: [(_, Scene); 6] = [
+        ("siblings", siblings),
+        ("collection", collection),
+        ("sublayers", sublayers),
+        ("variants", variants),
+        ("preview_networks", networks::<0>),
+        ("materialx_networks", networks::<1>),
+    ];
     for (name, scene) in scenes {
         let mut group = criterion.benchmark_group(name);
         for count in [1_000, 10_000] {

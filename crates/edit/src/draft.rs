@@ -196,7 +196,12 @@ impl Draft {
         rejected(old).map_or(Ok(()), Err)?;
         for (file, text) in xml::edited_texts(old, ops)? {
             let holder = self.load(&Asset::from_path(file.path()))?;
-            self.replace(&holder, encoding_of(&holder).encode(&text), None)?;
+            let encoding = encoding_of(&holder);
+            if encoding.encode(holder.source.text()) != self.read(&holder.anchor)? {
+                let cause = "the document has characters that are not UTF-8, and writing it would lose them";
+                return Err(RefusalKind::Unreadable.because(cause).help("save it as UTF-8"));
+            }
+            self.replace(&holder, encoding.encode(&text), None)?;
             self.catch_up();
         }
         xml::prove(old, &*self.load(&old.asset)?, ops)
@@ -243,7 +248,7 @@ impl Draft {
             return Err(if binary.is_some() { cannot_edit(cause) } else { RefusalKind::Unreadable.because(cause) });
         }
         let (mut before, mut after) = match binary {
-            None if encoding_of(old) != Encoding::Utf8 => {
+            None if encoding_of(old) != Encoding::UTF_8 => {
                 (Content::Binary(self.read(&old.anchor)?.into()), Content::Binary(bytes.into()))
             }
             None => (Content::Text(old.source.clone()), Content::Text(new.source.clone())),
@@ -417,7 +422,7 @@ impl Draft {
 }
 
 fn encoding_of(layer: &Layer) -> Encoding {
-    layer.document.as_ref().map_or(Encoding::Utf8, |document| document.encoding)
+    layer.document.as_ref().map_or(Encoding::UTF_8, |document| document.encoding)
 }
 
 /// The specs of a document do not nest as its text does, so its hunks are placed in the file as a whole.
@@ -444,7 +449,7 @@ fn layer_texts(path: &Path, content: &Option<Content>) -> BTreeMap<Asset, String
         }
         let text = match LayerFormat::of(&asset, &bytes) {
             Ok(LayerFormat::Usda) => String::from_utf8_lossy(&bytes).into_owned(),
-            Ok(LayerFormat::Mtlx) => Encoding::decode(bytes).1,
+            Ok(LayerFormat::Mtlx) => Encoding::decode(&bytes).1,
             Ok(LayerFormat::Usdc) => {
                 let layer = usdlook_usdc::read(bytes).map_err(|error| error.to_string());
                 let text = layer.and_then(|layer| usdlook_usda::write_layer(&layer).map_err(|error| error.to_string()));

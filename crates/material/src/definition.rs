@@ -6,10 +6,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use usdlook_diagnostic::nearest;
 use usdlook_mtlx::Type;
+use usdlook_mtlx::is_slip;
 use usdlook_sdf::{Token, ValueType};
 use usdlook_shader::{MeshInputs, Problem, Schema, Shader, pairing_problem, to_snake_case};
 
-use crate::misspelling::is_slip;
 use crate::{MaterialXNode, OmniSurface, Parameter, ParameterKind};
 
 pub struct Definition {

@@ -9,7 +9,7 @@ use usdlook_sdf::Token;
 use usdlook_shader::{Shader, ShaderId};
 use usdlook_stage::{Layer, LayerId, SharedMap};
 
-use crate::misspelling::{meant_materialx_node, meant_preview_node};
+use crate::misspelling::meant_preview_node;
 use crate::standard::standard_definitions;
 use crate::{Definition, MaterialXNode};
 
@@ -80,7 +80,9 @@ impl Registry {
     /// The standard node that an unknown id was meant to be. `None` for the ids of other renderers.
     pub fn meant_by(&self, id: Token) -> Option<Token> {
         *self.meant_by_id.entry(id).or_insert_with(|| {
-            meant_preview_node(&id, &self.preview_nodes).or_else(|| meant_materialx_node(&id)).map(Token::new)
+            meant_preview_node(&id, &self.preview_nodes)
+                .or_else(|| usdlook_mtlx::meant_standard_node(&id))
+                .map(Token::new)
         })
     }
 

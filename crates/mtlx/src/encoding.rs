@@ -1,37 +1,35 @@
-//! The encodings that MaterialX reads. Text that is decoded and encoded again gives the same bytes.
+//! The encodings of a document, which an edit has to keep.
 
-use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Encoding {
-    #[default]
-    Utf8,
-    Utf16Le,
-    Utf16Be,
-    /// What is assumed of bytes that are not UTF-8.
-    Latin1,
+/// What the byte-order mark says; UTF-8 without one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoding(&'static encoding_rs::Encoding);
+
+impl Default for Encoding {
+    fn default() -> Self {
+        Self::UTF_8
+    }
 }
 
 impl Encoding {
-    /// A byte-order mark stays in the text.
-    pub fn decode(bytes: Vec<u8>) -> (Self, String) {
-        match bytes.as_slice() {
-            [0xff, 0xfe, ..] | [b'<', 0, ..] => (Self::Utf16Le, UTF_16LE.decode_without_bom_handling(&bytes).0.into()),
-            [0xfe, 0xff, ..] | [0, b'<', ..] => (Self::Utf16Be, UTF_16BE.decode_without_bom_handling(&bytes).0.into()),
-            _ => match String::from_utf8(bytes) {
-                Ok(text) => (Self::Utf8, text),
-                Err(error) => (Self::Latin1, WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into()),
-            },
-        }
+    pub const UTF_8: Self = Self(UTF_8);
+    pub const UTF_16LE: Self = Self(UTF_16LE);
+    pub const UTF_16BE: Self = Self(UTF_16BE);
+
+    /// The mark stays in the text. MaterialX reads past bytes that are not valid, so they only become U+FFFD.
+    pub fn decode(bytes: &[u8]) -> (Self, String) {
+        let encoding = encoding_rs::Encoding::for_bom(bytes).map_or(UTF_8, |(encoding, _)| encoding);
+        (Self(encoding), encoding.decode_without_bom_handling(bytes).0.into())
     }
 
     pub fn encode(self, text: &str) -> Vec<u8> {
-        match self {
-            Self::Utf8 => text.into(),
-            Self::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Self::Utf16Be => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            // A character that it lacks is written as a reference, such as `&#8594;`.
-            Self::Latin1 => WINDOWS_1252.encode(text).0.into(),
+        if self == Self::UTF_16LE {
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else if self == Self::UTF_16BE {
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            text.into()
         }
     }
 }

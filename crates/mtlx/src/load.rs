@@ -40,7 +40,7 @@ pub(crate) fn decode(asset: &Asset, bytes: Vec<u8>) -> Result<(Encoding, Arc<Sou
     if bytes.starts_with(LFS_POINTER) {
         return Err(ReadError::LfsPointer.to_string());
     }
-    let (encoding, text) = Encoding::decode(bytes);
+    let (encoding, text) = Encoding::decode(&bytes);
     if !xml::is_evidently_document(&text) {
         return Err("this is not a MaterialX document: it has no `<materialx>` element".into());
     }

@@ -8,12 +8,12 @@ use std::sync::OnceLock;
 
 use usdlook_asset::decode_text;
 use usdlook_diagnostic::{SourceFile, nearest};
+use usdlook_mtlx::is_slip;
 use usdlook_sdf::{Text, token};
 use usdlook_stage::{Asset, Property, SharedMap, Time};
 
 pub use self::omni::OmniSurface;
 use self::signature::Module;
-use crate::misspelling::is_slip;
 use crate::{Definition, Library, is_source_code};
 
 /// A larger module is not read.

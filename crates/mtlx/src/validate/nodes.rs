@@ -5,23 +5,15 @@ use usdlook_diagnostic::Severity;
 use super::Validator;
 use crate::library::standard_categories;
 use crate::lookup::of_version;
+use crate::misspelling::{meant_category, meant_standard_node};
 use crate::scope::STRUCTURE;
 use crate::tree::ElementId;
 use crate::upgrade::{renamed_input, successor_of_category};
-use crate::{Fault, FaultKind, NodeDef, standard_node_names};
-
-/// The name that `word` is a slip of the keyboard away from. Anything further away may be a vendor's own.
-fn misspelt(word: &str, names: impl Iterator<Item = &'static str>) -> Option<&'static str> {
-    let word = word.to_lowercase();
-    let allowed = if word.len() < 12 { 1 } else { 2 };
-    let near = names.filter(|name| name.len().abs_diff(word.len()) <= allowed);
-    let (distance, name) = near.map(|name| (strsim::osa_distance(&word, &name.to_lowercase()), name)).min()?;
-    (distance <= allowed).then_some(name)
-}
+use crate::{Fault, FaultKind, NodeDef};
 
 impl<'t, 'a> Validator<'t, 'a> {
     fn is_misspelt_id(&mut self, id: &'a str) -> bool {
-        self.misspelt_ids.entry(id).or_insert_with(|| misspelt(id, standard_node_names())).is_some()
+        self.misspelt_ids.entry(id).or_insert_with(|| meant_standard_node(id)).is_some()
     }
 
     pub(super) fn check_node(&mut self, node: ElementId) {
@@ -79,11 +71,11 @@ impl<'t, 'a> Validator<'t, 'a> {
 
     fn misspelt_category(&mut self, node: ElementId) -> Option<&'static str> {
         let (lookup, category) = (self.lookup, self.tree[node].category);
-        let meant = *self.misspelt_categories.entry(category).or_insert_with(|| {
+        *self.misspelt_categories.entry(category).or_insert_with(|| {
             let studio = lookup.studio.into_iter().flat_map(|studio| studio.node_defs().categories());
-            misspelt(category, standard_categories().chain(STRUCTURE).chain(lookup.local.categories()).chain(studio))
-        });
-        meant.filter(|&meant| meant != category)
+            let known = standard_categories().chain(STRUCTURE).chain(lookup.local.categories()).chain(studio);
+            meant_category(category, known)
+        })
     }
 
     fn report_unknown_category(&mut self, node: ElementId) {

@@ -83,14 +83,9 @@ fn every_encoding_and_line_ending_gives_the_same_layer() {
     let plain = usda(text.clone().into());
     assert!(plain.contains("cérusé"));
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    for (encoding, text) in [
-        (Encoding::Utf8, &marked),
-        (Encoding::Utf16Le, &marked),
-        (Encoding::Utf16Be, &marked),
-        (Encoding::Latin1, &text),
-    ] {
-        assert_eq!(Encoding::decode(encoding.encode(text)), (encoding, text.clone()));
-        assert_eq!(usda(encoding.encode(text)), plain, "{encoding:?}");
+    for encoding in [Encoding::UTF_8, Encoding::UTF_16LE, Encoding::UTF_16BE] {
+        assert_eq!(Encoding::decode(&encoding.encode(&marked)), (encoding, marked.clone()));
+        assert_eq!(usda(encoding.encode(&marked)), plain, "{encoding:?}");
     }
 }
 
