@@ -82,6 +82,19 @@ fn a_class_excuses_only_what_it_or_a_prim_that_builds_on_it_supplies() {
 }
 
 #[test]
+fn a_class_excuses_nothing_that_every_drawn_user_overrides() {
+    let body = mesh("/A/Gone") + material("M", "").as_str();
+    let class = r#"class "C" (references = @./asset.usda@) {};"#;
+    let heir = |inside: &str| format!(r#"def "P" (inherits = </C>) {{;{inside};}}"#);
+    for user in [shot(REBOUND), heir(REBOUND)] {
+        let scene = format!("{class}{user}");
+        assert_eq!(findings(&body, &[("shot.usda", &scene)]), ["dangling-binding asset.usda"], "{user}");
+    }
+    let supplying = format!("{class}{}", heir(&format!("{REBOUND}{}", material("Gone", ""))));
+    assert_eq!(findings(&body, &[("shot.usda", &supplying)]), [""; 0]);
+}
+
+#[test]
 fn a_choice_that_is_not_checked_excuses_only_what_it_supplies() {
     let selected = |inside: &str| {
         let set = format!(r#"def "S" (variantSets = "v") {{;variantSet "v" = {{;"x" {{;{};}};}};}}"#, shot(inside));

@@ -41,6 +41,37 @@ fn a_new_module_that_hides_another_fails_its_importers() {
 }
 
 #[test]
+fn a_file_that_starts_or_ceases_to_declare_a_module_fails_its_importers() {
+    let declaring = |module: &str, name: &str| format!("#define_import_path {module}\nconst {name} = 1;");
+    let changes =
+        [("shaders/a/new.wgsl", declaring("lib::tone", "OTHER")), ("shaders/z.wgsl", declaring("lib::hue", "T"))];
+    for (file, text) in changes {
+        let sandbox = Sandbox::new(&[
+            ("shaders/user.wgsl", "#import lib::tone::T\nconst A = T;".into()),
+            ("shaders/z.wgsl", declaring("lib::tone", "T")),
+            ("lib/other.wgsl", "const B = 1;".into()),
+            ("usdlook.toml", "[shaders]\npackages = { lib = 'lib' }".into()),
+        ]);
+        commit_all(&sandbox);
+        assert_eq!(found(&sandbox, &[]), NONE);
+        sandbox.write(file, text);
+        git(&sandbox, "add -A");
+        assert_eq!(staged(&sandbox), ["error shader-error shaders/user.wgsl:1"], "{file}");
+    }
+}
+
+#[test]
+fn a_module_that_is_imported_only_under_a_flag_fails_its_importers() {
+    let importer = "@if(FOG) const A = package::fog::DENSITY;";
+    let sandbox = Sandbox::new(&[("a.wesl", importer), ("fog.wesl", "const DENSITY = 1;")]);
+    commit_all(&sandbox);
+    assert_eq!(found(&sandbox, &[]), NONE);
+    sandbox.write("fog.wesl", "const OTHER = 1;");
+    git(&sandbox, "add fog.wesl");
+    assert_eq!(staged(&sandbox), ["error shader-error a.wesl:1"]);
+}
+
+#[test]
 fn the_index_counts_and_not_the_work_tree() {
     let sandbox = committed();
     sandbox.write("b.usda", misspelt());

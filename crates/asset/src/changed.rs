@@ -7,6 +7,11 @@ use rustc_hash::FxHashSet;
 pub struct ChangedFiles(FxHashSet<PathBuf>);
 
 impl ChangedFiles {
+    /// The changed files and folders, in no fixed order.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().map(PathBuf::as_path)
+    }
+
     /// Whether `file` is among them, or lies in a folder that is.
     pub fn covers(&self, file: &Path) -> bool {
         file.ancestors().any(|path| self.0.contains(path))

@@ -39,16 +39,17 @@ impl Interpolation {
     }
 }
 
-/// How many elements a primvar with this `interpolation` needs on a Mesh, on Points or on BasisCurves. `None` on any
-/// other prim, and where the attributes that would tell are absent.
+/// How many elements a primvar with this `interpolation` needs on a prim that has points. `None` on any other prim,
+/// and where that cannot be told: the attributes are absent, or readers count differently.
 pub fn element_count(at: PrimAt, interpolation: &str) -> Option<usize> {
     let length = |name| at.prim.attribute(name)?.len(at.time);
     match (at.prim.schema_type().as_str(), interpolation) {
-        ("Mesh" | "Points" | "BasisCurves", "constant") | ("Points", "uniform") => Some(1),
-        ("Mesh" | "Points" | "BasisCurves", "vertex") | ("Mesh", "varying") | ("Points", _) => length(token!("points")),
+        _ if !at.prim.is_a(token!("PointBased")) => None,
+        (_, "constant") | ("Points", "uniform") => Some(1),
+        (_, "vertex") | ("Mesh" | "HermiteCurves", "varying") | ("Points", _) => length(token!("points")),
         ("Mesh", "uniform") => length(token!("faceVertexCounts")),
         ("Mesh", _) => length(token!("faceVertexIndices")),
-        ("BasisCurves", "uniform") => length(token!("curveVertexCounts")),
+        ("BasisCurves" | "NurbsCurves" | "HermiteCurves", "uniform") => length(token!("curveVertexCounts")),
         ("BasisCurves", _) => varying_count(at),
         _ => None,
     }

@@ -76,6 +76,15 @@ impl<'s> Array<'s> {
         resolved.opinion.owner.layer.data.is_plainly_finite(literal).then_some(literal.len as usize)
     }
 
+    /// Whether all its numbers are finite, at every time.
+    pub fn is_finite(self) -> bool {
+        if self.len_if_plainly_finite().is_some() {
+            return true;
+        }
+        let mut values = telling_times([Some(self)]).into_iter().filter_map(|time| self.attribute.value(time));
+        values.all(|value| value.floats().iter().all(|number| number.is_finite()))
+    }
+
     /// A value that cannot be decoded is a fault, never taken for absent.
     pub fn decode(self, time: Time) -> Result<'s, Option<TypedValue>> {
         let unreadable = |error| GeomFault::Unreadable(self.attribute.name(), error).at(self.attribute);

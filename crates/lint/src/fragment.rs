@@ -5,12 +5,13 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use usdlook_geom::is_drawn;
 use usdlook_material::{BindingName, Bindings, is_material};
 use usdlook_sdf::{Path, Token, token};
 use usdlook_stage::{Asset, Placement, Prim, Property, Selection, SpecId, Stage, UseGraph, only_places_or_hides};
 
+use crate::finding::defining_opinion;
 use crate::surface::visual_materials;
 use crate::{Finding, Linter};
 
@@ -22,17 +23,40 @@ pub(crate) struct Fragment<'a> {
 }
 
 /// The stage of one user, and where the fragment is on it.
+#[derive(Clone, Copy)]
 struct Use<'a> {
     placement: &'a Placement,
     stage: &'a Stage,
+    /// Where the fragment is placed in a class: that class, and the prim that is built on it.
+    heir: Option<(Path, Path)>,
 }
+
+/// What one use does to a fault of the fragment.
+enum Effect {
+    /// It supplies what is lacking, or shows the fault in its own check.
+    Settles,
+    Hides,
+    /// No check looks there.
+    Unchecked,
+}
+
+/// A faulty prim on the fragment's own stage.
+struct Fault<'s> {
+    prim: Prim<'s>,
+    property: Option<Property<'s>>,
+    /// The surfaces that are drawn wrongly through it.
+    surfaces: Vec<Prim<'s>>,
+}
+
+/// For each spec, the drawn prims that it is a part of.
+type DrawnSpecs = FxHashMap<SpecId, Vec<Path>>;
 
 /// The stages of a fragment's users, each opened once.
 pub(crate) struct UserStages<'a> {
     linter: &'a Linter,
     opened: FxHashMap<Asset, Option<Arc<Stage>>>,
-    /// For a root layer and selections, the specs of the prims that are drawn.
-    drawn: FxHashMap<(Asset, Vec<Selection>), FxHashSet<SpecId>>,
+    /// By the root layer and its selections.
+    drawn: FxHashMap<(Asset, Vec<Selection>), DrawnSpecs>,
 }
 
 impl<'a> UserStages<'a> {
@@ -44,28 +68,64 @@ impl<'a> UserStages<'a> {
         self.opened.entry(root.clone()).or_insert_with(|| self.linter.open(root).ok().map(Arc::new)).clone()
     }
 
-    /// Whether the check of the user's stage, which is `unchanged` by any selection, looks at `own` as the fragment's does.
-    fn judges(&mut self, unchanged: &Stage, user: &Use, selections: Vec<Selection>, own: Prim) -> bool {
+    /// `unchanged` is the user's stage without the `selections`.
+    fn effect(&mut self, unchanged: &Stage, user: Use, selections: Vec<Selection>, fault: &Fault) -> Effect {
+        if user.supplies(fault) {
+            return Effect::Settles;
+        }
+        if user.hides(fault) {
+            return Effect::Hides;
+        }
         if !self.linter.checks_all_variants() && !selections.iter().all(|&made| is_selected(unchanged, made)) {
-            return false;
+            return Effect::Unchecked;
         }
-        if !is_drawn(own) || user.placed(own).is_some_and(is_drawn) {
-            return true;
+        if !is_drawn(fault.prim) || user.placed(fault.prim).is_some_and(is_drawn) {
+            return Effect::Settles;
         }
-        // What lies in a class is judged in the prims that build on it.
+
+        // What lies in a class is judged in the prims that build on it, and each of those may override it too.
+        let holder = fault.property.map(|property| property.strongest.owner).or_else(|| defining_opinion(fault.prim));
+        let (Some(holder), Some(in_class)) = (holder, user.to_stage(fault.prim.path())) else {
+            return Effect::Unchecked;
+        };
         let key = (user.placement.root.clone(), selections);
         let drawn = self.drawn.entry(key).or_insert_with(|| drawn_specs(user.stage));
-        own.opinions().any(|opinion| drawn.contains(&opinion.spec_id()))
+        let mut effect = Effect::Unchecked;
+        for &in_heir in drawn.get(&holder.spec_id()).into_iter().flatten() {
+            let heir = Use { heir: Some(without_common_end(in_class, in_heir)), ..user };
+            if heir.supplies(fault) || !heir.hides(fault) {
+                return Effect::Settles;
+            }
+            effect = Effect::Hides;
+        }
+        effect
     }
+}
+
+/// `/Class/Geo` and `/Set/Chair/Geo` as `/Class` and `/Set/Chair`.
+fn without_common_end(mut a: Path, mut b: Path) -> (Path, Path) {
+    while a.name() == b.name()
+        && let (Some(above_a), Some(above_b)) = (a.parent(), b.parent())
+        && !above_a.is_root()
+        && !above_b.is_root()
+    {
+        (a, b) = (above_a, above_b);
+    }
+    (a, b)
 }
 
 fn is_selected(stage: &Stage, selection: Selection) -> bool {
     stage.prim(selection.prim).is_some_and(|prim| prim.selected_variant(selection.set) == Some(selection.choice))
 }
 
-fn drawn_specs(stage: &Stage) -> FxHashSet<SpecId> {
-    let drawn = stage.pseudo_root().descendants().filter(|&prim| is_drawn(prim));
-    drawn.flat_map(Prim::opinions).map(|opinion| opinion.spec_id()).collect()
+fn drawn_specs(stage: &Stage) -> DrawnSpecs {
+    let mut specs = DrawnSpecs::default();
+    for prim in stage.pseudo_root().descendants().filter(|&prim| is_drawn(prim)) {
+        for opinion in prim.opinions() {
+            specs.entry(opinion.spec_id()).or_default().push(prim.path());
+        }
+    }
+    specs
 }
 
 impl Fragment<'_> {
@@ -101,6 +161,7 @@ impl Fragment<'_> {
         if property.is_none_or(|property| BindingName::parse(property.name()).is_none()) && prim.is_gprim() {
             surfaces.push(prim);
         }
+        let fault = Fault { prim, property, surfaces };
 
         // It stays `None` for a value clip, which has no placement and is partial by nature.
         let mut reason = None;
@@ -114,17 +175,14 @@ impl Fragment<'_> {
                 selections.extend(placement.to_stage(selection.prim).map(|prim| Selection { prim, ..*selection }));
             }
             let selected = (!selections.is_empty()).then(|| stage.with_selections(&selections));
-            let user = Use { placement: &placement, stage: selected.as_ref().unwrap_or(&stage) };
-            if user.supplies(prim, property, &surfaces) {
-                return None;
-            }
-            if user.hides(prim, property, &surfaces) {
-                reason.get_or_insert("the layers that use this one override it, so it shows only here");
-            } else if users.judges(&stage, &user, selections, prim) {
-                return None;
-            } else {
-                reason = Some("this layer is used where it is not checked, such as in a class or an unselected choice");
-            }
+            let user = Use { placement: &placement, stage: selected.as_ref().unwrap_or(&stage), heir: None };
+            reason = match users.effect(&stage, user, selections, &fault) {
+                Effect::Settles => return None,
+                Effect::Hides => reason.or(Some("the layers that use this one override it, so it shows only here")),
+                Effect::Unchecked => {
+                    Some("this layer is used where it is not checked, such as in a class or an unselected choice")
+                }
+            };
         }
         reason
     }
@@ -150,20 +208,27 @@ fn may_be_needed(name: Token) -> bool {
 }
 
 impl<'a> Use<'a> {
+    /// What a path of the fragment is called on the user's stage.
+    fn to_stage(self, path: Path) -> Option<Path> {
+        let placed = self.placement.to_stage(path)?;
+        self.heir.and_then(|(class, heir)| placed.replace_prefix(class, heir)).or(Some(placed))
+    }
+
     fn placed(&self, own: Prim) -> Option<Prim<'a>> {
-        self.stage.prim(self.placement.to_stage(own.path())?)
+        self.stage.prim(self.to_stage(own.path())?)
     }
 
     /// Whether the user gives the faulty prim, its property or its surfaces what they may be lacking.
-    fn supplies(&self, prim: Prim, property: Option<Property>, surfaces: &[Prim]) -> bool {
-        match property {
+    fn supplies(&self, fault: &Fault) -> bool {
+        match fault.property {
             Some(property) if has_absent_target(property) => self.supplies_a_target(property),
-            _ => self.adds_to(prim) || surfaces.iter().any(|&surface| self.adds_to(surface)),
+            _ => self.adds_to(fault.prim) || fault.surfaces.iter().any(|&surface| self.adds_to(surface)),
         }
     }
 
     /// Whether the user takes the faulty prim or property out of play.
-    fn hides(&self, prim: Prim, property: Option<Property>, surfaces: &[Prim]) -> bool {
+    fn hides(&self, fault: &Fault) -> bool {
+        let &Fault { prim, property, ref surfaces } = fault;
         let is_rebound = !surfaces.is_empty() && surfaces.iter().all(|&surface| self.rebinds(surface));
         self.removes(prim) || is_rebound || property.is_some_and(|own| self.overrides(own))
     }
@@ -187,7 +252,7 @@ impl<'a> Use<'a> {
 
     fn supplies_a_target(&self, own: Property) -> bool {
         own.targets().iter().any(|target| {
-            let placed = self.placement.to_stage(target.path);
+            let placed = self.to_stage(target.path);
             !exists(own.prim.stage(), target.path) && placed.is_some_and(|placed| exists(self.stage, placed))
         })
     }

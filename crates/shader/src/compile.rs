@@ -17,6 +17,7 @@ use crate::files::{TextError, read_shader};
 use crate::modules::{ModuleFile, Modules, source_file};
 use crate::packages::Packages;
 use crate::reflect::{self, Reflector};
+use crate::sought::Sought;
 use crate::{
     BLOCK_SIZE, BUILTIN_PREFIX, MAX_TEXTURES, Problem, ProblemKind, Program, Schema, Shader, ShaderOptions, Stages,
     builtin, engine_field, flags, limits, link, validate,
@@ -85,13 +86,19 @@ fn build(modules: &Modules, problems: &mut Vec<Problem>) -> Option<(TranslationU
     Some((unit, program))
 }
 
-/// What keeps the code from linking and validating, whatever its parameters and interface are.
-pub(crate) fn compile_body(options: &ShaderOptions, resolver: &Resolver, source: &Arc<SourceFile>) -> Vec<Problem> {
+/// What keeps the code from linking and validating, whatever its parameters and interface are, and where its imports
+/// were looked for.
+pub(crate) fn compile_body(
+    options: &ShaderOptions,
+    resolver: &Resolver,
+    source: &Arc<SourceFile>,
+) -> (Vec<Problem>, Sought) {
     let compiled = limits::on_large_stack(|| {
-        let mut problems = Vec::new();
+        let (mut problems, mut sought) = (Vec::new(), Sought::default());
         match open(options, resolver, source) {
             Ok(modules) => {
                 build(&modules, &mut problems);
+                sought = modules.sought();
                 // Bevy's own flags add members to its structs, which those of the stand-in package lack.
                 if validate::uses_bevy(&modules) {
                     problems.retain(|problem| validate::missing_member(&problem.diagnostic).is_none());
@@ -99,7 +106,7 @@ pub(crate) fn compile_body(options: &ShaderOptions, resolver: &Resolver, source:
             }
             Err(diagnostic) => problems.push(ProblemKind::ShaderError.at(*diagnostic)),
         }
-        problems
+        (problems, sought)
     });
     compiled.unwrap_or_default()
 }
@@ -120,7 +127,7 @@ fn analyse(options: &ShaderOptions, resolver: &Resolver, source: &Arc<SourceFile
     let files = modules.files.borrow();
     let paths = files.iter().map(|file| file.source.path().to_owned()).chain(modules.packages.manifests.clone());
     shader.dependencies = paths.filter(|path| !builtin::is_builtin(path)).collect();
-    shader.missed = modules.missed.take();
+    shader.sought = modules.sought();
     let mut hasher = DefaultHasher::new();
     files.iter().for_each(|file| file.source.text().hash(&mut hasher));
     modules.features.hash(&mut hasher);

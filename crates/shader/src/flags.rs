@@ -7,6 +7,7 @@ use usdlook_diagnostic::Diagnostic;
 
 use crate::compile::{RENDERER_FEATURES, compile_body};
 use crate::modules::Modules;
+use crate::sought::Sought;
 use crate::tokens::{self, Kind};
 use crate::{Problem, ProblemKind, Shader, ShaderOptions, is_builtin};
 
@@ -42,17 +43,24 @@ pub(crate) fn used_flags(modules: &Modules) -> BTreeSet<String> {
     flags
 }
 
-/// The errors that a shader has with each one of its flags the other way.
-pub(crate) fn problems_under_flags(options: &ShaderOptions, resolver: &Resolver, shader: &Shader) -> Vec<Problem> {
-    let mut problems: Vec<Problem> = Vec::new();
+/// What a shader gives with each one of its flags the other way.
+pub(crate) struct UnderFlags {
+    pub problems: Vec<Problem>,
+    pub sought: Sought,
+}
+
+pub(crate) fn compile_under_flags(options: &ShaderOptions, resolver: &Resolver, shader: &Shader) -> UnderFlags {
+    let (mut problems, mut sought) = (Vec::<Problem>::new(), Sought::default());
     if shader.problems.iter().any(|problem| problem.kind == ProblemKind::ShaderError) {
-        return problems;
+        return UnderFlags { problems, sought };
     }
     for flag in shader.flags.iter().take(MAX_FLAGS) {
         let is_on = !options.features.get(flag).is_some_and(|&on| on);
         let mut flipped = options.clone();
         flipped.features.insert(flag.clone(), is_on);
-        for mut problem in compile_body(&flipped, resolver, &shader.source) {
+        let (found, tried) = compile_body(&flipped, resolver, &shader.source);
+        sought.extend(tried);
+        for mut problem in found {
             let place = |problem: &Problem| {
                 let location = &problem.diagnostic.location;
                 (location.file.path().to_owned(), location.span)
@@ -73,5 +81,5 @@ pub(crate) fn problems_under_flags(options: &ShaderOptions, resolver: &Resolver,
         );
         problems.push(ProblemKind::UncheckedShader.at(Diagnostic::new(shader.location.clone(), message)));
     }
-    problems
+    UnderFlags { problems, sought }
 }

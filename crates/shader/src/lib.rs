@@ -30,6 +30,7 @@ mod reflect;
 mod schema;
 mod scope;
 mod shader;
+mod sought;
 mod tokens;
 mod validate;
 mod value;

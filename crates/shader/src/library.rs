@@ -8,7 +8,7 @@ use usdlook_asset::{ChangedFiles, Resolver};
 use usdlook_diagnostic::{Location, Span};
 
 use crate::compile::compile;
-use crate::flags::problems_under_flags;
+use crate::flags::{UnderFlags, compile_under_flags};
 use crate::{Embedding, Problem, Shader, ShaderId};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -34,7 +34,7 @@ pub struct ShaderLibrary {
     options: ShaderOptions,
     resolver: Arc<Resolver>,
     loaded: Mutex<FxHashMap<Key, Arc<OnceLock<Arc<Shader>>>>>,
-    under_flags: Mutex<FxHashMap<ShaderId, Arc<OnceLock<Vec<Problem>>>>>,
+    under_flags: Mutex<FxHashMap<ShaderId, Arc<OnceLock<Arc<UnderFlags>>>>>,
 }
 
 impl Default for ShaderLibrary {
@@ -89,11 +89,22 @@ impl ShaderLibrary {
 
     /// The errors in code that the flags leave out. They do not keep the shader from being drawn.
     pub fn problems_under_flags(&self, shader: &Shader) -> Vec<Problem> {
+        self.under_flags(shader).map(|found| found.problems.clone()).unwrap_or_default()
+    }
+
+    /// Whether the change, arrival or removal of these files may alter the shader, or the code that its flags leave out.
+    pub fn is_affected(&self, shader: &Shader, changed: &ChangedFiles) -> bool {
+        shader.is_changed_by(changed)
+            || self.under_flags(shader).is_some_and(|found| found.sought.is_changed_by(changed))
+    }
+
+    /// `None` for a shader without flags.
+    fn under_flags(&self, shader: &Shader) -> Option<Arc<UnderFlags>> {
         if shader.flags.is_empty() {
-            return Vec::new();
+            return None;
         }
         let slot = self.under_flags.lock().entry(shader.id).or_default().clone();
-        slot.get_or_init(|| problems_under_flags(&self.options, &self.resolver, shader)).clone()
+        Some(slot.get_or_init(|| Arc::new(compile_under_flags(&self.options, &self.resolver, shader))).clone())
     }
 
     /// Takes over the shaders of `earlier` that the changed files cannot have affected.
@@ -103,8 +114,7 @@ impl ShaderLibrary {
             return;
         }
         // A shader without a program is compiled again: any new file may declare the module that it lacks.
-        let is_unaffected =
-            |shader: &Arc<Shader>| shader.program.is_some() && !shader.files_sought().any(|file| changed.covers(file));
+        let is_unaffected = |shader: &Arc<Shader>| shader.program.is_some() && !shader.is_changed_by(changed);
         let mut kept = earlier.loaded.lock().clone();
         kept.retain(|key, slot| {
             let holder = key.embedded_at.as_ref().map_or(&key.path, |(layer, _)| layer);

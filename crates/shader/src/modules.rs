@@ -22,6 +22,7 @@ use wgsl_parse::error::ErrorKind;
 use crate::bevy_dialect::{self, Translation};
 use crate::files::{TextError, read_shader};
 use crate::packages::{Packages, package_name};
+use crate::sought::Sought;
 use crate::tokens::{self, Kind};
 use crate::{limits, scope};
 
@@ -40,7 +41,7 @@ pub(crate) struct Modules<'a> {
     /// The shader's own file comes first.
     pub files: RefCell<Vec<Rc<ModuleFile>>>,
     /// The files that were tried for a module, and were absent or could not be used.
-    pub missed: RefCell<Vec<PathBuf>>,
+    missed: RefCell<Vec<PathBuf>>,
     file_of: RefCell<FxHashMap<ModulePath, Option<usize>>>,
     /// Names that imports ask for and modules lack. Declaring them lets the rest link, and so be reflected.
     pub stubs: RefCell<FxHashMap<ModulePath, Vec<String>>>,
@@ -193,6 +194,13 @@ impl<'a> Modules<'a> {
             self.missed.borrow_mut().push(path.to_owned());
         }
         opened
+    }
+
+    /// Where the imports have been looked for so far.
+    pub(crate) fn sought(&self) -> Sought {
+        let mut files = self.missed.borrow().clone();
+        files.extend(self.files.borrow().iter().skip(1).map(|file| file.source.path().to_owned()));
+        Sought { files, folders: self.packages.scanned.borrow().clone() }
     }
 
     fn find(&self, module: &ModulePath) -> Result<Option<usize>, Failure> {

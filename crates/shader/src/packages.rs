@@ -11,6 +11,7 @@ use wesl::syntax::PathOrigin;
 
 use crate::files::read_text;
 use crate::manifest::{MANIFEST_FILE, Manifest};
+use crate::sought::ScannedFolder;
 use crate::{ShaderOptions, bevy_dialect, builtin, limits};
 
 /// Files by the `#define_import_path` that they declare.
@@ -37,6 +38,7 @@ pub(crate) struct Packages<'a> {
     /// All that can be imported, directly or not, by folder.
     others: BTreeMap<PathBuf, Package>,
     pub manifests: Vec<PathBuf>,
+    pub scanned: RefCell<Vec<ScannedFolder>>,
     /// Paths of `#import "path"`, by the package name made up for each.
     pub quoted: RefCell<BTreeMap<String, String>>,
 }
@@ -102,6 +104,7 @@ impl<'a> Packages<'a> {
             configured: &options.packages,
             others: BTreeMap::new(),
             manifests: Vec::new(),
+            scanned: RefCell::default(),
             quoted: RefCell::default(),
         };
         if builtin::is_builtin(shader) {
@@ -229,6 +232,7 @@ impl<'a> Packages<'a> {
             }
         }
         if let Some(above) = self.shader_folder.parent() {
+            self.scanned.borrow_mut().push(ScannedFolder { path: absolute(above), with_subfolders: false });
             files.extend(self.list(above));
         }
         files
@@ -236,6 +240,7 @@ impl<'a> Packages<'a> {
 
     /// The files in a folder, and in those directly below it.
     fn tree(&self, folder: &Path) -> Vec<PathBuf> {
+        self.scanned.borrow_mut().push(ScannedFolder { path: absolute(folder), with_subfolders: true });
         let entries = self.list(folder);
         let subfolders = entries.iter().filter(|entry| entry.extension().is_none());
         let below: Vec<PathBuf> = subfolders.flat_map(|subfolder| self.list(subfolder)).collect();

@@ -3,8 +3,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use usdlook_asset::ChangedFiles;
 use usdlook_diagnostic::{Diagnostic, Location, SourceFile};
 
+use crate::sought::Sought;
 use crate::{Embedding, EntryPoint, Schema};
 
 /// One compilation of one shader. No two of a process have the same.
@@ -33,8 +35,8 @@ pub struct Shader {
     pub problems: Vec<Problem>,
     /// The files that were read, the shader's own first. Embedded modules are left out.
     pub dependencies: Vec<PathBuf>,
-    /// The files that were tried for an import in vain. One that appears there changes where the import leads.
-    pub(crate) missed: Vec<PathBuf>,
+    /// Where its imports were looked for. A file that appears there may change where one leads.
+    pub(crate) sought: Sought,
     /// Equal for shaders made of the same text.
     pub fingerprint: u64,
 }
@@ -122,14 +124,14 @@ impl Shader {
             flags: BTreeSet::new(),
             problems: Vec::new(),
             dependencies: Vec::new(),
-            missed: Vec::new(),
+            sought: Sought::default(),
             fingerprint: 0,
         }
     }
 
-    /// The files whose change, arrival or removal can change the shader: those that were read, and those tried in vain.
-    pub fn files_sought(&self) -> impl Iterator<Item = &Path> {
-        self.dependencies.iter().chain(&self.missed).map(PathBuf::as_path)
+    /// Whether the change, arrival or removal of these files may alter the shader as it is compiled.
+    pub(crate) fn is_changed_by(&self, changed: &ChangedFiles) -> bool {
+        self.dependencies.iter().any(|file| changed.covers(file)) || self.sought.is_changed_by(changed)
     }
 
     /// Whether it is a string in a layer, rather than a file.

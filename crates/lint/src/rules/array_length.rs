@@ -12,12 +12,15 @@ pub(crate) static RULE: Rule = Rule {
     summary: "Arrays of points, curves, tetrahedra or instances that do not agree",
     explanation: "\
 `velocities`, `accelerations` and `ids` have one element for each point or instance, and a particle field's arrays one
-for each position. `curveVertexCounts` adds up to the points, and each count suits the basis and the wrap of its curve. A
-TetMesh's indices name points. NURBS have as many knots as their points and orders need. Readers drop the array or the
-whole prim otherwise.",
+for each position; its spherical harmonics have as many as their degree needs. An instancer with `positions` has
+`protoIndices`. `curveVertexCounts` adds up to the points, and each count suits the basis and the wrap of its curve.
+HermiteCurves have a tangent for each point. A TetMesh's indices name points. NURBS have as many knots as their points and
+orders need. Readers drop the array or the whole prim otherwise.",
     fix: None,
     checks: &[Check::Schema("PointBased", motion), Check::Schema("Curves", curves), Check::Schema("BasisCurves", segments), Check::Schema("NurbsCurves", curve_knots), Check::Schema("NurbsPatch", patch), Check::Schema("TetMesh", tetrahedra), Check::Schema("PointInstancer", instances), Check::Schema("ParticleField", particles)],
 };
+
+const NURBS_SIZES: &str = "the counts and orders";
 
 fn motion<'s>(context: &Context<'s>, prim: Prim<'s>) {
     for name in [token!("velocities"), token!("accelerations")] {
@@ -25,6 +28,9 @@ fn motion<'s>(context: &Context<'s>, prim: Prim<'s>) {
     }
     if prim.is_a(token!("Points")) {
         context.check_length(&RULE, prim, token!("ids"), token!("points"));
+    }
+    if prim.is_a(token!("HermiteCurves")) {
+        context.check_length(&RULE, prim, token!("tangents"), token!("points"));
     }
 }
 
@@ -62,12 +68,14 @@ fn segments<'s>(context: &Context<'s>, prim: Prim<'s>) {
 }
 
 fn curve_knots<'s>(context: &Context<'s>, prim: Prim<'s>) {
-    context.check_length(&RULE, prim, token!("order"), token!("curveVertexCounts"));
+    for name in [token!("order"), token!("ranges")] {
+        context.check_length(&RULE, prim, name, token!("curveVertexCounts"));
+    }
     context.check_length(&RULE, prim, token!("pointWeights"), token!("points"));
     let [counts, orders] =
         [token!("curveVertexCounts"), token!("order")].map(|name| integers(prim, name, Time::EARLIEST));
     if counts.len() == orders.len() {
-        check_count(context, prim, token!("knots"), total(&counts).saturating_add(total(&orders)));
+        check_count(context, prim, token!("knots"), total(&counts).saturating_add(total(&orders)), NURBS_SIZES);
     }
 }
 
@@ -79,18 +87,19 @@ fn patch<'s>(context: &Context<'s>, prim: Prim<'s>) {
     else {
         return;
     };
-    check_count(context, prim, token!("points"), u.saturating_mul(v));
-    check_count(context, prim, token!("uKnots"), u.saturating_add(u_order));
-    check_count(context, prim, token!("vKnots"), v.saturating_add(v_order));
+    check_count(context, prim, token!("points"), u.saturating_mul(v), NURBS_SIZES);
+    check_count(context, prim, token!("uKnots"), u.saturating_add(u_order), NURBS_SIZES);
+    check_count(context, prim, token!("vKnots"), v.saturating_add(v_order), NURBS_SIZES);
 }
 
-fn check_count<'s>(context: &Context<'s>, prim: Prim<'s>, name: Token, expected: i64) {
+/// `reason` names what `expected` follows from.
+fn check_count<'s>(context: &Context<'s>, prim: Prim<'s>, name: Token, expected: i64, reason: &str) {
     let found = length(prim, name, Time::EARLIEST);
     if let Some(array) = prim.attribute(name)
         && found != 0
         && found as i64 != expected
     {
-        let message = format!("`{name}` has {found} elements, but the counts and orders need {expected}");
+        let message = format!("`{name}` has {found} elements, but {reason} need {expected}");
         context.report_array(&RULE, array, message);
     }
 }
@@ -103,6 +112,9 @@ fn tetrahedra<'s>(context: &Context<'s>, prim: Prim<'s>) {
 
 /// The arrays that place the instances are left to `invalid-geometry`, since `render` refuses them.
 fn instances<'s>(context: &Context<'s>, prim: Prim<'s>) {
+    if Array::named(prim, token!("protoIndices")).is_none() {
+        return context.check_length(&RULE, prim, token!("positions"), token!("protoIndices"));
+    }
     for name in [token!("velocities"), token!("accelerations"), token!("angularVelocities")] {
         context.check_length(&RULE, prim, name, token!("protoIndices"));
     }
@@ -113,5 +125,11 @@ fn particles<'s>(context: &Context<'s>, prim: Prim<'s>) {
     let positions = if has_floats { token!("positions") } else { token!("positionsh") };
     for name in ["orientations", "orientationsh", "scales", "scalesh", "opacities", "opacitiesh"] {
         context.check_length(&RULE, prim, Token::new(name), positions);
+    }
+    let at = PrimAt { prim, time: Time::EARLIEST };
+    let degree = at.number(token!("radiance:sphericalHarmonicsDegree")) as i64;
+    let needed = degree.saturating_add(1).saturating_pow(2).saturating_mul(length(prim, positions, at.time) as i64);
+    for name in ["radiance:sphericalHarmonicsCoefficients", "radiance:sphericalHarmonicsCoefficientsh"] {
+        check_count(context, prim, Token::new(name), needed, "the positions and the degree");
     }
 }

@@ -19,10 +19,13 @@ USD does not check tokens, and each reader makes something else of one that it d
 hides nothing. Every time sample is checked, and letter case counts.
 
 A plugin may allow more tokens than OpenUSD does. So on a prim with an API schema that is not known, only a token that is
-one slip away from an allowed one is reported.",
+one slip away from an allowed one is reported. The same goes for `productType` and `materialBindingPurposes`, to which
+renderers add their own.",
     fix: Some("Mends the letter case. It is unsafe, since the value then takes effect."),
     checks: &[Check::Declared(check)],
 };
+
+const OPEN_TO_RENDERERS: [&str; 2] = ["productType", "materialBindingPurposes"];
 
 fn check<'s>(context: &Context<'s>, used: &PropertyUse<'s>, declaration: &Declaration) {
     let Some(attribute) = declaration.attribute().filter(|attribute| !attribute.allowed_tokens.is_empty()) else {
@@ -39,7 +42,9 @@ fn check<'s>(context: &Context<'s>, used: &PropertyUse<'s>, declaration: &Declar
     for value in own_values(used.opinion) {
         let Some(text) = value.value.texts().iter().find(|text| !is_allowed(text)) else { continue };
         let slip = allowed.iter().copied().find(|token| is_one_slip(token, text));
-        let may_have_plugin = !used.definition.unknown_apis.is_empty() || context.may_be_supplied(used.prim);
+        let may_have_plugin = !used.definition.unknown_apis.is_empty()
+            || OPEN_TO_RENDERERS.contains(&used.opinion.spec.name.as_str())
+            || context.may_be_supplied(used.prim);
         if slip.is_none() && may_have_plugin || has_other_rule(context, used) {
             return;
         }

@@ -1,4 +1,4 @@
-use usdlook_geom::{GeomError, GeomFault, Instancer, PolygonSource, check_transform};
+use usdlook_geom::{Array, GeomError, GeomFault, Instancer, PolygonSource, authored_normals, check_transform};
 
 use super::prelude::*;
 
@@ -12,12 +12,12 @@ pub(crate) static RULE: Rule = Rule {
 Face counts do not add up to the indices, an index leads past the points, a point or a transform is not finite, the
 arrays of a PointInstancer differ in length, or one of its prototypes is missing. Every time sample is checked, whether
 or not the prim has a material. Export the prim again. Indices that no face uses are ignored in drawing, and are a
-warning.
+warning. So are normals that are not finite.
 
 `render` shows such a mesh as a magenta chequer on its faces or its box, leaves anything else out, and exits with 1. It
 also gives this finding for a scene that is past one of its limits.",
     fix: None,
-    checks: &[Check::Prim(check)],
+    checks: &[Check::Prim(check), Check::Schema("Mesh", normals)],
 };
 
 fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
@@ -55,6 +55,21 @@ fn check_mesh<'s>(context: &Context<'s>, mesh: Prim<'s>) -> Result<(), Box<GeomE
         context.sound_polygons.insert(polygons, ());
     }
     Ok(())
+}
+
+fn normals<'s>(context: &Context<'s>, mesh: Prim<'s>) {
+    let Some(normals) = authored_normals(mesh).and_then(|primvar| Array::new(primvar.attribute)) else { return };
+    if context.finite_normals.contains_key(&normals) {
+        return;
+    }
+    if normals.is_finite() {
+        context.finite_normals.insert(normals, ());
+        return;
+    }
+    let message = format!("`{}` holds a number that is not finite", normals.attribute.name());
+    if let Some(finding) = context.array_finding(&RULE, normals.attribute, message) {
+        context.report(finding.with_severity(Severity::Warning));
+    }
 }
 
 fn report(context: &Context, GeomError { prim, property, fault }: GeomError) {

@@ -1,5 +1,8 @@
 use rustc_hash::FxHashMap;
+use usdlook_geom::Array;
 use usdlook_sdf::Text;
+
+use crate::lengths::length;
 
 use super::prelude::*;
 
@@ -12,9 +15,14 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 A Skeleton lists each joint once and after its parent, and has one bind transform, rest transform and name for each. A
 SkelAnimation has one translation, rotation and scale for each of its joints, and one weight for each of its blend
-shapes, at every time. A BlendShape has one offset for each of its `pointIndices`. USD leaves the mesh unposed otherwise.",
+shapes, at every time. It needs all three arrays, even one that changes nothing. A BlendShape has one offset for each of
+its `pointIndices`. USD leaves the mesh unposed otherwise.",
     fix: None,
-    checks: &[Check::Schema("Skeleton", skeleton), Check::Schema("SkelAnimation", animation), Check::Schema("BlendShape", blend_shape)],
+    checks: &[
+        Check::Schema("Skeleton", skeleton),
+        Check::Schema("SkelAnimation", animation),
+        Check::Schema("BlendShape", blend_shape),
+    ],
 };
 
 fn skeleton<'s>(context: &Context<'s>, prim: Prim<'s>) {
@@ -49,8 +57,15 @@ fn order_fault(joints: &[Text]) -> Option<String> {
 }
 
 fn animation<'s>(context: &Context<'s>, prim: Prim<'s>) {
-    for name in [token!("translations"), token!("rotations"), token!("scales")] {
+    let parts = [token!("translations"), token!("rotations"), token!("scales")];
+    for name in parts {
         context.check_length(&RULE, prim, name, token!("joints"));
+    }
+    if let Some(absent) = parts.into_iter().find(|&name| Array::named(prim, name).is_none())
+        && let Some(given) = parts.into_iter().find(|&name| length(prim, name, Time::EARLIEST) > 0)
+        && let Some(array) = prim.attribute(given)
+    {
+        context.report_array(&RULE, array, format!("`{given}` has no effect without `{absent}`"));
     }
     context.check_length(&RULE, prim, token!("blendShapeWeights"), token!("blendShapes"));
 }

@@ -18,8 +18,8 @@ point, and `faceVarying` one for each corner; `elementSize` multiplies these. Wi
 that are counted, and each must name a value. Renderers drop a primvar that does not fit.
 
 A primvar that the bound material reads must fit exactly. Normals, widths, the display colour and opacity, instance data
-and the texture coordinates under a WESL shader must have enough elements. Any other misfit on a Mesh, on Points or on
-BasisCurves is a warning: elements to spare, or a primvar that nothing reads now. A `constant` one that nothing reads may
+and the texture coordinates under a WESL shader must have enough elements. Any other misfit on a prim that has points
+is a warning: elements to spare, or a primvar that nothing reads now. A `constant` one that nothing reads may
 be an array of any length.
 
 A primvar without `interpolation` is `constant`, which is the usual cause.",

@@ -14,7 +14,7 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 USD keeps a name that it does not know and gives it no meaning: a `Meshh` is not drawn, and a prim with
 `PhysicsRigidbodyAPI` does not fall. The same goes for an abstract type such as `Gprim`, an API as a type, a type as an
-API, and a multiple-apply API without its instance name.
+API, an API without its suffix `API`, and a multiple-apply API without its instance name.
 
 A name that is not one slip away from a known one is taken for a plugin's, and is not reported. If a plugin's name is
 that close, [supply its schemas](checking.md#schemas).",
@@ -39,7 +39,9 @@ fn misspelt(linter: &Linter, name: Token, is_api: bool) -> Option<Token> {
         return *known;
     }
     let is_wanted = |schema: &Schema| if is_api { schema.is_api() } else { schema.kind == SchemaKind::Concrete };
-    let meant = nearest_schema(linter.schemas(), name, is_wanted);
+    let suffixed = Token::new(&format!("{name}API"));
+    let lacks_suffix = is_api && linter.schemas().get(suffixed).is_some();
+    let meant = if lacks_suffix { Some(suffixed) } else { nearest_schema(linter.schemas(), name, is_wanted) };
     linter.schema_slips.insert((name, is_api), meant);
     meant
 }

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use usdlook_asset::ChangedFiles;
 use usdlook_shader::MANIFEST_FILE;
 use usdlook_stage::{Asset, LAYER_EXTENSIONS, UDIM_MARK, reach};
 
@@ -18,6 +19,8 @@ use crate::{Error, Project, WorkingDirectory};
 
 /// The changed files, deleted ones too. A folder, a link or a submodule stands for all that is in it.
 struct Changes<'a> {
+    files: ChangedFiles,
+    /// The same in order, to find the tiles of a UDIM set.
     paths: BTreeSet<&'a Path>,
     names: HashSet<&'a OsStr>,
     /// The folders whose settings have changed.
@@ -116,6 +119,7 @@ impl<'a> Changes<'a> {
             SHADER_EXTENSIONS.contains(&asset.extension().as_str()) && !project.cache.resolver().exists(asset)
         };
         Self {
+            files: paths.iter().collect(),
             names: paths.iter().filter_map(|path| path.file_name()).collect(),
             reconfigured: settings.filter_map(|path| path.parent()).collect(),
             has_deleted_shader: changed.iter().any(is_deleted_shader),
@@ -124,7 +128,7 @@ impl<'a> Changes<'a> {
     }
 
     fn covers(&self, file: &Path) -> bool {
-        file.ancestors().any(|path| self.paths.contains(path))
+        self.files.covers(file)
     }
 
     /// Whether a file has changed whose path starts like the tiles' of a UDIM set.
@@ -174,9 +178,10 @@ impl<'a> Changes<'a> {
         if self.names.contains(OsStr::new(MANIFEST_FILE)) {
             return Uses { is_affected_itself: true, others: Vec::new() };
         }
-        let shader = project.library.shaders().load(asset.to_path());
+        let shaders = project.library.shaders();
+        let shader = shaders.load(asset.to_path());
         let may_miss_a_module = self.has_deleted_shader && !shader.problems.is_empty();
-        let is_affected_itself = may_miss_a_module || shader.files_sought().any(|file| self.covers(file));
+        let is_affected_itself = may_miss_a_module || shaders.is_affected(&shader, &self.files);
         Uses { is_affected_itself, others: Vec::new() }
     }
 }

@@ -133,6 +133,33 @@ fn the_library_caches_until_a_dependency_changes() {
 }
 
 #[test]
+fn the_library_follows_a_file_that_newly_declares_a_module() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| {
+        let file = folder.path().join(name);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(&file, text).unwrap();
+        file
+    };
+    let root = write("shaders/user.wgsl", "#import studio::tone::T\nconst_assert T == 1;");
+    write("shaders/z.wgsl", "#define_import_path studio::tone\nconst T = 1;");
+    let library = ShaderLibrary::default();
+    let first = library.load(&root);
+    assert_eq!(found(&first), [""; 0]);
+    let after = |changed: &std::path::Path| {
+        let next = ShaderLibrary::default();
+        next.keep_unaffected(&library, &ChangedFiles::from_iter([changed]));
+        next.load(&root)
+    };
+    let declaring = "#define_import_path studio::tone\nconst T = 2;";
+    assert!(Arc::ptr_eq(&first, &after(&write("elsewhere/new.wgsl", declaring))));
+    let new = write("shaders/below/new.wgsl", declaring);
+    for changed in [&new, new.parent().unwrap()] {
+        assert_eq!(found(&after(changed)), ["shader-error user.wgsl:2"]);
+    }
+}
+
+#[test]
 fn a_package_gets_its_own_dependencies_and_never_the_importers() {
     let load = |mid_needs: &str| {
         let mid_manifest = format!("[dependencies]\n{mid_needs}");
