@@ -44,7 +44,7 @@ fn a_new_module_that_hides_another_fails_its_importers() {
 fn a_file_that_starts_or_ceases_to_declare_a_module_fails_its_importers() {
     let declaring = |module: &str, name: &str| format!("#define_import_path {module}\nconst {name} = 1;");
     let changes =
-        [("shaders/a/new.wgsl", declaring("lib::tone", "OTHER")), ("shaders/z.wgsl", declaring("lib::hue", "T"))];
+        [("shaders/new.wgsl", declaring("lib::tone", "OTHER")), ("shaders/z.wgsl", declaring("lib::hue", "T"))];
     for (file, text) in changes {
         let sandbox = Sandbox::new(&[
             ("shaders/user.wgsl", "#import lib::tone::T\nconst A = T;".into()),

@@ -196,7 +196,7 @@ fn a_broken_network_is_never_grey() {
     for (nodes, cause) in [
         (map("absent.png", "", ""), "absent.png"),
         (map("steps.png", "", "").replace("</Look/St.outputs", "</Look/Move.outputs"), "its own result"),
-        (node("Map", "ND_image_color3", "color3f outputs:rgb"), "not one of"),
+        (node("Map", "PxrTexture", "color3f outputs:rgb"), "PxrTexture"),
         (String::new(), "does not exist"),
     ] {
         let findings = studio.load(&network(GLOW, &nodes, ""));

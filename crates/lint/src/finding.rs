@@ -178,7 +178,8 @@ impl Finding {
             rule: self.rule.name,
             file: location.file.path().to_owned(),
             span: location.span,
-            spec: self.spec,
+            // A span is the better place: one element of a MaterialX document may give a spec to each Material.
+            spec: if location.span.is_some() { None } else { self.spec },
             message: (!self.alone_at_place).then(|| message.clone()),
         }
     }

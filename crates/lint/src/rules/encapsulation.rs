@@ -15,7 +15,7 @@ pub(crate) static RULE: Rule = Rule {
 Shaders and NodeGraphs are direct children of a Material or NodeGraph, never of a Shader or of a Scope in between. A
 Material holds no other Material, and nothing imageable, such as a mesh or a light. Lights and light filters are
 containers too: a node, a filter or another light below one is its direct child, and a filter holds no light. Under
-`publish`, wrong nesting is an error.
+`publish`, wrong nesting is an error, and an empty Scope in a Material counts too.
 
 A node's input reads the output of a sibling, or an input of the container that holds it. A NodeGraph's output reads
 one of its own nodes or inputs, and a Material's one of its own nodes. To share a value between two nodes, put it on
@@ -110,11 +110,16 @@ fn check_children<'s>(context: &Context<'s>, parent: Prim<'s>) {
         let groups_nodes = !child.is_gprim() && !is_container(child) && holds_nodes(child);
         if groups_nodes || !child.is_a(token!("Imageable")) {
             check_children(context, child);
-        } else if is_in_material(child) {
+        } else if is_in_material(child) && (context.is_publishing() || !is_empty_scope(child)) {
             let message = format!("the {} `{}` is inside a Material", child.type_name(), child.name());
             report_nesting(context, RULE.at_prim(child, message).help("move it out"));
         }
     }
+}
+
+/// Reality Composer Pro stores each frame around nodes in its editor as one.
+fn is_empty_scope(prim: Prim) -> bool {
+    prim.is_a(token!("Scope")) && prim.children().len() == 0
 }
 
 fn holds_nodes(prim: Prim) -> bool {

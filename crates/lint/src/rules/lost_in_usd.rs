@@ -16,7 +16,8 @@ says how to write the same so that it survives.
 <input name=\"base_color\" type=\"color3\" nodegraph=\"Maps\" output=\"color\" />
 ```
 
-Only the parts of a document that reach the layer are reported. What a `<look>` loses is a warning.",
+Only the parts of a document that reach the layer are reported. What a `<look>` loses is a warning, and so
+is a `unit`, by which USD converts nothing.",
     fix: None,
     // The reader finds these.
     checks: &[],

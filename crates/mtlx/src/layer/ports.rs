@@ -1,13 +1,13 @@
 //! An `<input>` or `<output>` as an attribute.
 
-use usdlook_diagnostic::Span;
+use usdlook_diagnostic::{Diagnostic, Span};
 use usdlook_sdf::{Animation, PropertySpec, Scalar, Token, Value, token};
 
 use super::Translator;
 use super::specs::{Direction, set_field};
 use crate::tree::ElementId;
 use crate::types::list_items;
-use crate::{NodeDef, Type};
+use crate::{FaultKind, NodeDef, Type};
 
 fn gives_color(definition: Option<&NodeDef>) -> bool {
     definition.is_some_and(|definition| definition.outputs.iter().any(|output| output.ty.is_color()))
@@ -68,6 +68,7 @@ impl Translator<'_, '_> {
             if !ty.has_value() {
                 self.report_loss(span, format!("USD fails on a value of type `{ty}`"), "connect the input instead");
             }
+            self.check_unit(port);
         }
         self.copy_curve(spec, port, ty);
         let Some(color_space) = tree.active(port, "colorspace") else { return };
@@ -83,6 +84,19 @@ impl Translator<'_, '_> {
                 tree[holder].span_of("colorspace"),
             );
         }
+    }
+
+    /// MaterialX converts a value to the scene's units, which are these two unless an application says otherwise.
+    fn check_unit(&mut self, port: ElementId) {
+        let Some(unit) = self.tree[port].get("unit") else { return };
+        if matches!(unit, "meter" | "degree") {
+            return;
+        }
+        let fault = |diagnostic: Diagnostic| {
+            FaultKind::LostInUsd.warning(diagnostic.help("give the value in the scene's unit of length, or in degrees"))
+        };
+        let message = format!("USD drops the unit `{unit}`, and does not convert the value");
+        self.report(self.tree[port].span_of("unit"), fault, message);
     }
 
     /// Reports the colour space that USD drops from the input of a graph, which gives the file name to this `input`.

@@ -45,7 +45,9 @@ impl Report {
     /// reports of shards merge into the report of one run.
     pub(crate) fn new(mut findings: Vec<Finding>, files: usize) -> Self {
         fn place(finding: &Finding) -> impl Ord + std::hash::Hash + '_ {
-            (&finding.file, finding.line, finding.column, &finding.rule, &finding.spec, &finding.message)
+            // Only a binary layer needs the spec to tell its places apart.
+            let spec = if finding.line.is_some() { &None } else { &finding.spec };
+            (&finding.file, finding.line, finding.column, &finding.rule, spec, &finding.message)
         }
         fn rank(finding: &Finding) -> impl Ord + '_ {
             let elsewhere = finding.stage.as_ref().is_some_and(|stage| *stage != finding.file);
@@ -53,6 +55,7 @@ impl Report {
                 std::cmp::Reverse(finding.severity),
                 finding.variants.len(),
                 place(finding),
+                &finding.spec,
                 !finding.strict,
                 elsewhere,
                 &finding.stage,

@@ -142,7 +142,7 @@ fn the_library_follows_a_file_that_newly_declares_a_module() {
         file
     };
     let root = write("shaders/user.wgsl", "#import studio::tone::T\nconst_assert T == 1;");
-    write("shaders/z.wgsl", "#define_import_path studio::tone\nconst T = 1;");
+    write("shaders/z/tone.wgsl", "#define_import_path studio::tone\nconst T = 1;");
     let library = ShaderLibrary::default();
     let first = library.load(&root);
     assert_eq!(found(&first), [""; 0]);
