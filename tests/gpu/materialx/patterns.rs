@@ -13,6 +13,7 @@ crate::tests![
     compositing_follows_the_specification,
     matrices_take_rows,
     splits_heights_and_temperatures_give_known_values,
+    a_slope_is_the_same_along_the_edges_of_triangles,
     a_turned_tile_of_a_normal_map_keeps_its_slope,
     preview_nodes_and_materialx_nodes_feed_each_other,
     a_node_or_a_graph_is_drawn_alone,
@@ -153,6 +154,20 @@ fn splits_heights_and_temperatures_give_known_values() {
     assert_shows(&mut studio, &node("Shown", "ND_blackbody", "temperature = 6504"), [1.04, 0.98, 1.04]);
     assert_shows(&mut studio, &node("Shown", "ND_blackbody", "temperature = 2856"), [1.85, 0.83, 0.23]);
     assert_shows(&mut studio, &node("Shown", "ND_facingratio_float", ""), [1.0; 3]);
+}
+
+fn a_slope_is_the_same_along_the_edges_of_triangles() {
+    let mut studio = studio();
+    let from_position = node("Height", "ND_dotproduct_vector3", "in1 = <Place>; in2 = (8, 0, 0)")
+        + &*node("Place", "ND_position_vector3", "");
+    let from_primvar = node("Height", "ND_geompropvalue_float", "geomprop = \"lift\"");
+    let lift = "float[] primvars:lift = [-4, 12, 12, -4] (interpolation = \"faceVarying\")";
+    for height in [from_position, from_primvar] {
+        let scene = shown(&(node("Shown", "ND_heighttonormal_vector3", "in = <Height>") + &*height));
+        for pixel in studio.draw(&scene.replace(QUAD, &format!("{QUAD} {lift}\n"))).0 {
+            assert!(pixel.abs_diff_eq([0.146, 0.5, 0.854, 1.0].into(), 0.02), "{pixel} with {height}");
+        }
+    }
 }
 
 fn a_turned_tile_of_a_normal_map_keeps_its_slope() {

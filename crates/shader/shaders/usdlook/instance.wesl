@@ -35,7 +35,10 @@ fn handedness(m: mat4x4f) -> f32 {
 }
 
 fn local_from_world(instance_index: u32) -> mat4x4f {
-    let m = world_from_local(instance_index);
+    return affine_inverse(world_from_local(instance_index));
+}
+
+fn affine_inverse(m: mat4x4f) -> mat4x4f {
     let c = cofactors(m);
     let inverse = transpose(c) * (1.0 / dot(m[0].xyz, c[0]));
     return mat4x4f(vec4f(inverse[0], 0.0), vec4f(inverse[1], 0.0), vec4f(inverse[2], 0.0), vec4f(-(inverse * m[3].xyz), 1.0));

@@ -1,10 +1,10 @@
 // What a MaterialX surface needs of the renderer: its geometry, and the light that reaches each of its lobes.
 
-import package::instance::{local_from_world, world_from_local};
+import package::instance::{affine_inverse, world_from_local};
 import package::internal::lights::{
     HAS_DOME, HAS_LOCAL_LIGHTS, environment_radiance, incident, light_blur, lights, sun_shadow,
 };
-import package::internal::preview::tangent_frame;
+import package::internal::preview::{for_whole_quad, tangent_frame};
 import package::vertex::VertexOutput;
 import package::view::view_direction;
 
@@ -16,7 +16,8 @@ struct Point {
     bitangent: vec3f,
     from_eye: vec3f,
     is_curved: bool,
-    instance_index: u32,
+    to_local: mat4x4f,
+    to_world: mat4x4f,
 }
 
 var<private> point: Point;
@@ -31,31 +32,36 @@ fn locate(in: VertexOutput, front_facing: bool, uv: vec2f) {
     let is_curved = length(fwidth(frame[2])) > 1e-5;
     frame *= select(-1.0, 1.0, front_facing);
     let position = in.world_position.xyz;
-    point = Point(position, frame[2], frame[0], frame[1], -view_direction(position), is_curved, in.instance_index);
+    let to_world = transform_for_whole_quad(world_from_local(in.instance_index));
+    point = Point(position, frame[2], frame[0], frame[1], -view_direction(position), is_curved, affine_inverse(to_world), to_world);
+}
+
+fn transform_for_whole_quad(m: mat4x4f) -> mat4x4f {
+    return mat4x4f(for_whole_quad(m[0]), for_whole_quad(m[1]), for_whole_quad(m[2]), for_whole_quad(m[3]));
 }
 
 fn local_point(v: vec3f) -> vec3f {
-    return (local_from_world(point.instance_index) * vec4f(v, 1.0)).xyz;
+    return (point.to_local * vec4f(v, 1.0)).xyz;
 }
 
 fn local_vector(v: vec3f) -> vec3f {
-    return (local_from_world(point.instance_index) * vec4f(v, 0.0)).xyz;
+    return (point.to_local * vec4f(v, 0.0)).xyz;
 }
 
 fn local_normal(v: vec3f) -> vec3f {
-    return normalize((vec4f(v, 0.0) * world_from_local(point.instance_index)).xyz);
+    return normalize((vec4f(v, 0.0) * point.to_world).xyz);
 }
 
 fn world_point(v: vec3f) -> vec3f {
-    return (world_from_local(point.instance_index) * vec4f(v, 1.0)).xyz;
+    return (point.to_world * vec4f(v, 1.0)).xyz;
 }
 
 fn world_vector(v: vec3f) -> vec3f {
-    return (world_from_local(point.instance_index) * vec4f(v, 0.0)).xyz;
+    return (point.to_world * vec4f(v, 0.0)).xyz;
 }
 
 fn world_normal(v: vec3f) -> vec3f {
-    return normalize((vec4f(v, 0.0) * local_from_world(point.instance_index)).xyz);
+    return normalize((vec4f(v, 0.0) * point.to_local).xyz);
 }
 
 fn facing_eye(normal: vec3f) -> vec3f {

@@ -24,14 +24,30 @@ struct Preview {
 // The primvars that no vertex attribute carries.
 @group(1) @binding(1) var<storage, read> primvars: array<vec4f>;
 
+// A value from a storage buffer that is the same all over a triangle. Mesa's software renderer reads zero in the pixels of
+// a quad that lie outside the triangle, which spoils every derivative along its edges. This gives them the value too.
+fn for_whole_quad(value: vec4f) -> vec4f {
+    return largest_in_quad(max(value, vec4f())) - largest_in_quad(max(-value, vec4f()));
+}
+
+// Each pixel has either zero or the one positive value.
+fn largest_in_quad(value: vec4f) -> vec4f {
+    let in_row = max(value, abs(dpdxFine(value)));
+    return max(in_row, abs(dpdyFine(in_row)));
+}
+
+fn primvar_row(row: u32) -> vec4f {
+    return for_whole_quad(primvars[row]);
+}
+
 fn instance_primvar(in: VertexOutput, column: u32) -> vec4f {
-    return primvars[instances[in.instance_index].instance_row + column];
+    return primvar_row(instances[in.instance_index].instance_row + column);
 }
 
 // Interpolates between the rows of a triangle's three corners.
 fn corner_primvar(in: VertexOutput, first_corner: u32, weights: vec3f, columns: u32, column: u32) -> vec4f {
     let first = instances[in.instance_index].corner_rows + first_corner * columns + column;
-    return primvars[first] * weights.x + primvars[first + columns] * weights.y + primvars[first + 2u * columns] * weights.z;
+    return mat3x4f(primvar_row(first), primvar_row(first + columns), primvar_row(first + 2u * columns)) * weights;
 }
 
 fn transform_2d(uv: vec2f, scale: vec2f, degrees: f32, translation: vec2f) -> vec2f {
