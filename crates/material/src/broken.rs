@@ -5,7 +5,7 @@ use usdlook_mtlx::Type;
 use usdlook_sdf::{Scalar, ValueType};
 use usdlook_stage::{Property, Time};
 
-use crate::{Definition, Input, Network, Node, NodeId, NodeKind, OutputPort, Supply, is_material};
+use crate::{Definition, Implementation, Input, Network, Node, NodeId, NodeKind, OutputPort, Supply, is_material};
 
 /// The most nodes that one surface may depend on. Their values must fit a uniform buffer.
 pub const MAX_NODES: usize = 500;
@@ -59,6 +59,14 @@ impl Input<'_> {
     }
 }
 
+fn unknown_node(node: &Node) -> String {
+    let name = node.prim.name();
+    match node.implementation {
+        Implementation::Id(_, id) => format!("`{name}` is a `{id}`, which usdlook does not know"),
+        _ => format!("`{name}` is not a shader that usdlook knows"),
+    }
+}
+
 impl<'s> Network<'s> {
     /// The nodes that make the picture, each after those that feed it, so that the surface is the last.
     pub fn drawn_nodes(&self) -> Result<Vec<NodeId>, BrokenMaterial> {
@@ -102,7 +110,7 @@ impl<'s> Network<'s> {
             }
             None => match self.library().why_unreflected(node.implementation) {
                 Some(broken) => return Err(broken),
-                None => (Breakage::UnknownNode, format!("`{name}` is not a shader that usdlook knows")),
+                None => (Breakage::UnknownNode, unknown_node(node)),
             },
         };
         Err(kind.at(node.prim.location(), message))
@@ -140,8 +148,7 @@ impl<'s> Network<'s> {
         let Supply::Output(output) = input.supply else { return Ok(()) };
         let source = &self[output.node];
         let Some(definition) = source.definition else {
-            let message = format!("`{}` is not a node that usdlook knows", source.prim.name());
-            return Err(Breakage::UnknownNode.at(location(), message));
+            return Err(Breakage::UnknownNode.at(location(), unknown_node(source)));
         };
         match definition.kind {
             NodeKind::Wesl { .. } => {

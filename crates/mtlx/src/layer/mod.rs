@@ -102,19 +102,19 @@ pub(crate) fn translate<'t>(
 impl Translator<'_, '_> {
     fn add_layer_metadata(&mut self) {
         let document = &self.tree[self.root];
-        let color_space = |name: &str| {
-            Value::Dictionary(Dictionary::from([(token!("colorSpace"), Value::text(Scalar::String, name))]))
-        };
-        let fields: [(&str, Token, &dyn Fn(&str) -> Value); 3] = [
-            ("cmsconfig", token!("colorConfiguration"), &|path| Value::text(Scalar::Asset, path)),
-            ("cms", token!("colorManagementSystem"), &|name| Value::text(Scalar::Token, name)),
-            ("colorspace", token!("customLayerData"), &color_space),
-        ];
-        for (key, name, value_of) in fields {
-            if let Some(text) = document.get(key) {
-                let field = Field { name, value: value_of(text), span: document.span_of(key) };
-                self.specs.builder.prim_mut(PrimId::ROOT).metadata.push(field);
-            }
+        let metadata = &mut self.specs.builder.prim_mut(PrimId::ROOT).metadata;
+        if let Some(path) = document.get("cmsconfig") {
+            let value = Value::text(Scalar::Asset, path);
+            metadata.push(Field { name: token!("colorConfiguration"), value, span: document.span_of("cmsconfig") });
+        }
+        if let Some(system) = document.get("cms") {
+            let value = Value::text(Scalar::Token, system);
+            metadata.push(Field { name: token!("colorManagementSystem"), value, span: document.span_of("cms") });
+        }
+        if let Some(color_space) = document.get("colorspace") {
+            let entry = (token!("colorSpace"), Value::text(Scalar::String, color_space));
+            let value = Value::Dictionary(Dictionary::from([entry]));
+            metadata.push(Field { name: token!("customLayerData"), value, span: document.span_of("colorspace") });
         }
     }
 
