@@ -11,10 +11,32 @@ import difflib
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 from pxr import Sdf, Tf, UsdUtils  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
+from generate_materialx import standard_library
 from layers import find_layers
+
+LIBRARY = standard_library()
+
+
+def without_library_prose(layer: Any) -> Any:
+    """OpenUSD copies a standard definition's `doc` to a node's outputs. usdlook has the definitions without prose."""
+    copy = Sdf.Layer.CreateAnonymous(".usda")
+    copy.TransferContent(layer)
+    paths: list[Any] = []
+    copy.Traverse("/", paths.append)
+    for path in paths:
+        if path.name != "info:id":
+            continue
+        identifier = copy.GetAttributeAtPath(path)
+        definition = LIBRARY.getNodeDef(identifier.default)
+        for output in definition.getActiveOutputs() if definition else []:
+            attribute = identifier.owner.attributes.get(f"outputs:{output.getName()}")
+            if attribute and attribute.documentation == output.getDocString():
+                attribute.ClearInfo("documentation")
+    return copy
 
 
 def difference(usdlook: str, document: Path) -> str | None:
@@ -28,7 +50,7 @@ def difference(usdlook: str, document: Path) -> str | None:
         return f"`usdlook cat` exits {printed.returncode}"
     ours = Sdf.Layer.CreateAnonymous(".usda")
     ours.ImportFromString(printed.stdout)
-    texts = [layer.ExportToString().splitlines() for layer in (pixar, ours)]
+    texts = [layer.ExportToString().splitlines() for layer in (without_library_prose(pixar), ours)]
     lines = list(difflib.unified_diff(texts[0], texts[1], "OpenUSD", "usdlook", n=1, lineterm=""))
     return "\n".join(lines[:12]) or None
 

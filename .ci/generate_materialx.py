@@ -34,12 +34,17 @@ def row(element: Any, keys: list[str]) -> str:
     return "\t".join([element.getCategory(), f"name={element.getName()}", *columns]) + "\n"
 
 
-def table() -> str:
+def standard_library() -> Any:
     library = MaterialX.createDocument()
     root = Path(MaterialX.__file__).parent / "libraries"
     # Sorted, since the order in which a folder lists its files differs between machines.
     for file in sorted(root.rglob("*.mtlx")):
         MaterialX.loadLibrary(str(file), library)
+    return library
+
+
+def table() -> str:
+    library = standard_library()
     text = HEADER.format(version=MaterialX.getVersionString())
     for definition in library.getNodeDefs():
         text += "\n" + row(definition, NODE_KEYS)

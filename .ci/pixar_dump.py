@@ -19,6 +19,8 @@ from pxr import Gf, Sdf, Usd, UsdGeom, UsdShade  # type: ignore[import-untyped, 
 PURPOSES = {"all": "", "preview": "preview", "full": "full"}
 SPECIFIERS = {Sdf.SpecifierDef: "def", Sdf.SpecifierOver: "over", Sdf.SpecifierClass: "class"}
 NOT_AUTHORED = (Usd.ResolveInfoSourceNone, Usd.ResolveInfoSourceFallback)
+# The OpenUSD that reads MaterialX is older than Duration.
+TIME_TYPES = (Gf.TimeCode, Gf.Duration) if hasattr(Gf, "Duration") else (Gf.TimeCode,)
 
 Row = dict[str, Any]
 
@@ -32,7 +34,7 @@ def json_value(value: Any) -> Any:
         return value
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
-    if isinstance(value, Gf.TimeCode | Gf.Duration):
+    if isinstance(value, TIME_TYPES):
         return json_value(float(value))
     if isinstance(value, Sdf.AssetPath):
         return value.authoredPath
