@@ -53,6 +53,8 @@ fn variants(count: usize) -> Files {
     vec![layer("root.usda", "", "variantSets = \"look\"\nvariants = { string look = \"v0\" }", &body)]
 }
 
+const TEXTURE: &[u8] = include_bytes!("../../../fixtures/showcase/textures/paint_teal.jpg");
+
 /// A surface whose colour is a texture. Both dialects have the same prims and attributes, under their own names.
 const NETWORK: &str = r#"def Material "M{n}" {
 token outputs:{terminal}.connect = </W/M{n}/S.outputs:{surface_output}>
@@ -64,7 +66,7 @@ token outputs:{surface_output}
 }
 def Shader "T" {
 uniform token info:id = "{image}"
-asset inputs:file = @{file}@ (colorSpace = "srgb_texture")
+asset inputs:file = @./paint.jpg@ (colorSpace = "srgb_texture")
 float2 inputs:{uv}.connect = </W/M{n}/R.outputs:{read}>
 {texel_type} outputs:{texel}
 }
@@ -97,8 +99,7 @@ const DIALECTS: [(&str, [&str; 2]); 12] = [
 ];
 
 fn networks<const DIALECT: usize>(count: usize) -> Files {
-    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/showcase/textures/paint_teal.jpg");
-    let mut network = NETWORK.replace("{file}", file);
+    let mut network = NETWORK.to_owned();
     for (blank, spellings) in DIALECTS {
         network = network.replace(blank, spellings[DIALECT]);
     }
@@ -121,6 +122,7 @@ fn check(criterion: &mut Criterion) {
             for (file, text) in scene(count) {
                 std::fs::write(folder.path().join(file), text).expect("room for the scene");
             }
+            std::fs::write(folder.path().join("paint.jpg"), TEXTURE).expect("room for the texture");
             let root = [folder.path().join("root.usda")];
             let run = || Project::new(Config::default()).check(&root, &CheckOptions::default()).expect("a report");
             assert!(run().diagnostics.is_empty());
