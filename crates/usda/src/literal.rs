@@ -154,11 +154,23 @@ impl Scanner<'_> {
             if !self.next_item(b']')? {
                 return Ok(count);
             }
-            let skimmed = if count >= ELEMENTS_BEFORE_SKIMMING && sink.is_none() { self.skim(ty) } else { 0 };
+            let skimmed = if count >= ELEMENTS_BEFORE_SKIMMING { self.plain_elements(ty, sink) } else { 0 };
             count += skimmed;
             if skimmed > 0 && !self.next_item(b']')? {
                 return Ok(count);
             }
+        }
+    }
+
+    /// Takes a run of plainly written elements faster than the full grammar, up to the last comma. Gives their number.
+    #[inline(always)]
+    fn plain_elements(&mut self, ty: ValueType, sink: &mut Sink) -> u32 {
+        match sink {
+            None => self.skim(ty),
+            Some(Components::Int(items)) if ty.scalar == Scalar::Int && ty.shape == Shape::Single => {
+                self.decode_indices(|index| items.push(index))
+            }
+            Some(_) => 0,
         }
     }
 
