@@ -90,6 +90,33 @@ fn inputs_are_held_to_their_definitions() {
 }
 
 #[test]
+fn what_is_left_out_beside_a_surface_gets_a_note() {
+    let displaced = |inputs: &str, nodes: &str| {
+        let relief = node("Relief", "ND_displacement_float", "token", inputs);
+        standard("", &format!("token outputs:mtlx:displacement = <Relief>; {relief} {nodes}"))
+    };
+    let height = node("Height", "ND_noise3d_float", "float", "");
+    let note = [("info", "undrawable-shader", ":displacement.connect")];
+    assert_finds(&displaced("", ""), &[]);
+    assert_finds(&displaced("float inputs:displacement = 0.3;", ""), &note);
+    assert_finds(&displaced("float inputs:displacement = <Height>;", &height), &note);
+
+    let preview = |amount: &str| {
+        format!(
+            "token outputs:surface.connect=</Look/S.outputs:surface>
+            token outputs:displacement.connect=</Look/S.outputs:displacement>
+            def Shader \"S\" {{; uniform token info:id = \"UsdPreviewSurface\"; float inputs:displacement = {amount}
+            token outputs:surface; token outputs:displacement; }};"
+        )
+    };
+    assert_finds(&preview("0"), &[]);
+    assert_finds(&preview("0.3"), &note);
+
+    let fog = format!("token outputs:mtlx:volume = <Fog>; {}", node("Fog", "ND_volume", "token", ""));
+    assert_finds(&standard("", &fog), &[("info", "undrawable-shader", ":volume")]);
+}
+
+#[test]
 fn what_vendors_write_is_no_fault() {
     let houdini = "int inputs:thin_walled = 1; vector3f inputs:normal = (0, 0, 0); int inputs:karma_dof = 1; float inputs:aov:wet = 1;";
     assert_finds(&standard(houdini, ""), &[]);

@@ -7,7 +7,7 @@ use usdlook_material::{
     primvar_attribute,
 };
 use usdlook_sdf::Token;
-use usdlook_stage::{Prim, Time};
+use usdlook_stage::{Prim, Property, Time};
 
 use crate::context::Context;
 use crate::lookups::Lookup;
@@ -30,6 +30,12 @@ pub(crate) struct WeslSurface<'s> {
     pub(crate) fingerprint: u64,
 }
 
+/// An output of a Material that has an effect which `render` does not show.
+pub(crate) struct LeftOut<'s> {
+    pub(crate) output: Property<'s>,
+    pub(crate) effect: &'static str,
+}
+
 #[derive(Default)]
 pub(crate) struct Needs<'s> {
     pub(crate) reads: Vec<Read<'s>>,
@@ -38,6 +44,7 @@ pub(crate) struct Needs<'s> {
     pub(crate) wesl: Option<WeslSurface<'s>>,
     /// Why `render` would refuse the network.
     pub(crate) broken: Option<BrokenMaterial>,
+    pub(crate) left_out: Vec<LeftOut<'s>>,
     /// Whether a surface or volume output of any render context leads to a node.
     pub(crate) has_terminal: bool,
     /// Whether a node has no definition, which has a finding of its own.
@@ -55,6 +62,7 @@ impl Needs<'_> {
             && self.lookups.len() == other.lookups.len()
             && self.lookups.iter().zip(&other.lookups).all(|(own, other)| own.asks_the_same(other))
             && wesl(self) == wesl(other)
+            && self.left_out.iter().map(|part| part.effect).eq(other.left_out.iter().map(|part| part.effect))
             && self.broken.is_none()
             && other.broken.is_none()
     }
@@ -92,6 +100,7 @@ impl<'s> Context<'s> {
         needs.has_materialx_or_mdl =
             network.nodes().iter().any(|node| matches!(node.kind(), Some(NodeKind::MaterialX(_) | NodeKind::Mdl(_))));
         needs.wesl = network.surface().and_then(|id| wesl_surface(&network[id]));
+        needs.left_out = left_out(network);
         needs.broken = match network.drawn_nodes() {
             Err(broken) => Some(broken),
             Ok(nodes) => usdlook_shadergen::obstacle(network, &nodes),
@@ -111,4 +120,27 @@ fn wesl_surface<'s>(node: &Node<'s>) -> Option<WeslSurface<'s>> {
     // A vertex stage may make its own coordinates, and a texture that is unset looks the same at any.
     let needs_uv = mesh_inputs.uv && vertex.is_none() && (sets_a_texture || !has_textures);
     Some(WeslSurface { prim: node.prim, definition, needs_uv, fingerprint: fragment.fingerprint })
+}
+
+fn left_out<'s>(network: &Network<'s>) -> Vec<LeftOut<'s>> {
+    let mut parts = Vec::new();
+    for output in network.outputs() {
+        let Supply::Output(feeding) = output.supply else { continue };
+        let (name, node) = (output.attribute.name(), &network[feeding.node]);
+        if name.ends_with(":displacement") && displaces(node) {
+            parts.push(LeftOut { output: output.attribute, effect: "displacement" });
+        } else if name.ends_with(":volume") && node.materialx().is_some() {
+            parts.push(LeftOut { output: output.attribute, effect: "volumes" });
+        }
+    }
+    parts
+}
+
+/// Exporters connect a displacement to most materials, and leave it at zero.
+fn displaces(node: &Node) -> bool {
+    match node.value("displacement", Time::EARLIEST) {
+        Some(amount) => node.upstream("displacement").is_some() || amount.floats().iter().any(|&part| part != 0.0),
+        // It mixes other displacements, or passes one on.
+        None => node.materialx().is_some(),
+    }
 }

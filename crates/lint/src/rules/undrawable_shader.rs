@@ -18,7 +18,8 @@ vertex location above 5 is drawn, but reads zero. `f16` is drawn where the devic
 Or it is the network: its only surface is for another render context, a WESL shader feeds a UsdPreviewSurface, the
 surface is a node that gives none, the graph of a MaterialX definition is faulty, or it is past a limit: 500 nodes, and 13 different textures.
 
-A sound MaterialX or MDL node that usdlook has no way to draw, such as a hair closure or a volume, draws one note.",
+A sound MaterialX or MDL node that usdlook has no way to draw, such as a hair closure or a volume, draws one note.
+So does a displacement that is not zero, or a volume, beside a surface: the surface is drawn without it.",
     fix: None,
     checks: &[
         Check::Shader(ProblemKind::Undrawable),
@@ -26,6 +27,7 @@ A sound MaterialX or MDL node that usdlook has no way to draw, such as a hair cl
         Check::Shader(ProblemKind::NeedsHalfFloats),
         Check::Node(stages),
         Check::Surface(network),
+        Check::Surface(left_out),
     ],
 };
 
@@ -48,6 +50,17 @@ fn network<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
         finding = finding.once_for(&broken.diagnostic.message);
     }
     context.report(finding.with_severity(severity));
+}
+
+fn left_out<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
+    if surface.needs.broken.is_some() {
+        return;
+    }
+    for part in &surface.needs.left_out {
+        let finding = RULE.at_property(part.output, format!("usdlook does not draw {}", part.effect));
+        let finding = finding.label("this and every other such surface is drawn without it").once_for(part.effect);
+        context.report(finding.with_severity(Severity::Info));
+    }
 }
 
 fn stages<'s>(context: &Context<'s>, node: &Node<'s>) {
