@@ -2,6 +2,7 @@
 
 mod commands;
 mod output;
+mod progress;
 #[cfg(feature = "render")]
 pub mod render;
 mod runner_commands;

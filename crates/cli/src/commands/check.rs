@@ -2,13 +2,13 @@ use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use usdlook_project::check::{CheckRequest, Checked, Fixing};
 use usdlook_project::{WorkingDirectory, counted};
 
 use super::options::Variants;
 use super::{GlobalOptions, Outcome};
 use crate::output::report::Format;
+use crate::progress::with_progress;
 use crate::{CheckOptions, Error, Profile, Scope, Shard, terminal};
 
 #[derive(clap::Args)]
@@ -130,22 +130,15 @@ pub(crate) fn run(args: Args, global: &GlobalOptions) -> Result<Outcome, Error> 
 }
 
 fn check_with_progress_bar(args: &Args, global: &GlobalOptions, folder: &WorkingDirectory) -> Result<Checked, Error> {
-    // It draws only on a terminal.
-    let bar = ProgressBar::no_length().with_style(
-        ProgressStyle::with_template("Checking {bar:30} {pos}/{len}").unwrap_or(ProgressStyle::default_bar()),
-    );
-    let request = CheckRequest {
-        paths: &args.paths,
-        folder,
-        options: &args.options(),
-        fixing: args.fixing(),
-        update_baseline: args.update_baseline,
-        progress: &|done, total| {
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
-        },
-    };
-    let checked = request.run(&global.settings());
-    bar.finish_and_clear();
-    checked
+    with_progress("Checking", |progress| {
+        let request = CheckRequest {
+            paths: &args.paths,
+            folder,
+            options: &args.options(),
+            fixing: args.fixing(),
+            update_baseline: args.update_baseline,
+            progress,
+        };
+        request.run(&global.settings())
+    })
 }
