@@ -1,6 +1,7 @@
 //! End-to-end tests: the binary, on files.
 #![allow(clippy::unwrap_used)]
 
+mod authoring;
 mod cat;
 mod check;
 mod diff;

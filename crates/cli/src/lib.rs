@@ -11,6 +11,6 @@ mod terminal;
 #[doc(hidden)]
 pub use commands::run_command_line;
 pub use usdlook_project::{
-    Change, CheckOptions, Config, Edited, Editor, Error, Finding, Fix, FixEdit, Level, Ops, Profile, Project, Refusal,
-    Related, Report, Scope, SetOptions, Shard, Summary, Value,
+    Action, Change, CheckOptions, Config, Edited, Editor, Error, Finding, Fix, FixEdit, Level, NewOptions, Ops,
+    Profile, Project, Refusal, Related, Report, Scope, SetOptions, Shard, Summary, Value,
 };

@@ -1,12 +1,13 @@
 //! Ops on a binary layer.
 
+use rustc_hash::FxHashMap;
 use usdlook_diagnostic::Span;
 use usdlook_sdf::{
     Components, ListItem, ListOp, ListOpKind, Path, PropertyKind, PropertySpec, Scalar, Token, Value, ValueType,
 };
 use usdlook_usdc::Editor;
 
-use crate::op::metadata_type;
+use crate::op::{has_references, metadata_type};
 use crate::refusal::Result;
 use crate::retype::{changes_meaning, converted};
 use crate::text::Declaration;
@@ -147,6 +148,37 @@ fn apply(editor: &mut Editor, op: &UsdOp) -> Result<()> {
         UsdOp::RemovePrim { path, .. } => {
             require(editor.has_spec(path), "prim")?;
             editor.remove(path)?;
+        }
+        UsdOp::MoveSpec { .. } | UsdOp::CopySpec { .. } => {
+            let Some(transfer) = op.transfer() else { return Ok(()) };
+            require(editor.has_spec(transfer.from), "spec")?;
+            if editor.has_spec(transfer.to) {
+                return Err(transfer.taken());
+            }
+            for copy in editor.copy(transfer.from, transfer.to)? {
+                editor.replace_targets(copy, &|target| {
+                    let moved = transfer.target(target);
+                    (moved != target).then(|| vec![moved])
+                })?;
+            }
+            if transfer.is_move {
+                editor.take_place(transfer.from, transfer.to)?;
+            }
+        }
+        UsdOp::ReplaceTargets { path, ref targets, .. } => {
+            let new: FxHashMap<Path, &Vec<Path>> = targets.iter().map(|target| (target.from, &target.to)).collect();
+            require(editor.has_spec(path), "spec")?;
+            require(editor.replace_targets(path, &|target| new.get(&target).copied().cloned())?, "target")?;
+        }
+        UsdOp::RemoveComments { path, .. } => require(editor.has_spec(path), "prim")?,
+        UsdOp::AddVariant { path, .. } if editor.has_spec(path) => {
+            return Err(RefusalKind::Conflict.because("the layer already has this variant"));
+        }
+        UsdOp::AddVariant { path, .. } => editor.ensure_spec(path)?,
+        UsdOp::AddReference { path, ref asset, prim, .. } => {
+            if !editor.add_reference(path, asset, prim)? {
+                return Err(has_references());
+            }
         }
         UsdOp::CreateLayer { .. }
         | UsdOp::RemoveLayer { .. }

@@ -3,12 +3,13 @@
 use rustc_hash::FxHashSet;
 use usdlook_sdf::{LayerData, Path};
 
+use crate::compare::property_at;
 use crate::{UsdOp, compare_layers, side_effects};
 
 /// A spec that both `ops` and the other writer, who turned `base` into `theirs`, have changed.
 pub(crate) fn clash(base: &LayerData, theirs: &LayerData, ops: &[&UsdOp]) -> Option<Path> {
     for path in ops.iter().filter_map(|op| op.path()) {
-        if path.is_property() && !has_property(base, path) && has_property(theirs, path) {
+        if path.is_property() && property_at(base, path).is_none() && property_at(theirs, path).is_some() {
             return Some(path);
         }
     }
@@ -21,8 +22,4 @@ pub(crate) fn clash(base: &LayerData, theirs: &LayerData, ops: &[&UsdOp]) -> Opt
     });
     let apart: FxHashSet<_> = side_effects(changes.clone(), ops).into_iter().collect();
     changes.into_iter().find(|change| !apart.contains(change)).map(|change| change.path)
-}
-
-fn has_property(layer: &LayerData, path: Path) -> bool {
-    layer.prim_at(path.prim_path()).is_some_and(|prim| layer.property(prim, path.name()).is_some())
 }

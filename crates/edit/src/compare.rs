@@ -2,7 +2,11 @@
 
 use std::fmt::Debug;
 
-use usdlook_sdf::{Arcs, Field, LayerData, ListOp, Path, PrimId, PropertySpec, Token, ValueRef, field};
+use usdlook_sdf::{
+    Arcs, Field, LayerData, ListItem, ListOp, Path, PrimId, PropertySpec, Reference, Token, ValueRef, field,
+};
+
+use crate::transfer::Transfer;
 
 /// A field of a spec in which two layers differ. The field is `spec` where only one has the spec.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +18,12 @@ pub struct Difference {
 /// Equality under which NaN is itself.
 fn same<T: PartialEq + Debug>(a: T, b: T) -> bool {
     a == b || format!("{a:?}") == format!("{b:?}")
+}
+
+/// The list with each value replaced.
+fn mapped<T>(list: &ListOp<T>, map: impl Fn(&T) -> T) -> ListOp<T> {
+    let item = |item: &ListItem<T>| ListItem { kind: item.kind, value: map(&item.value), span: item.span };
+    ListOp { explicit: list.explicit, items: list.items.iter().map(item).collect() }
 }
 
 fn items<T>(list: &ListOp<T>) -> (bool, Vec<Vec<&T>>) {
@@ -35,7 +45,7 @@ fn same_fields(a: &[Field], b: &[Field], wanted: impl Fn(Token) -> bool) -> bool
 
 /// Everything in which the layers differ, whatever their formats. A value that cannot be decoded differs.
 pub fn compare_layers(old: &LayerData, new: &LayerData) -> Vec<Difference> {
-    let mut comparison = Comparison { old, new, differences: Vec::new() };
+    let mut comparison = Comparison { old, new, transfer: None, differences: Vec::new() };
     let sublayers =
         |layer: &LayerData| layer.sublayers().iter().map(|sub| (sub.asset.clone(), sub.offset)).collect::<Vec<_>>();
     comparison.check(Path::root(), [("subLayers", same(sublayers(old), sublayers(new)))]);
@@ -51,14 +61,41 @@ pub fn compare_layers(old: &LayerData, new: &LayerData) -> Vec<Difference> {
     comparison.differences
 }
 
+/// The attribute or relationship that a layer has at `path`.
+pub(crate) fn property_at(layer: &LayerData, path: Path) -> Option<&PropertySpec> {
+    layer.property(layer.prim_at(path.prim_path())?, path.name())
+}
+
 /// In what the property at `path` of `old` differs from the one called `name` beside it in `new`, if both are there.
 pub(crate) fn compare_renamed(old: &LayerData, new: &LayerData, path: Path, name: Token) -> Vec<Difference> {
-    let owner = path.prim_path();
-    let before = old.prim_at(owner).and_then(|id| old.property(id, path.name()));
-    let after = new.prim_at(owner).and_then(|id| new.property(id, name));
-    let mut comparison = Comparison { old, new, differences: Vec::new() };
-    if let (Some(before), Some(after)) = (before, after) {
-        comparison.check(owner.property(name), comparison.properties(before, after));
+    let renamed = path.prim_path().property(name);
+    let mut comparison = Comparison { old, new, transfer: None, differences: Vec::new() };
+    if let (Some(before), Some(after)) = (property_at(old, path), property_at(new, renamed)) {
+        comparison.check(renamed, comparison.properties(before, after));
+    }
+    comparison.differences
+}
+
+/// In what the specs that a move or a copy has put into `new` differ from those that it took from `old`.
+pub(crate) fn compare_transferred(old: &LayerData, new: &LayerData, transfer: Transfer) -> Vec<Difference> {
+    let Transfer { from, to, .. } = transfer;
+    let mut comparison = Comparison { old, new, transfer: Some(transfer), differences: Vec::new() };
+    if from.is_property() {
+        match (property_at(old, from), property_at(new, to)) {
+            (Some(before), Some(after)) => comparison.check(from, comparison.properties(before, after)),
+            _ => comparison.check(from, [("spec", false)]),
+        }
+        return comparison.differences;
+    }
+    let mut pending = Vec::from_iter(old.prim_at(from));
+    while let Some(id) = pending.pop() {
+        let spec = old.prim(id);
+        match spec.path.replace_prefix(from, to).and_then(|path| new.prim_at(path)) {
+            Some(other) => comparison.prims(id, other),
+            None => comparison.check(spec.path, [("spec", false)]),
+        }
+        pending.extend(&spec.children);
+        pending.extend(spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets).flat_map(|set| &set.variants));
     }
     comparison.differences
 }
@@ -66,6 +103,8 @@ pub(crate) fn compare_renamed(old: &LayerData, new: &LayerData, path: Path, name
 struct Comparison<'a> {
     old: &'a LayerData,
     new: &'a LayerData,
+    /// How the specs of `old` that are compared came into `new`, unless they kept their paths.
+    transfer: Option<Transfer>,
     differences: Vec<Difference>,
 }
 
@@ -75,14 +114,38 @@ impl Comparison<'_> {
             .extend(fields.into_iter().filter(|field| !field.1).map(|(field, _)| Difference { path, field }));
     }
 
+    fn same_paths(&self, old: &ListOp<Path>, new: &ListOp<Path>) -> bool {
+        match self.transfer {
+            Some(transfer) => items(&mapped(old, |&path| transfer.target(path))) == items(new),
+            None => items(old) == items(new),
+        }
+    }
+
+    fn same_references(&self, old: &ListOp<Reference>, new: &ListOp<Reference>) -> bool {
+        let Some(transfer) = self.transfer else { return same(items(old), items(new)) };
+        let expected = mapped(old, |reference| {
+            let mut expected = reference.clone();
+            if reference.asset.is_empty() {
+                expected.prim = reference.prim.map(|prim| transfer.target(prim));
+            }
+            expected
+        });
+        same(items(&expected), items(new))
+    }
+
+    fn same_children(&self, old: &[PrimId], new: &[PrimId]) -> bool {
+        // Added and removed children are differences of their own, so only the order of the others counts here.
+        let shared = |layer: &LayerData, children: &[PrimId], other: &LayerData| -> Vec<Token> {
+            let paths = children.iter().map(|&id| layer.prim(id).path);
+            paths.filter(|&path| self.transfer.is_some() || other.prim_at(path).is_some()).map(Path::name).collect()
+        };
+        shared(self.old, old, self.new) == shared(self.new, new, self.old)
+    }
+
     fn prims(&mut self, old_id: PrimId, new_id: PrimId) {
         let (old, new) = (self.old, self.new);
         let (a, b, no_arcs) = (old.prim(old_id), new.prim(new_id), Arcs::default());
         let (x, y) = (a.arcs.as_deref().unwrap_or(&no_arcs), b.arcs.as_deref().unwrap_or(&no_arcs));
-        // Added and removed children are differences of their own, so only the order of the others counts here.
-        let shared = |layer: &LayerData, children: &[PrimId], other: &LayerData| -> Vec<Path> {
-            children.iter().map(|&id| layer.prim(id).path).filter(|&path| other.prim_at(path).is_some()).collect()
-        };
         let selections = |arcs: &Arcs| -> std::collections::BTreeMap<Token, Token> {
             arcs.variant_selections.iter().map(|selection| (selection.set, selection.choice)).collect()
         };
@@ -98,14 +161,14 @@ impl Comparison<'_> {
             ),
             ("clips", same_fields(&a.metadata, &b.metadata, |name| name == "clips")),
             ("apiSchemas", items(&a.api_schemas) == items(&b.api_schemas)),
-            ("references", same(items(&x.references), items(&y.references))),
-            ("payload", same(items(&x.payloads), items(&y.payloads))),
-            ("inherits", items(&x.inherits) == items(&y.inherits)),
-            ("specializes", items(&x.specializes) == items(&y.specializes)),
+            ("references", self.same_references(&x.references, &y.references)),
+            ("payload", self.same_references(&x.payloads, &y.payloads)),
+            ("inherits", self.same_paths(&x.inherits, &y.inherits)),
+            ("specializes", self.same_paths(&x.specializes, &y.specializes)),
             ("variantSets", items(&x.variant_set_names) == items(&y.variant_set_names)),
             ("variants", selections(x) == selections(y)),
             ("relocates", relocates(x) == relocates(y)),
-            ("children", shared(old, &a.children, new) == shared(new, &b.children, old)),
+            ("children", self.same_children(&a.children, &b.children)),
         ];
         self.check(a.path, fields);
         for property in old.properties(old_id) {
@@ -140,7 +203,7 @@ impl Comparison<'_> {
             ("default", same_default.unwrap_or(a.default.is_none() && b.default.is_none())),
             ("timeSamples", samples(a).len() == samples(b).len() && samples(a).iter().zip(samples(b)).all(same_sample)),
             ("spline", same(spline(a), spline(b))),
-            ("targets", items(&a.targets) == items(&b.targets)),
+            ("targets", self.same_paths(&a.targets, &b.targets)),
             ("metadata", same_fields(&a.metadata, &b.metadata, |_| true)),
         ]
     }

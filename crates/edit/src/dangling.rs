@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_diagnostic::Location;
 use usdlook_sdf::{Arcs, Path};
-use usdlook_stage::{ArcKind, Asset, ChoiceScope, Prim, Selection, Stage};
+use usdlook_stage::{ArcKind, Asset, ChoiceScope, Opinion, Prim, Selection, Stage, internal_targets};
 
 use crate::refusal::Result;
 use crate::{Refusal, RefusalKind, Scene, UsdOp};
@@ -21,6 +21,7 @@ impl Scene {
                 UsdOp::RemovePrim { path, .. }
                 | UsdOp::RemoveAttribute { path, .. }
                 | UsdOp::RenameProperty { path, .. }
+                | UsdOp::MoveSpec { path, .. }
                 | UsdOp::RemoveRelationship { path, .. } => _ = removed.entry(layer()).or_default().insert(*path),
                 UsdOp::RemoveLayer { .. } | UsdOp::RestoreText { .. } | UsdOp::RestoreBytes { .. } => {
                     self.note_removed_specs(edited, &layer(), &mut removed);
@@ -209,7 +210,10 @@ impl<'s> Removal<'s> {
             let is_still_there = new.opinions().any(|other| other.arcs().any(|arc| arc == (kind, target)));
             let author =
                 new.opinions().find(|other| other.spec.arcs.as_deref().is_some_and(|arcs| has_arc(arcs, kind)));
-            if !is_still_there && let Some(author) = author {
+            if !is_still_there
+                && !is_redirected(old, new, kind, target)
+                && let Some(author) = author
+            {
                 return Err(in_use(target, new.path(), author.location(), selections));
             }
         }
@@ -219,6 +223,14 @@ impl<'s> Removal<'s> {
 
 fn points_at(stage: &Stage, property: Path, target: Path) -> bool {
     stage.property(property).is_some_and(|property| property.targets().iter().any(|found| found.path == target))
+}
+
+/// Whether the prim no longer names `target`, and has gained another arc of that kind in its place.
+fn is_redirected(old: Prim, new: Prim, kind: ArcKind, target: Path) -> bool {
+    let mut authored = new.opinions().filter_map(|opinion| opinion.spec.arcs.as_deref()).flat_map(internal_targets);
+    let had: FxHashSet<(ArcKind, Path)> = old.opinions().flat_map(Opinion::arcs).collect();
+    let mut has = new.opinions().flat_map(Opinion::arcs);
+    !authored.any(|named| named == target) && has.any(|arc| arc.0 == kind && !had.contains(&arc))
 }
 
 fn has_arc(arcs: &Arcs, kind: ArcKind) -> bool {

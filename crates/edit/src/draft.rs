@@ -16,8 +16,8 @@ use crate::proof::{differences, side_effects};
 use crate::refusal::Result;
 use crate::restore::{ParsedText, pieces_to, restore_bytes, sha256};
 use crate::text::break_lines;
-use crate::xml;
 use crate::{Refusal, RefusalKind, UsdOp, edit_text, unified_diff};
+use crate::{transfer, xml};
 
 #[derive(Clone)]
 enum Content {
@@ -102,16 +102,23 @@ impl Draft {
         self.changes.keys().map(PathBuf::as_path).collect()
     }
 
+    /// Whether a file that saving would write is a binary layer or a package.
+    pub(crate) fn has_binary_changes(&self) -> bool {
+        self.changes.values().any(|change| matches!(change.after, Some(Content::Binary(_))))
+    }
+
     /// Applies ops whose layers are named from `folder`, in order. Each layer is parsed once for a run of ops on specs.
     pub fn apply(&self, folder: &Path, ops: &[UsdOp]) -> Result<Self> {
         let mut draft = self.clone();
         let breaks_lines = |op: &UsdOp| matches!(op, UsdOp::BreakLines { .. });
         for run in ops.chunk_by(|a, b| a.path().is_some() && b.path().is_some() || breaks_lines(a) && breaks_lines(b)) {
             for (asset, ops) in by_layer(folder, run) {
-                if asset.file().is_some_and(|file| draft.uncached.contains_key(file)) {
-                    draft.catch_up();
+                for ops in transfer::provable_runs(&ops) {
+                    if asset.file().is_some_and(|file| draft.uncached.contains_key(file)) {
+                        draft.catch_up();
+                    }
+                    draft.apply_to(&asset, ops).map_err(|refusal| refusal.about(ops[0].layer().display()))?;
                 }
-                draft.apply_to(&asset, &ops).map_err(|refusal| refusal.about(ops[0].layer().display()))?;
             }
             draft.catch_up();
         }
@@ -173,6 +180,11 @@ impl Draft {
                 rejected(&*self.load(asset)?).map_or(Ok(()), Err)
             }
             (op, _) if op.path().is_none() => Err(RefusalKind::Changed.because("the file has changed since the edit")),
+            (op, _) if op.transfer().is_some() => {
+                self.edit_specs(&old, ops)?;
+                self.catch_up();
+                transfer::prove(&old.data, &self.load(asset)?.data, ops)
+            }
             _ => self.edit_specs(&old, ops),
         }
     }

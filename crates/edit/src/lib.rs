@@ -20,15 +20,16 @@ mod retype;
 mod scene;
 mod session;
 mod text;
+mod transfer;
 mod verify;
 mod xml;
 
 pub use compare::{Difference, compare_layers};
 pub use draft::{Draft, layer_name};
 pub use literal::Literal;
-pub use op::{Hunk, Piece, PrimSpecifier, UsdOp};
+pub use op::{Hunk, Piece, PrimSpecifier, Replacement, UsdOp};
 pub use patch::unified_diff;
-pub use plan::{Destination, Edit, EditOptions, Outcome, Request};
+pub use plan::{Action, Destination, Edit, EditOptions, Outcome, Request, Strength};
 pub use ports::{Port, PortSource, Runtime};
 pub use proof::side_effects;
 pub use refusal::{Refusal, RefusalKind};

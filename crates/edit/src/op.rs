@@ -1,10 +1,14 @@
+use std::mem::discriminant;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use usdlook_sdf::{Path, Scalar, Specifier, Token, ValueType, is_identifier, is_property_name, is_variant_name};
+use usdlook_sdf::{
+    Element, Path, Scalar, Specifier, Token, ValueType, is_identifier, is_property_name, is_variant_name,
+};
 
 use crate::refusal::Result;
+use crate::transfer::Transfer;
 use crate::{Literal, RefusalKind};
 
 /// One change to one layer. `layer` is relative to the folder of the scene. `path` is the path inside that layer, with
@@ -132,6 +136,44 @@ pub enum UsdOp {
         layer: PathBuf,
         path: Path,
     },
+    /// Moves a prim, a variant or a property to a free path of its layer, with all below it and with its comments. The
+    /// paths inside a prim that lead into it follow it; all others lead where they did. For what points at the old path
+    /// from outside it is a removal.
+    MoveSpec {
+        layer: PathBuf,
+        path: Path,
+        to: Path,
+    },
+    /// Like `MoveSpec`, but the original stays.
+    CopySpec {
+        layer: PathBuf,
+        path: Path,
+        to: Path,
+    },
+    /// Replaces paths among the targets or connections of a property, and keeps the kinds of its list edits. On a prim or
+    /// a variant it replaces what is inherited, specialized or referenced within the layer, each by exactly one path.
+    ReplaceTargets {
+        layer: PathBuf,
+        path: Path,
+        targets: Vec<Replacement>,
+    },
+    /// Removes the comments on the lines directly above a prim, and after its closing brace.
+    RemoveComments {
+        layer: PathBuf,
+        path: Path,
+    },
+    /// Adds the empty choice that the path ends in.
+    AddVariant {
+        layer: PathBuf,
+        path: Path,
+    },
+    /// Makes a prim reference `prim` of the layer at `asset`, or with `""` of its own. It is refused if this layer gives it references already.
+    AddReference {
+        layer: PathBuf,
+        path: Path,
+        asset: String,
+        prim: Path,
+    },
     /// Writes a text layer that does not exist yet.
     CreateLayer {
         layer: PathBuf,
@@ -172,6 +214,14 @@ pub enum PrimSpecifier {
     Def,
     Over,
     Class,
+}
+
+/// A target, and those that take its place.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Replacement {
+    pub from: Path,
+    pub to: Vec<Path>,
 }
 
 /// Whole lines to replace.
@@ -231,6 +281,12 @@ impl UsdOp {
         | ApplyApiSchema { layer, .. }
         | AddPrim { layer, .. }
         | RemovePrim { layer, .. }
+        | MoveSpec { layer, .. }
+        | CopySpec { layer, .. }
+        | ReplaceTargets { layer, .. }
+        | RemoveComments { layer, .. }
+        | AddVariant { layer, .. }
+        | AddReference { layer, .. }
         | CreateLayer { layer, .. }
         | RemoveLayer { layer, .. }
         | RestoreText { layer, .. }
@@ -259,6 +315,12 @@ impl UsdOp {
             | AddVariantSet { path, .. }
             | ApplyApiSchema { path, .. }
             | AddPrim { path, .. }
+            | MoveSpec { path, .. }
+            | CopySpec { path, .. }
+            | ReplaceTargets { path, .. }
+            | RemoveComments { path, .. }
+            | AddVariant { path, .. }
+            | AddReference { path, .. }
             | RemovePrim { path, .. } => Some(*path),
             CreateLayer { .. }
             | RemoveLayer { .. }
@@ -266,6 +328,25 @@ impl UsdOp {
             | AlignPackage { .. }
             | RestoreText { .. }
             | RestoreBytes { .. } => None,
+        }
+    }
+
+    /// The name that tells it from ops of its kind on the same spec; empty where one would replace the other.
+    pub(crate) fn subject(&self) -> Token {
+        match *self {
+            Self::SetVariantSelection { set, .. } | Self::AddVariantSet { set, .. } => set,
+            Self::ApplyApiSchema { schema, .. } => schema,
+            Self::SetMetadata { key, .. } => key,
+            _ => Token::default(),
+        }
+    }
+
+    /// What a `MoveSpec` or a `CopySpec` does.
+    pub(crate) fn transfer(&self) -> Option<Transfer> {
+        match *self {
+            Self::MoveSpec { path, to, .. } => Some(Transfer { from: path, to, is_move: true }),
+            Self::CopySpec { path, to, .. } => Some(Transfer { from: path, to, is_move: false }),
+            _ => None,
         }
     }
 
@@ -277,15 +358,22 @@ impl UsdOp {
         let Some(path) = self.path() else { return Ok(()) };
         match self {
             SetMetadata { .. } | ReplaceAssetPath { .. } => Ok(()),
-            AddPrim { .. } | RetypePrim { .. } | RemovePrim { .. } => {
+            AddPrim { .. } | RetypePrim { .. } | RemovePrim { .. } | RemoveComments { .. } | AddReference { .. } => {
                 require(path.is_prim(), "the path must name a prim")
+            }
+            MoveSpec { .. } | CopySpec { .. } | ReplaceTargets { .. } => {
+                require(!path.is_root(), "the path must name a prim, a variant or a property")
+            }
+            AddVariant { .. } => {
+                require(matches!(path.element(), Element::Variant { .. }), "the path must end in `{set=choice}`")
             }
             SetVariantSelection { .. } | AddVariantSet { .. } | ApplyApiSchema { .. } => {
                 require(!path.is_property() && !path.is_root(), "the path must name a prim or a variant")
             }
             _ => require(path.is_property() && is_property_name(&path.name()), "the path must name a property"),
         }?;
-        let unnamed = |element| matches!(element, usdlook_sdf::Element::Variant { set, choice } if set.is_empty() || choice.is_empty());
+        let unnamed =
+            |element| matches!(element, Element::Variant { set, choice } if set.is_empty() || choice.is_empty());
         require(!path.elements().any(unnamed), "a variant in the path has no name")?;
         match self {
             SetTimeSample { time, .. } | RemoveTimeSample { time, .. } => {
@@ -296,6 +384,23 @@ impl UsdOp {
                 require(plain, "a target must be a prim or a property, without variant selections")?;
                 let distinct: rustc_hash::FxHashSet<&Path> = targets.iter().collect();
                 require(distinct.len() == targets.len(), "a target is listed twice")
+            }
+            MoveSpec { to, .. } | CopySpec { to, .. } => {
+                let is_same_kind = discriminant(&path.element()) == discriminant(&to.element());
+                require(is_same_kind, "`to` must name the same kind of spec as the path")?;
+                require(!to.elements().any(unnamed), "a variant in `to` has no name")?;
+                require(!to.starts_with(path), "a spec cannot go inside itself")
+            }
+            ReplaceTargets { targets, .. } => {
+                let mut new = targets.iter().flat_map(|target| &target.to);
+                let plain = new.all(|target| !target.is_root() && !target.has_variant());
+                require(plain, "a target must be a prim or a property, without variant selections")?;
+                let are_arcs = targets.iter().all(|target| matches!(target.to[..], [only] if only.is_prim()));
+                require(path.is_property() || are_arcs, "an arc needs exactly one prim to lead to")
+            }
+            AddReference { asset, prim, .. } => {
+                require(prim.is_prim() && !prim.has_variant(), "`prim` must name a prim, without variant selections")?;
+                Literal::from(asset.as_str()).to_value(ValueType::single(Scalar::Asset)).map(drop)
             }
             SetVariantSelection { set, choice, .. } => require(
                 !set.is_empty() && is_variant_name(set) && choice.is_none_or(|choice| is_variant_name(&choice)),
@@ -324,4 +429,8 @@ impl UsdOp {
 pub(crate) fn metadata_type(path: Path, key: Token) -> Result<ValueType> {
     let unknown = || RefusalKind::UnknownName.because(format!("`{key}` is not metadata that can be set here"));
     usdlook_usda::metadata_type(path, &key).ok_or_else(unknown)
+}
+
+pub(crate) fn has_references() -> crate::Refusal {
+    RefusalKind::Conflict.because("the layer already gives this prim references")
 }

@@ -35,7 +35,14 @@ fn fields_of(op: &UsdOp) -> &'static [&'static str] {
         UsdOp::RetypePrim { .. } => &["typeName"],
         UsdOp::AddPrim { .. } | UsdOp::RenameProperty { .. } => &["spec"],
         UsdOp::RemovePrim { .. } | UsdOp::RemoveAttribute { .. } | UsdOp::RemoveRelationship { .. } => &[ANY],
-        UsdOp::CreateLayer { .. }
+        UsdOp::ReplaceTargets { .. } => &["targets", "inherits", "specializes", "references", "payload"],
+        UsdOp::AddVariant { .. } => &["spec"],
+        UsdOp::AddReference { .. } => &["references"],
+        // What arrives is compared with what left, by `transfer::prove`.
+        UsdOp::MoveSpec { .. } => &[ANY],
+        UsdOp::CopySpec { .. }
+        | UsdOp::RemoveComments { .. }
+        | UsdOp::CreateLayer { .. }
         | UsdOp::RemoveLayer { .. }
         | UsdOp::BreakLines { .. }
         | UsdOp::AlignPackage { .. }
@@ -56,6 +63,10 @@ pub fn side_effects(mut differences: Vec<Difference>, ops: &[&UsdOp]) -> Vec<Dif
     for (op, path) in ops.iter().filter_map(|op| Some((op, op.path()?))) {
         fields_of(op).iter().for_each(|field| allow(path, field));
         path.ancestors().for_each(|ancestor| allow(ancestor, "spec"));
+        if let Some(transfer) = op.transfer() {
+            allow(transfer.to, ANY);
+            transfer.to.ancestors().for_each(|ancestor| allow(ancestor, "spec"));
+        }
         // A prim that is removed and added again comes last among its siblings.
         if let (UsdOp::RemovePrim { .. }, Some(parent)) = (op, path.parent()) {
             allow(parent, "children");

@@ -49,6 +49,14 @@ pub enum RefusalKind {
     Write,
     /// The command cannot be read or carried out.
     BadCommand,
+    /// Several files, nodes, outputs or Materials could be meant.
+    Ambiguous,
+    /// The ports do not suit one another. `check` has a rule of this name, and of the next two.
+    ConnectionType,
+    /// A node would depend on its own result.
+    ConnectionCycle,
+    /// UsdShade forbids this nesting or wiring.
+    Encapsulation,
 }
 
 pub(crate) type Result<T, E = Refusal> = std::result::Result<T, E>;

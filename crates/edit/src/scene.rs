@@ -5,11 +5,14 @@ use std::sync::Arc;
 
 use usdlook_diagnostic::nearest;
 use usdlook_material::Library;
-use usdlook_stage::{Asset, ChangedFiles, LayerCache, OpenError, Prim, Selection, Stage, StageOptions};
+use usdlook_sdf::path_expression::PathExpression;
+use usdlook_stage::{
+    Asset, ChangedFiles, Collection, Layer, LayerCache, OpenError, Prim, Selection, Stage, StageOptions,
+};
 
 use crate::draft::rejected;
 use crate::refusal::Result;
-use crate::{Draft, RefusalKind, UsdOp, layer_name};
+use crate::{Draft, Refusal, RefusalKind, UsdOp, layer_name};
 
 /// Prims looked at for a suggestion.
 const MAX_SEARCHED_PRIMS: usize = 10_000;
@@ -24,20 +27,62 @@ pub struct Scene {
     draft: Draft,
     stage: Arc<Stage>,
     library: Arc<Library>,
+    /// Whether the scene's file need not exist, before or after an edit. The stage is then empty.
+    may_be_absent: bool,
 }
 
-fn compose(draft: &Draft, root: &Asset, options: &StageOptions) -> Result<Arc<Stage>> {
-    Stage::open_lazy(draft.cache(), root, options.clone()).map(Arc::new).map_err(|error| {
-        let cause = if let OpenError::Rejected(layer) = &error { rejected(layer) } else { None };
-        cause.unwrap_or_else(|| RefusalKind::Unreadable.because(format!("`{root}`: {error}")))
-    })
+/// Why there is no stage with this root.
+pub(crate) fn unreadable(root: &Asset, error: &OpenError) -> Refusal {
+    let cause = if let OpenError::Rejected(layer) = error { rejected(layer) } else { None };
+    cause.unwrap_or_else(|| RefusalKind::Unreadable.because(format!("`{root}`: {error}")))
+}
+
+fn compose(draft: &Draft, root: &Asset, options: &StageOptions, may_be_absent: bool) -> Result<Arc<Stage>> {
+    let mut draft = draft.clone();
+    if may_be_absent && !draft.cache().resolver().exists(root) {
+        let empty = UsdOp::CreateLayer { layer: root.to_path(), text: "#usda 1.0\n".into() };
+        draft = draft.apply(Path::new(""), &[empty])?;
+    }
+    Stage::open_lazy(draft.cache(), root, options.clone()).map(Arc::new).map_err(|error| unreadable(root, &error))
 }
 
 impl Scene {
     pub fn open(cache: &Arc<LayerCache>, library: Arc<Library>, root: Asset, options: StageOptions) -> Result<Self> {
+        Self::new(cache, library, root, options, false)
+    }
+
+    /// As [`Self::open`], but the first edit makes the file if it is not there, and the undo of that deletes it.
+    pub fn open_or_start(
+        cache: &Arc<LayerCache>,
+        library: Arc<Library>,
+        root: Asset,
+        options: StageOptions,
+    ) -> Result<Self> {
+        Self::new(cache, library, root, options, true)
+    }
+
+    fn new(
+        cache: &Arc<LayerCache>,
+        library: Arc<Library>,
+        root: Asset,
+        options: StageOptions,
+        may_be_absent: bool,
+    ) -> Result<Self> {
         let draft = Draft::new(cache);
         let folder = root.file().and_then(Path::parent).unwrap_or(Path::new("")).to_owned();
-        Ok(Self { stage: compose(&draft, &root, &options)?, root, folder, options, draft, library })
+        let stage = compose(&draft, &root, &options, may_be_absent)?;
+        Ok(Self { stage, root, folder, options, draft, library, may_be_absent })
+    }
+
+    /// The op that makes the scene's file, with the root of `first` as its default prim. `None` if it exists.
+    pub(crate) fn starting_op(&self, first: usdlook_sdf::Path) -> Option<UsdOp> {
+        if self.draft.cache().resolver().exists(&self.root) {
+            return None;
+        }
+        let default = first.ancestors().filter(|path| path.is_prim()).last()?.name();
+        let text =
+            format!("#usda 1.0\n(\n    defaultPrim = \"{default}\"\n    metersPerUnit = 1\n    upAxis = \"Y\"\n)\n");
+        Some(UsdOp::CreateLayer { layer: self.layer_name(&self.root), text })
     }
 
     /// Prims are composed as they are asked for.
@@ -92,12 +137,25 @@ impl Scene {
         self.with_options(options)
     }
 
+    /// The scene with the set of `selection` left to what the layers select.
+    pub(crate) fn without_selection(&self, selection: Selection) -> Result<Self> {
+        let mut others = self.options.selections.to_vec();
+        others.retain(|other| (other.prim, other.set) != (selection.prim, selection.set));
+        self.with_options(StageOptions { selections: others.into_iter().collect(), ..self.options.clone() })
+    }
+
+    /// The layer that an op names.
+    pub(crate) fn load_layer(&self, name: &Path) -> Result<Arc<Layer>> {
+        let layer = self.stage.cache().load(&Asset::from_path(&self.folder.join(name)));
+        layer.map_err(|error| RefusalKind::NotFound.because(error))
+    }
+
     pub(crate) fn with_library(&self, library: Arc<Library>) -> Self {
         Self { library, ..self.clone() }
     }
 
     pub(crate) fn rooted_at(&self, root: Asset, draft: Draft) -> Result<Self> {
-        Ok(Self { stage: compose(&draft, &root, &self.options)?, root, draft, ..self.clone() })
+        Ok(Self { stage: compose(&draft, &root, &self.options, self.may_be_absent)?, root, draft, ..self.clone() })
     }
 
     /// Applies ops without asking whether they show.
@@ -108,6 +166,21 @@ impl Scene {
     /// The ops that turn this scene's files back into those of `earlier`.
     pub fn undo_to(&self, earlier: &Self) -> Result<Vec<UsdOp>> {
         self.draft.undo_to(&earlier.draft, &self.folder)
+    }
+
+    /// The active, defined prims that a pattern matches under these variant choices, parents first.
+    pub fn prims_matching(&self, pattern: PathExpression, choices: &[Selection]) -> Result<Vec<usdlook_sdf::Path>> {
+        let text = pattern.to_string();
+        let matches = Collection::of_expression(pattern.anchored(usdlook_sdf::Path::root()));
+        let matches =
+            matches.map_err(|call| RefusalKind::BadValue.because(format!("`{call}` is not a valid predicate")))?;
+        let scene = self.with_selections(choices)?;
+        let found = scene.stage.traverse().filter(|&prim| prim.is_concrete() && matches.contains(prim));
+        let found: Vec<_> = found.map(Prim::path).filter(|path| !path.is_root()).collect();
+        if found.is_empty() {
+            return Err(RefusalKind::NotFound.because(format!("no prim matches `{text}`")));
+        }
+        Ok(found)
     }
 
     /// The prim at `path`, or a refusal that says what may have been meant.

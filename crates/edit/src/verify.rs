@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use usdlook_material::{Source, value_sources};
 use usdlook_sdf::{Path, ValueType};
-use usdlook_stage::{Asset, Layer, Opinion, Prim, Property, Time};
+use usdlook_stage::{Layer, Opinion, Prim, Property, Time};
 
 use crate::draft::rejected;
 use crate::refusal::Result;
@@ -28,42 +28,56 @@ pub(crate) fn inside_instance(prim: Prim) -> Refusal {
         ))
 }
 
+/// Checks ops on the scene that they have led to.
+pub(crate) struct Effects<'s> {
+    scene: &'s Scene,
+    users: Option<Users<'s>>,
+}
+
+impl<'s> Effects<'s> {
+    pub(crate) fn on(scene: &'s Scene) -> Self {
+        Self { scene, users: None }
+    }
+
+    /// Where a spec is part of several prims, it must show on `meant`; without one, on any of them.
+    pub(crate) fn check(&mut self, ops: &[UsdOp], meant: Option<Path>) -> Result<()> {
+        let mut layers: FxHashMap<&std::path::Path, Option<Arc<Layer>>> = FxHashMap::default();
+        let mut later = rustc_hash::FxHashSet::default();
+        for op in ops.iter().rev() {
+            let Some(path) = op.path() else { continue };
+            let Some(layer) = layers.entry(op.layer()).or_insert_with(|| self.scene.load_layer(op.layer()).ok()) else {
+                continue;
+            };
+            // What a later op changes again need not show.
+            if matches!(op, UsdOp::AddVariantSet { .. }) || later.insert((op.layer(), path, op.subject())) {
+                self.scene.check_effect(op, layer, meant, &mut self.users).map_err(|refusal| refusal.about(path))?;
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Scene {
     /// Applies ops, all or none. It is refused if an op sets something that a stronger opinion hides, or removes
     /// something that is still pointed at.
     pub fn apply(&self, ops: &[UsdOp]) -> Result<Self> {
-        let edited = self.apply_for(ops, None)?;
+        let edited = self.with_readable_ops(ops)?;
+        Effects::on(&edited).check(ops, None)?;
         self.check_removals(&edited, ops, Path::root())?;
         Ok(edited)
     }
 
-    /// Where a spec is part of several prims, it must show on `meant`; without one, on any of them.
-    pub(crate) fn apply_for(&self, ops: &[UsdOp], meant: Option<Path>) -> Result<Self> {
-        let mut layers: FxHashMap<&std::path::Path, Option<Arc<Layer>>> = FxHashMap::default();
-        let load = |scene: &Self, name| scene.stage().cache().load(&Asset::from_path(&self.folder().join(name))).ok();
+    /// Applies ops without asking whether they show, unless one is on a spec of a layer that USD rejects.
+    pub(crate) fn with_readable_ops(&self, ops: &[UsdOp]) -> Result<Self> {
+        let mut seen = rustc_hash::FxHashSet::default();
         for op in ops.iter().filter(|op| op.path().is_some()) {
-            if layers.insert(op.layer(), None).is_none() {
-                load(self, op.layer()).and_then(|layer| rejected(&layer)).map_or(Ok(()), Err)?;
+            if seen.insert(op.layer())
+                && let Some(refusal) = self.load_layer(op.layer()).ok().and_then(|layer| rejected(&layer))
+            {
+                return Err(refusal);
             }
         }
-        let edited = self.with_ops(ops)?;
-        layers.iter_mut().for_each(|(name, layer)| *layer = load(&edited, name));
-        let mut users = None;
-        let mut later = rustc_hash::FxHashSet::default();
-        for op in ops.iter().rev() {
-            let (Some(path), Some(Some(layer))) = (op.path(), layers.get(op.layer())) else { continue };
-            // What a later op changes again need not show.
-            let subject = match op {
-                UsdOp::SetVariantSelection { set, .. } => *set,
-                UsdOp::ApplyApiSchema { schema, .. } => *schema,
-                UsdOp::SetMetadata { key, .. } => *key,
-                _ => usdlook_sdf::Token::default(),
-            };
-            if matches!(op, UsdOp::AddVariantSet { .. }) || later.insert((op.layer(), path, subject)) {
-                edited.check_effect(op, layer, meant, &mut users).map_err(|refusal| refusal.about(path))?;
-            }
-        }
-        Ok(edited)
+        self.with_ops(ops)
     }
 
     fn check_effect<'s>(

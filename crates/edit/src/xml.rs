@@ -19,7 +19,7 @@ fn cannot_hold(what: &str) -> Refusal {
 }
 
 fn property(layer: &Layer, path: Path) -> Option<&PropertySpec> {
-    layer.data.property(layer.data.prim_at(path.prim_path())?, path.name())
+    crate::compare::property_at(&layer.data, path)
 }
 
 fn default_of(layer: &Layer, path: Path) -> Option<TypedValue> {

@@ -71,8 +71,7 @@ impl<'s> Binding<'s> {
             }
             _ => return None,
         };
-        let stronger_than_descendants =
-            relationship.text_metadata(token!("bindMaterialAs")) == Some(token!("strongerThanDescendants"));
+        let stronger_than_descendants = is_stronger_than_descendants(relationship);
         material.path.is_prim().then(|| Self {
             relationship,
             purpose: name.purpose,
@@ -87,6 +86,10 @@ impl<'s> Binding<'s> {
     pub fn material(&self) -> Option<Prim<'s>> {
         self.target.filter(|prim| is_material(*prim))
     }
+}
+
+pub fn is_stronger_than_descendants(binding: Property) -> bool {
+    binding.text_metadata(token!("bindMaterialAs")) == Some(token!("strongerThanDescendants"))
 }
 
 pub fn is_material(prim: Prim) -> bool {

@@ -25,6 +25,7 @@ mod texture;
 
 pub use binding::{
     Binding, BindingName, BindingRule, Bindings, Bound, Purpose, can_be_bound, is_material, is_physics_only,
+    is_stronger_than_descendants,
 };
 pub use broken::{Breakage, BrokenMaterial, MAX_NODES};
 pub use color_space::ColorSpaceName;

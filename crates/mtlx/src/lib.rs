@@ -29,7 +29,7 @@ pub use document::{Document, Parsed, read};
 pub use encoding::Encoding;
 pub use fault::{Fault, FaultKind};
 pub use graph::{GraphNode, GraphPort, NodeGraph, PortSource};
-pub use library::{standard_category, standard_node_def, standard_node_names};
+pub use library::{converter, standard_category, standard_node_def, standard_node_names};
 pub use load::Include;
 pub use misspelling::{is_slip, meant_standard_node};
 pub use node_def::{NodeDef, PortDef};

@@ -34,7 +34,7 @@ mod wording;
 
 pub use check::{CheckOptions, Profile, Scope};
 pub use config::Config;
-pub use editing::{Change, Edited, Editor, Ops, SetOptions, Value};
+pub use editing::{Action, Change, Edited, Editor, NewOptions, Ops, SetOptions, Value};
 pub use error::Error;
 pub use paths::{FileName, WorkingDirectory};
 pub use project::Project;

@@ -57,6 +57,14 @@ impl Collection {
         Some(Self { rules, expression: expression.filter(|_| invalid_call.is_none()), invalid_call })
     }
 
+    /// The prims that an anchored expression matches. It fails with a predicate that USD cannot evaluate.
+    pub fn of_expression(expression: PathExpression) -> Result<Self, Call> {
+        match path_expression::invalid_call(&expression) {
+            Some(call) => Err(call.clone()),
+            None => Ok(Self { rules: Rules::default(), expression: Some(expression), invalid_call: None }),
+        }
+    }
+
     /// A predicate of the membership expression at `path` that USD cannot evaluate, which leaves the collection empty.
     pub fn invalid_call(stage: &Stage, path: Path) -> Option<Call> {
         let (prim, name) = split(stage, path)?;

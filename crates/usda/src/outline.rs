@@ -128,11 +128,16 @@ pub fn samples(text: &str, brackets: Range<usize>) -> Vec<(f64, Range<usize>, Ra
 
 /// The comments in a statement.
 pub fn comments(statement: &str) -> Vec<&str> {
+    comment_ranges(statement).into_iter().map(|range| &statement[range]).collect()
+}
+
+/// Where the comments in a text are.
+pub fn comment_ranges(statement: &str) -> Vec<Range<usize>> {
     let (mut scanner, mut comments) = (Scanner::new(statement, 0), Vec::new());
     while !scanner.at_end() {
         let start = scanner.at;
         if scanner.comment() {
-            comments.push(&statement[start..scanner.at]);
+            comments.push(start..scanner.at);
         } else if matches!(scanner.peek(), b'"' | b'\'' | b'@' | b'<') {
             // What looks like a comment inside these is none.
             scanner.at = scanner.token().range().end.max(start + 1);
@@ -145,7 +150,31 @@ pub fn comments(statement: &str) -> Vec<&str> {
 
 /// The asset paths in `range`, with their delimiters.
 pub fn asset_paths(text: &str, range: Range<usize>) -> Vec<Range<usize>> {
-    let (mut scanner, mut paths) = (Scanner::new(&text[..range.end], range.start), Vec::new());
+    let mut tokens = delimited(text, range);
+    tokens.retain(|token| text.as_bytes()[token.start] == b'@');
+    tokens
+}
+
+/// The scene paths in `range`, with their delimiters. The prim of a reference to another layer is not among them.
+pub fn scene_paths(text: &str, range: Range<usize>) -> Vec<Range<usize>> {
+    let (mut paths, mut after_asset) = (Vec::new(), None);
+    for token in delimited(text, range) {
+        match text.as_bytes()[token.start] {
+            b'@' if &text[token.clone()] != "@@" => {
+                let mut scanner = Scanner::new(text, token.end);
+                scanner.pad();
+                after_asset = Some(scanner.at);
+            }
+            b'<' if after_asset != Some(token.start) => paths.push(token),
+            _ => {}
+        }
+    }
+    paths
+}
+
+/// The strings, asset paths and scene paths in `range`, with their delimiters.
+pub fn delimited(text: &str, range: Range<usize>) -> Vec<Range<usize>> {
+    let (mut scanner, mut tokens) = (Scanner::new(&text[..range.end], range.start), Vec::new());
     while !scanner.at_end() {
         let (start, first) = (scanner.at, scanner.peek());
         if scanner.comment() {
@@ -153,11 +182,11 @@ pub fn asset_paths(text: &str, range: Range<usize>) -> Vec<Range<usize>> {
         }
         let is_delimited = matches!(first, b'"' | b'\'' | b'@' | b'<');
         scanner.at = if is_delimited { scanner.token().range().end.max(start + 1) } else { start + 1 };
-        if first == b'@' {
-            paths.push(start..scanner.at);
+        if is_delimited {
+            tokens.push(start..scanner.at);
         }
     }
-    paths
+    tokens
 }
 
 /// Where the line ends, if only padding and at most one `separator` follow `at` on it.

@@ -4,25 +4,28 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use usdlook_asset::{decode_text, read_text};
-use usdlook_edit::{Applied, Destination, EditOptions, RefusalKind, Request, Scene, UsdOp};
+use usdlook_edit::{Applied, Destination, EditOptions, Literal, RefusalKind, Scene, Strength, UsdOp};
 use usdlook_project::composition::composition_findings;
-use usdlook_project::editing::{EDIT_VERSION, RefusedOutput, bind_request, destination, prim_path};
+use usdlook_project::editing::{EDIT_VERSION, Operation, RefusedOutput, destination};
 use usdlook_project::json::error_with_line;
 use usdlook_project::{FileName, WorkingDirectory};
 
 use super::options::parse_time;
 use super::{GlobalOptions, Outcome};
 use crate::terminal::{self, printable};
-use crate::{Change, Edited, Error, Level, Ops, Refusal, output};
+use crate::{Action, Change, Edited, Error, Level, Ops, Refusal, output};
 
 #[derive(clap::Args)]
 pub(crate) struct SetArgs {
     scene: PathBuf,
-    /// A gprim, a subset, a Material or a Shader
+    /// A gprim, a subset, a Material or a Shader, or a pattern
     prim: String,
-    /// Such as `roughness=0.4`, `tint=0.8,0.2,0.1`, `tint=#e07030`, `shader=rust.wesl` or `instanceData[0]=0.9,0,0,0`
+    /// Such as `roughness=0.4`, `tint=0.8,0.2,0.1`, `tint=#e07030`, `diffuseColor=wood.png`, `shader=rust.wesl` or `instanceData[0]=0.9,0,0,0`
     #[arg(required = true, value_name = "NAME=VALUE", value_parser = parse_assignment)]
     assignments: Vec<(String, String)>,
+    /// Take a normal map whose name does not tell for one of DirectX, whose green points down
+    #[arg(long)]
+    directx: bool,
     #[command(flatten)]
     input: InputOptions,
     #[command(flatten)]
@@ -32,7 +35,7 @@ pub(crate) struct SetArgs {
 #[derive(clap::Args)]
 pub(crate) struct UnsetArgs {
     scene: PathBuf,
-    /// A gprim, a subset, a Material or a Shader
+    /// A gprim, a subset, a Material or a Shader, or a pattern
     prim: String,
     /// An input, or `instanceData`
     #[arg(required = true, value_name = "NAME")]
@@ -46,10 +49,17 @@ pub(crate) struct UnsetArgs {
 #[derive(clap::Args)]
 pub(crate) struct BindArgs {
     scene: PathBuf,
-    /// A gprim, a subset, or a prim above them
+    /// A gprim, a subset, a prim above them, or a pattern
     prim: String,
-    /// The path of a Material
-    material: String,
+    /// The path of a Material, or a file that has just one; with `--from`, also a name
+    #[arg(required_unless_present = "from")]
+    material: Option<String>,
+    /// Reference the Material from this file
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// Whether the binding wins over those of the prims below
+    #[arg(long, value_name = "stronger|weaker", value_parser = parse_strength)]
+    strength: Option<Strength>,
     /// Bind for this purpose only, such as `preview` or `full`
     #[arg(long)]
     purpose: Option<String>,
@@ -70,7 +80,7 @@ pub(crate) struct ApplyArgs {
     output: OutputOptions,
 }
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 struct InputOptions {
     /// The time code of the sample, for an animated input
     #[arg(long, value_name = "T", value_parser = parse_time, allow_negative_numbers = true)]
@@ -81,13 +91,16 @@ struct InputOptions {
 }
 
 #[derive(clap::Args)]
-struct RequestOptions {
+pub(super) struct RequestOptions {
     /// Edit the layer that holds the winning opinion (`source`), or this one, and not SCENE
     #[arg(long, value_name = "source|FILE")]
     layer: Option<PathBuf>,
     /// Write a layer above SCENE, and leave every input alone
     #[arg(long, value_name = "FILE", conflicts_with = "layer")]
     overlay: Option<PathBuf>,
+    /// Make the choice that `--variant` names, and its set, if the scene lacks them
+    #[arg(long)]
+    create: bool,
     /// Refuse what would be a warning, such as a value out of range
     #[arg(long)]
     strict: bool,
@@ -112,7 +125,19 @@ enum Format {
     Json,
 }
 
-fn parse_assignment(text: &str) -> Result<(String, String), String> {
+fn parse_strength(text: &str) -> Result<Strength, String> {
+    match text {
+        "stronger" | "strongerThanDescendants" => Ok(Strength::Stronger),
+        "weaker" | "weakerThanDescendants" => Ok(Strength::Weaker),
+        _ => Err("expected `stronger` or `weaker`".into()),
+    }
+}
+
+pub(super) fn literals(assignments: Vec<(String, String)>) -> Vec<(String, Literal)> {
+    assignments.into_iter().map(|(name, value)| (name, Literal::Text(value))).collect()
+}
+
+pub(super) fn parse_assignment(text: &str) -> Result<(String, String), String> {
     let assignment = text.split_once('=').filter(|(name, _)| !name.trim().is_empty());
     let (name, value) = assignment.ok_or("write it as NAME=VALUE, and quote a value that holds spaces")?;
     Ok((name.trim().into(), value.into()))
@@ -121,29 +146,32 @@ fn parse_assignment(text: &str) -> Result<(String, String), String> {
 type Refusable<T> = Result<T, usdlook_edit::Refusal>;
 
 pub(crate) fn set(args: SetArgs, options: &GlobalOptions) -> Result<Outcome, Error> {
-    let requests = prim_path(&args.prim).map(|prim| {
-        let assignments = args.assignments.iter();
-        assignments
-            .map(|(name, value)| Request::Set { prim, name: name.clone(), value: value.as_str().into() })
-            .collect()
-    });
-    request(&args.scene, requests, args.input, args.common, options)
+    let InputOptions { time, disconnect } = args.input;
+    let edit = EditOptions { time, disconnect, directx: args.directx, ..EditOptions::default() };
+    let set = Operation::Set { prims: args.prim, values: literals(args.assignments) };
+    request(&args.scene, set, edit, args.common, options)
 }
 
 pub(crate) fn unset(args: UnsetArgs, options: &GlobalOptions) -> Result<Outcome, Error> {
-    let requests =
-        prim_path(&args.prim).map(|prim| args.names.into_iter().map(|name| Request::Unset { prim, name }).collect());
-    request(&args.scene, requests, args.input, args.common, options)
+    let InputOptions { time, disconnect } = args.input;
+    let edit = EditOptions { time, disconnect, ..EditOptions::default() };
+    request(&args.scene, Operation::Unset { prims: args.prim, names: args.names }, edit, args.common, options)
 }
 
 pub(crate) fn bind(args: BindArgs, options: &GlobalOptions) -> Result<Outcome, Error> {
-    let requests = bind_request(&args.prim, &args.material, args.purpose.as_deref()).map(|bind| vec![bind]);
-    request(&args.scene, requests, InputOptions::default(), args.common, options)
+    let BindArgs { scene, prim, material, from, strength, purpose, common } = args;
+    let bind = Operation::Bind { prims: prim, material, library: from, purpose };
+    request(&scene, bind, EditOptions { strength, ..EditOptions::default() }, common, options)
 }
 
 pub(crate) fn apply(args: ApplyArgs, options: &GlobalOptions) -> Result<Outcome, Error> {
     let ops = read_ops(&args.ops, args.undo)?;
-    let scene = open(&args.scene, &args.output, options)?;
+    let makes_or_deletes_scene = |op: &UsdOp| {
+        matches!(op, UsdOp::CreateLayer { .. } | UsdOp::RemoveLayer { .. })
+            && Some(op.layer().as_os_str()) == args.scene.file_name()
+    };
+    let scene = open(&args.scene, ops.iter().any(makes_or_deletes_scene), &args.output, options)?;
+    options.check_variants(scene.stage())?;
     let applied = scene.apply(&ops).map(|edited| (edited, Applied { ops, undo: Vec::new(), outcomes: Vec::new() }));
     finish(&scene, applied, &args.output)
 }
@@ -174,27 +202,32 @@ fn read_ops(file: &Path, undo: bool) -> Result<Vec<UsdOp>, Error> {
     }
 }
 
-fn open(scene: &Path, output: &OutputOptions, options: &GlobalOptions) -> Result<Scene, Error> {
-    let scene = options.project(scene)?.scene(scene);
+fn open(scene: &Path, may_be_absent: bool, output: &OutputOptions, options: &GlobalOptions) -> Result<Scene, Error> {
+    let project = options.project(scene)?;
+    let scene = if may_be_absent { project.scene_or_start(scene) } else { project.scene(scene) };
     if let (Err(Error::Input { message, .. }), Format::Json) = (&scene, output.format) {
         let error = &RefusalKind::Unreadable.because(message).into();
         terminal::write_json(&mut io::stdout(), &RefusedOutput { version: EDIT_VERSION, error })?;
     }
-    let scene = scene?;
-    options.check_variants(scene.stage()).map(|()| scene)
+    scene
 }
 
-fn request(
+/// Carries out an operation. `edit` has the options that are its own.
+pub(super) fn request(
     scene: &Path,
-    requests: Refusable<Vec<Request>>,
-    InputOptions { time, disconnect }: InputOptions,
-    RequestOptions { layer, overlay, strict, output }: RequestOptions,
+    operation: Operation,
+    edit: EditOptions,
+    RequestOptions { layer, overlay, create, strict, output }: RequestOptions,
     options: &GlobalOptions,
 ) -> Result<Outcome, Error> {
     let destination = overlay.map_or_else(|| destination(layer), Destination::Overlay);
-    let scene = open(scene, &output, options)?;
-    let options = EditOptions { destination, variants: options.choices(), time, disconnect, strict };
-    let edit = requests.and_then(|requests| scene.edit(&requests, &options));
+    let scene = open(scene, matches!(operation, Operation::New { .. }), &output, options)?;
+    if !create {
+        let hint = |error| Error::Usage(format!("{error}; `--create` makes a set or a choice"));
+        options.check_variants(scene.stage()).map_err(hint)?;
+    }
+    let options = EditOptions { destination, variants: options.choices(), create, strict, ..edit };
+    let edit = operation.requests(&scene, &options).and_then(|requests| scene.edit(&requests, &options));
     finish(
         &scene,
         edit.map(|edit| (edit.scene, Applied { ops: edit.ops, undo: Vec::new(), outcomes: edit.outcomes })),
@@ -298,7 +331,14 @@ fn describe(out: &mut impl Write, scene: &Scene, report: &Edited, verb: &str) ->
         let [old, new] = [old, new].map(|value| value.as_deref().unwrap_or("not authored"));
         let line = line.map(|line| format!(":{line}")).unwrap_or_default();
         let place = file.as_ref().map(|file| format!("  ({file}{line})")).unwrap_or_default();
-        writeln!(out, "{}", printable(&format!("{property}: {old} -> {new}{place}")))?;
+        let said = match change.action {
+            Action::Changed => format!("{property}: {old} -> {new}"),
+            Action::Added => format!("added {new}"),
+            Action::Moved => format!("moved {old} to {new}"),
+            Action::Copied => format!("copied {old} to {new}"),
+            Action::Removed => format!("removed {old}"),
+        };
+        writeln!(out, "{}", printable(&format!("{said}{place}")))?;
         change.notes.iter().try_for_each(|note| writeln!(out, "  note: {}", printable(note)))?;
         change.warnings.iter().for_each(|warning| terminal::note(format_args!("warning: {warning}")));
     }

@@ -1,5 +1,6 @@
 //! The command line. Each command is one module with its `Args` and a `run`.
 
+mod author;
 mod cat;
 mod check;
 mod diff;
@@ -59,6 +60,8 @@ enum Command {
     Unset(edit::UnsetArgs),
     /// Bind a material to a prim
     Bind(edit::BindArgs),
+    #[command(flatten)]
+    Author(author::Command),
     /// Apply a JSON array of ops, all or none
     Apply(edit::ApplyArgs),
     /// Keep a scene open, and take commands as JSON lines or from a Rhai script
@@ -109,6 +112,7 @@ fn run(CommandLine { command, options }: CommandLine) -> Result<Outcome, Error> 
         Command::Set(args) => edit::set(args, &options),
         Command::Unset(args) => edit::unset(args, &options),
         Command::Bind(args) => edit::bind(args, &options),
+        Command::Author(command) => author::run(command, &options),
         Command::Apply(args) => edit::apply(args, &options),
         Command::Run(args) => run::run(args, &options),
         Command::Diff(args) => diff::run(args, &options),

@@ -1,16 +1,16 @@
 //! Binds a material to a prim.
 
-use usdlook_material::{Bindings, Purpose, is_material, is_shader};
+use usdlook_material::{Binding, BindingName, Bindings, Purpose, is_material, is_shader, is_stronger_than_descendants};
 use usdlook_sdf::{Path, Token, is_identifier, token};
 use usdlook_stage::Prim;
 
 use super::destination::Site;
-use super::{Plan, Planner};
+use super::{Plan, Planner, Strength};
 use crate::refusal::Result;
 use crate::verify::hidden_by;
 use crate::{Refusal, RefusalKind, UsdOp};
 
-fn binding_name(purpose: Token) -> Token {
+pub(super) fn binding_name(purpose: Token) -> Token {
     if purpose.is_empty() { token!("material:binding") } else { Token::new(&format!("material:binding:{purpose}")) }
 }
 
@@ -21,6 +21,11 @@ impl<'s> Planner<'s> {
             let around = target.ancestors().find(|&ancestor| is_material(ancestor)).map(Prim::path);
             return Err(RefusalKind::BadValue.because(format!("`{material}` is not a Material")).suggest(around));
         }
+        self.binding_plan(prim, material, purpose)
+    }
+
+    /// The Material at `material` need not be there yet.
+    pub(super) fn binding_plan(&self, prim: Prim<'s>, material: Path, purpose: Token) -> Result<Plan> {
         if is_material(prim) || is_shader(prim) {
             let message = format!("`{}` is a {}, which takes no material", prim.path(), prim.type_name());
             return Err(RefusalKind::BadValue.because(message).help("name the geometry first, then the Material"));
@@ -30,7 +35,22 @@ impl<'s> Planner<'s> {
         }
         let mut plan = Plan::new(prim.path().property(binding_name(purpose)));
         let site = self.binding_site(prim, material, purpose)?;
-        plan.ops = binding_ops(&site, prim, material, purpose)?;
+        (plan.ops, plan.material) = (binding_ops(&site, prim, material, purpose)?, Some(material));
+        let present = prim.relationship(binding_name(purpose));
+        let is_stronger = present.is_some_and(is_stronger_than_descendants);
+        let mut strength = self.options.strength;
+        // Nothing inside an instance can be overridden, so this is the only way to give it another material.
+        if strength.is_none() && !is_stronger && prim.is_instance() && has_binding_below(prim, purpose) {
+            strength = Some(Strength::Stronger);
+            plan.notes.push("the binding is stronger than those inside the instance, which would win otherwise".into());
+        }
+        let value = match strength {
+            Some(Strength::Stronger) if !is_stronger => "strongerThanDescendants",
+            Some(Strength::Weaker) if is_stronger => "weakerThanDescendants",
+            _ => return Ok(plan),
+        };
+        let (layer, path) = (site.name.clone(), site.property(binding_name(purpose)));
+        plan.ops.push(UsdOp::SetMetadata { layer, path, key: token!("bindMaterialAs"), value: Some(value.into()) });
         Ok(plan)
     }
 
@@ -42,7 +62,7 @@ impl<'s> Planner<'s> {
         let materials = self.scene.stage().traverse().filter(|&prim| is_material(prim) && prim.is_concrete());
         let names: Vec<String> = materials.take(MAX_LISTED).map(|material| format!("`{}`", material.path())).collect();
         refusal.help(match names.len() {
-            0 => "the scene has no Material; `set` with `shader=PATH` makes one".into(),
+            0 => "the scene has no Material; `usdlook new` makes one".into(),
             MAX_LISTED => format!("its first Materials are {}", names.join(", ")),
             _ => format!("its Materials are {}", names.join(", ")),
         })
@@ -53,6 +73,13 @@ impl<'s> Planner<'s> {
         let site = self.own_site(prim, prim.relationship(binding_name(purpose)).map(|binding| binding.strongest))?;
         if site.target(material).is_ok() { Ok(site) } else { self.site(prim, None) }
     }
+}
+
+/// Whether a prim below this one has a binding that counts for the purpose.
+fn has_binding_below(prim: Prim, purpose: Token) -> bool {
+    let is_for_purpose = |name| BindingName::parse(name).is_some_and(|name| purpose == name.purpose.0);
+    let mut bindings = prim.descendants().skip(1).flat_map(|inner| inner.properties_where(is_for_purpose));
+    bindings.any(|relationship| Binding::read(relationship).is_some())
 }
 
 pub(super) fn binding_ops(site: &Site, prim: Prim, material: Path, purpose: Token) -> Result<Vec<UsdOp>> {

@@ -51,12 +51,22 @@ impl Site<'_> {
     }
 
     pub(super) fn child(&self, name: Token) -> Self {
-        Self { prim: self.prim.child(name), ..self.clone() }
+        self.at(self.prim.child(name))
+    }
+
+    /// Another spec of the same layer on the same arc.
+    pub(super) fn at(&self, prim: Path) -> Self {
+        Self { prim, ..self.clone() }
+    }
+
+    /// Whether the opinion is of the same prim of the layer, whatever variants either is in.
+    pub(super) fn is_beside(&self, opinion: Opinion) -> bool {
+        opinion.layer.asset == self.layer.asset && opinion.spec.path.without_variants() == self.prim.without_variants()
     }
 }
 
 /// Whether only variants lie between the spec and the stage, so that it speaks of this one prim.
-fn is_local(opinion: Opinion) -> bool {
+pub(super) fn is_local(opinion: Opinion) -> bool {
     opinion.arcs().all(|(arc, _)| arc == ArcKind::Variant)
 }
 

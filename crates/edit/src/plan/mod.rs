@@ -2,124 +2,92 @@
 
 mod assets;
 mod bind;
+mod choices;
+mod connect;
 mod destination;
 mod document;
 mod input;
 mod instance_data;
+mod library;
+mod map_names;
+mod maps;
+mod namespace;
+mod new;
+mod publish;
+mod request;
 mod set;
 mod shader;
 mod sharing;
+mod site_ops;
+mod textures;
+mod unbind;
 mod unset;
 mod variants;
 
-use std::path::PathBuf;
+use std::cell::RefCell;
+use std::mem::discriminant;
 
-use usdlook_diagnostic::Location;
+use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_material::is_material;
-use usdlook_sdf::{Path, Token};
+use usdlook_sdf::Path;
 use usdlook_stage::{Prim, Property, Selection, Time};
 
 pub(crate) use self::input::surface_of;
+use self::library::LibraryMemo;
+pub use self::request::{Action, Destination, Edit, EditOptions, Outcome, Request, Strength};
+use self::textures::UvNames;
 use self::variants::{Proof, Reach, listed};
 use crate::refusal::Result;
-use crate::{Literal, Refusal, RefusalKind, Scene, UsdOp};
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Request {
-    /// `name` is a parameter, `shader`, or `instanceData[LANE]`. Text in `value` is read as a person would type it.
-    Set {
-        prim: Path,
-        name: String,
-        value: Literal,
-    },
-    Unset {
-        prim: Path,
-        name: String,
-    },
-    /// An empty purpose binds for all.
-    Bind {
-        prim: Path,
-        material: Path,
-        purpose: Token,
-    },
-}
-
-impl Request {
-    fn prim(&self) -> Path {
-        let (Self::Set { prim, .. } | Self::Unset { prim, .. } | Self::Bind { prim, .. }) = *self;
-        prim
-    }
-}
-
-/// The layer that takes an edit.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Destination {
-    /// The scene's own file.
-    #[default]
-    Scene,
-    /// The layer that holds the winning opinion.
-    Source,
-    Layer(PathBuf),
-    /// A layer above the scene, made if need be.
-    Overlay(PathBuf),
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct EditOptions {
-    pub destination: Destination,
-    /// The variant choices to select, and to write inside.
-    pub variants: Vec<Selection>,
-    /// In the time codes of the stage.
-    pub time: Option<f64>,
-    /// Cuts the input's connection, so that its own value counts.
-    pub disconnect: bool,
-    /// Turns warnings into refusals.
-    pub strict: bool,
-}
-
-/// What one request did.
-#[derive(Clone, Debug)]
-pub struct Outcome {
-    /// The prim that was named.
-    pub prim: Path,
-    /// The property on the stage that was changed.
-    pub property: Path,
-    /// As USDA; `None` for no authored value.
-    pub old: Option<String>,
-    pub new: Option<String>,
-    /// Where the value is now.
-    pub location: Option<Location>,
-    pub notes: Vec<String>,
-    pub warnings: Vec<String>,
-}
-
-pub struct Edit {
-    /// With an overlay, its root is the overlay.
-    pub scene: Scene,
-    pub ops: Vec<UsdOp>,
-    pub outcomes: Vec<Outcome>,
-}
+use crate::verify::Effects;
+use crate::{Refusal, RefusalKind, Scene, UsdOp};
 
 /// The ops of one request, before they are applied.
 struct Plan {
     ops: Vec<UsdOp>,
     property: Path,
+    /// The Material that it binds.
+    material: Option<Path>,
     /// The variant choices that the ops were to stay inside.
     choices: Vec<Selection>,
     notes: Vec<String>,
     warnings: Vec<String>,
 }
 
+/// What is looked up once for all the requests that are planned on one stage.
+#[derive(Default)]
+struct Memo {
+    uv_names: UvNames,
+    library: LibraryMemo,
+    /// The prims that the requests name.
+    prims: FxHashSet<Path>,
+    /// For each list of a collection that a plan has taken those prims out of, the ones that it held.
+    delisted: RefCell<FxHashMap<Path, FxHashSet<Path>>>,
+}
+
+#[derive(Clone, Copy)]
 struct Planner<'s> {
     scene: &'s Scene,
     options: &'s EditOptions,
     /// What is written about their prims, or those below, goes inside these choices.
     choices: &'s [Selection],
+    memo: &'s Memo,
 }
 
 impl Plan {
     fn new(property: Path) -> Self {
-        Self { ops: Vec::new(), property, choices: Vec::new(), notes: Vec::new(), warnings: Vec::new() }
+        let (ops, choices, notes, warnings) = Default::default();
+        Self { ops, property, material: None, choices, notes, warnings }
+    }
+}
+
+/// Names in backticks, of which only the first few are shown.
+fn quoted_list(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    const MAX_LISTED: usize = 8;
+    let mut names = names.into_iter();
+    let shown: Vec<String> = names.by_ref().take(MAX_LISTED).map(|name| format!("`{name}`")).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
     }
 }
 
@@ -139,12 +107,39 @@ fn explain_choices(refusal: Refusal, choices: &[Selection], options: &EditOption
     if choices.is_empty() || refusal.kind != RefusalKind::NoEffect || refusal.help.is_some() {
         return refusal;
     }
-    let way = if choices.len() == options.variants.len() {
-        "leave out `--variant` to change that opinion, or `unset` it first"
-    } else {
+    let way = if choices.len() != options.variants.len() {
         "outside, it would override another choice; edit that opinion with `--layer source`"
+    } else if options.create {
+        "make the choice in the layer of that opinion, with `--layer`"
+    } else {
+        "`--create` moves that opinion into the choices; or leave out `--variant` to change it"
     };
     refusal.help(format!("inside {} the edit is weaker; {way}", listed(choices)))
+}
+
+/// The ops of all plans. What several of them say of one spec is taken from the first.
+fn joined<'p>(plans: impl IntoIterator<Item = &'p Plan>) -> Vec<UsdOp> {
+    let (mut ops, mut authors) = (Vec::new(), FxHashMap::default());
+    for (index, plan) in plans.into_iter().enumerate() {
+        for op in &plan.ops {
+            if *authors.entry((op.layer(), op.path(), discriminant(op), op.subject())).or_insert(index) == index {
+                ops.push(op.clone());
+            }
+        }
+    }
+    ops
+}
+
+impl Edit {
+    fn of(scene: Scene) -> Self {
+        Self { scene, ops: Vec::new(), outcomes: Vec::new() }
+    }
+
+    fn then(&mut self, next: Edit) {
+        self.scene = next.scene;
+        self.ops.extend(next.ops);
+        self.outcomes.extend(next.outcomes);
+    }
 }
 
 impl Scene {
@@ -153,88 +148,188 @@ impl Scene {
         if options.time.is_some_and(|time| !time.is_finite()) {
             return Err(RefusalKind::BadValue.because("the time must be finite"));
         }
-        let mut edit = Edit { scene: self.clone(), ops: Vec::new(), outcomes: Vec::new() };
+        let mut edit = Edit::of(self.clone());
+        if let Some(start) = requests.first().and_then(|first| self.starting_op(first.prim())) {
+            edit.ops.push(start);
+            edit.scene = self.with_ops(&edit.ops)?;
+        }
         if let Destination::Overlay(file) = &options.destination {
-            (edit.scene, edit.ops) = self.overlaid(file)?;
+            let (scene, ops) = edit.scene.overlaid(file)?;
+            edit.then(Edit { scene, ops, outcomes: Vec::new() });
+        }
+        if options.create {
+            edit.then(edit.scene.create_choices(options)?);
         }
         edit.scene = edit.scene.selecting(&options.variants)?;
-        for request in requests {
-            let prim = request.prim();
-            let (Plan { ops, property, notes, mut warnings, .. }, edited) = edit.scene.carry_out(request, options)?;
-            warnings.extend(Planner { scene: &edited, options, choices: &[] }.confirm(edited.prim(prim)?, request)?);
-            if options.strict
-                && let Some(warning) = warnings.first()
-            {
-                return Err(RefusalKind::Strict.because(warning).help("without `--strict` this is only a warning"));
-            }
-            let time = options.time.map_or(Time::EARLIEST, Time::At);
-            let (before, after) = (edit.scene.stage().property(property), edited.stage().property(property));
-            let location =
-                after.map(|after| after.resolve(time).map_or(after.location(), |resolved| resolved.location()));
-            let [old, new] = [before, after].map(|property| property.and_then(|property| shown(property, time)));
-            edit.outcomes.push(Outcome { prim, property, old, new, location, notes, warnings });
-            edit.ops.extend(ops);
-            edit.scene = edited;
+        for batch in requests.chunk_by(Request::goes_with) {
+            edit.then(match batch[0] {
+                Request::Move { .. } | Request::Copy { .. } | Request::Remove { .. } => {
+                    edit.scene.rearrange(batch, options)?
+                }
+                Request::Publish { .. } => edit.scene.publish(batch, options)?,
+                _ => edit.scene.carry_out(batch, options)?,
+            });
+        }
+        if options.strict
+            && let Some(warning) = edit.outcomes.iter().flat_map(|outcome| &outcome.warnings).next()
+        {
+            return Err(RefusalKind::Strict.because(warning).help("without `--strict` this is only a warning"));
         }
         // The bytes of a binary layer depend on how its ops are batched, and the undo must fit what `apply` makes.
-        let is_binary = |outcome: &Outcome| outcome.location.as_ref().is_none_or(|location| location.file.is_binary());
-        if requests.len() > 1
-            && edit.outcomes.iter().any(is_binary)
-            && !matches!(options.destination, Destination::Overlay(_))
-        {
+        if (requests.len() > 1 || options.create) && edit.scene.draft().has_binary_changes() {
             edit.scene = edit.scene.with_draft(self.draft().apply(self.folder(), &edit.ops)?)?;
         }
         Ok(edit)
     }
 
-    /// Plans and applies one request, inside as many of the selected choices as it takes to leave the others alone.
-    fn carry_out(&self, request: &Request, options: &EditOptions) -> Result<(Plan, Self)> {
-        let mut choices = options.variants.clone();
+    /// Plans and applies requests that do not build on one another, each inside as many of the selected choices as it
+    /// takes to leave the others alone.
+    fn carry_out(&self, requests: &[Request], options: &EditOptions) -> Result<Edit> {
+        let mut edit = Edit::of(self.clone());
+        let mut choices = vec![options.variants.clone(); requests.len()];
+        let mut notes = Vec::new();
         loop {
-            let explain = |refusal| explain_choices(refusal, &choices, options);
-            let planner = Planner { scene: self, options, choices: &choices };
-            let mut plan = planner.plan(self.prim(request.prim())?, request)?;
-            plan.ops.splice(..0, self.set_listings(&plan.ops));
-            plan.choices.clone_from(&choices);
-            let owner = self.stage().prim(plan.property.prim_path());
-            let edited = self.apply_for(&plan.ops, Some(plan.property.prim_path())).map_err(explain)?;
-            // Only its own Material may connect to a node.
-            let material = owner.into_iter().flat_map(Prim::ancestors).filter(|&above| is_material(above)).last();
-            self.check_removals(&edited, &plan.ops, material.map_or(plan.property.prim_path(), Prim::path))?;
-            match (Proof { before: self, after: &edited, request, plan: &plan, named: &options.variants }).reach()? {
-                Reach::Confine(selected) => choices.push(selected),
-                Reach::Harmless => {
-                    let added = &choices[options.variants.len()..];
-                    if !added.is_empty() {
-                        plan.notes.push(format!("written inside {}, so that the other choices stay", listed(added)));
-                    }
-                    return Ok((plan, edited));
+            let before = &edit.scene;
+            let plans = before.plan_each(requests, &choices, options)?;
+            let ops = joined(plans.iter().map(|(_, plan)| plan));
+            if options.create
+                && let Some((cleared, note)) = before.clear_the_way(&ops, options)?
+            {
+                edit.then(cleared);
+                notes.push(note);
+                continue;
+            }
+            let after = before.with_readable_ops(&ops)?;
+            let mut effects = Effects::on(&after);
+            let mut is_settled = true;
+            for (index, plan) in &plans {
+                let owner = plan.property.prim_path();
+                let explain = |refusal| explain_choices(refusal, &plan.choices, options);
+                effects.check(&plan.ops, Some(owner)).map_err(explain)?;
+                // Only its own Material may connect to a node.
+                let line = before.stage().prim(owner).into_iter().flat_map(Prim::ancestors);
+                let material = line.filter(|&above| is_material(above)).last();
+                before.check_removals(&after, &plan.ops, material.map_or(owner, Prim::path))?;
+                let proof = Proof { before, after: &after, request: &requests[*index], plan, named: &options.variants };
+                if let Reach::Confine(selected) = proof.reach()? {
+                    choices[*index].push(selected);
+                    is_settled = false;
                 }
             }
+            if !is_settled {
+                continue;
+            }
+            let mut outcomes = Vec::new();
+            for (index, mut plan) in plans {
+                plan.notes.append(&mut notes);
+                outcomes.push(self.outcome(&after, &requests[index], plan, options)?);
+            }
+            edit.then(Edit { scene: after, ops, outcomes });
+            return Ok(edit);
+        }
+    }
+
+    /// A plan for each request, with its index. Of those that come to the same property, only the first is kept.
+    fn plan_each(
+        &self,
+        requests: &[Request],
+        choices: &[Vec<Selection>],
+        options: &EditOptions,
+    ) -> Result<Vec<(usize, Plan)>> {
+        let (mut plans, mut planned) = (Vec::new(), FxHashSet::default());
+        let memo = Memo { prims: requests.iter().map(Request::prim).collect(), ..Memo::default() };
+        for (index, (request, choices)) in requests.iter().zip(choices).enumerate() {
+            let mut plan = Planner { scene: self, options, choices, memo: &memo }.plan(request)?;
+            if planned.insert(plan.property) {
+                plan.ops.splice(..0, self.set_listings(&plan.ops));
+                plan.choices.clone_from(choices);
+                plans.push((index, plan));
+            }
+        }
+        Ok(plans)
+    }
+
+    /// Confirms a request on the `edited` scene, and tells what it has changed from this one.
+    fn outcome(&self, edited: &Scene, request: &Request, mut plan: Plan, options: &EditOptions) -> Result<Outcome> {
+        let prim = edited.prim(request.prim())?;
+        Planner { scene: edited, options, choices: &[], memo: &Memo::default() }.confirm(prim, request, &mut plan)?;
+        let Plan { property, choices, mut notes, warnings, .. } = plan;
+        let added = &choices[options.variants.len()..];
+        if !added.is_empty() {
+            notes.push(format!("written inside {}, so that the other choices stay", listed(added)));
+        }
+        if let Request::New { .. } = request {
+            return Ok(Outcome { notes, warnings, ..Outcome::of_prim(Action::Added, None, Some(prim)) });
+        }
+        let time = options.time.map_or(Time::EARLIEST, Time::At);
+        Ok(Outcome { notes, warnings, ..Outcome::of_property(prim.path(), property, [self, edited], time) })
+    }
+}
+
+impl Outcome {
+    fn of_property(prim: Path, property: Path, scenes: [&Scene; 2], time: Time) -> Self {
+        let [before, after] = scenes.map(|scene| scene.stage().property(property));
+        let location = after.map(|after| after.resolve(time).map_or(after.location(), |resolved| resolved.location()));
+        let [old, new] = [before, after].map(|property| shown(property?, time));
+        Self { action: Action::Changed, prim, property, old, new, location, notes: Vec::new(), warnings: Vec::new() }
+    }
+
+    /// `old` is where the prim was, and `new` is the prim as it is now.
+    fn of_prim(action: Action, old: Option<Path>, new: Option<Prim>) -> Self {
+        let path = new.map(Prim::path).or(old).unwrap_or(Path::root());
+        Self {
+            action,
+            prim: old.unwrap_or(path),
+            property: path,
+            old: old.map(|path| path.to_string()),
+            new: new.map(|prim| prim.path().to_string()),
+            location: new.map(Prim::location),
+            notes: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 }
 
 impl<'s> Planner<'s> {
-    fn plan(&self, prim: Prim<'s>, request: &Request) -> Result<Plan> {
+    fn plan(&self, request: &Request) -> Result<Plan> {
+        let prim = || self.scene.prim(request.prim());
         match request {
-            Request::Set { name, value, .. } if name == "shader" => self.assign_shader(prim, value),
+            Request::Set { name, value, .. } if name == "shader" => self.assign_shader(prim()?, value),
             Request::Set { name, value, .. } => match instance_data::Slot::parse(name)? {
-                Some(slot) => self.set_instance_data(prim, slot, value),
-                None => self.set(prim, name, value),
+                Some(slot) => self.set_instance_data(prim()?, slot, value),
+                None => self.set(prim()?, name, value),
             },
-            Request::Unset { name, .. } => self.unset(prim, name),
-            Request::Bind { material, purpose, .. } => self.bind(prim, *material, *purpose),
+            Request::Unset { name, .. } => self.unset(prim()?, name),
+            Request::Bind { material, purpose, .. } => self.bind(prim()?, *material, *purpose),
+            Request::BindFromLibrary { file, material, purpose, .. } => {
+                self.bind_from_library(prim()?, file, material.as_deref(), *purpose)
+            }
+            Request::Unbind { purpose, .. } => self.unbind(prim()?, *purpose),
+            Request::New { prim, shader } => self.new_prim(*prim, shader.as_deref()),
+            Request::AddMaps { folder, .. } => self.add_maps(prim()?, folder),
+            Request::Connect { name, source, .. } => self.connect(prim()?, name, source),
+            Request::Publish { .. } | Request::Move { .. } | Request::Copy { .. } | Request::Remove { .. } => {
+                Err(RefusalKind::BadCommand.because("this edit is made in every variant, not inside one"))
+            }
         }
     }
 
-    /// On the edited stage: checks what [`Scene::apply`] cannot, that the prim now has what was asked for. Gives
-    /// warnings.
-    fn confirm(&self, prim: Prim<'s>, request: &Request) -> Result<Vec<String>> {
+    /// On the edited stage: checks what [`Scene::apply`] cannot, that the prim now has what was asked for. It may add
+    /// to what the plan has to say.
+    fn confirm(&self, prim: Prim<'s>, request: &Request, plan: &mut Plan) -> Result<()> {
         match request {
-            Request::Set { name, .. } if name == "shader" => self.confirm_shader(prim),
-            Request::Bind { material, purpose, .. } => bind::confirm(prim, *material, *purpose),
-            _ => Ok(Vec::new()),
+            Request::Set { name, .. } if name == "shader" => plan.warnings.extend(self.confirm_shader(prim)?),
+            Request::Bind { material, purpose, .. } => plan.warnings.extend(bind::confirm(prim, *material, *purpose)?),
+            Request::BindFromLibrary { purpose, .. } => {
+                if let Some(material) = plan.material {
+                    plan.warnings.extend(bind::confirm(prim, material, *purpose)?);
+                }
+            }
+            Request::Unbind { purpose, .. } => plan.notes.extend(unbind::what_is_left(prim, *purpose)),
+            Request::New { .. } => self.confirm_new(prim, plan.property)?,
+            Request::Connect { .. } => self.confirm_no_cycle(plan.property)?,
+            _ => {}
         }
+        Ok(())
     }
 }

@@ -6,6 +6,8 @@ use usdlook_stage::{Asset, Prim, Property, PropertyOpinion, Time, ValueSource};
 
 use super::destination::Site;
 use super::input::Input;
+use super::site_ops::ASSET;
+use super::textures::{TypedImage, takes_numbers};
 use super::{Plan, Planner};
 use crate::refusal::Result;
 use crate::{Literal, RefusalKind, UsdOp};
@@ -42,14 +44,11 @@ impl<'s> Planner<'s> {
 
     pub(super) fn set(&self, prim: Prim<'s>, name: &str, typed: &Literal) -> Result<Plan> {
         let input = self.input(prim, name, true)?;
-        if let Some(engine) = input.parameters.iter().find(|parameter| parameter.is_engine) {
-            let refusal = RefusalKind::EngineField
-                .because(format!(
-                    "`{}` is an engine field: the runtime fills it, and an authored value never wins",
-                    engine.name
-                ))
-                .help("supply it with `--engine NAME=VALUE` when rendering");
-            return Err(engine.location.clone().into_iter().fold(refusal, crate::Refusal::at));
+        self.refuse_engine_field(&input)?;
+        if let Some(image) = TypedImage::parse(typed)
+            && let Some(parameter) = input.parameters.first().filter(|parameter| takes_numbers(parameter))
+        {
+            return self.set_texture(prim, &input, parameter, image);
         }
         let mut fields = input.parameters.iter().filter(|parameter| matches!(parameter.kind, ParameterKind::Field(_)));
         if let Some(driver) = fields.find_map(|field| port_driver(prim, &field.name, Time::EARLIEST)) {
@@ -117,7 +116,7 @@ impl<'s> Planner<'s> {
     }
 
     fn read_value(&self, site: &Site, ty: ValueType, typed: &Literal, plan: &mut Plan) -> Result<Value> {
-        if ty != ValueType::single(Scalar::Asset) {
+        if ty != ASSET {
             return Ok(super::document::rounded(site, typed.to_typed_in_value(ty)?));
         }
         let (value, found) = self.asset_value(site, typed)?;
@@ -131,6 +130,12 @@ impl<'s> Planner<'s> {
             ));
         }
         Ok(value)
+    }
+
+    /// How the layer of `site` writes a file that a person has named. What is amiss with it goes into the plan's warnings.
+    pub(super) fn read_asset_path(&self, site: &Site, typed: &Literal, plan: &mut Plan) -> Result<String> {
+        let value = self.read_value(site, ASSET, typed, plan)?;
+        Ok(value.typed().and_then(|value| value.as_text()).unwrap_or_default().to_string())
     }
 
     /// The opinion that gives the value now, or that connects the attribute if it is to be cut loose.
@@ -202,7 +207,7 @@ impl<'s> Planner<'s> {
     }
 
     /// A value of the layer of `source`, as the layer of `site` must write it to mean the same.
-    fn carried_over(&self, value: Value, source: usdlook_stage::Opinion, site: &Site) -> Result<Literal> {
+    pub(super) fn carried_over(&self, value: Value, source: usdlook_stage::Opinion, site: &Site) -> Result<Literal> {
         let path = value.typed().filter(|value| value.ty.scalar == Scalar::Asset).and_then(|value| value.as_text());
         let path = path.filter(|path| usdlook_stage::split_scheme(path).is_none());
         match (&value, path.and_then(|path| source.resolve_asset(self.scene.stage(), &path)?.ok())) {

@@ -3,27 +3,20 @@
 use usdlook_material::{
     Bindings, Implementation, Node, Purpose, implementation, is_material, is_shader, is_source_code, surface,
 };
-use usdlook_sdf::{Path, Scalar, Token, Value, ValueType, token};
+use usdlook_sdf::{Path, Token, token};
 use usdlook_stage::{Prim, Time};
 
 use super::bind::binding_ops;
 use super::destination::Site;
 use super::input::{material_of, surface_of};
 use super::set::literal_of;
+use super::site_ops::{ASSET, TOKEN, free_name};
 use super::{Plan, Planner};
 use crate::refusal::Result;
-use crate::{Literal, PrimSpecifier, RefusalKind, UsdOp};
+use crate::{Literal, RefusalKind};
 
-const TOKEN: ValueType = ValueType::single(Scalar::Token);
-
-/// `wanted`, or that with a number if a child of `parent` has the name.
-fn free_name(parent: Option<Prim>, wanted: &str) -> Token {
-    let names = (1..).map(|number| Token::new(&if number == 1 { wanted.into() } else { format!("{wanted}{number}") }));
-    names.into_iter().find(|&name| parent.is_none_or(|parent| parent.child(name).is_none())).unwrap_or_default()
-}
-
-fn define(site: &Site, type_name: Token) -> UsdOp {
-    UsdOp::AddPrim { layer: site.name.clone(), path: site.prim, specifier: PrimSpecifier::Def, type_name }
+fn has_child(parent: Option<Prim>, name: Token) -> bool {
+    parent.is_some_and(|parent| parent.child(name).is_some())
 }
 
 impl<'s> Planner<'s> {
@@ -51,7 +44,7 @@ impl<'s> Planner<'s> {
         }
     }
 
-    fn name_source(&self, site: &Site, attribute: Path, converts: bool, typed: &Literal) -> Result<Plan> {
+    pub(super) fn name_source(&self, site: &Site, attribute: Path, converts: bool, typed: &Literal) -> Result<Plan> {
         let (value, asset) = self.asset_value(site, typed)?;
         let shown = usdlook_usda::format_value(&value);
         let asset = asset.ok_or_else(|| RefusalKind::NotFound.because(format!("there is no shader at {shown}")))?;
@@ -62,38 +55,25 @@ impl<'s> Planner<'s> {
             let refusal = RefusalKind::BadValue.because(format!("{shown} cannot be a surface: {cause}"));
             return Err(crate::Refusal { location: blocker.map(|blocker| blocker.location.clone()), ..refusal });
         }
-        let set = |name, ty, value: &Value| UsdOp::SetAttribute {
-            layer: site.name.clone(),
-            path: site.property(name),
-            ty,
-            value: literal_of(value),
-            uniform: true,
-        };
         let mut plan = Plan::new(attribute);
         if converts {
-            plan.ops.push(set(
-                token!("info:implementationSource"),
-                TOKEN,
-                &Value::text(Scalar::Token, token!("sourceAsset")),
-            ));
+            plan.ops.push(site.set_uniform(token!("info:implementationSource"), TOKEN, "sourceAsset".into()));
         }
-        plan.ops.push(set(attribute.name(), ValueType::single(Scalar::Asset), &value));
+        plan.ops.push(site.set_uniform(attribute.name(), ASSET, literal_of(&value)));
         Ok(plan)
     }
 
     /// Adds a Shader to the Material at `site`. A surface that is there stays, for other tools.
     fn add_surface(&self, site: &Site, path: Path, material: Option<Prim>, typed: &Literal) -> Result<Plan> {
         let kept = material.and_then(surface);
-        let name = free_name(material, if kept.is_some() { "WeslSurface" } else { "Surface" });
+        let name = free_name(if kept.is_some() { "WeslSurface" } else { "Surface" }, |name| has_child(material, name));
         let (shader, output) = (site.child(name), token!("outputs:surface"));
         let mut plan =
             self.name_source(&shader, path.child(name).property(token!("info:wesl:sourceAsset")), true, typed)?;
         let terminal = if kept.is_some() { token!("outputs:wesl:surface") } else { output };
-        let sources = Some(vec![site.target(path.child(name).property(output))?]);
-        let connect =
-            UsdOp::SetConnection { layer: site.name.clone(), path: site.property(terminal), ty: TOKEN, sources };
-        plan.ops.splice(..0, [connect, define(&shader, token!("Shader"))]);
-        plan.ops.push(UsdOp::DeclareAttribute { layer: site.name.clone(), path: shader.property(output), ty: TOKEN });
+        let connect = site.connect(terminal, TOKEN, path.child(name).property(output))?;
+        plan.ops.splice(..0, [connect, shader.define(token!("Shader"))]);
+        plan.ops.push(shader.declare(output, TOKEN));
         plan.notes.extend(kept.map(|kept| format!("`{}` stays as the surface for other tools", kept.shader.path())));
         Ok(plan)
     }
@@ -104,18 +84,13 @@ impl<'s> Planner<'s> {
         if prim.is_instance_proxy() || root.is_instance() {
             return Err(crate::verify::inside_instance(prim).help("bind a Material that exists with `usdlook bind`"));
         }
-        let (looks, scope) = (root.child(token!("Looks")), self.site(root, None)?.child(token!("Looks")));
-        let name = free_name(looks, &prim.name());
-        let (site, path) = (scope.child(name), root.path().child(token!("Looks")).child(name));
+        let name = free_name(&prim.name(), |name| has_child(root.child(token!("Looks")), name));
+        let path = root.path().child(token!("Looks")).child(name);
+        let mut ops = Vec::new();
+        let site = self.new_site(path, &mut ops)?;
+        ops.push(site.define(token!("Material")));
         let mut plan = self.add_surface(&site, path, None, typed)?;
-        plan.ops.splice(
-            ..0,
-            looks
-                .is_none()
-                .then(|| define(&scope, token!("Scope")))
-                .into_iter()
-                .chain([define(&site, token!("Material"))]),
-        );
+        plan.ops.splice(..0, ops);
         plan.ops.extend(binding_ops(&self.binding_site(prim, path, Token::default())?, prim, path, Token::default())?);
         plan.notes.push(format!("`{}` had no material, so `{path}` was made and bound to it", prim.path()));
         Ok(plan)

@@ -3,37 +3,87 @@
 use rustc_hash::FxHashMap;
 use usdlook_material::{Bindings, Purpose, can_be_bound, is_material};
 use usdlook_sdf::Path;
-use usdlook_stage::{Prim, Time};
+use usdlook_stage::{Prim, SpecId, Stage, Time};
 
-use crate::{Outcome, Scene};
+use crate::{Action, Outcome, Scene};
+
+/// The Materials that a prim is drawn with, in previews and in final renders.
+type Materials = [Option<Path>; 2];
+
+/// What gives a property of a Material its value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Origin {
+    Spec(SpecId),
+    /// It has no value, so only the Material itself has this origin.
+    Material(Path),
+}
+
+fn materials_of<'s>(prim: Prim<'s>, bindings: &Bindings<'s>) -> Materials {
+    [Purpose::PREVIEW, Purpose::FULL].map(|purpose| Some(bindings.resolve(prim, purpose)?.binding.material.path))
+}
+
+fn is_counted(prim: Prim) -> bool {
+    prim.is_concrete() && !is_material(prim)
+}
+
+/// How many prims are drawn with each pair of Materials.
+fn census(stage: &Stage) -> FxHashMap<Materials, usize> {
+    let mut counts = FxHashMap::default();
+    let mut pending: Vec<(Prim, Bindings)> = vec![(stage.pseudo_root(), Bindings::default())];
+    while let Some((prim, bindings)) = pending.pop() {
+        if can_be_bound(prim) {
+            *counts.entry(materials_of(prim, &bindings)).or_default() += 1;
+        }
+        pending.extend(prim.children().filter(|&child| is_counted(child)).map(|child| (child, bindings.enter(child))));
+    }
+    counts
+}
+
+/// The distinct origins of a property in these Materials. `inner` is its path, with a Material at `/Material`.
+fn origins(stage: &Stage, materials: Materials, inner: Path) -> Vec<Origin> {
+    let origin = |material: Path| {
+        let attribute = inner.replace_prefix(stand_in(), material).and_then(|path| stage.property(path));
+        let winner = attribute.and_then(|attribute| attribute.resolve(Time::EARLIEST));
+        winner.map_or(Origin::Material(material), |winner| Origin::Spec(winner.opinion.owner.spec_id()))
+    };
+    let mut origins: Vec<Origin> = materials.into_iter().flatten().map(origin).collect();
+    origins.dedup();
+    origins
+}
+
+fn stand_in() -> Path {
+    Path::root().child(usdlook_sdf::token!("Material"))
+}
 
 impl Scene {
-    /// How many prims besides the one that was named are drawn with the edited value: through the same Material, or
-    /// through another that is composed from the same spec. `None` when the edit was not to a material.
-    pub fn sharers(&self, outcome: &Outcome) -> Option<usize> {
+    /// For each outcome, how many prims besides the one that was named are drawn with the edited value: through the same
+    /// Material, or through another that is composed from the same spec. `None` when the edit was not to a material.
+    pub fn sharers(&self, outcomes: &[Outcome]) -> Vec<Option<usize>> {
         let stage = self.stage();
-        let owner = outcome.property.prim_path().ancestors().find_map(|path| stage.prim(path))?;
-        let material = owner.ancestors().find(|&ancestor| is_material(ancestor))?;
-        let winner = |material_path: Path| {
-            let attribute = stage.property(outcome.property.replace_prefix(material.path(), material_path)?)?;
-            Some(attribute.resolve(Time::EARLIEST)?.opinion)
-        };
-        let edited = winner(material.path());
-        let mut verdicts = FxHashMap::from_iter([(material.path(), true)]);
-        let mut count = 0;
-        let mut pending: Vec<(Prim, Bindings)> = vec![(stage.pseudo_root(), Bindings::default())];
-        while let Some((prim, bindings)) = pending.pop() {
-            if can_be_bound(prim) && prim.path() != outcome.prim {
-                let mut bound =
-                    [Purpose::PREVIEW, Purpose::FULL].into_iter().filter_map(|purpose| bindings.resolve(prim, purpose));
-                count += usize::from(bound.any(|bound| {
-                    let path = bound.binding.material.path;
-                    *verdicts.entry(path).or_insert_with(|| winner(path).zip(edited).is_some_and(|(a, b)| a.is(b)))
-                }));
+        let mut counts = None;
+        let mut users_by_property: FxHashMap<Path, FxHashMap<Origin, usize>> = FxHashMap::default();
+        let mut count = |outcome: &Outcome| {
+            if outcome.action != Action::Changed {
+                return None;
             }
-            let drawn = prim.children().filter(|&child| child.is_concrete() && !is_material(child));
-            pending.extend(drawn.map(|child| (child, bindings.enter(child))));
-        }
-        Some(count)
+            let owner = outcome.property.prim_path().ancestors().find_map(|path| stage.prim(path))?;
+            let material = owner.ancestors().find(|&ancestor| is_material(ancestor))?.path();
+            let inner = outcome.property.replace_prefix(material, stand_in())?;
+            let users = users_by_property.entry(inner).or_insert_with(|| {
+                let mut users = FxHashMap::default();
+                for (&materials, &count) in &*counts.get_or_insert_with(|| census(stage)) {
+                    for origin in origins(stage, materials, inner) {
+                        *users.entry(origin).or_default() += count;
+                    }
+                }
+                users
+            });
+            let edited = origins(stage, [Some(material), None], inner).pop()?;
+            let named = stage.prim(outcome.prim).filter(|&prim| can_be_bound(prim) && prim.ancestors().all(is_counted));
+            let is_named_counted = named
+                .is_some_and(|prim| origins(stage, materials_of(prim, &Bindings::at(prim)), inner).contains(&edited));
+            Some(users.get(&edited).copied().unwrap_or(0).saturating_sub(usize::from(is_named_counted)))
+        };
+        outcomes.iter().map(&mut count).collect()
     }
 }

@@ -41,7 +41,8 @@ impl Scene {
         for choice in choices {
             let sets = scene.prim(choice.prim)?.variant_sets();
             if !sets.iter().any(|set| set.name == choice.set && set.choices().contains(&choice.choice)) {
-                return Err(RefusalKind::NotFound.because(format!("the scene has no variant `{choice}`")));
+                let refusal = RefusalKind::NotFound.because(format!("the scene has no variant `{choice}`"));
+                return Err(refusal.help("`--create` makes it"));
             }
         }
         Ok(scene)
@@ -52,7 +53,8 @@ impl Scene {
     pub(super) fn set_listings(&self, ops: &[UsdOp]) -> Vec<UsdOp> {
         let (mut listings, mut seen) = (Vec::new(), FxHashSet::default());
         for op in ops {
-            for variant in op.path().into_iter().flat_map(Path::ancestors) {
+            let written = op.transfer().map(|transfer| transfer.to).or(op.path());
+            for variant in written.into_iter().flat_map(Path::ancestors) {
                 let (Element::Variant { set, .. }, Some(path)) = (variant.element(), variant.parent()) else {
                     continue;
                 };
@@ -120,7 +122,7 @@ impl Proof<'_> {
     fn check_in_force(&self) -> Result<()> {
         let property = self.after.stage().property(self.plan.property);
         let is_in_force = property.is_some_and(|property| property.opinions().any(|opinion| self.is_written(opinion)));
-        if is_in_force || self.plan.choices.is_empty() || matches!(self.request, Request::Unset { .. }) {
+        if is_in_force || self.plan.choices.is_empty() || self.request.only_removes() {
             return Ok(());
         }
         let message =
@@ -162,7 +164,7 @@ impl Proof<'_> {
             let how = format!("`{choice}` takes `{}` from the same place", property.name());
             return Some(Spoiled { choice, how, location: written.location() });
         }
-        if let Request::Unset { .. } = self.request {
+        if self.request.only_removes() {
             return None;
         }
         let mut overridden = masked_overrides(old, new, *written);
@@ -181,7 +183,7 @@ impl Proof<'_> {
             let how = format!("`{choice}` has its own `{}`, which the edit would override", lost.spec.name);
             return Some(Spoiled { choice, how, location: lost.location() });
         }
-        if let Request::Bind { material, .. } = *self.request
+        if let Some(material) = self.plan.material
             && !after.prim(material).is_some_and(is_material)
         {
             let choice = *others.first()?;

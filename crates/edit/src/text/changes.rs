@@ -26,6 +26,8 @@ pub fn text_edits(layer: &Layer, ops: &[&UsdOp]) -> Result<Vec<TextEdit>> {
     for &op in ops {
         if let UsdOp::BreakLines { line, .. } = op {
             edits.extend(line_breaks(layer, *line)?);
+        } else if op.transfer().is_some() {
+            return Err(RefusalKind::BadValue.because("a move or a copy is not an edit of one spec"));
         } else if let Some(path) = op.path() {
             // A new prim is written into the nearest one that is there.
             let mut owners = path.prim_path().ancestors().filter(|&owner| layer.data.prim_at(owner).is_some());

@@ -11,8 +11,10 @@ use usdlook_usda::outline::{self, ChildKind, Outline, StatementKind};
 use usdlook_usda::{Style, quote};
 
 use super::layout::{Spec, line_indentation};
+use super::transfer::{reindented, transferred};
 use crate::RefusalKind;
 use crate::refusal::Result;
+use crate::transfer::Transfer;
 
 /// The block that holds all others.
 const TOP: usize = 0;
@@ -31,6 +33,15 @@ struct Block<'a> {
     indent: String,
     /// `None` until the block is opened.
     children: Option<FxHashMap<(ChildKind, Token), usize>>,
+}
+
+/// Where a prim or a variant stands.
+struct Place {
+    parent: usize,
+    key: (ChildKind, Token),
+    block: usize,
+    /// Its stand-in, in the text of the parent.
+    range: Range<usize>,
 }
 
 /// Reads as a prim to the outline, and its name is the child's place in [`Document::blocks`].
@@ -78,7 +89,9 @@ impl<'a> Document<'a> {
     }
 
     fn children(&mut self, block: usize) -> &mut FxHashMap<(ChildKind, Token), usize> {
-        if let Block { text: Cow::Borrowed(text), children: None, .. } = self.blocks[block] {
+        if self.blocks[block].children.is_none() {
+            let whole = std::mem::take(&mut self.blocks[block].text);
+            let text: &str = &whole;
             let (mut own, mut children, mut done) = (String::new(), FxHashMap::default(), 0);
             let mut indent = self.blocks[block].indent.clone();
             for statement in outline_of(self.is_layer(block), text).statements {
@@ -90,7 +103,11 @@ impl<'a> Document<'a> {
                 own.extend([before, &stand_in(self.blocks.len())]);
                 done = statement.range.end;
                 children.insert((kind, Token::new(&name)), self.blocks.len());
-                self.blocks.push(Block { text: text[statement.range].into(), indent: indent.clone(), children: None });
+                let part = match whole {
+                    Cow::Borrowed(layer) => Cow::Borrowed(&layer[statement.range]),
+                    Cow::Owned(_) => Cow::Owned(text[statement.range].to_owned()),
+                };
+                self.blocks.push(Block { text: part, indent: indent.clone(), children: None });
             }
             own.push_str(&text[done..]);
             (self.blocks[block].text, self.blocks[block].children) = (own.into(), Some(children));
@@ -156,25 +173,97 @@ impl<'a> Document<'a> {
         Ok(())
     }
 
-    pub(super) fn remove_prim(&mut self, path: Path) -> Result<()> {
-        self.find(path)?;
-        let parent = self.ensure_block(path.parent().unwrap_or(path));
-        let child = self.children(parent).remove(&(ChildKind::Prim, path.name()));
-        let place =
-            stand_ins(self.is_layer(parent), &self.blocks[parent].text).find(|(_, block)| Some(*block) == child);
-        if let Some((range, _)) = place {
-            self.spec(parent).remove_child(range);
+    pub(super) fn add_variant(&mut self, path: Path) -> Result<()> {
+        if self.block_at(path).is_some() {
+            return Err(RefusalKind::Conflict.because("the layer already has this variant"));
         }
+        self.ensure_block(path);
+        Ok(())
+    }
+
+    /// The block that holds the prim or variant at `path`, added if need be, and the key that it has there.
+    fn holder(&mut self, path: Path) -> (usize, (ChildKind, Token)) {
+        let parent = self.ensure_block(path.parent().unwrap_or(path));
+        let Element::Variant { set, choice } = path.element() else { return (parent, (ChildKind::Prim, path.name())) };
+        let set = (ChildKind::VariantSet, set);
+        let known = self.children(parent).get(&set).copied();
+        (known.unwrap_or_else(|| self.add_child(parent, set, "")), (ChildKind::Variant, choice))
+    }
+
+    fn place_of(&mut self, path: Path) -> Result<Place> {
+        let missing = || RefusalKind::NotFound.because("the layer has no such prim");
+        let block = self.block_at(path).ok_or_else(missing)?;
+        let (parent, key) = self.holder(path);
+        let mut siblings = stand_ins(self.is_layer(parent), &self.blocks[parent].text);
+        let (range, _) = siblings.rfind(|(_, sibling)| *sibling == block).ok_or_else(missing)?;
+        Ok(Place { parent, key, block, range })
+    }
+
+    pub(super) fn remove_prim(&mut self, path: Path) -> Result<()> {
+        let Place { parent, key, range, .. } = self.place_of(path)?;
+        self.children(parent).remove(&key);
+        self.spec(parent).remove_child(range);
+        Ok(())
+    }
+
+    pub(super) fn remove_comments(&mut self, path: Path) -> Result<()> {
+        let Place { parent, block, range, .. } = self.place_of(path)?;
+        let spec = self.spec(parent);
+        let commented = spec.with_comments(range);
+        spec.text.replace_range(commented, &stand_in(block));
+        Ok(())
+    }
+
+    /// Moves or copies a prim or a variant. One that only gets another name stays where it is.
+    pub(super) fn transfer_block(&mut self, transfer: Transfer) -> Result<()> {
+        let old = self.place_of(transfer.from)?;
+        if self.block_at(transfer.to).is_some() {
+            return Err(transfer.taken());
+        }
+        // The way to the new place is added at the ends of bodies, so `old.range` stays right.
+        let (parent, key) = self.holder(transfer.to);
+        self.children(parent);
+        let text = transferred(&self.text_of(old.block), transfer, key.1);
+        let old_indent = self.blocks[old.block].indent.clone();
+        if transfer.is_move {
+            self.children(old.parent).remove(&old.key);
+        }
+        if transfer.is_move && parent == old.parent {
+            self.blocks[old.block] = Block { text: text.into(), indent: old_indent, children: None };
+            self.children(parent).insert(key, old.block);
+            return Ok(());
+        }
+        let block = self.blocks.len();
+        let mut source = self.spec(old.parent);
+        let commented = source.with_comments(old.range.clone());
+        let (above, after) =
+            (&source.text[commented.start..old.range.start], &source.text[old.range.end..commented.end]);
+        let entry = [above, &stand_in(block), after].concat();
+        if transfer.is_move {
+            source.remove_child(commented);
+        }
+        let mut destination = self.spec(parent);
+        let indent = destination.append_child(&entry);
+        if let Some(at) = destination.text.rfind(&entry) {
+            destination.text.replace_range(at..at + entry.len(), &reindented(&entry, &old_indent, &indent));
+        }
+        self.blocks.push(Block { text: reindented(&text, &old_indent, &indent).into(), indent, children: None });
+        self.children(parent).insert(key, block);
         Ok(())
     }
 
     pub(super) fn into_text(self) -> String {
+        self.text_of(TOP)
+    }
+
+    /// The text of a block, with that of its children in place of their stand-ins.
+    fn text_of(&self, top: usize) -> String {
         enum Part<'t> {
             Text(&'t str),
             Block(usize),
         }
-        let mut result = String::with_capacity(self.size + self.size / 64);
-        let mut pending = vec![Part::Block(TOP)];
+        let mut result = String::with_capacity(if top == TOP { self.size + self.size / 64 } else { 0 });
+        let mut pending = vec![Part::Block(top)];
         while let Some(part) = pending.pop() {
             match part {
                 Part::Text(text) => result.push_str(text),

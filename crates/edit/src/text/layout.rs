@@ -29,7 +29,7 @@ impl Spec<'_> {
         line_indentation(self.text, at).unwrap_or(self.indent).to_owned()
     }
 
-    fn starts_line(&self, at: usize) -> bool {
+    pub(super) fn starts_line(&self, at: usize) -> bool {
         at > 0 && indentation_before(self.text, at).is_some()
     }
 

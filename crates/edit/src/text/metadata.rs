@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
-use usdlook_sdf::{ListOpKind, Scalar, Token, Value, ValueType, is_identifier};
+use usdlook_sdf::{ListOpKind, Path, Scalar, Token, Value, ValueType, is_identifier};
 use usdlook_usda::outline::{self, Entry};
 use usdlook_usda::{parse_literal, quote, quote_asset};
 
 use super::layout::Spec;
+use crate::op::has_references;
 use crate::refusal::Result;
 use crate::{Refusal, RefusalKind};
 
 impl Spec<'_> {
-    fn metadata(&self) -> Vec<Entry> {
+    pub(super) fn metadata(&self) -> Vec<Entry> {
         self.outline().metadata.map(|parentheses| outline::entries(self.text, parentheses)).unwrap_or_default()
     }
 
@@ -112,6 +113,15 @@ impl Spec<'_> {
             return Err(RefusalKind::NotFound.because("the layer has no such asset path"));
         }
         self.text.replace_range(..done, &replaced);
+        Ok(())
+    }
+
+    pub(super) fn add_reference(&mut self, asset: &str, prim: Path) -> Result<()> {
+        if !self.metadata_named("references").is_empty() {
+            return Err(has_references());
+        }
+        let asset = if asset.is_empty() { String::new() } else { quote_asset(asset) };
+        self.add_metadata(&format!("prepend references = {asset}<{prim}>"));
         Ok(())
     }
 

@@ -6,6 +6,8 @@ mod layout;
 mod metadata;
 mod numbers;
 mod properties;
+mod targets;
+mod transfer;
 
 use usdlook_sdf::{Path, Specifier};
 use usdlook_usda::format_value;
@@ -111,6 +113,17 @@ fn apply(document: &mut Document, op: &UsdOp) -> Result<()> {
             document.add_prim(path, Specifier::from(specifier), type_name)
         }
         UsdOp::RemovePrim { path, .. } => document.remove_prim(path),
+        UsdOp::MoveSpec { .. } | UsdOp::CopySpec { .. } => match op.transfer() {
+            Some(transfer) if transfer.from.is_property() => document.transfer_property(transfer),
+            Some(transfer) => document.transfer_block(transfer),
+            None => Ok(()),
+        },
+        UsdOp::ReplaceTargets { path, ref targets, .. } => {
+            document.find(path.prim_path())?.replace_targets(path, targets)
+        }
+        UsdOp::RemoveComments { path, .. } => document.remove_comments(path),
+        UsdOp::AddVariant { path, .. } => document.add_variant(path),
+        UsdOp::AddReference { path, ref asset, prim, .. } => document.ensure(path).add_reference(asset, prim),
         UsdOp::CreateLayer { .. }
         | UsdOp::RemoveLayer { .. }
         | UsdOp::BreakLines { .. }

@@ -41,18 +41,18 @@ impl Declaration {
 }
 
 /// One statement of the property.
-struct Found {
-    range: Range<usize>,
-    head: Range<usize>,
-    type_name: String,
-    op: ListOpKind,
-    part: Token,
-    value: Option<Range<usize>>,
-    metadata: Option<Range<usize>>,
+pub(super) struct Found {
+    pub range: Range<usize>,
+    pub head: Range<usize>,
+    pub type_name: String,
+    pub op: ListOpKind,
+    pub part: Token,
+    pub value: Option<Range<usize>>,
+    pub metadata: Option<Range<usize>>,
 }
 
 impl Spec<'_> {
-    fn statements_of(&self, name: Token) -> Vec<Found> {
+    pub(super) fn statements_of(&self, name: Token) -> Vec<Found> {
         let found = self.outline().statements.into_iter().filter_map(|statement| match statement.kind {
             StatementKind::Property(property) if name == property.name => {
                 let outline::PropertyStatement { op, head, type_name, part, value, metadata, .. } = property;
@@ -90,7 +90,7 @@ impl Spec<'_> {
 
     /// Adds a statement beside those of the same property, else of the same namespace, else after the last property
     /// that is not an output.
-    fn add_statement(&mut self, declaration: Declaration, tail: &str) {
+    pub(super) fn add_statement(&mut self, declaration: Declaration, tail: &str) {
         if let Some(last) = self.statements_of(declaration.name).pop() {
             return self.insert_after(last.range, &[&self.text[last.head], tail].concat());
         }
@@ -117,7 +117,7 @@ impl Spec<'_> {
     }
 
     /// Removes statements, but leaves the property declared.
-    fn drop_statements(&mut self, name: Token, unwanted: impl Fn(&Found) -> bool) {
+    pub(super) fn drop_statements(&mut self, name: Token, unwanted: impl Fn(&Found) -> bool) {
         let all = self.statements_of(name);
         let kept_declaration = all.iter().all(&unwanted);
         for (index, statement) in all.into_iter().enumerate().rev().filter(|(_, statement)| unwanted(statement)) {
@@ -168,7 +168,7 @@ impl Spec<'_> {
         Ok(())
     }
 
-    fn existing_statements(&self, name: Token) -> Result<Vec<Found>> {
+    pub(super) fn existing_statements(&self, name: Token) -> Result<Vec<Found>> {
         let all = self.statements_of(name);
         if all.is_empty() {
             return Err(RefusalKind::NotFound.because("the layer has no such property"));

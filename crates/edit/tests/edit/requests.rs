@@ -67,11 +67,11 @@ fn a_referenced_asset_changes_only_when_asked() {
     let over = set(&scene, "/A/Ball", "metallic=1", &EditOptions::default()).unwrap();
     assert_eq!(over.scene.draft().changed_files(), [folder.path("shot.usda")]);
     assert_eq!(value(&over.scene, "/B/Paint/Surface.inputs:metallic", None).unwrap(), "0.5");
-    assert_eq!(over.scene.sharers(&over.outcomes[0]), Some(0));
+    assert_eq!(over.scene.sharers(&over.outcomes), [Some(0)]);
     for destination in [Destination::Source, Destination::Layer(folder.path("asset.usda"))] {
         let source = set(&scene, "/Copy/Ball", "metallic=1", &into(destination)).unwrap();
         assert_eq!(source.scene.draft().changed_files(), [folder.path("asset.usda")]);
-        assert_eq!(source.scene.sharers(&source.outcomes[0]), Some(2));
+        assert_eq!(source.scene.sharers(&source.outcomes), [Some(2)]);
     }
 }
 

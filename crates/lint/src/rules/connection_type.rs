@@ -1,5 +1,5 @@
 use usdlook_material::{DRAWN_CONTEXTS, ParameterKind, have_same_form, is_material, is_shader};
-use usdlook_mtlx::standard_node_def;
+use usdlook_mtlx::converter;
 
 use super::prelude::*;
 
@@ -63,13 +63,11 @@ fn materialx<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
     let Some(port) = input.network[output.node].definition.and_then(|source| source.output(output.name())) else {
         return;
     };
-    let (Some(wanted), Some(given), Some(&target)) =
-        (parameter.materialx_type(), port.materialx_type, input.connections.first())
-    else {
+    let (Some((wanted, given)), Some(&target)) = (parameter.materialx_mismatch(port), input.connections.first()) else {
         return;
     };
     // A connection of the wrong shape has its own finding.
-    if given == wanted || !parameter.can_read(port.ty) || is_for_another_renderer(input.node.prim) {
+    if !parameter.can_read(port.ty) || is_for_another_renderer(input.node.prim) {
         return;
     }
     let source = output.attribute.prim.name();
@@ -79,8 +77,7 @@ fn materialx<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
     if given.has_value() && have_same_form(given.usd(), wanted.usd()) {
         finding = finding.with_severity(Severity::Warning);
     }
-    let convert = format!("ND_convert_{given}_{wanted}");
-    if standard_node_def(&convert).is_some() {
+    if let Some(convert) = converter(given, wanted) {
         finding = finding.help(format!("put an `{convert}` between them"));
     }
     context.report(finding);

@@ -64,6 +64,11 @@ pub fn standard_category(category: &str) -> impl Iterator<Item = &'static NodeDe
     places.iter().map(|&place| INDEX.entries[place].node_def())
 }
 
+/// The id of the standard node that turns one type into another.
+pub fn converter(from: crate::Type, to: crate::Type) -> Option<usdlook_sdf::Token> {
+    Some(standard_node_def(&format!("ND_convert_{from}_{to}"))?.name)
+}
+
 pub(crate) fn standard_categories() -> impl Iterator<Item = &'static str> {
     INDEX.by_category.keys().copied()
 }

@@ -2,14 +2,14 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use usdlook_edit::{Applied, Outcome, Scene};
+use usdlook_edit::{Action, Applied, Outcome, Scene};
 
 use super::ops::Ops;
 use crate::{FileName, Refusal};
 
 pub const EDIT_VERSION: u32 = 1;
 
-/// The result of `set`, `unset`, `bind` or `apply`.
+/// The result of an edit.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Edited {
@@ -18,16 +18,17 @@ pub struct Edited {
     pub ops: Ops,
     /// Restores the files byte for byte.
     pub undo: Ops,
-    /// One for each name that was set or unset, or for the binding.
+    /// One for each input, binding or prim that was asked for.
     pub changes: Vec<Change>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Change {
-    /// The attribute or relationship on the composed stage.
+    pub action: Action,
+    /// The attribute or relationship on the composed stage; unless the action is `changed`, the prim or the variant.
     pub property: String,
-    /// As USDA. Null where nothing was authored.
+    /// As USDA, or the path of the prim. Null where nothing was authored.
     pub old: Option<String>,
     pub new: Option<String>,
     /// Where the value is now, relative to the working directory. Null when it is no longer authored.
@@ -50,12 +51,12 @@ pub struct RefusedOutput<'a> {
 impl Edited {
     #[doc(hidden)]
     pub fn new(scene: &Scene, Applied { ops, undo, outcomes }: Applied) -> Self {
-        let changes = outcomes.into_iter().map(|outcome| {
-            let shared_with = scene.sharers(&outcome);
-            let Outcome { property, old, new, location, notes, warnings, .. } = outcome;
+        let sharers = scene.sharers(&outcomes);
+        let changes = outcomes.into_iter().zip(sharers).map(|(outcome, shared_with)| {
+            let Outcome { action, property, old, new, location, notes, warnings, .. } = outcome;
             let file = location.as_ref().map(|location| FileName::new(location.file.path()).to_string());
             let line = location.and_then(|location| location.start()).map(|start| start.line);
-            Change { property: property.to_string(), old, new, file, line, shared_with, notes, warnings }
+            Change { action, property: property.to_string(), old, new, file, line, shared_with, notes, warnings }
         });
         Self { version: EDIT_VERSION, ops: Ops(ops), undo: Ops(undo), changes: changes.collect() }
     }

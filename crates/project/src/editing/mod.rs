@@ -1,16 +1,19 @@
 //! The library's API for editing a scene.
 
 mod change;
+mod operation;
 mod ops;
 mod options;
 
 use std::path::{Path, PathBuf};
 
-use usdlook_edit::{Destination, EditOptions, RefusalKind, Request, Scene, Session};
-use usdlook_sdf::Token;
+use usdlook_edit::{Destination, EditOptions, Scene, Session};
 use usdlook_stage::{Asset, ChangedFiles, absolute};
 
+pub use usdlook_edit::Action;
+
 pub use self::change::{Change, EDIT_VERSION, Edited, RefusedOutput};
+pub use self::operation::{NewOptions, Operation, prim_path};
 pub use self::ops::Ops;
 pub use self::options::{SetOptions, Value};
 use crate::{Error, Project};
@@ -29,21 +32,25 @@ impl Project {
         Ok(Editor { session: Session::new(self.scene(scene.as_ref())?), base: self.with_config(self.config.clone()) })
     }
 
+    /// As [`Self::edit`], but `scene` need not exist. The first Material that is [added](Editor::add) then starts it.
+    pub fn edit_or_start(&self, scene: impl AsRef<Path>) -> Result<Editor, Error> {
+        let session = Session::new(self.scene_or_start(scene.as_ref())?);
+        Ok(Editor { session, base: self.with_config(self.config.clone()) })
+    }
+
+    #[doc(hidden)]
+    pub fn scene_or_start(&self, scene: &Path) -> Result<Scene, Error> {
+        let root = Asset::from_path(scene);
+        if self.resolver().exists(&root) {
+            self.open_lazy(scene)?;
+        }
+        Ok(Scene::open_or_start(&self.cache, self.library.clone(), root, self.stage_options())?)
+    }
+
     #[doc(hidden)]
     pub fn scene(&self, scene: &Path) -> Result<Scene, Error> {
         self.open_lazy(scene)?;
         Ok(Scene::open(&self.cache, self.library.clone(), Asset::from_path(scene), self.stage_options())?)
-    }
-}
-
-/// A prim path as a user writes it.
-pub fn prim_path(text: &str) -> Result<usdlook_sdf::Path, usdlook_edit::Refusal> {
-    let trimmed = if text == "/" { text } else { text.trim_end_matches('/') };
-    let refusal = |cause: String| RefusalKind::NotFound.because(format!("`{text}` is not a prim path: {cause}"));
-    match usdlook_sdf::Path::parse_from(usdlook_sdf::Path::root(), trimmed) {
-        Ok(path) if path.has_variant() => Err(refusal("variants are selected with `--variant`".into())),
-        Ok(path) if path.is_property() => Err(refusal("it names a property".into()).suggest(Some(path.prim_path()))),
-        parsed => parsed.map_err(|error| refusal(error.to_string())),
     }
 }
 
@@ -56,25 +63,16 @@ pub fn destination(layer: Option<PathBuf>) -> Destination {
     }
 }
 
-pub fn bind_request(prim: &str, material: &str, purpose: Option<&str>) -> Result<Request, usdlook_edit::Refusal> {
-    if crate::shaders::is_shader_file(Path::new(material)) {
-        let refusal =
-            RefusalKind::NotFound.because(format!("`{material}` is a shader, and a prim is bound to a Material"));
-        return Err(
-            refusal.help(format!("`usdlook set SCENE {prim} shader={material}` makes the Material and binds it"))
-        );
-    }
-    let purpose = Token::new(purpose.filter(|&purpose| purpose != "all").unwrap_or_default());
-    Ok(Request::Bind { prim: prim_path(prim)?, material: prim_path(material)?, purpose })
-}
-
 impl Editor {
-    fn request(&mut self, request: Request, options: &EditOptions) -> Result<Edited, Error> {
-        let applied = self.session.edit(&[request], options)?;
+    #[doc(hidden)]
+    pub fn perform(&mut self, operation: Operation, options: &EditOptions) -> Result<Edited, Error> {
+        let requests = operation.requests(self.session.scene(), options)?;
+        let applied = self.session.edit(&requests, options)?;
         Ok(Edited::new(self.session.scene(), applied))
     }
 
-    /// Gives a value to a parameter of the material of `prim`. `name` may also be `shader` or `instanceData[LANE]`.
+    /// Gives a value or an image file to a parameter of the material of `prim`. `name` may also be `shader` or
+    /// `instanceData[LANE]`. Here and in the other edits, `prim` may be a pattern.
     pub fn set(
         &mut self,
         prim: &str,
@@ -82,17 +80,73 @@ impl Editor {
         value: impl Into<Value>,
         options: &SetOptions,
     ) -> Result<Edited, Error> {
-        self.request(Request::Set { prim: prim_path(prim)?, name: name.into(), value: value.into().0 }, &options.0)
+        self.perform(Operation::Set { prims: prim.into(), values: vec![(name.into(), value.into().0)] }, &options.0)
     }
 
     /// Removes an authored input.
     pub fn unset(&mut self, prim: &str, name: &str, options: &SetOptions) -> Result<Edited, Error> {
-        self.request(Request::Unset { prim: prim_path(prim)?, name: name.into() }, &options.0)
+        self.perform(Operation::Unset { prims: prim.into(), names: vec![name.into()] }, &options.0)
     }
 
     /// Binds the Material at `material` to `prim`, for all purposes.
     pub fn bind(&mut self, prim: &str, material: &str, options: &SetOptions) -> Result<Edited, Error> {
-        self.request(bind_request(prim, material, None)?, &options.0)
+        let material = Some(material.into());
+        self.perform(Operation::Bind { prims: prim.into(), material, library: None, purpose: None }, &options.0)
+    }
+
+    /// References a Material of another file, and binds it. `material` is its path or name there, and may be left out if
+    /// the file has only one.
+    pub fn bind_from(
+        &mut self,
+        prim: &str,
+        library: impl Into<PathBuf>,
+        material: Option<&str>,
+        options: &SetOptions,
+    ) -> Result<Edited, Error> {
+        let (material, library) = (material.map(String::from), Some(library.into()));
+        self.perform(Operation::Bind { prims: prim.into(), material, library, purpose: None }, &options.0)
+    }
+
+    /// Takes away the bindings that `prim` has of its own.
+    pub fn unbind(&mut self, prim: &str, options: &SetOptions) -> Result<Edited, Error> {
+        self.perform(Operation::Unbind { prims: prim.into(), purpose: None }, &options.0)
+    }
+
+    /// Adds a Material at `path`, or inside a Material a node.
+    pub fn add(&mut self, path: &str, recipe: NewOptions, options: &SetOptions) -> Result<Edited, Error> {
+        self.perform(Operation::New { path: path.into(), recipe }, &options.0)
+    }
+
+    /// Connects an input to `source`, which is `NODE[.OUTPUT]`.
+    pub fn connect(&mut self, prim: &str, name: &str, source: &str, options: &SetOptions) -> Result<Edited, Error> {
+        self.perform(Operation::Connect { prims: prim.into(), sources: vec![(name.into(), source.into())] }, &options.0)
+    }
+
+    /// Hands the value of an input to an interface input of its Material, which is called `interface` or else the same.
+    pub fn publish(
+        &mut self,
+        prim: &str,
+        name: &str,
+        interface: Option<&str>,
+        options: &SetOptions,
+    ) -> Result<Edited, Error> {
+        let inputs = vec![(name.into(), interface.map(String::from))];
+        self.perform(Operation::Publish { prims: prim.into(), inputs }, &options.0)
+    }
+
+    /// Moves or renames a prim, with all that points at it.
+    pub fn move_prim(&mut self, prim: &str, to: &str, options: &SetOptions) -> Result<Edited, Error> {
+        self.perform(Operation::Move { prims: prim.into(), to: to.into() }, &options.0)
+    }
+
+    /// Copies a prim. The copy joins the collections that list the original.
+    pub fn copy_prim(&mut self, prim: &str, to: &str, options: &SetOptions) -> Result<Edited, Error> {
+        self.perform(Operation::Copy { prims: prim.into(), to: to.into() }, &options.0)
+    }
+
+    /// Removes a prim, and the bindings and connections that lead to it.
+    pub fn remove_prim(&mut self, prim: &str, options: &SetOptions) -> Result<Edited, Error> {
+        self.perform(Operation::Remove { prims: vec![prim.into()] }, &options.0)
     }
 
     /// Applies ops, all or none.

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use usdlook_edit::{Destination, EditOptions, Literal};
+use usdlook_edit::{Destination, EditOptions, Literal, Strength};
 use usdlook_stage::Selection;
 
 use crate::Error;
@@ -58,6 +58,21 @@ impl SetOptions {
     pub fn in_variant(mut self, selection: &str) -> Result<Self, Error> {
         self.0.variants.push(selection.parse::<Selection>().map_err(|error| Error::Usage(error.to_string()))?);
         Ok(self)
+    }
+
+    /// Makes the variant choices that are named, and their sets, if the scene lacks them.
+    pub fn create(self) -> Self {
+        Self(EditOptions { create: true, ..self.0 })
+    }
+
+    /// Lets a binding win over those of the prims below it, or lose to them.
+    pub fn stronger_than_descendants(self, is_stronger: bool) -> Self {
+        Self(EditOptions { strength: Some(if is_stronger { Strength::Stronger } else { Strength::Weaker }), ..self.0 })
+    }
+
+    /// Takes a normal map whose name does not tell for one of DirectX, whose green points down.
+    pub fn directx(self) -> Self {
+        Self(EditOptions { directx: true, ..self.0 })
     }
 
     /// Sets or removes the sample at this time code.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use usdlook_edit::{Literal, Port};
+use usdlook_edit::{Literal, Port, Strength};
 
 use crate::inspection::Inspection;
 use crate::{Edited, Finding, Ops, Refusal, Report};
@@ -24,7 +24,7 @@ pub struct CommandLine {
     pub command: Command,
 }
 
-/// Prims are named by their paths. Times are in the time codes of the stage.
+/// Prims are named by their paths, and in an authored edit also by patterns. Times are in the time codes of the stage.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(tag = "command", deny_unknown_fields)]
 pub enum Command {
@@ -60,34 +60,95 @@ pub enum Command {
         prim: String,
         key: String,
     },
-    /// Authors a value, as `usdlook set` does. It reaches the disk with `Save`.
+    /// Authors a value or a texture, as `usdlook set` does. It reaches the disk with `Save`.
     SetObjectProperty {
         prim: String,
         name: String,
         value: Literal,
-        /// `source`, or a layer of the scene.
-        layer: Option<PathBuf>,
         time: Option<f64>,
         #[serde(default)]
         disconnect: bool,
         #[serde(default)]
-        strict: bool,
+        directx: bool,
+        #[serde(flatten)]
+        place: Place,
     },
     /// Removes an authored input, as `usdlook unset` does.
     UnsetObjectProperty {
         prim: String,
         name: String,
-        layer: Option<PathBuf>,
         time: Option<f64>,
         #[serde(default)]
         disconnect: bool,
+        #[serde(flatten)]
+        place: Place,
     },
     /// Binds a Material, as `usdlook bind` does.
     BindMaterial {
         prim: String,
         material: String,
+        /// The file that holds the Material.
+        from: Option<PathBuf>,
         purpose: Option<String>,
-        layer: Option<PathBuf>,
+        strength: Option<Strength>,
+        #[serde(flatten)]
+        place: Place,
+    },
+    /// Takes away bindings, as `usdlook unbind` does.
+    UnbindMaterial {
+        prim: String,
+        purpose: Option<String>,
+        #[serde(flatten)]
+        place: Place,
+    },
+    /// Adds a Material, or a node inside one, as `usdlook new` does.
+    NewPrim {
+        prim: String,
+        shader: Option<String>,
+        maps: Option<PathBuf>,
+        bind: Option<String>,
+        #[serde(default)]
+        directx: bool,
+        #[serde(flatten)]
+        place: Place,
+    },
+    /// Connects an input, as `usdlook connect` does.
+    ConnectInput {
+        prim: String,
+        name: String,
+        /// `NODE[.OUTPUT]`.
+        source: String,
+        #[serde(flatten)]
+        place: Place,
+    },
+    /// Makes an interface input, as `usdlook publish` does.
+    PublishInput {
+        prim: String,
+        name: String,
+        /// What it is called on the Material.
+        interface: Option<String>,
+        #[serde(flatten)]
+        place: Place,
+    },
+    /// Moves or renames a prim, as `usdlook move` does.
+    MovePrim {
+        prim: String,
+        to: String,
+        #[serde(flatten)]
+        place: Place,
+    },
+    /// Copies a prim, as `usdlook copy` does.
+    CopyPrim {
+        prim: String,
+        to: String,
+        #[serde(flatten)]
+        place: Place,
+    },
+    /// Removes a prim, as `usdlook remove` does.
+    RemovePrim {
+        prim: String,
+        #[serde(flatten)]
+        place: Place,
     },
     /// Applies ops, as `usdlook apply` does.
     ApplyOps {
@@ -125,6 +186,21 @@ pub enum Command {
     Save {},
 }
 
+/// Where an authored edit is written.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Place {
+    /// `source`, or a layer of the scene.
+    pub layer: Option<PathBuf>,
+    /// The choice to write inside, as `/Prim{set=choice}`.
+    pub variant: Option<String>,
+    /// Makes that choice if the scene lacks it.
+    #[serde(default)]
+    pub create: bool,
+    /// Refuses what would be a warning.
+    #[serde(default)]
+    pub strict: bool,
+}
+
 /// A command, with the fields that a script gives it in order.
 pub struct Signature {
     pub command: &'static str,
@@ -140,6 +216,13 @@ pub const SIGNATURES: &[Signature] = &[
     Signature { command: "SetObjectProperty", fields: &["prim", "name", "value"] },
     Signature { command: "UnsetObjectProperty", fields: &["prim", "name"] },
     Signature { command: "BindMaterial", fields: &["prim", "material"] },
+    Signature { command: "UnbindMaterial", fields: &["prim"] },
+    Signature { command: "NewPrim", fields: &["prim"] },
+    Signature { command: "ConnectInput", fields: &["prim", "name", "source"] },
+    Signature { command: "PublishInput", fields: &["prim", "name"] },
+    Signature { command: "MovePrim", fields: &["prim", "to"] },
+    Signature { command: "CopyPrim", fields: &["prim", "to"] },
+    Signature { command: "RemovePrim", fields: &["prim"] },
     Signature { command: "ApplyOps", fields: &["ops"] },
     Signature { command: "SetInstanceData", fields: &["prim", "value"] },
     Signature { command: "SetEngineValue", fields: &["name", "value"] },

@@ -11,12 +11,12 @@ pub mod rhai;
 use std::path::Path;
 
 use usdlook_diagnostic::nearest;
-use usdlook_edit::{EditOptions, Literal, RefusalKind, Request};
+use usdlook_edit::{EditOptions, Literal, RefusalKind};
 use usdlook_sdf::Token;
-use usdlook_stage::{Prim, Selection, Time};
+use usdlook_stage::{Prim, Selection, Selections, Time};
 
-use self::command::{Answer, COMMAND_VERSION, Command, CommandLine, Reply, SIGNATURES};
-use crate::editing::{bind_request, destination, prim_path};
+use self::command::{Answer, COMMAND_VERSION, Command, CommandLine, Place, Reply, SIGNATURES};
+use crate::editing::{NewOptions, Operation, destination, prim_path};
 use crate::inspection::Inspection;
 use crate::{CheckOptions, Edited, Editor, Error, FileName, Project, Refusal};
 
@@ -95,8 +95,7 @@ impl Runner {
     fn execute(&mut self, command: Command) -> Result<Answer, Error> {
         let scene = self.editor.session.scene().clone();
         let runtime = &mut self.editor.session.runtime;
-        let variants = self.variants.clone();
-        let options = |layer| EditOptions { destination: destination(layer), variants, ..EditOptions::default() };
+        let plain = EditOptions::default();
         let prim_or_root = |path: Option<String>| match prim_path(path.as_deref().unwrap_or("/"))? {
             path if path.is_root() => Ok(scene.stage().pseudo_root()),
             path => scene.prim(path),
@@ -121,17 +120,34 @@ impl Runner {
             Command::SetPort { prim, key, value } => self.change_port(&prim, &key, Some((&value, false)))?,
             Command::HoldPort { prim, key, value } => self.change_port(&prim, &key, Some((&value, true)))?,
             Command::ReleasePort { prim, key } => self.change_port(&prim, &key, None)?,
-            Command::SetObjectProperty { prim, name, value, layer, time, disconnect, strict } => {
-                let request = Request::Set { prim: prim_path(&prim)?, name, value };
-                self.edit(request, &EditOptions { time, disconnect, strict, ..options(layer) })?
+            Command::SetObjectProperty { prim, name, value, time, disconnect, directx, place } => {
+                let set = Operation::Set { prims: prim, values: vec![(name, value)] };
+                self.edit(set, place, EditOptions { time, disconnect, directx, ..plain })?
             }
-            Command::UnsetObjectProperty { prim, name, layer, time, disconnect } => self.edit(
-                Request::Unset { prim: prim_path(&prim)?, name },
-                &EditOptions { time, disconnect, ..options(layer) },
-            )?,
-            Command::BindMaterial { prim, material, purpose, layer } => {
-                self.edit(bind_request(&prim, &material, purpose.as_deref())?, &options(layer))?
+            Command::UnsetObjectProperty { prim, name, time, disconnect, place } => {
+                let unset = Operation::Unset { prims: prim, names: vec![name] };
+                self.edit(unset, place, EditOptions { time, disconnect, ..plain })?
             }
+            Command::BindMaterial { prim, material, from, purpose, strength, place } => {
+                let bind = Operation::Bind { prims: prim, material: Some(material), library: from, purpose };
+                self.edit(bind, place, EditOptions { strength, ..plain })?
+            }
+            Command::UnbindMaterial { prim, purpose, place } => {
+                self.edit(Operation::Unbind { prims: prim, purpose }, place, plain)?
+            }
+            Command::NewPrim { prim, shader, maps, bind, directx, place } => {
+                let recipe = NewOptions { shader, maps, bind: Vec::from_iter(bind), values: Vec::new() };
+                self.edit(Operation::New { path: prim, recipe }, place, EditOptions { directx, ..plain })?
+            }
+            Command::ConnectInput { prim, name, source, place } => {
+                self.edit(Operation::Connect { prims: prim, sources: vec![(name, source)] }, place, plain)?
+            }
+            Command::PublishInput { prim, name, interface, place } => {
+                self.edit(Operation::Publish { prims: prim, inputs: vec![(name, interface)] }, place, plain)?
+            }
+            Command::MovePrim { prim, to, place } => self.edit(Operation::Move { prims: prim, to }, place, plain)?,
+            Command::CopyPrim { prim, to, place } => self.edit(Operation::Copy { prims: prim, to }, place, plain)?,
+            Command::RemovePrim { prim, place } => self.edit(Operation::Remove { prims: vec![prim] }, place, plain)?,
             Command::ApplyOps { ops } => {
                 let applied = self.editor.session.apply(ops.0)?;
                 Answer::Edited(Edited::new(self.editor.session.scene(), applied))
@@ -160,9 +176,15 @@ impl Runner {
         })
     }
 
-    fn edit(&mut self, request: Request, options: &EditOptions) -> Result<Answer, Error> {
-        let applied = self.editor.session.edit(&[request], options)?;
-        Ok(Answer::Edited(Edited::new(self.editor.session.scene(), applied)))
+    fn edit(&mut self, operation: Operation, place: Place, options: EditOptions) -> Result<Answer, Error> {
+        let Place { layer, variant, create, strict } = place;
+        let mut variants: Selections = self.variants.iter().copied().collect();
+        if let Some(variant) = variant {
+            variants.insert(variant.parse::<Selection>().map_err(|error| Error::Usage(error.to_string()))?);
+        }
+        let options =
+            EditOptions { destination: destination(layer), variants: variants.to_vec(), create, strict, ..options };
+        self.editor.perform(operation, &options).map(Answer::Edited)
     }
 
     /// Writes or holds a value; without one, releases the port.

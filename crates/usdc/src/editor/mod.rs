@@ -1,7 +1,11 @@
+mod namespace;
+
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use usdlook_sdf::{Element, ListOp, Path, PropertyKind, PropertySpec, Scalar, Specifier, Token, Value, token};
+use usdlook_sdf::{
+    Element, ListOp, Path, PropertyKind, PropertySpec, Reference, Scalar, Specifier, Text, Token, Value, token,
+};
 
 use crate::compact::compact;
 use crate::cursor::Cursor;
@@ -23,6 +27,14 @@ pub struct Editor {
     samples: BTreeMap<Path, Vec<(f64, Rep)>>,
 }
 
+/// A stored sublayer, reference or payload.
+struct LayerItem {
+    /// Where the index of its asset path lies in the list's bytes. That of its prim follows.
+    place: usize,
+    asset: Text,
+    prim: Option<Path>,
+}
+
 /// The spec that lists `path`, the field that does, and the name in it.
 fn listing(path: Path) -> Option<(Path, Token, Token)> {
     let parent = path.parent()?;
@@ -33,6 +45,11 @@ fn listing(path: Path) -> Option<(Path, Token, Token)> {
         Element::Variant { set, choice } if choice.is_empty() => (parent, token!("variantSetChildren"), set),
         Element::Variant { set, choice } => (parent.variant(set, Token::default()), token!("variantChildren"), choice),
     })
+}
+
+/// The fields that list the specs below another.
+fn child_fields() -> [Token; 4] {
+    [token!("primChildren"), token!("properties"), token!("variantSetChildren"), token!("variantChildren")]
 }
 
 impl Editor {
@@ -115,7 +132,8 @@ impl Editor {
         Ok(())
     }
 
-    fn ensure_spec(&mut self, path: Path) -> Result<()> {
+    /// Adds an `over` or an empty variant at `path`, unless there is a spec.
+    pub fn ensure_spec(&mut self, path: Path) -> Result<()> {
         match path.element() {
             _ if self.has_spec(path) => Ok(()),
             Element::Variant { choice, .. } if choice.is_empty() => self.add_spec(path, spec_kind::VARIANT_SET),
@@ -161,12 +179,12 @@ impl Editor {
             .filter(|_| self.has_spec(path))
             .ok_or_else(|| Error::CannotEdit(format!("the layer has no `{path}`")))?;
         self.children_mut(owner, field)?.retain(|&child| child != name);
-        self.samples.retain(|attribute, _| !attribute.starts_with(path));
-        if path.is_property() {
-            self.specs.remove(&path);
-        } else {
-            self.specs.retain(|spec, _| !spec.starts_with(path));
-            self.children.retain(|(owner, _), _| !owner.starts_with(path));
+        for spec in self.subtree(path)? {
+            self.specs.remove(&spec);
+            self.samples.remove(&spec);
+            for field in child_fields() {
+                self.children.remove(&(spec, field));
+            }
         }
         Ok(())
     }
@@ -211,12 +229,13 @@ impl Editor {
         let mut replaced = false;
         for name in [token!("subLayers"), token!("references"), token!("payload")] {
             let Some(rep) = self.field(spec, name) else { continue };
-            let (mut bytes, places) = self.places_of_layer_path(rep, from)?;
-            if places.is_empty() {
+            let (mut bytes, mut items) = self.layer_items(rep)?;
+            items.retain(|item| item.asset.as_str() == from);
+            if items.is_empty() {
                 continue;
             }
             let index = self.encoder.string(to).to_le_bytes();
-            for place in places {
+            for LayerItem { place, .. } in items {
                 bytes[place..place + index.len()].copy_from_slice(&index);
             }
             // Other specs may share the value, so this one gets a copy.
@@ -227,19 +246,17 @@ impl Editor {
         Ok(replaced)
     }
 
-    /// The bytes of a list of sublayers, references or payloads, and where in them an item names `path`. Each item
-    /// starts with the index of its asset path.
-    fn places_of_layer_path(&self, rep: Rep, path: &str) -> Result<(Vec<u8>, Vec<usize>)> {
+    /// The bytes of a list of sublayers, references or payloads, and its items.
+    fn layer_items(&self, rep: Rep) -> Result<(Vec<u8>, Vec<LayerItem>)> {
         let (reader, mut cursor) = (self.reader(), self.encoder.file.at(rep));
-        let (bytes, mut places) = (cursor.rest(), Vec::new());
+        let (bytes, mut items) = (cursor.rest(), Vec::new());
         let mut read_item = |cursor: &mut Cursor| -> Result<()> {
             let place = bytes.len().saturating_sub(cursor.rest().len());
-            let asset = match rep.kind() {
-                kind::STRING_VECTOR => reader.text(cursor)?,
-                other => reader.reference(cursor, other != kind::REFERENCE_LIST_OP)?.asset,
-            };
-            if asset.as_str() == path {
-                places.push(place);
+            if rep.kind() == kind::STRING_VECTOR {
+                items.push(LayerItem { place, asset: reader.text(cursor)?, prim: None });
+            } else {
+                let Reference { asset, prim, .. } = reader.reference(cursor, rep.kind() != kind::REFERENCE_LIST_OP)?;
+                items.push(LayerItem { place, asset, prim });
             }
             Ok(())
         };
@@ -257,10 +274,10 @@ impl Editor {
             }
         }
         let length = bytes.len().saturating_sub(cursor.rest().len());
-        if places.iter().any(|place| place + 4 > length) {
+        if items.iter().any(|item| item.place + if item.prim.is_some() { 8 } else { 4 } > length) {
             return Err(crate::damaged("a list of references leads back into itself"));
         }
-        Ok((bytes[..length].to_vec(), places))
+        Ok((bytes[..length].to_vec(), items))
     }
 
     fn samples_mut(&mut self, attribute: Path) -> Result<&mut Vec<(f64, Rep)>> {
