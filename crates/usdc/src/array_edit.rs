@@ -5,7 +5,7 @@ use crate::tables::Crate;
 use crate::{Result, damaged};
 
 /// The index that stands for the end of the array.
-const END: i64 = i64::MIN;
+pub(crate) const END: i64 = i64::MIN;
 
 impl Crate {
     /// An array of literals, and an array of instructions: each an op and a count, then that many sets of arguments.

@@ -7,13 +7,11 @@ use usdlook_sdf::{MAX_DEPTH, Scalar, ValueType};
 use crate::cursor::Cursor;
 use crate::encode::NEXT;
 use crate::fields::LISTS;
-use crate::paths::{Node, PathTable};
+use crate::paths::Node;
 use crate::rep::{ARRAY, ARRAY_EDIT, INLINED, Rep, kind, stored_size};
-use crate::tables::{Crate, END_OF_FIELDS, HEADER_BYTES, Spec};
+use crate::tables::{Crate, HEADER_BYTES, Spec, SpecTable};
 use crate::{Error, Result, Version, damaged};
 
-/// Token 0 cannot name a property, whose index is stored negated. OpenUSD fills its place with this.
-const FIRST_TOKEN: &str = ";-)";
 /// Values that overlap are each copied whole, which only a crafted file turns into growth.
 const MAX_GROWTH: usize = 4;
 
@@ -46,21 +44,15 @@ struct Copier<'a> {
 /// A file that holds `specs` of `old`, and nothing else.
 pub(crate) fn compact(old: &Crate, specs: impl Iterator<Item = Spec>) -> Result<Crate> {
     let mut copier = Copier::new(old)?;
-    let (mut fields, mut field_sets) = (FxHashMap::default(), FxHashMap::default());
+    let mut table = SpecTable::default();
     for spec in specs {
         let path = copier.path(spec.path)?;
-        let mut set = Vec::new();
+        let mut fields = Vec::new();
         for index in old.field_indexes(spec) {
             let (name, value) = old.fields[index as usize];
-            let field = (copier.token(name)?, copier.value(value)?);
-            set.push(*fields.entry(field).or_insert_with(|| push(&mut copier.new.fields, field)));
+            fields.push((copier.token(name)?, copier.value(value)?));
         }
-        let start = *field_sets.entry(set).or_insert_with_key(|set| {
-            let start = copier.new.field_sets.len() as u32;
-            copier.new.field_sets.extend(set.iter().copied().chain([END_OF_FIELDS]));
-            start
-        });
-        copier.new.specs.push(Spec { path, fields: start, kind: spec.kind });
+        table.add(&mut copier.new, path, spec.kind, fields);
     }
     Ok(copier.new)
 }
@@ -73,18 +65,8 @@ fn push<T>(table: &mut Vec<T>, item: T) -> u32 {
 
 impl<'a> Copier<'a> {
     fn new(old: &'a Crate) -> Result<Self> {
-        let new = Crate {
-            bytes: Cursor::new(&old.bytes, 0).take(HEADER_BYTES as u64)?.to_vec(),
-            version: old.version,
-            sections: Vec::new(),
-            token_bytes: [FIRST_TOKEN.as_bytes(), &[0]].concat(),
-            tokens: [FIRST_TOKEN.into()].into_iter().collect(),
-            strings: Vec::new(),
-            fields: Vec::new(),
-            field_sets: Vec::new(),
-            paths: PathTable(Vec::new()),
-            specs: Vec::new(),
-        };
+        let header = Cursor::new(&old.bytes, 0).take(HEADER_BYTES as u64)?.to_vec();
+        let new = Crate { bytes: header, ..Crate::empty(old.version) };
         let old_token_bytes = old.token_bytes.split_inclusive(|&byte| byte == 0).collect();
         let (tokens, strings, paths, values) = Default::default();
         Ok(Self { old, old_token_bytes, new, tokens, strings, paths, values, depth: 0 })

@@ -1,5 +1,7 @@
 //! LZ4 blocks, and the delta coding that lists of integers get before LZ4.
 
+use rustc_hash::FxHashMap;
+
 use crate::cursor::Cursor;
 use crate::{Error, Result, damaged};
 
@@ -75,21 +77,39 @@ pub(crate) fn indexes(cursor: &mut Cursor, count: u64) -> Result<Vec<u32>> {
 }
 
 pub(crate) fn push_indexes(out: &mut Vec<u8>, values: impl IntoIterator<Item = u32>) {
-    const COMMON_DELTA: i32 = 1;
-    let (mut coded, mut deltas) = (COMMON_DELTA.to_le_bytes().to_vec(), Vec::new());
-    let mut previous = 0;
-    for (index, value) in values.into_iter().enumerate() {
-        let delta = value.wrapping_sub(std::mem::replace(&mut previous, value)) as i32;
-        let (code, length) = match delta {
-            COMMON_DELTA => (0, 0),
-            -0x80..0x80 => (1, 1),
-            -0x8000..0x8000 => (2, 2),
-            _ => (3, 4),
-        };
-        coded.resize(4 + index / 4 + 1, 0);
-        coded[4 + index / 4] |= code << (index % 4 * 2);
-        deltas.extend(&delta.to_le_bytes()[..length]);
+    push_integers(out, values.into_iter().map(i64::from), 4);
+}
+
+/// Appends integers of `size` bytes, 4 or 8, as [`integers`] reads them.
+pub(crate) fn push_integers(out: &mut Vec<u8>, values: impl Iterator<Item = i64>, size: usize) {
+    let (mut deltas, mut previous) = (Vec::with_capacity(values.size_hint().0), 0);
+    for value in values {
+        let delta = value.wrapping_sub(previous);
+        deltas.push(if size == 8 { delta } else { (delta as i32).into() });
+        previous = value;
     }
-    coded.append(&mut deltas);
+    let common = most_common(&deltas);
+    let mut coded = common.to_le_bytes()[..size].to_vec();
+    coded.resize(size + deltas.len().div_ceil(4), 0);
+    for (index, delta) in deltas.into_iter().enumerate() {
+        let fits = |bytes: usize| matches!(delta >> (8 * bytes - 1), 0 | -1);
+        let (code, length) = match delta {
+            _ if delta == common => continue,
+            _ if fits(size / 4) => (1, size / 4),
+            _ if fits(size / 2) => (2, size / 2),
+            _ => (3, size),
+        };
+        coded[size + index / 4] |= code << (index % 4 * 2);
+        coded.extend_from_slice(&delta.to_le_bytes()[..length]);
+    }
     push_compressed(out, &coded);
+}
+
+/// Of several that are as common, the greatest.
+fn most_common(values: &[i64]) -> i64 {
+    let mut counts: FxHashMap<i64, usize> = FxHashMap::default();
+    for &value in values {
+        *counts.entry(value).or_default() += 1;
+    }
+    counts.into_iter().max_by_key(|&(value, count)| (count, value)).map_or(0, |(value, _)| value)
 }

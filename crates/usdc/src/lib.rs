@@ -15,12 +15,14 @@ mod spline;
 mod tables;
 mod tokens;
 mod typed;
+mod write;
 
 use std::fmt;
 
 use usdlook_sdf::LayerData;
 
 pub use editor::Editor;
+pub use write::write_layer;
 
 /// The first bytes of every binary layer.
 pub const MAGIC: &[u8; 8] = b"PXR-USDC";
@@ -43,6 +45,8 @@ pub enum Error {
     Limit(String),
     #[error("{0}")]
     CannotEdit(String),
+    #[error("{0}")]
+    CannotWrite(String),
 }
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -9,8 +9,9 @@ pub(crate) const INLINED: u64 = 1 << 62;
 pub(crate) const COMPRESSED: u64 = 1 << 61;
 pub(crate) const ARRAY_EDIT: u64 = 1 << 60;
 
-/// The numbers of the types that are not attribute types.
+/// The numbers of the types that fields have.
 pub(crate) mod kind {
+    pub(crate) const BOOL: u8 = 1;
     pub(crate) const DICTIONARY: u8 = 31;
     pub(crate) const TOKEN_LIST_OP: u8 = 32;
     pub(crate) const STRING_LIST_OP: u8 = 33;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use usdlook_sdf::{Text, Token};
 
 use crate::compression::{decompress, indexes, push_compressed, push_indexes};
@@ -15,10 +16,13 @@ pub(crate) const HEADER_BYTES: usize = 88;
 const CONTENTS_OFFSET: Range<usize> = 16..24;
 const SECTIONS: [&str; 6] = ["TOKENS", "STRINGS", "FIELDS", "FIELDSETS", "PATHS", "SPECS"];
 pub(crate) const END_OF_FIELDS: u32 = u32::MAX;
+/// Token 0 cannot name a property, whose index is stored negated. OpenUSD fills its place with this.
+const FIRST_TOKEN: &str = ";-)";
 
 pub(crate) mod spec_kind {
     pub(crate) const ATTRIBUTE: u32 = 1;
     pub(crate) const PRIM: u32 = 6;
+    pub(crate) const PSEUDO_ROOT: u32 = 7;
     pub(crate) const RELATIONSHIP: u32 = 8;
     pub(crate) const VARIANT: u32 = 10;
     pub(crate) const VARIANT_SET: u32 = 11;
@@ -64,6 +68,31 @@ pub(crate) struct Crate {
     pub specs: Vec<Spec>,
 }
 
+/// Adds specs to a file, so that equal fields and equal sets of them are stored once.
+#[derive(Default)]
+pub(crate) struct SpecTable {
+    fields: FxHashMap<(u32, Rep), u32>,
+    field_sets: FxHashMap<Vec<u32>, u32>,
+}
+
+impl SpecTable {
+    pub(crate) fn add(&mut self, file: &mut Crate, path: u32, kind: u32, fields: Vec<(u32, Rep)>) {
+        let mut set = Vec::with_capacity(fields.len());
+        for field in fields {
+            set.push(*self.fields.entry(field).or_insert_with(|| {
+                file.fields.push(field);
+                file.fields.len() as u32 - 1
+            }));
+        }
+        let start = *self.field_sets.entry(set).or_insert_with_key(|set| {
+            let start = file.field_sets.len() as u32;
+            file.field_sets.extend(set.iter().copied().chain([END_OF_FIELDS]));
+            start
+        });
+        file.specs.push(Spec { path, fields: start, kind });
+    }
+}
+
 fn check_indexes(mut indexes: impl Iterator<Item = u32>, length: usize, table: &str) -> Result<()> {
     match indexes.all(|index| (index as usize) < length) {
         true => Ok(()),
@@ -87,6 +116,24 @@ fn contents(bytes: &[u8]) -> Result<Vec<Section>> {
 }
 
 impl Crate {
+    /// A file without specs.
+    pub(crate) fn empty(version: Version) -> Self {
+        let mut bytes = MAGIC.to_vec();
+        bytes.resize(HEADER_BYTES, 0);
+        Self {
+            bytes,
+            version,
+            sections: Vec::new(),
+            token_bytes: [FIRST_TOKEN.as_bytes(), &[0]].concat(),
+            tokens: [FIRST_TOKEN.into()].into_iter().collect(),
+            strings: Vec::new(),
+            fields: Vec::new(),
+            field_sets: Vec::new(),
+            paths: PathTable(Vec::new()),
+            specs: Vec::new(),
+        }
+    }
+
     pub(crate) fn open(bytes: Vec<u8>) -> Result<Self> {
         if !bytes.starts_with(MAGIC) {
             return Err(Error::NotCrate);
@@ -142,6 +189,8 @@ impl Crate {
     /// The file: `bytes`, which must end with the last value, then the tables, then `foreign` sections as they are.
     pub(crate) fn write(mut self, foreign: &[([u8; 16], Vec<u8>)]) -> Vec<u8> {
         let mut out = std::mem::take(&mut self.bytes);
+        let Version(major, minor, patch) = self.version;
+        out[MAGIC.len()..][..3].copy_from_slice(&[major, minor, patch]);
         let count = |out: &mut Vec<u8>, count: usize| out.extend((count as u64).to_le_bytes());
         let mut contents = Vec::new();
         count(&mut contents, SECTIONS.len() + foreign.len());

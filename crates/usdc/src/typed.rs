@@ -11,7 +11,7 @@ use crate::tables::Crate;
 use crate::{Error, Result, Version, damaged};
 
 /// Shorter arrays are stored plainly even when they are marked as compressed.
-const SHORTEST_COMPRESSED: u64 = 16;
+pub(crate) const SHORTEST_COMPRESSED: u64 = 16;
 
 /// How the elements of an array are stored.
 enum Storage<'a> {
