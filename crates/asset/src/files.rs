@@ -17,6 +17,11 @@ pub trait Files: Send + Sync {
         self.read_range(path, 0, length)
     }
 
+    /// Whether reading a range of the file costs no more than that range.
+    fn is_seekable(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// The path of the file that [`Self::read`] would read, with no link left in it.
     fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
         path.canonicalize()
@@ -45,6 +50,10 @@ impl Files for Disk {
         bytes.try_reserve_exact(file.metadata()?.len().saturating_sub(offset).min(length) as usize)?;
         file.take(length).read_to_end(&mut bytes)?;
         Ok(bytes)
+    }
+
+    fn is_seekable(&self, _: &Path) -> bool {
+        true
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {

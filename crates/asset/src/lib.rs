@@ -18,11 +18,14 @@ pub use asset::{Asset, absolute, normalize, split_package};
 pub use changed::ChangedFiles;
 pub use files::{Disk, Files, MemoryFiles};
 pub use overlay::Overlay;
-pub use package::{LayoutFault, Package, is_allowed_in_package};
-pub use resolver::{BUILT_IN_SCHEME, ReadError, ResolveError, Resolver, split_scheme};
+pub use package::{LayoutFault, Package, PackageWriter, is_allowed_in_package};
+pub use resolver::{BUILT_IN_SCHEME, ReadError, ResolveError, Resolver, is_searched, split_scheme};
 pub use text::{decode_text, read_text};
 pub use udim::{UDIM_MARK, UDIM_TILES};
-pub use write::{FileWrite, Recovery, WriteError, clean_up_on_signals, recover, write_files, write_output};
+pub use write::{
+    FileWrite, Output, Recovery, Stream, WriteError, clean_up_on_signals, recover, write_files, write_output,
+    write_streams,
+};
 
 /// A map that threads share.
 pub type SharedMap<K, V> = dashmap::DashMap<K, V, rustc_hash::FxBuildHasher>;

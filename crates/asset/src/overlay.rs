@@ -28,6 +28,10 @@ impl<Content: AsRef<[u8]> + Send + Sync> Files for Overlay<Content> {
         Ok(range_of(bytes, offset, length))
     }
 
+    fn is_seekable(&self, path: &Path) -> bool {
+        self.contents.contains_key(path) || self.base.is_seekable(path)
+    }
+
     fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
         if self.contents.contains_key(path) { Ok(path.to_owned()) } else { self.base.real_path(path) }
     }

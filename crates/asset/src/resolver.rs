@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::files::range_of;
 use crate::limits::{FILE_BYTES, PACKAGE_GROWTH_BYTES, PACKAGE_NESTING};
+use crate::package::Index;
 use crate::{Asset, Disk, Files, Package, SharedMap, split_package};
 
 pub const BUILT_IN_SCHEME: &str = "usdlook";
@@ -36,6 +37,9 @@ fn in_binary_units(bytes: u64) -> String {
     if bytes >= 1 << 30 { format!("{} GiB", bytes >> 30) } else { format!("{} MiB", bytes >> 20) }
 }
 
+/// A larger package is read a range at a time.
+const WHOLE_PACKAGE_BYTES: u64 = 4 << 20;
+
 type OpenedPackage = Result<Arc<Package>, ReadError>;
 
 /// Anchors asset paths and reads what they lead to. It remembers what exists, so a new one is needed to see changes.
@@ -45,6 +49,8 @@ pub struct Resolver {
     search_paths: Vec<PathBuf>,
     sizes: SharedMap<PathBuf, Option<u64>>,
     packages: SharedMap<Asset, Arc<OnceLock<OpenedPackage>>>,
+    /// Those of the packages that are not held in memory.
+    indexes: SharedMap<Asset, Arc<Index>>,
 }
 
 impl Default for Resolver {
@@ -61,10 +67,15 @@ pub fn split_scheme(path: &str) -> Option<(&str, &str)> {
     (legal && scheme.len() > 1 && scheme.starts_with(|c: char| c.is_ascii_alphabetic())).then_some((scheme, rest))
 }
 
+/// Whether a path is also tried beside the root layer, and in the search paths.
+pub fn is_searched(path: &str) -> bool {
+    !["./", "../", "/"].iter().any(|start| path.starts_with(start)) && split_scheme(path).is_none()
+}
+
 impl Resolver {
     pub fn new(files: Arc<dyn Files>) -> Self {
-        let (sizes, packages) = Default::default();
-        Self { files, schemes: BTreeMap::new(), search_paths: Vec::new(), sizes, packages }
+        let (sizes, packages, indexes) = Default::default();
+        Self { files, schemes: BTreeMap::new(), search_paths: Vec::new(), sizes, packages, indexes }
     }
 
     /// The same schemes and search paths over other files, with nothing remembered.
@@ -156,7 +167,7 @@ impl Resolver {
     pub fn exists(&self, asset: &Asset) -> bool {
         match asset {
             Asset::File(path) => self.size(path).is_some(),
-            Asset::Packaged { package, entry } => self.package(package).is_ok_and(|package| package.contains(entry)),
+            Asset::Packaged { package, entry } => self.index(package).is_ok_and(|index| index.contains(entry)),
             Asset::BuiltIn(_) => false,
         }
     }
@@ -170,8 +181,8 @@ impl Resolver {
             }
             Asset::Packaged { package, entry } => {
                 let folder = &entry[..entry.rfind('/').map_or(0, |slash| slash + 1)];
-                let Ok(package) = self.package(package) else { return Vec::new() };
-                let below = package.entries().filter_map(|entry| entry.strip_prefix(folder)?.split('/').next());
+                let Ok(index) = self.index(package) else { return Vec::new() };
+                let below = index.entries().filter_map(|entry| entry.strip_prefix(folder)?.split('/').next());
                 below.map(str::to_owned).collect()
             }
             Asset::BuiltIn(_) => Vec::new(),
@@ -201,6 +212,11 @@ impl Resolver {
             Asset::File(path) if self.size(path).is_some() => {
                 self.files.read_range(path, offset, length).map_err(|error| ReadError::Io(error.to_string()))
             }
+            Asset::Packaged { package, entry } if self.is_read_in_ranges(package) => {
+                let data = self.index(package)?.data(entry)?;
+                let offset = offset.min(data.len() as u64);
+                self.read_range(package, data.start as u64 + offset, length.min(data.len() as u64 - offset))
+            }
             Asset::Packaged { package, entry } => Ok(range_of(self.package(package)?.read(entry)?, offset, length)),
             _ => Err(ReadError::Missing),
         }
@@ -210,7 +226,7 @@ impl Resolver {
     pub fn size_of(&self, asset: &Asset) -> Result<u64, ReadError> {
         match asset {
             Asset::File(path) => self.size(path).ok_or(ReadError::Missing),
-            Asset::Packaged { package, entry } => Ok(self.package(package)?.read(entry)?.len() as u64),
+            Asset::Packaged { package, entry } => Ok(self.index(package)?.data(entry)?.len() as u64),
             Asset::BuiltIn(_) => Err(ReadError::Missing),
         }
     }
@@ -228,8 +244,28 @@ impl Resolver {
     }
 
     fn package_root(&self, package: &Asset) -> Result<Asset, ReadError> {
-        let entry = self.package(package)?.first_entry().to_owned();
+        let entry = self.index(package)?.first_entry().to_owned();
         Ok(Asset::Packaged { package: Box::new(package.clone()), entry })
+    }
+
+    fn is_read_in_ranges(&self, package: &Asset) -> bool {
+        package.file().is_some_and(|file| self.size(file) > Some(WHOLE_PACKAGE_BYTES) && self.files.is_seekable(file))
+    }
+
+    fn index(&self, package: &Asset) -> Result<Arc<Index>, ReadError> {
+        if !self.is_read_in_ranges(package) {
+            return Ok(self.package(package)?.index.clone());
+        }
+        if let Some(known) = self.indexes.get(package) {
+            return Ok(known.clone());
+        }
+        let size = self.size_of(package)?;
+        if size > FILE_BYTES {
+            return Err(ReadError::TooLarge(FILE_BYTES));
+        }
+        let index = Arc::new(Index::read(size as usize, &|offset, length| self.read_range(package, offset, length))?);
+        self.indexes.insert(package.clone(), index.clone());
+        Ok(index)
     }
 
     /// Frees the bytes of open packages. They are read again when needed.

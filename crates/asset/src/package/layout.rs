@@ -23,7 +23,7 @@ pub fn is_allowed_in_package(entry: &str) -> bool {
 impl Package {
     pub fn layout_faults(&self) -> Vec<LayoutFault<'_>> {
         let (mut not_stored, mut unaligned) = (Vec::new(), Vec::new());
-        for entry in &self.entries {
+        for entry in &self.index.entries {
             if !entry.is_stored {
                 not_stored.push(entry.name.as_str());
             } else if !entry.data.start.is_multiple_of(ALIGNMENT) {
@@ -31,7 +31,7 @@ impl Package {
             }
         }
         let mut faults = Vec::new();
-        if let (Some(obstacle), Some(last)) = (self.obstacle, self.entries.last()) {
+        if let (Some(obstacle), Some(last)) = (self.index.obstacle, self.index.entries.last()) {
             faults.push(LayoutFault::EndsEarly { after: &last.name, cause: obstacle.to_string() });
         }
         if !not_stored.is_empty() {

@@ -5,13 +5,17 @@
 
 mod layout;
 mod replace;
+mod writer;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 pub use self::layout::{LayoutFault, is_allowed_in_package};
+pub use self::writer::PackageWriter;
 use crate::ReadError;
+use crate::files::range_of;
 use crate::limits::PACKAGE_GROWTH_BYTES;
 
 /// Where the fields of a local file header lie, from its start.
@@ -38,6 +42,11 @@ const ZIP64: u32 = u32::MAX;
 /// An open `.usdz` file.
 pub struct Package {
     bytes: Vec<u8>,
+    pub(crate) index: Arc<Index>,
+}
+
+/// Where the entries of a package lie.
+pub(crate) struct Index {
     entries: Vec<Entry>,
     /// Of two entries with one name, the first counts.
     by_name: FxHashMap<String, usize>,
@@ -80,9 +89,12 @@ fn u32_at(bytes: &[u8], offset: usize) -> Result<u32, Obstacle> {
     Ok(u32::from_le_bytes(*field))
 }
 
+/// Gives `length` bytes of a package from `offset` on, or all if there are fewer.
+type ReadRange<'a> = &'a dyn Fn(u64, u64) -> Result<Vec<u8>, ReadError>;
+
 impl Entry {
-    fn read(package: &[u8], start: usize) -> Result<Self, Obstacle> {
-        let header = &package[start..];
+    /// `header` is the part of the header at `start` that comes before the name, which is left empty.
+    fn parse(header: &[u8], start: usize, package_size: usize) -> Result<Self, Obstacle> {
         let flags = u16_at(header, local::FLAGS)?;
         let size = u32_at(header, local::SIZE)?;
         let name_end = start + local::NAME + usize::from(u16_at(header, local::NAME_LENGTH)?);
@@ -94,11 +106,11 @@ impl Entry {
         if size == 0 && flags & SIZE_FOLLOWS_DATA != 0 {
             return Err(Obstacle::Streamed);
         }
-        if data_end > package.len() {
+        if data_end > package_size {
             return Err(Obstacle::CutShort);
         }
         Ok(Self {
-            name: String::from_utf8_lossy(&package[start + local::NAME..name_end]).into_owned(),
+            name: String::new(),
             start,
             extra: name_end..data_start,
             data: data_start..data_end,
@@ -108,54 +120,59 @@ impl Entry {
     }
 }
 
-impl Package {
-    pub fn open(bytes: Vec<u8>) -> Result<Self, ReadError> {
-        if bytes.starts_with(usdlook_diagnostic::LFS_POINTER) {
-            return Err(ReadError::LfsPointer);
-        }
-        let mut package = Self { bytes, entries: Vec::new(), by_name: FxHashMap::default(), obstacle: None };
+impl Index {
+    /// Reads the headers of a package of `size` bytes, and none of its data.
+    pub(crate) fn read(size: usize, read: ReadRange) -> Result<Self, ReadError> {
+        let mut index = Self { entries: Vec::new(), by_name: FxHashMap::default(), obstacle: None };
         let mut offset = 0;
-        while package.obstacle.is_none() && package.bytes[offset..].starts_with(local::SIGNATURE) {
-            match Entry::read(&package.bytes, offset) {
-                Ok(entry) => {
+        while index.obstacle.is_none() {
+            let header = read(offset as u64, local::NAME as u64)?;
+            if !header.starts_with(local::SIGNATURE) {
+                break;
+            }
+            match Entry::parse(&header, offset, size) {
+                Ok(mut entry) => {
+                    let name_start = offset + local::NAME;
+                    let name = read(name_start as u64, (entry.extra.start - name_start) as u64)?;
+                    entry.name = String::from_utf8_lossy(&name).into_owned();
                     offset = entry.data.end;
-                    package.by_name.entry(entry.name.clone()).or_insert(package.entries.len());
-                    package.entries.push(entry);
+                    index.by_name.entry(entry.name.clone()).or_insert(index.entries.len());
+                    index.entries.push(entry);
                 }
-                Err(obstacle) => package.obstacle = Some(obstacle),
+                Err(obstacle) => index.obstacle = Some(obstacle),
             }
         }
-        if package.entries.is_empty() {
-            return Err(match package.obstacle {
+        if index.entries.is_empty() {
+            let start = read(0, usdlook_diagnostic::LFS_POINTER.len() as u64)?;
+            return Err(match index.obstacle {
                 Some(obstacle) => damaged(obstacle),
-                None if package.bytes.starts_with(replace::END_SIGNATURE) => damaged("it is empty"),
+                None if start == usdlook_diagnostic::LFS_POINTER => ReadError::LfsPointer,
+                None if start.starts_with(replace::END_SIGNATURE) => damaged("it is empty"),
                 None => damaged("it does not start as a zip archive does"),
             });
         }
-        let unpacked: u64 = package.entries.iter().map(|entry| u64::from(entry.unpacked_size)).sum();
-        if unpacked > package.bytes.len() as u64 + PACKAGE_GROWTH_BYTES {
+        let unpacked: u64 = index.entries.iter().map(|entry| u64::from(entry.unpacked_size)).sum();
+        if unpacked > size as u64 + PACKAGE_GROWTH_BYTES {
             return Err(ReadError::UnpacksTooLarge);
         }
-        Ok(package)
+        Ok(index)
     }
 
-    /// The name of the entry that holds the root layer.
-    pub fn first_entry(&self) -> &str {
+    pub(crate) fn first_entry(&self) -> &str {
         &self.entries[0].name
     }
 
-    /// The names of the entries, in order.
-    pub fn entries(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().map(|entry| entry.name.as_str())
     }
 
-    pub fn contains(&self, entry: &str) -> bool {
+    pub(crate) fn contains(&self, entry: &str) -> bool {
         self.by_name.contains_key(entry)
     }
 
-    /// The content of an entry. USD reads it in place, so it is not inflated.
-    pub fn read(&self, name: &str) -> Result<&[u8], ReadError> {
-        Ok(&self.bytes[self.stored_entry(name)?.data.clone()])
+    /// Where the content of an entry lies in the package.
+    pub(crate) fn data(&self, name: &str) -> Result<Range<usize>, ReadError> {
+        Ok(self.stored_entry(name)?.data.clone())
     }
 
     fn stored_entry(&self, name: &str) -> Result<&Entry, ReadError> {
@@ -167,5 +184,31 @@ impl Package {
             return Err(ReadError::Compressed(name.to_owned()));
         }
         Ok(entry)
+    }
+}
+
+impl Package {
+    pub fn open(bytes: Vec<u8>) -> Result<Self, ReadError> {
+        let index = Index::read(bytes.len(), &|offset, length| Ok(range_of(&bytes, offset, length)))?;
+        Ok(Self { bytes, index: Arc::new(index) })
+    }
+
+    /// The name of the entry that holds the root layer.
+    pub fn first_entry(&self) -> &str {
+        self.index.first_entry()
+    }
+
+    /// The names of the entries, in order.
+    pub fn entries(&self) -> impl Iterator<Item = &str> {
+        self.index.entries()
+    }
+
+    pub fn contains(&self, entry: &str) -> bool {
+        self.index.contains(entry)
+    }
+
+    /// The content of an entry. USD reads it in place, so it is not inflated.
+    pub fn read(&self, name: &str) -> Result<&[u8], ReadError> {
+        Ok(&self.bytes[self.index.data(name)?])
     }
 }

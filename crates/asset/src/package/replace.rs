@@ -6,8 +6,8 @@ use super::{ALIGNMENT, Entry, Obstacle, Package, ZIP64, damaged, local, u16_at, 
 use crate::ReadError;
 
 /// Where the fields of a record of the central directory lie, from its start.
-mod central {
-    pub(super) const SIGNATURE: &[u8] = b"PK\x01\x02";
+pub(super) mod central {
+    pub(in crate::package) const SIGNATURE: &[u8] = b"PK\x01\x02";
     pub(super) const CHECKSUM: usize = 16;
     pub(super) const NAME_LENGTH: usize = 28;
     pub(super) const EXTRA_LENGTH: usize = 30;
@@ -39,10 +39,10 @@ impl Package {
 
     /// The bytes of this package with `content` in the entry `name`.
     pub fn with_entry(&self, name: &str, content: &[u8]) -> Result<Vec<u8>, ReadError> {
-        if let Some(obstacle) = self.obstacle {
+        if let Some(obstacle) = self.index.obstacle {
             return Err(obstacle.into());
         }
-        let replaced = self.stored_entry(name)?.start;
+        let replaced = self.index.stored_entry(name)?.start;
         // In both kinds of header the checksum is followed by the packed and the unpacked size.
         let size = fit(content.len())?;
         let summary = [crc32fast::hash(content), size, size].map(u32::to_le_bytes).concat();
@@ -50,7 +50,7 @@ impl Package {
         let mut out = Vec::with_capacity(self.bytes.len());
         let mut new_offsets = FxHashMap::default();
         let mut offset = 0;
-        for entry in &self.entries {
+        for entry in &self.index.entries {
             let start = out.len();
             new_offsets.insert(entry.start, fit(start)?);
             self.write_header(entry, &mut out)?;
@@ -100,17 +100,20 @@ impl Package {
         let mut extra = self.bytes[entry.extra.clone()].to_vec();
         if !(out.len() + extra.len()).is_multiple_of(ALIGNMENT) {
             extra = without_padding(&extra);
-            let unpadded_end = out.len() + extra.len() + EXTRA_HEADER;
-            let padding = unpadded_end.next_multiple_of(ALIGNMENT) - unpadded_end;
-            extra.extend(PADDING_IDS[0].to_le_bytes());
-            extra.extend((padding as u16).to_le_bytes());
-            extra.resize(extra.len() + padding, 0);
+            extra.extend(padding(out.len() + extra.len()));
         }
         let length = u16::try_from(extra.len()).map_err(|_| damaged("a header has no room for padding"))?;
         overwrite(out, start + local::EXTRA_LENGTH, &length.to_le_bytes());
         out.extend(extra);
         Ok(())
     }
+}
+
+/// The extra field that, written at `offset`, ends where data may start.
+pub(super) fn padding(offset: usize) -> Vec<u8> {
+    let unpadded_end = offset + EXTRA_HEADER;
+    let length = unpadded_end.next_multiple_of(ALIGNMENT) - unpadded_end;
+    [&PADDING_IDS[0].to_le_bytes()[..], &(length as u16).to_le_bytes(), &vec![0; length]].concat()
 }
 
 /// The extra fields that say something. Bytes that form no field are padding too.
@@ -131,7 +134,7 @@ fn overwrite(out: &mut [u8], offset: usize, bytes: &[u8]) {
 }
 
 /// A size or an offset as a zip file without ZIP64 holds it.
-fn fit(number: usize) -> Result<u32, ReadError> {
+pub(super) fn fit(number: usize) -> Result<u32, ReadError> {
     match u32::try_from(number) {
         Ok(number) if number != ZIP64 => Ok(number),
         _ => Err(ReadError::TooLarge(4 << 30)),

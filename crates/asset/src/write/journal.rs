@@ -16,14 +16,14 @@ use serde::{Deserialize, Serialize};
 use super::Target;
 use super::attributes::create_private;
 use super::lock::{Lock, try_lock};
-use super::swap::{Digest, Swap, Undo, digest};
+use super::swap::{Digest, Swap, Undo};
 
 const EXTENSION: &str = "journal";
 
 /// How long a journal waits for folders that are not there, as on a drive that is not mounted.
 const PATIENCE: Duration = Duration::from_secs(30 * 24 * 3600);
 
-/// The first line of a journal. Each further line is a [`Phase`].
+/// The first line of a journal. Each further line is a [`Phase`], or the plan again once its digests are known.
 #[derive(Serialize, Deserialize)]
 struct Plan {
     identity: Option<Identity>,
@@ -37,7 +37,7 @@ struct PlannedFile {
     /// Unlike a path, this can be stored when it is not UTF-8.
     target: OsString,
     is_new: bool,
-    /// `None` if the file is to be removed.
+    /// `None` if the file is to be removed, and until all files are staged.
     written: Option<Digest>,
 }
 
@@ -148,10 +148,10 @@ pub fn recover() -> Recovery {
 
 impl Journal {
     pub(super) fn begin(files: &[Target]) -> Self {
-        let planned = files.iter().map(|(target, write)| PlannedFile {
+        let planned = files.iter().map(|(target, _)| PlannedFile {
             target: target.into(),
             is_new: !target.exists(),
-            written: write.after.map(digest),
+            written: None,
         });
         let mut plan = Plan { identity: None, id: fastrand::u64(..), files: planned.collect() };
         let file = folders().iter().find_map(|folder| Self::create_in(folder, &mut plan).ok());
@@ -190,13 +190,12 @@ impl Journal {
         if text.is_empty() {
             let _ = fs::remove_file(&path);
         }
-        let mut lines = text.lines();
-        let plan: Plan = serde_json::from_str(lines.next()?).ok()?;
+        let plan: Plan = text.lines().rev().find_map(|line| serde_json::from_str(line).ok())?;
         // A writer that has just finished has removed its journal.
         if plan.identity != Some(Identity::of(&metadata)) || !path.exists() {
             return None;
         }
-        let phase = lines.rev().find_map(|line| serde_json::from_str(line).ok()).unwrap_or(Phase::Staging);
+        let phase = text.lines().rev().find_map(|line| serde_json::from_str(line).ok()).unwrap_or(Phase::Staging);
         Some(Self { plan, phase, file: Some((file, path)) })
     }
 
@@ -216,6 +215,14 @@ impl Journal {
             swaps.push(Swap::new(target.to_owned(), &format!("{:016x}-{number}", self.plan.id), spare_folder));
         }
         swaps
+    }
+
+    /// Notes what each file is about to hold, by which an undoing tells that from a later change.
+    pub(super) fn record_written(&mut self, digests: Vec<Option<Digest>>) -> io::Result<()> {
+        for (file, digest) in self.plan.files.iter_mut().zip(digests) {
+            file.written = digest;
+        }
+        self.file.as_ref().map_or(Ok(()), |(file, _)| append_line(file, &self.plan))
     }
 
     pub(super) fn enter(&mut self, phase: Phase) -> io::Result<()> {

@@ -4,6 +4,7 @@
 //! by one, keeping the old ones until the last is in. Whoever finds the journal of a dead process undoes its swaps.
 
 mod attributes;
+mod content;
 mod journal;
 mod lock;
 mod signals;
@@ -13,6 +14,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use self::content::Content;
+pub use self::content::{Output, Stream};
 use self::journal::{Journal, Phase};
 pub use self::journal::{Recovery, recover};
 use self::lock::Lock;
@@ -52,12 +55,12 @@ impl WriteError {
 /// Writes all files or none, and only if each still holds what was read from it.
 pub fn write_files(writes: &[FileWrite]) -> Result<(), WriteError> {
     recover();
-    let mut files = Vec::new();
+    let mut files: Vec<Target> = Vec::new();
     for &write in writes.iter().filter(|write| write.before != write.after) {
         // A new file takes the very name: a dangling link there could lead anywhere.
         let target = if write.before.is_some() { write.path.canonicalize() } else { in_real_folder(write.path) };
         match target {
-            Ok(target) => files.push((target, write)),
+            Ok(target) => files.push((target, write.into())),
             Err(error) if error.kind() == ErrorKind::NotFound && write.before.is_some() => {
                 return Err(WriteError::Changed(write.path.to_owned()));
             }
@@ -79,22 +82,41 @@ pub fn write_files(writes: &[FileWrite]) -> Result<(), WriteError> {
 /// descriptor such as `/dev/stdout` is simply written to.
 pub fn write_output(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let Some(target) = regular_file_at(path)? else { return fs::write(path, bytes) };
-    let files = [(target, FileWrite { path, before: None, after: Some(bytes) })];
-    let mut written = transact(&files, Purpose::Output, Method::Rename);
+    let files = [(target, Change { path, before: None, after: Some(Content::Bytes(bytes)) })];
+    write_outputs(&files).map_err(|error| match error {
+        WriteError::Io { source, .. } => source,
+        other => io::Error::other(other),
+    })
+}
+
+/// Like [`write_output`], for all or none of several regular files whose content is never whole in memory.
+pub fn write_streams(outputs: &[(&Path, Stream)]) -> Result<(), WriteError> {
+    let mut files = Vec::new();
+    for &(path, stream) in outputs {
+        let target = regular_file_at(path).map_err(WriteError::io(path))?;
+        let target = target.ok_or_else(|| WriteError::io(path)(io::Error::other("it is not a regular file")))?;
+        files.push((target, Change { path, before: None, after: Some(Content::Stream(stream)) }));
+    }
+    if files.is_empty() {
+        return Ok(());
+    }
+    files.sort_by(|(a, _), (b, _)| a.parent().cmp(&b.parent()));
+    write_outputs(&files)
+}
+
+fn write_outputs(files: &[Target]) -> Result<(), WriteError> {
+    let written = transact(files, Purpose::Output, Method::Rename);
     // The file may be writable though its folder is not, or be mounted by itself.
-    if let Err(WriteError::Io { source, .. }) = &written
+    if let Err(WriteError::Io { path, source }) = &written
         && matches!(
             source.kind(),
             ErrorKind::PermissionDenied | ErrorKind::ResourceBusy | ErrorKind::ReadOnlyFilesystem
         )
         && path.exists()
     {
-        written = transact(&files, Purpose::Output, Method::Overwrite);
+        return transact(files, Purpose::Output, Method::Overwrite);
     }
-    written.map_err(|error| match error {
-        WriteError::Io { source, .. } => source,
-        other => io::Error::other(other),
-    })
+    written
 }
 
 /// `path` with the links among its folders followed.
@@ -137,8 +159,22 @@ enum Purpose {
     Output,
 }
 
+/// A [`FileWrite`] whose new content may be a stream.
+#[derive(Clone, Copy)]
+struct Change<'a> {
+    path: &'a Path,
+    before: Option<&'a [u8]>,
+    after: Option<Content<'a>>,
+}
+
+impl<'a> From<FileWrite<'a>> for Change<'a> {
+    fn from(FileWrite { path, before, after }: FileWrite<'a>) -> Self {
+        Self { path, before, after: after.map(Content::Bytes) }
+    }
+}
+
 /// A write, and the real path of its file.
-type Target<'a> = (PathBuf, FileWrite<'a>);
+type Target<'a> = (PathBuf, Change<'a>);
 
 fn transact(files: &[Target], purpose: Purpose, method: Method) -> Result<(), WriteError> {
     let _deferred = signals::defer();
@@ -155,7 +191,7 @@ fn transact(files: &[Target], purpose: Purpose, method: Method) -> Result<(), Wr
 }
 
 fn swap_all(journal: &mut Journal, files: &[Target], purpose: Purpose, method: Method) -> Result<(), WriteError> {
-    let mut staged: Vec<(Swap, FileWrite, Method)> = Vec::new();
+    let mut staged: Vec<(Swap, Change, Method)> = Vec::new();
     for (swap, (_, write)) in journal.swaps().into_iter().zip(files) {
         signals::check().map_err(WriteError::io(write.path))?;
         if purpose == Purpose::Edit {
@@ -169,6 +205,13 @@ fn swap_all(journal: &mut Journal, files: &[Target], purpose: Purpose, method: M
     let is_atomic = matches!(staged[..], [(_, _, Method::Rename)]);
     let first = staged[0].1.path;
     if !is_atomic {
+        let digests = staged.iter().map(|(swap, write, method)| match write.after {
+            None => Ok(None),
+            Some(Content::Bytes(bytes)) => Ok(Some(swap::digest(bytes))),
+            Some(_) => swap.staged_digest(*method),
+        });
+        let digests = digests.collect::<io::Result<_>>();
+        digests.and_then(|digests| journal.record_written(digests)).map_err(WriteError::io(first))?;
         journal.enter(Phase::Swapping).map_err(WriteError::io(first))?;
     }
     // One folder is locked at a time, as there may be more folders than files may be open.
@@ -194,7 +237,7 @@ fn swap_all(journal: &mut Journal, files: &[Target], purpose: Purpose, method: M
     Ok(())
 }
 
-fn require_unchanged(swap: &Swap, write: &FileWrite) -> Result<(), WriteError> {
+fn require_unchanged(swap: &Swap, write: &Change) -> Result<(), WriteError> {
     let is_unchanged = match write.before {
         None => swap.target.symlink_metadata().is_err(),
         Some(before) => swap.present().map_err(WriteError::io(write.path))?.as_deref() == Some(before),

@@ -1,12 +1,13 @@
 //! The replacement of one file, and its undoing.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest as _, Sha256};
 
 use super::attributes::{copy_attributes, create_private};
+use super::content::{Content, fill};
 
 pub(super) type Digest = [u8; 32];
 
@@ -50,11 +51,15 @@ fn read_if_present(file: &Path) -> io::Result<Option<Vec<u8>>> {
     }
 }
 
-fn fill(mut file: &File, bytes: &[u8]) -> io::Result<()> {
-    // Cutting the file first would give away the space that putting the old content back needs.
-    file.write_all(bytes)?;
-    file.set_len(bytes.len() as u64)?;
-    file.sync_all()
+/// `None` if there is no such file.
+fn digest_of(file: &Path) -> io::Result<Option<Digest>> {
+    let mut file = match File::open(file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        opened => opened?,
+    };
+    let mut hasher = Sha256::new();
+    io::copy(&mut file, &mut hasher)?;
+    Ok(Some(hasher.finalize().into()))
 }
 
 impl Swap {
@@ -80,7 +85,12 @@ impl Swap {
     }
 
     pub(super) fn holds(&self, content: Option<Digest>) -> bool {
-        self.present().is_ok_and(|present| present.as_deref().map(digest) == content)
+        digest_of(&self.target).is_ok_and(|present| present == content)
+    }
+
+    /// The digest of what [`stage`](Self::stage) has put on the disk.
+    pub(super) fn staged_digest(&self, method: Method) -> io::Result<Option<Digest>> {
+        digest_of(if method == Method::Overwrite { &self.new_copy } else { &self.new })
     }
 
     fn open_target(&self) -> io::Result<File> {
@@ -88,7 +98,7 @@ impl Swap {
     }
 
     /// Puts the new content on the disk without touching the target. Gives the method that will keep its attributes.
-    pub(super) fn stage(&self, content: Option<&[u8]>, preferred: Method) -> io::Result<Method> {
+    pub(super) fn stage(&self, content: Option<Content>, preferred: Method) -> io::Result<Method> {
         // Replacing a file needs no right to it, so ask whether writing it would be allowed.
         let original = match self.target.metadata() {
             Ok(metadata) if metadata.permissions().readonly() => {
@@ -115,17 +125,19 @@ impl Swap {
     }
 
     /// Gives the target the staged content.
-    pub(super) fn commit(&self, content: Option<&[u8]>, method: Method, keep_old: bool) -> io::Result<()> {
-        let Some(content) = content else { return fs::rename(&self.target, &self.old) };
+    pub(super) fn commit(&self, content: Option<Content>, method: Method, keep_old: bool) -> io::Result<()> {
+        if content.is_none() {
+            return fs::rename(&self.target, &self.old);
+        }
         if method == Method::Overwrite {
-            fill(&create_private(&self.old_copy)?, &fs::read(&self.target)?)?;
+            fill(&create_private(&self.old_copy)?, Content::CopyOf(&self.target))?;
             File::create_new(self.begun_marker())?;
-            return fill(&self.open_target()?, content);
+            return fill(&self.open_target()?, Content::CopyOf(&self.new_copy));
         }
         if keep_old && self.target.exists() && fs::hard_link(&self.target, &self.old).is_err() {
             let old = create_private(&self.old)?;
             copy_attributes(&self.target, &self.old)?;
-            fill(&old, &fs::read(&self.target)?)?;
+            fill(&old, Content::CopyOf(&self.target))?;
         }
         fs::rename(&self.new, &self.target)
     }
@@ -146,9 +158,9 @@ impl Swap {
         if self.begun_marker().exists() {
             return self.undo_overwrite();
         }
-        let present = self.present()?;
-        if present.as_deref().map(digest) != written {
-            let is_as_before = present == read_if_present(&self.old)?;
+        let present = digest_of(&self.target)?;
+        if present != written {
+            let is_as_before = present == digest_of(&self.old)?;
             return Ok(if is_as_before { Undo::NotNeeded } else { Undo::ChangedSince });
         }
         if is_new {
@@ -171,7 +183,7 @@ impl Swap {
         if !is_ours {
             return Ok(Undo::ChangedSince);
         }
-        fill(&self.open_target()?, &old)?;
+        fill(&self.open_target()?, Content::Bytes(&old))?;
         Ok(Undo::Restored)
     }
 
