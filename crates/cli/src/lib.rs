@@ -2,6 +2,7 @@
 
 mod commands;
 mod output;
+pub mod pack;
 mod progress;
 #[cfg(feature = "render")]
 pub mod render;

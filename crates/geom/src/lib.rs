@@ -36,5 +36,7 @@ pub use primvar::{INTERPOLATIONS, Interpolation, Misfit, Primvar, PrimvarSource,
 pub use primvar_origin::PrimvarOrigin;
 pub use shapes::Shape;
 pub use subset::{face_owners, face_subsets};
-pub use transform::{OpFault, Stretch, check_transform, faulty_op, op_attributes, place, to_affine, world_transform};
+pub use transform::{
+    OpFault, RESET_XFORM_STACK, Stretch, check_transform, faulty_op, op_attributes, place, to_affine, world_transform,
+};
 pub use values::{Array, PrimAt, telling_times};

@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::{Array, GeomFault, PrimAt, telling_times};
 
 const INVERT: &str = "!invert!";
-const RESET: &str = "!resetXformStack!";
+/// The entry of `xformOpOrder` that makes a prim ignore the transforms above it.
+pub const RESET_XFORM_STACK: &str = "!resetXformStack!";
 
 fn op_order(at: PrimAt) -> Option<TypedValue> {
     if at.prim.is_a(token!("Xformable")) { at.authored(token!("xformOpOrder")) } else { None }
@@ -27,7 +28,7 @@ pub fn place(at: PrimAt, parent: DMat4) -> DMat4 {
 fn place_in_order(at: PrimAt, order: &TypedValue, parent: DMat4) -> DMat4 {
     let mut transform = parent;
     for entry in order.tokens() {
-        if entry == RESET {
+        if entry == RESET_XFORM_STACK {
             transform = DMat4::IDENTITY;
             continue;
         }
@@ -81,7 +82,7 @@ pub enum OpFault<'s> {
 /// The first entry of the prim's `xformOpOrder` that USD skips.
 pub fn faulty_op(prim: Prim<'_>) -> Option<OpFault<'_>> {
     let order = op_order(PrimAt { prim, time: Time::EARLIEST })?;
-    for name in order.tokens().filter(|&entry| entry != RESET).map(op_attribute) {
+    for name in order.tokens().filter(|&entry| entry != RESET_XFORM_STACK).map(op_attribute) {
         let Some(attribute) = prim.attribute(name) else { return Some(OpFault::Missing(name)) };
         let kind = name.strip_prefix("xformOp:").and_then(|rest| rest.split(':').next());
         let Some((shape, example)) = kind.and_then(op_shape) else { return Some(OpFault::Unknown(name)) };

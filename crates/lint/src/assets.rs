@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use usdlook_diagnostic::{Names, Span};
 use usdlook_sdf::{Scalar, Text};
-use usdlook_stage::{Asset, Property, PropertyOpinion, ResolveError, UDIM_MARK, is_expression, split_scheme};
+use usdlook_stage::{
+    Asset, Property, PropertyOpinion, ResolveError, UDIM_MARK, is_expression, is_searched, split_scheme,
+};
 
 use crate::context::Context;
 use crate::subjects::{Slot, authored_values};
@@ -48,11 +50,6 @@ impl AssetUse<'_> {
     pub(crate) fn finding(&self, rule: &'static Rule, message: String) -> Finding {
         rule.at_span(self.attribute.prim, self.opinion, self.span, message)
     }
-}
-
-/// Whether a path is also tried beside the root layer, and in the search paths.
-pub(crate) fn is_searched(path: &str) -> bool {
-    !["./", "../", "/"].iter().any(|start| path.starts_with(start)) && split_scheme(path).is_none()
 }
 
 impl<'s> Context<'s> {

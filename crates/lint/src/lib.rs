@@ -21,6 +21,7 @@ mod materials;
 mod needs;
 mod packages;
 mod physics;
+pub mod quick_look;
 mod repeats;
 mod rule;
 mod rules;

@@ -38,6 +38,36 @@ impl<'s> WeslSource<'s> {
     }
 }
 
+/// An attribute of a Shader that names a WESL file or holds WESL text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WeslAttribute {
+    FragmentAsset,
+    VertexAsset,
+    /// The text of either stage.
+    Code,
+}
+
+impl WeslAttribute {
+    pub fn of(name: Token) -> Option<Self> {
+        match name.strip_prefix("info:wesl:").or(name.strip_prefix("info:wgsl:"))? {
+            "sourceAsset" => Some(Self::FragmentAsset),
+            "vertexAsset" => Some(Self::VertexAsset),
+            "sourceCode" | "vertex:sourceCode" => Some(Self::Code),
+            _ => None,
+        }
+    }
+
+    /// The attribute that holds as text what the attribute `name` names as a file.
+    pub fn code_name(name: Token) -> Token {
+        Token::new(&name.replace("sourceAsset", "sourceCode").replace("vertexAsset", "vertex:sourceCode"))
+    }
+}
+
+/// Whether the attribute of this name gives a Shader's source, in any language.
+pub fn is_source_name(name: Token) -> bool {
+    name.starts_with("info:") && (name.ends_with(":sourceAsset") || name.ends_with(":sourceCode"))
+}
+
 /// Whether an attribute that names a shader holds its text, rather than the path of its file.
 pub fn is_source_code(attribute: Property) -> bool {
     attribute.name().ends_with(":sourceCode")
@@ -65,14 +95,15 @@ pub fn implementation(shader: Prim<'_>) -> Implementation<'_> {
         _ => [token!("info:wesl:sourceAsset"), token!("info:wgsl:sourceAsset")],
     };
     if by_source && let Some(fragment) = wesl_attribute(shader, names) {
-        let vertex = wesl_attribute(shader, [token!("info:wesl:vertexAsset"), token!("info:wgsl:vertexAsset")]);
+        let vertex = wesl_attribute(shader, [token!("info:wesl:vertexAsset"), token!("info:wgsl:vertexAsset")])
+            .or_else(|| {
+                wesl_attribute(shader, [token!("info:wesl:vertex:sourceCode"), token!("info:wgsl:vertex:sourceCode")])
+            });
         let interface = wesl_attribute(shader, [token!("info:wesl:interface"), token!("info:wgsl:interface")]);
         return Implementation::Wesl(WeslSource { fragment, vertex, interface });
     }
-    let is_source =
-        |name: Token| name.starts_with("info:") && (name.ends_with(":sourceAsset") || name.ends_with(":sourceCode"));
     let sources: Vec<_> =
-        shader.properties_where(is_source).into_iter().filter(|source| says_something(*source)).collect();
+        shader.properties_where(is_source_name).into_iter().filter(|source| says_something(*source)).collect();
     for &source in &sources {
         if by_source && let Some(language) = source.name().as_str().trim_start_matches("info:").strip_suffix(kind) {
             return Implementation::Source(source, language.trim_end_matches(':'));

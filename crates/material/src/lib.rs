@@ -35,10 +35,10 @@ pub use connection::{
     value_sources,
 };
 pub use definition::{Definition, NodeKind, OutputPort};
-pub use implementation::{Implementation, WeslSource, implementation, is_source_code};
+pub use implementation::{Implementation, WeslAttribute, WeslSource, implementation, is_source_code, is_source_name};
 pub use library::Library;
 pub use materialx::{MaterialXNode, is_standard_node_drawn, texel_type};
-pub use mdl::{MdlFault, OmniSurface};
+pub use mdl::{MdlFault, MdlUse, OmniSurface, mdl_uses, read_mdl};
 pub use network::{Network, NetworkOutput, NodeId};
 pub use node::{DropReason, Input, Node, NodeOutput, Supply};
 pub use parameter::{Parameter, ParameterKind, TypeFit, ValueFault, have_same_form};
@@ -46,4 +46,5 @@ pub use parts::Part;
 pub use ports::{DrivenPort, driven_ports, port_driver};
 pub use primvars::{PrimvarRead, PrimvarUse, primvar_attribute, uv_set_name};
 pub use registry::Registry;
+pub use source_code::source_code_path;
 pub use texture::{Sampling, texture_at, texture_of};

@@ -1,17 +1,22 @@
 //! A shader that a layer holds as text, in `info:wesl:sourceCode`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use usdlook_diagnostic::Location;
-use usdlook_sdf::unescaped_bytes;
+use usdlook_sdf::{Token, unescaped_bytes};
 use usdlook_shader::{Shader, ShaderLibrary};
-use usdlook_stage::{Property, Time};
+use usdlook_stage::{Asset, Property, Time};
 
-/// It is compiled as if it were a file beside its layer, so that its imports lead where that file's would.
+/// The text in the attribute `name` is compiled as if it were this file beside its layer, so that its imports lead
+/// where that file's would.
+pub fn source_code_path(layer: &Asset, name: Token) -> PathBuf {
+    layer.sibling(if name.starts_with("info:wgsl:") { "sourceCode.wgsl" } else { "sourceCode.wesl" }).to_path()
+}
+
 pub(crate) fn load(shaders: &ShaderLibrary, attribute: Property) -> Option<Arc<Shader>> {
     let (resolved, code) = (attribute.resolve(Time::Default)?, attribute.text(Time::Default)?);
-    let name = if attribute.name().starts_with("info:wgsl:") { "sourceCode.wgsl" } else { "sourceCode.wesl" };
-    let path = resolved.opinion.owner.layer.anchor.sibling(name).to_path();
+    let path = source_code_path(&resolved.opinion.owner.layer.anchor, attribute.name());
     let literal = resolved.location();
     Some(shaders.load_embedded(&path, &code, literal.clone(), || offsets(&literal)))
 }

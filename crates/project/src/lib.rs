@@ -9,6 +9,7 @@
 pub mod check;
 pub mod composition;
 pub mod config;
+pub mod deps;
 pub mod diff;
 pub mod editing;
 mod error;
@@ -18,6 +19,7 @@ pub mod inspection;
 pub mod json;
 pub mod node_reflection;
 pub mod output;
+pub mod pack;
 mod paths;
 mod project;
 pub mod reflection;

@@ -11,10 +11,11 @@ use crate::shaders::is_shader_file;
 pub fn write_output(file: &Path, bytes: &[u8], sources: &[&Resolver]) -> Result<(), Error> {
     let is_source_code = file.exists() && is_shader_file(file);
     if is_source_code || sources.iter().any(|resolver| resolver.has_found(file)) {
-        return Err(Error::Usage(format!(
-            "{} is an input, so it is left as it is; name another output",
-            file.display()
-        )));
+        return Err(is_an_input(file));
     }
     usdlook_asset::write_output(file, bytes).map_err(Error::file(file))
+}
+
+pub(crate) fn is_an_input(file: &Path) -> Error {
+    Error::Usage(format!("{} is an input, so it is left as it is; name another output", file.display()))
 }

@@ -68,7 +68,7 @@ fn broken(source: &Arc<SourceFile>, diagnostic: Diagnostic) -> Shader {
     Shader { problems, dependencies: vec![source.path().into()], ..Shader::new(source.clone()) }
 }
 
-fn open<'a>(
+pub(crate) fn open<'a>(
     options: &'a ShaderOptions,
     resolver: &'a Resolver,
     source: &Arc<SourceFile>,

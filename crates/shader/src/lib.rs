@@ -31,6 +31,7 @@ mod schema;
 mod scope;
 mod shader;
 mod sought;
+mod standalone;
 mod tokens;
 mod validate;
 mod value;
@@ -52,5 +53,6 @@ pub use schema::{
     BLOCK_SIZE, BlockDifference, Bounds, Field, MATERIAL_GROUP, Presentation, Schema, TextureKind, TextureSlot,
 };
 pub use shader::{Problem, ProblemKind, Program, Shader, ShaderId, Stages};
+pub use standalone::{EntryStage, StandaloneError};
 pub use usdlook_texture::Texture;
 pub use value::{FieldType, ParamValue, ValueError};

@@ -134,6 +134,11 @@ impl Shader {
         self.dependencies.iter().any(|file| changed.covers(file)) || self.sought.is_changed_by(changed)
     }
 
+    /// Whether its code depends on the flags of its library.
+    pub fn has_flags(&self) -> bool {
+        !self.flags.is_empty()
+    }
+
     /// Whether it is a string in a layer, rather than a file.
     pub fn is_embedded(&self) -> bool {
         self.embedding.is_some()

@@ -77,6 +77,12 @@ impl Layer {
         }
     }
 
+    /// A layer that no file holds. Its relative paths start from `asset`.
+    pub fn from_data(asset: Asset, data: LayerData) -> Self {
+        let (source, parsed) = (SourceFile::binary(asset.to_path()), Parsed { data, errors: Vec::new() });
+        Self::new(asset.clone(), asset, Some(LayerFormat::Usdc), source, parsed, 0)
+    }
+
     /// This layer with other content, as an edit would leave it.
     pub fn with_bytes(&self, cache: &LayerCache, bytes: Vec<u8>) -> Self {
         Self::from_bytes(cache, self.asset.clone(), self.anchor.clone(), bytes)

@@ -260,7 +260,7 @@ impl Stacks {
 
 /// Whether the path names a file such as `usdGeom/schema.usda`, which `usdGenSchema` finds in OpenUSD's installation.
 /// Such a file holds only the classes that a schema inherits from, so a stage lacks nothing without it.
-fn is_installed_schema(path: &str) -> bool {
+pub fn is_installed_schema(path: &str) -> bool {
     const LIBRARIES: [&str; 17] = [
         "usd",
         "usdGeom",

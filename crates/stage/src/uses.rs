@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use usdlook_diagnostic::Span;
-use usdlook_sdf::{Arcs, Field, ListOpKind, Path, Scalar, Text, Value, field, token};
+use usdlook_sdf::{Arcs, Field, ListOpKind, Path, Scalar, Text, Token, Value, field, token};
 
 use crate::{Asset, Layer, Resolver, Variables};
 
@@ -26,6 +26,42 @@ pub struct AuthoredPath {
     pub asset: Text,
     pub spec: Path,
     pub span: Span,
+}
+
+/// What a layer names a file as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PathRole {
+    SubLayer,
+    /// A reference or a payload.
+    Reference,
+    /// A value clip or a manifest.
+    Clip,
+    /// The pattern for the names of value clips.
+    ClipTemplate,
+    /// The value of the attribute that has this name.
+    Attribute(Token),
+    /// In the metadata of a layer or a prim.
+    Metadata,
+    /// In `assetInfo`, or in the metadata of a property or a reference. Nothing fails if the file is absent.
+    Annotation,
+    /// The identifier in `assetInfo`, a name that need lead nowhere from here.
+    Identifier,
+}
+
+impl PathRole {
+    /// The role of the asset paths in a metadata field of a layer or a prim.
+    pub(crate) fn in_field(name: Token) -> Self {
+        match name.as_str() {
+            "clips" => Self::Clip,
+            "assetInfo" => Self::Annotation,
+            _ => Self::Metadata,
+        }
+    }
+
+    /// The role of those in an entry of a dictionary that has this role.
+    pub(crate) fn in_entry(self, key: Token) -> Self {
+        if self == Self::Annotation && key == "identifier" { Self::Identifier } else { self }
+    }
 }
 
 impl From<LayerUse> for AuthoredPath {
@@ -95,6 +131,53 @@ impl Layer {
         paths
     }
 
+    /// All of [`Self::uses`] and [`Self::asset_paths`] but a document's includes, and the paths that no stage
+    /// reads a file from. A copy of the layer is complete with these files.
+    pub fn all_paths(&self) -> Vec<(PathRole, AuthoredPath)> {
+        let mut all = Vec::new();
+        for used in self.uses() {
+            let role = match (used.is_clip, used.spec.is_root()) {
+                (true, _) => PathRole::Clip,
+                (false, false) => PathRole::Reference,
+                (false, true) if used.is_live => PathRole::SubLayer,
+                (false, true) => continue,
+            };
+            all.push((role, used.into()));
+        }
+        for path in self.asset_paths() {
+            let role = if path.spec.is_property() { PathRole::Attribute(path.spec.name()) } else { PathRole::Metadata };
+            all.push((role, path));
+        }
+        let mut add = |role: PathRole, value: &Value, spec: Path, span: Span| {
+            let mut paths = Vec::new();
+            push_paths(&mut paths, value, spec, span);
+            all.extend(paths.into_iter().map(|path| (role, path)));
+        };
+        for (id, prim) in self.data.prims() {
+            if let Some(info) = field(&prim.metadata, token!("assetInfo")) {
+                for (&key, value) in info.value.dictionary().into_iter().flatten() {
+                    add(PathRole::Annotation.in_entry(key), value, prim.path, info.span);
+                }
+            }
+            if let Some(clips) = field(&prim.metadata, token!("clips")) {
+                for template in clip_templates(clips) {
+                    add(PathRole::ClipTemplate, &Value::text(Scalar::Asset, template), prim.path, clips.span);
+                }
+            }
+            for item in prim.arcs.iter().flat_map(|arcs| &arcs.references.items) {
+                for value in item.value.custom_data.values() {
+                    add(PathRole::Annotation, value, prim.path, item.span);
+                }
+            }
+            for property in self.data.properties(id) {
+                for field in &property.metadata {
+                    add(PathRole::Annotation, &field.value, prim.path.property(property.name), field.span);
+                }
+            }
+        }
+        all
+    }
+
     /// Where a path that is authored here leads when this layer is the root. `None` if it depends on a variable of
     /// another layer, or on a scheme that is not mapped.
     pub fn locator<'a>(&'a self, resolver: &'a Resolver) -> impl Fn(&str) -> Option<Asset> + 'a {
@@ -108,6 +191,7 @@ fn push_paths(paths: &mut Vec<AuthoredPath>, value: &Value, spec: Path, span: Sp
         Value::Typed(value) if value.ty.scalar == Scalar::Asset => {
             paths.extend(value.texts().iter().map(|asset| AuthoredPath { asset: asset.clone(), spec, span }));
         }
+        Value::ArrayEdit(edit) => push_paths(paths, &Value::Typed(edit.literals.clone()), spec, span),
         Value::Dictionary(entries) => entries.values().for_each(|value| push_paths(paths, value, spec, span)),
         _ => {}
     }
@@ -117,6 +201,11 @@ fn clip_assets(clips: &Field) -> impl Iterator<Item = &Text> {
     let entries = clips.value.dictionary().into_iter().flatten().filter_map(|(_, set)| set.dictionary()).flatten();
     let values = entries.filter_map(|(_, value)| value.typed());
     values.filter(|value| value.ty.scalar == Scalar::Asset).flat_map(|value| value.texts())
+}
+
+fn clip_templates(clips: &Field) -> impl Iterator<Item = Text> {
+    let sets = clips.value.dictionary().into_iter().flatten().filter_map(|(_, set)| set.dictionary());
+    sets.filter_map(|set| set.get(&token!("templateAssetPath"))?.typed()?.as_text())
 }
 
 /// What a spec's inherits, specializes and internal references point at.

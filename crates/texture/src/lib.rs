@@ -5,21 +5,25 @@
 //! which images are sRGB, the choice is that of Pixar's Storm.
 
 mod color;
+mod convert;
 mod decode;
 mod error;
 mod file;
 mod formats;
 mod header;
+mod metadata;
 mod named_space;
 mod pixels;
 mod texture;
 mod udim;
 
 pub use color::{ColorSpace, linear_from_srgb};
+pub use convert::{convert, converted_extension};
 pub use decode::decode;
 pub use error::ImageError;
 pub use formats::{EXTENSIONS, Format, has_image_extension};
 pub use header::{Header, HeaderCache, MAX_BYTES, MAX_SIDE, Samples};
+pub use metadata::{TextBlock, text_blocks};
 pub use named_space::NamedSpace;
 pub use pixels::{Image, Pixels};
 pub use texture::{Texture, TextureError, TextureSource, Wrap};

@@ -8,7 +8,7 @@ use usdlook_stage::Time;
 
 use super::options::parse_time;
 use super::{GlobalOptions, Outcome};
-use crate::output::inspection;
+use crate::output::{Format, inspection};
 use crate::{Error, Level, output, terminal};
 
 #[derive(clap::Args)]
@@ -22,13 +22,6 @@ pub(crate) struct Args {
     time: Option<f64>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error> {

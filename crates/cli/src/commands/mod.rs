@@ -3,12 +3,14 @@
 mod author;
 mod cat;
 mod check;
+mod deps;
 mod diff;
 mod dump;
 mod edit;
 mod inspect;
 mod merge;
 mod options;
+mod pack;
 mod reflect;
 #[cfg(feature = "render")]
 mod render;
@@ -71,7 +73,11 @@ enum Command {
     /// Open a scene in a window, to tune its materials and watch its files
     #[cfg(feature = "inspector")]
     View(view::Args),
-    /// Print a layer as USDA: text byte for byte, binary converted
+    /// List the files that a scene needs, or the textures that nothing uses
+    Deps(deps::Args),
+    /// Put a scene and all that it needs into one .usdz or a folder
+    Pack(pack::Args),
+    /// Print a layer as USDA, or write it as text or binary
     Cat(cat::Args),
     /// Print the composed stage as JSON lines, one for each prim
     Dump(dump::Args),
@@ -118,6 +124,8 @@ fn run(CommandLine { command, options }: CommandLine) -> Result<Outcome, Error> 
         Command::Diff(args) => diff::run(args, &options),
         #[cfg(feature = "inspector")]
         Command::View(args) => view::run(args, &options),
+        Command::Deps(args) => deps::run(args, &options),
+        Command::Pack(args) => pack::run(args, &options),
         Command::Cat(args) => cat::run(args, &options),
         Command::Dump(args) => dump::run(args, &options),
         Command::Completions { shell } => {

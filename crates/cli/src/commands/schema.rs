@@ -40,6 +40,12 @@ enum Described {
     Reply,
     /// The output of `diff --format json`
     Diff,
+    /// The output of `deps --format json`
+    Deps,
+    /// The same, with `--unused`
+    Unused,
+    /// The output of `pack --format json`
+    Packed,
 }
 
 impl Described {
@@ -58,6 +64,9 @@ impl Described {
             Self::Command => schema_for!(command::CommandLine),
             Self::Reply => schema_for!(command::Reply),
             Self::Diff => schema_for!(usdlook_project::diff::Diff),
+            Self::Deps => schema_for!(crate::pack::Dependencies),
+            Self::Unused => schema_for!(crate::pack::UnusedTextures),
+            Self::Packed => schema_for!(crate::pack::Packed),
         }
     }
 }

@@ -6,6 +6,14 @@ pub(crate) mod report;
 
 use usdlook_project::{Finding, WorkingDirectory};
 
+/// The formats of a command that has no others.
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
 /// Prints findings on standard error, for a command whose output is something else.
 pub(crate) fn show_findings(findings: &[Finding]) {
     let folder = WorkingDirectory::current();

@@ -2,7 +2,7 @@ use usdlook_diagnostic::Diagnostic;
 use usdlook_shader::builtin_shaders;
 use usdlook_stage::{Asset, AuthoredPath, CompositionError, CompositionErrorKind, UDIM_MARK, is_expression};
 
-use crate::assets::is_searched;
+use usdlook_stage::is_searched;
 
 use super::prelude::*;
 

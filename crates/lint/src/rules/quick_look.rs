@@ -3,6 +3,7 @@ use usdlook_material::inputs;
 use usdlook_stage::{Asset, is_expression};
 
 use super::prelude::*;
+use crate::quick_look::{reads_texture, runs_node, shows_prim_type};
 
 pub(crate) static RULE: Rule = Rule {
     name: "quick-look",
@@ -22,14 +23,6 @@ These are the limits that `usdchecker --arkit` lists:
     fix: None,
     checks: &[Check::Stage(up_axis), Check::Layer(layers), Check::Prim(prim_type), Check::Node(shader), Check::Asset(texture)],
 };
-
-#[rustfmt::skip]
-const PRIM_TYPES: [&str; 20] = [
-    "", "Scope", "Xform", "Camera", "Mesh", "Sphere", "Cube", "Cylinder", "Cone", "Capsule", "Points", "GeomSubset",
-    "Material", "Shader", "SkelRoot", "Skeleton", "SkelAnimation", "BlendShape", "SpatialAudio", "PhysicsScene",
-];
-const APPLE_PREFIXES: [&str; 2] = ["Preliminary_", "RealityKit"];
-const SHADER_PREFIXES: [&str; 5] = ["UsdPreviewSurface", "UsdUVTexture", "UsdTransform2d", "UsdPrimvarReader", "ND_"];
 
 fn extension(path: &str) -> String {
     Asset::from_path(path.as_ref()).extension()
@@ -54,8 +47,7 @@ fn layers(context: &Context, layer: &Layer) {
 
 fn prim_type<'s>(context: &Context<'s>, prim: Prim<'s>) {
     let name = prim.type_name();
-    let is_shown = PRIM_TYPES.contains(&name.as_str()) || APPLE_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-    if !is_shown && prim.is_concrete() {
+    if !shows_prim_type(&name) && prim.is_concrete() {
         context.report(RULE.at_prim(prim, format!("Quick Look does not show a `{name}`")));
     }
 }
@@ -65,7 +57,7 @@ fn shader<'s>(context: &Context<'s>, node: &Node<'s>) {
         return;
     }
     match node.implementation {
-        Implementation::Id(_, id) if SHADER_PREFIXES.iter().any(|prefix| id.starts_with(prefix)) => {}
+        Implementation::Id(_, id) if runs_node(&id) => {}
         Implementation::Id(attribute, id) => {
             context.report(RULE.at_value(attribute, format!("Quick Look has no `{id}` node")));
         }
@@ -80,7 +72,7 @@ fn shader<'s>(context: &Context<'s>, node: &Node<'s>) {
 
 fn texture(context: &Context, used: &AssetUse) {
     let is_image = used.attribute.name().starts_with("inputs:");
-    if is_image && !matches!(extension(&used.path).as_str(), "png" | "jpg" | "jpeg" | "exr") {
+    if is_image && !reads_texture(&extension(&used.path)) {
         let finding = used.finding(&RULE, format!("Quick Look does not read `{}` as a texture", used.path));
         context.report(finding.help("convert it to PNG, JPEG or EXR").once_in_file_for(&used.path));
     }

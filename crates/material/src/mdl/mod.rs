@@ -3,17 +3,20 @@
 mod omni;
 mod signature;
 mod tokens;
+mod uses;
 
-use std::sync::OnceLock;
+use std::io::Read;
+use std::sync::{Arc, OnceLock};
 
 use usdlook_asset::decode_text;
 use usdlook_diagnostic::{SourceFile, nearest};
 use usdlook_mtlx::is_slip;
 use usdlook_sdf::{Text, token};
-use usdlook_stage::{Asset, Property, SharedMap, Time};
+use usdlook_stage::{Asset, Property, ReadError, Resolver, SharedMap, Time};
 
 pub use self::omni::OmniSurface;
 use self::signature::Module;
+pub use self::uses::{MdlUse, mdl_uses};
 use crate::{Definition, Library, is_source_code};
 
 /// A larger module is not read.
@@ -48,6 +51,13 @@ impl Modules {
     pub(crate) fn omni(&self, surface: OmniSurface) -> &Definition {
         self.omni[surface as usize].get_or_init(|| surface.definition())
     }
+}
+
+/// The text of a module. Bytes that are not UTF-8, as in the comments of old files, are replaced.
+pub fn read_mdl(resolver: &Resolver, asset: &Asset) -> Result<Arc<SourceFile>, ReadError> {
+    let (bytes, mut text) = (resolver.read_whole(asset, MAX_MODULE_BYTES)?, Vec::new());
+    decode_text(&bytes[..]).read_to_end(&mut text).map_err(|error| ReadError::Io(error.to_string()))?;
+    Ok(SourceFile::new(asset.to_path(), String::from_utf8_lossy(&text).into_owned()))
 }
 
 impl Library {
@@ -92,8 +102,7 @@ impl Library {
     fn mdl_module(&self, source: Property) -> Option<&Module> {
         let asset = source.asset(Time::Default)?.ok()?;
         let index = *self.modules.index_by_asset.entry(asset.clone()).or_insert_with(|| {
-            let bytes = self.shaders().resolver().read_whole(&asset, MAX_MODULE_BYTES).ok()?;
-            let file = SourceFile::new(asset.to_path(), std::io::read_to_string(decode_text(&bytes[..])).ok()?);
+            let file = read_mdl(self.shaders().resolver(), &asset).ok()?;
             Some(self.modules.read.push(Module::read(&file)?))
         });
         Some(&self.modules.read[index?])

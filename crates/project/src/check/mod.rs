@@ -16,5 +16,6 @@ mod walk;
 
 pub use baseline::Baseline;
 pub use fix::Fixes;
+pub(crate) use inputs::Inputs;
 pub use options::{CheckOptions, Profile, Scope};
 pub use request::{CheckRequest, Checked, Fixing};

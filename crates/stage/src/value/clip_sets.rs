@@ -162,6 +162,16 @@ fn split_template(template: &str) -> Option<(&str, usize, usize, &str)> {
     (stands_alone && is_number).then_some((before, whole.len(), fraction.len(), after))
 }
 
+/// Whether `name` is the file name of a clip that `template` stands for at some time.
+pub fn matches_clip_template(template: &str, name: &str) -> bool {
+    let Some((before, _, fraction, after)) = split_template(template) else { return false };
+    let before = before.rsplit('/').next().unwrap_or_default();
+    let Some(number) = name.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)) else { return false };
+    let parts: Vec<&str> = number.strip_prefix('-').unwrap_or(number).split('.').collect();
+    parts.len() == if fraction > 0 { 2 } else { 1 }
+        && parts.iter().all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
 /// One clip for each file that exists among `name.###.usd` or `name.###.##.usd`.
 fn from_template(entries: &Entries, offset: LayerOffset, existing: impl Fn(&str) -> Option<Asset>) -> Option<Schedule> {
     let template = entries.get("templateAssetPath")?.0.as_text()?;

@@ -39,7 +39,7 @@ impl Step {
 }
 
 /// Carries time codes and durations to another time line. Other values stay as they are.
-pub(super) fn retimed(mut value: Value, offset: LayerOffset) -> Value {
+pub(crate) fn retimed(mut value: Value, offset: LayerOffset) -> Value {
     let typed = match &mut value {
         Value::Typed(typed) => typed,
         Value::ArrayEdit(edit) => &mut edit.literals,

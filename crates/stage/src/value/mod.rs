@@ -9,4 +9,6 @@ mod resolve;
 mod spline;
 
 pub(crate) use clip_sets::ClipSet;
+pub use clip_sets::matches_clip_template;
+pub(crate) use interpolate::retimed;
 pub use resolve::{Resolved, Time, ValueSource};

@@ -222,6 +222,11 @@ impl<'s> Property<'s> {
         Ok(if let Value::Typed(value) = value { Some(value) } else { None })
     }
 
+    /// Whether the value that leads up to `time` is another than the value at it, as at a jump in the times of clips.
+    pub(crate) fn jumps_at(self, time: f64) -> Result<bool, DecodeError> {
+        Ok(self.composed_step(Time::At(time), true)?.value != self.composed_step(Time::At(time), false)?.value)
+    }
+
     /// Array edits apply to the samples that hold at `time`; only their results are interpolated.
     fn composed_step(self, time: Time, arriving: bool) -> Result<Step, DecodeError> {
         let mut sources = self.sources(time);

@@ -1,0 +1,82 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use indicatif::HumanBytes;
+use usdlook_project::counted;
+
+use super::{GlobalOptions, Outcome};
+use crate::output::Format;
+use crate::pack::{PackOptions, PackProfile, Packed};
+use crate::progress::with_progress;
+use crate::{Error, terminal};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    scene: PathBuf,
+    /// A .usdz, or a folder that is new or empty
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    profile: Profile,
+    /// List what the package would hold, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Profile {
+    /// For any USD tool, with all layers and variants
+    #[default]
+    Default,
+    /// For Apple's Quick Look: one layer, as the scene is selected
+    Arkit,
+}
+
+pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error> {
+    let profile = match args.profile {
+        Profile::Default => PackProfile::Default,
+        Profile::Arkit => PackProfile::Arkit,
+    };
+    let project = match profile {
+        _ if options.variant.is_empty() => options.project(&args.scene)?,
+        PackProfile::Arkit => options.open(&args.scene)?.0,
+        _ => return Err(Error::Usage("a package keeps every variant; `--variant` goes with `--profile arkit`".into())),
+    };
+    let request = PackOptions::default().profile(profile).dry_run(args.dry_run);
+    let packed =
+        with_progress("Packing", |progress| project.pack_with_progress(&args.scene, &args.output, &request, progress))?;
+    let mut out = terminal::stdout();
+    match args.format {
+        Format::Json => terminal::write_json(&mut out, &packed)?,
+        Format::Text => {
+            terminal::warn(&packed.warnings);
+            write_text(&mut out, &packed)?;
+        }
+    }
+    out.flush()?;
+    Ok(Outcome::Success)
+}
+
+/// A dry run lists every file, and a real one those that have changed in more than their asset paths.
+fn write_text(out: &mut dyn Write, packed: &Packed) -> io::Result<()> {
+    for file in &packed.files {
+        let mut notes = Vec::new();
+        if file.converted {
+            notes.push(format!("converted from {}", file.source));
+        } else if !packed.written {
+            notes.push(format!("from {}", file.source));
+        }
+        if file.paths_removed {
+            notes.push("paths of a disk removed from its notes".into());
+        }
+        if !notes.is_empty() {
+            writeln!(out, "{}", terminal::printable(&format!("{}: {}", file.name, notes.join("; "))))?;
+        }
+    }
+    let verb = if packed.written { "Packed" } else { "Would pack" };
+    let (files, size) =
+        (counted(packed.files.len(), "file"), HumanBytes(packed.files.iter().map(|file| file.bytes).sum()));
+    writeln!(out, "{verb} {files} ({size}) into {}", terminal::printable(&packed.output.to_string()))
+}
