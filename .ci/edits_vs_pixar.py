@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
-"""Make random edits with `usdlook set` on a copy of a folder of assets, with OpenUSD as the judge.
+"""Make random edits on a copy of a folder of assets, and on random scenes, with OpenUSD as the judge.
 
-    edits_vs_pixar.py USDLOOK FOLDER [EDITS_PER_SCENE]
+    edits_vs_pixar.py USDLOOK FOLDER [EDITS_PER_SCENE [RANDOM_SCENES]]
 
-Each scene with a standard shader is edited as it is, as one binary layer, and as a package.
-OpenUSD must see the new value and no other change, and the undo must restore every byte.
+Each scene with a standard shader is edited as it is, as one binary layer, and as a package: with `set`, and with one of
+the commands of `commands_vs_pixar.py`. Each random scene takes a row of those. OpenUSD must see what was asked for and
+no other change, and the undo must restore every byte.
 """
 
 import collections
+import contextlib
 import json
 import random
 import shutil
@@ -19,8 +21,10 @@ from typing import Any
 
 from pxr import Sdf, Tf, Usd, UsdShade, UsdUtils  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
+from commands_vs_pixar import Command, Commands, carry_out, open_under
 from layers import BINARY_MAGIC, find_layers
 from pixar_dump import all_prims
+from random_looks import write_forms, write_supplies
 
 INPUTS = {
     "UsdPreviewSurface": {"roughness": 1, "metallic": 1, "opacity": 1, "diffuseColor": 3},
@@ -28,6 +32,10 @@ INPUTS = {
     "UsdTransform2d": {"rotation": 1, "translation": 2},
 }
 TIME = 3.0
+COMMANDS_PER_SCENE = 5
+# Each of these must be carried out at least once in each format, or refusing it always would pass.
+COMMAND_NAMES = ["move", "move PATTERN", "copy", "remove", "unbind", "bind", "bind --from", "new", "new --maps"]
+COMMAND_NAMES += ["set IMAGE", "connect", "publish", "--create"]
 
 
 def shaders(scene: Path) -> list[tuple[str, str, bool]]:
@@ -117,6 +125,8 @@ def forms(scene: Path) -> list[Path]:
     with Sdf.ZipFileWriter.CreateNew(str(package)) as writer:
         writer.AddFile(str(binary), binary.name)
         writer.AddFile(__file__, "other.txt")
+        for name in write_supplies(scene.parent):
+            writer.AddFile(str(scene.parent / name), name)
     return [scene, binary, package]
 
 
@@ -141,7 +151,17 @@ def every_op(usdlook: str, folder: Path) -> bool:
         {"op": "SetVariantSelection", "path": "/A", "set": "v", "choice": "a"},
         {"op": "ApplyApiSchema", "path": "/A", "schema": "MaterialBindingAPI"},
         {"op": "RemoveAttribute", "path": "/A.gone"},
+        {"op": "RemoveComments", "path": "/Gone"},
         {"op": "RemovePrim", "path": "/Gone"},
+        {"op": "AddVariant", "path": "/A{v=empty}"},
+        {"op": "AddReference", "path": "/User", "asset": "", "prim": "/Other"},
+        {"op": "AddReference", "path": "/Far", "asset": "./far.usda", "prim": "/There"},
+        {"op": "ReplaceTargets", "path": "/User", "targets": [{"from": "/Other", "to": ["/Twin"]}]},
+        {"op": "ReplaceTargets", "path": "/A.kept", "targets": [{"from": "/Else/Where.x", "to": ["/X.a", "/X.b"]}]},
+        {"op": "CopySpec", "path": "/A{v=a}", "to": "/A{v=b}"},
+        {"op": "CopySpec", "path": "/A", "to": "/Twin"},
+        {"op": "MoveSpec", "path": "/Twin.float_all", "to": "/Twin{v=b}B.moved"},
+        {"op": "MoveSpec", "path": "/Twin{v=a}B", "to": "/Twin{v=a}Deep/Er"},
     ]
     text, binary = folder / "ops.usda", folder / "ops.usdc"
     text.write_text('#usda 1.0\ndef "A" (variantSets = "v") { int kept = 1; int gone; }\ndef "Gone" { int x; }\n')
@@ -150,16 +170,42 @@ def every_op(usdlook: str, folder: Path) -> bool:
         named = json.dumps([op | {"layer": file.name} for op in ops]).encode()
         subprocess.run([usdlook, "apply", str(file), "-"], input=named, stdout=subprocess.DEVNULL, check=True)
     from_text, from_binary = (Sdf.Layer.OpenAsAnonymous(str(file)).ExportToString() for file in (text, binary))
-    return bool(from_text == from_binary and "quath_one = (1, 2, 3, 4)" in from_text)
+    expected = ["quath_one = (1, 2, 3, 4)", "</Twin.int_one>", "</X.b>", "references = </Twin>", "moved.timeSamples"]
+    return from_text == from_binary and all(part in from_text for part in expected)
+
+
+def draw(scene: Path, rng: random.Random) -> Command:
+    commands = Commands(open_under(scene, None), rng)
+    while True:
+        with contextlib.suppress(IndexError):
+            return commands.draw()
+
+
+def judged(usdlook: str, scene: Path, command: Command, keep: bool) -> tuple[str, str]:
+    try:
+        return command.name, f"{carry_out(usdlook, scene, command, keep)} in {scene.suffix}"
+    except AssertionError as error:
+        return "FAILED", f"{scene}: {' '.join(command.arguments)}: {error}"
 
 
 def main() -> int:
     usdlook, folder, edits = sys.argv[1], sys.argv[2], int(sys.argv[3]) if len(sys.argv) > 3 else 2
+    random_scenes = int(sys.argv[4]) if len(sys.argv) > 4 else 24
     quiet = UsdUtils.CoalescingDiagnosticDelegate()
-    rng = random.Random(1)
+    rng, command_rng = random.Random(1), random.Random(2)
     outcomes: collections.Counter[tuple[str, str]] = collections.Counter()
     with tempfile.TemporaryDirectory() as scratch:
         outcomes["ops" if every_op(usdlook, Path(scratch)) else "FAILED", "every kind, in text and binary"] += 1
+        for seed in range(random_scenes):
+            own = random.Random(seed)
+            scenes = write_forms(own, Path(scratch) / f"seed{seed}")
+            for _ in range(COMMANDS_PER_SCENE):
+                command = draw(scenes[0], own)
+                results = [judged(usdlook, scene, command, keep=True) for scene in scenes]
+                outcomes.update(results)
+                if len({outcome.split(" in ")[0] for _, outcome in results}) > 1:
+                    outcomes["FAILED", f"seed {seed}: the formats differ: {command.arguments}: {results}"] += 1
+                    break
         copy = Path(shutil.copytree(folder, Path(scratch) / "assets", copy_function=shutil.copyfile))
         for path in [copy, *copy.rglob("*")]:
             path.chmod(0o755)
@@ -169,10 +215,13 @@ def main() -> int:
                     outcomes[edit_once(usdlook, form, rng)] += 1
                 except AssertionError as error:
                     outcomes["FAILED", f"{form.relative_to(copy)}: {error}"] += 1
+                outcomes[judged(usdlook, form, draw(form, command_rng), keep=False)] += 1
     quiet.TakeUncoalescedDiagnostics()
     for (kind, outcome), count in sorted(outcomes.items()):
         print(f"{count:5} {kind}: {outcome}")
     passed = outcomes["text", "agreed"] and outcomes["binary", "agreed"]
+    for name in COMMAND_NAMES:
+        passed = passed and all(outcomes[name, f"agreed in .{form}"] for form in ("usda", "usdc", "usdz"))
     return 0 if passed and all(kind != "FAILED" for kind, _ in outcomes) else 1
 
 

@@ -52,7 +52,13 @@ fn main() -> std::process::ExitCode {
         faults::TESTS,
         geometry::TESTS,
         #[cfg(feature = "inspector")]
-        &[inspector::editing::TESTS, inspector::navigation::TESTS, inspector::reloading::TESTS].concat(),
+        &[
+            inspector::authoring::TESTS,
+            inspector::editing::TESTS,
+            inspector::navigation::TESTS,
+            inspector::reloading::TESTS,
+        ]
+        .concat(),
         preview::TESTS,
         primvars::TESTS,
         layered::TESTS,

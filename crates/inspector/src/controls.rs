@@ -1,11 +1,19 @@
 //! A prim's parameters as controls, made from nothing but the shader's definition and what is authored.
 
-use usdlook_material::{Bindings, Library, Node, Parameter, ParameterKind, Purpose, is_material, is_shader, surface};
+use std::path::PathBuf;
+
+use usdlook_edit::takes_image;
+use usdlook_material::{
+    Bindings, Library, Node, Parameter, ParameterKind, Purpose, is_material, is_shader, surface, texture_of,
+};
 use usdlook_sdf::{Path, Scalar, Token};
 use usdlook_shader::{Bounds, Presentation};
 use usdlook_stage::{Prim, Property, Time};
 
 use crate::notes::place;
+
+/// An image that lies further upstream says little about what the input gets.
+const MAX_NODES_TO_IMAGE: usize = 4;
 
 pub(crate) struct Sheet {
     /// The Material, or the Shader itself where it is in none.
@@ -23,6 +31,10 @@ pub(crate) struct Control {
     pub group: Option<String>,
     pub value: Value,
     pub live: Live,
+    /// Whether it can be given an image, as a file or through a texture node.
+    pub takes_image: bool,
+    /// The image that it has, or the first tile of that.
+    pub image: Option<PathBuf>,
     /// `None` for a default.
     pub authored: Option<Authored>,
 }
@@ -93,7 +105,7 @@ impl Sheet {
         };
         let node = Node::of(shader, library);
         let parameters = node.definition.iter().flat_map(|definition| &definition.parameters);
-        let mut controls: Vec<Control> = parameters.map(|parameter| control(&node, parameter, time)).collect();
+        let mut controls: Vec<Control> = parameters.map(|parameter| control(&node, parameter, library, time)).collect();
         // Each group stands where its first control does.
         let groups: Vec<Option<String>> = controls.iter().map(|control| control.group.clone()).collect();
         controls.sort_by_cached_key(|control| groups.iter().position(|group| *group == control.group));
@@ -140,7 +152,18 @@ fn shown_value(node: &Node, parameter: &Parameter, time: Time) -> Value {
     }
 }
 
-fn control(node: &Node, parameter: &Parameter, time: Time) -> Control {
+/// The file of an input, or the nearest one among the nodes that feed it, at most `depth` nodes away.
+fn image_of(node: &Node, parameter: &Parameter, library: &Library, time: Time, depth: usize) -> Option<PathBuf> {
+    if parameter.ty.scalar == Scalar::Asset {
+        let texture = texture_of(node.holder(&parameter.name)?, time).ok()??;
+        return texture.source.paths().first().map(PathBuf::from);
+    }
+    let depth = depth.checked_sub(1)?;
+    let source = Node::of(node.upstream(&parameter.name)?.attribute.prim, library);
+    source.definition?.parameters.iter().find_map(|inner| image_of(&source, inner, library, time, depth))
+}
+
+fn control(node: &Node, parameter: &Parameter, library: &Library, time: Time) -> Control {
     let name = parameter.name.to_string();
     let live = match (parameter.kind, node.value_path(&name)) {
         (ParameterKind::Field(_) | ParameterKind::Texture, _) | (_, None) => Live::Field(name.clone()),
@@ -151,6 +174,8 @@ fn control(node: &Node, parameter: &Parameter, time: Time) -> Control {
         group: parameter.group.clone(),
         value: shown_value(node, parameter, time),
         live,
+        takes_image: !parameter.is_engine && (parameter.ty.scalar == Scalar::Asset || takes_image(parameter)),
+        image: image_of(node, parameter, library, time, MAX_NODES_TO_IMAGE),
         authored: node.holder(&name).and_then(|holder| Authored::of(holder, time)),
         name,
     }

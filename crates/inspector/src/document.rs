@@ -6,16 +6,20 @@ use std::time::Duration;
 
 use eframe::egui;
 use usdlook_diagnostic::Severity;
-use usdlook_edit::{Destination, EditOptions, Literal, RefusalKind, Request, Session};
-use usdlook_project::render::{first_camera, upload};
+use usdlook_edit::{Destination, EditOptions, Literal, Outcome, RefusalKind, Request, Session};
+use usdlook_project::editing::Operation;
+use usdlook_project::output::write_output;
+use usdlook_project::render::{PictureFormat, ToneMap, first_camera, picture_format, upload};
 use usdlook_project::{Editor, Error, Project, Refusal};
 use usdlook_render::{Camera, EnvironmentMap, Frame, Gpu, InstanceData, RenderError, Renderer, wgpu};
 use usdlook_sdf::Path;
 use usdlook_stage::{Asset, ChangedFiles, Selection, Stage, StageOptions};
 
 use crate::controls::Live;
+use crate::lighting::Lighting;
 use crate::notes::{Note, check, merged, place};
 use crate::prepare::Prepared;
+use crate::thumbnails::Thumbnails;
 use crate::used_files::UsedFiles;
 use crate::watched_scene::WatchedScene;
 use crate::worker::{Worker, in_background, in_own_pool};
@@ -35,6 +39,8 @@ pub(crate) enum Change {
         value: Literal,
         is_animated: bool,
     },
+    /// A file for an input that takes one, or for a texture node that is to feed it.
+    Image(PathBuf),
     /// Back to the default. Where another opinion lies below the value, removing it would not do.
     Reset {
         hides_another: bool,
@@ -61,6 +67,10 @@ pub struct Document {
     pub(crate) home: Frame,
     /// What the scene was opened over.
     pub(crate) files: Arc<UsedFiles>,
+    pub(crate) thumbnails: Thumbnails,
+    /// Where an image was last picked.
+    pub(crate) image_folder: PathBuf,
+    lighting: Lighting,
     time: Option<f64>,
     preparing: Worker<Prepared>,
     checking: Worker<Vec<Note>>,
@@ -102,6 +112,9 @@ impl Document {
         let through = first_camera(shown.stage(), first);
         let (camera, exposure) = through.unwrap_or((Camera::framing(first.scene.bounds(), first.scene.up, 1.4), 0.0));
         let mut document = Self {
+            thumbnails: Thumbnails::default(),
+            image_folder: editor.session.scene().folder().to_owned(),
+            lighting: Lighting::default(),
             editor,
             renderer,
             shown,
@@ -134,6 +147,10 @@ impl Document {
         self.preparing.is_busy()
     }
 
+    pub fn has_unsaved_edits(&self) -> bool {
+        self.editor.session.has_unsaved_edits()
+    }
+
     pub fn is_checking(&self) -> bool {
         self.checking.is_busy()
     }
@@ -157,8 +174,9 @@ impl Document {
         }
     }
 
-    /// Call this once the picture is drawn, which the check would otherwise slow.
+    /// Call this once the picture is drawn, which the check and the thumbnails would otherwise slow.
     pub(crate) fn poll_check(&mut self, context: &egui::Context) {
+        self.thumbnails.poll(context);
         if let Some(checked) = self.checking.take(Duration::ZERO, context) {
             self.notes = merged(&checked, &self.undrawn);
             self.checked = checked;
@@ -186,7 +204,7 @@ impl Document {
 
     fn upload(&mut self) {
         self.report(self.shown.limit.map_or(Ok(()), Err));
-        self.shown.extraction.scene.light_if_dark(&self.home.camera);
+        self.lighting.apply(&mut self.shown.extraction.scene, &self.shown.own_lights, &self.home.camera);
         self.renderer.set_resolver(self.shown.scene.library().shaders().resolver().clone());
         let uploaded = upload(&mut self.renderer, &self.shown.extraction);
         let faults = self.report(uploaded).unwrap_or_else(|| self.shown.extraction.faults.clone());
@@ -227,6 +245,16 @@ impl Document {
                 &[Request::Set { prim, name, value }],
                 &EditOptions { time: is_animated.then_some(time), ..options },
             ),
+            Change::Image(file) => {
+                let set = [Request::Set { prim, name, value: Literal::Text(file.display().to_string()) }];
+                // The node that feeds the input is kept if it can take the file.
+                match session.edit(&set, &options) {
+                    Err(refusal) if refusal.kind == RefusalKind::Connected => {
+                        session.edit(&set, &EditOptions { disconnect: true, ..options })
+                    }
+                    result => result,
+                }
+            }
             Change::Reset { hides_another } => {
                 let block = [Request::Set { prim, name: name.clone(), value: Literal::Block }];
                 match (!hides_another).then(|| session.edit(&[Request::Unset { prim, name }], &options)) {
@@ -239,11 +267,57 @@ impl Document {
                 }
             }
         });
-        let mut remarks = applied.into_iter().flat_map(|applied| applied.outcomes).flat_map(|outcome| {
-            let warnings = outcome.warnings.into_iter().map(|warning| (Severity::Warning, warning));
-            warnings.chain(outcome.notes.into_iter().map(|note| (Severity::Info, note)))
-        });
-        self.status = self.status.take().or_else(|| remarks.next());
+        self.remark_on(applied.map(|applied| applied.outcomes).unwrap_or_default());
+    }
+
+    /// Makes an edit as the command line spells it. Gives the first prim that it names, unless it is refused.
+    pub(crate) fn perform(&mut self, operation: Operation, directx: bool) -> Option<Path> {
+        let options = EditOptions { destination: self.destination.clone(), directx, ..EditOptions::default() };
+        let applied = self.step(|session| session.edit(&operation.requests(session.scene(), &options)?, &options))?;
+        let first = applied.outcomes.first().map(|outcome| outcome.prim);
+        self.remark_on(applied.outcomes);
+        first
+    }
+
+    /// Shows the warnings of an edit, or else its notes, without the options of the command line that they name.
+    fn remark_on(&mut self, outcomes: Vec<Outcome>) {
+        let (mut warnings, mut notes) = (Vec::new(), Vec::new());
+        for outcome in outcomes {
+            warnings.extend(outcome.warnings);
+            notes.extend(outcome.notes.iter().filter_map(|note| note.split("; `--").next()).map(String::from));
+        }
+        let (severity, remarks) =
+            if warnings.is_empty() { (Severity::Info, notes) } else { (Severity::Warning, warnings) };
+        if self.status.is_none() && !remarks.is_empty() {
+            self.status = Some((severity, remarks.join("; ")));
+        }
+    }
+
+    pub(crate) fn lighting(&self) -> &Lighting {
+        &self.lighting
+    }
+
+    /// Changes what is shown, and no file.
+    pub(crate) fn set_lighting(&mut self, lighting: Lighting) {
+        if lighting != self.lighting {
+            (self.lighting, self.status) = (lighting, None);
+            self.upload();
+        }
+    }
+
+    /// Writes a `.png` or an `.exr` of the scene with all its edits.
+    pub(crate) fn save_picture(&mut self, file: &std::path::Path, frame: &Frame, size: [u32; 2]) {
+        self.finish();
+        let mut write = || -> Result<(), Error> {
+            let format = picture_format(file)?;
+            let tone_map = if format == PictureFormat::Png { frame.tone_map } else { ToneMap::None };
+            let picture = self.renderer.picture(&Frame { tone_map, ..*frame }, size, format)?;
+            write_output(file, &picture.encode()?, &[self.shown.stage().resolver()])
+        };
+        let written = write();
+        if self.report(written).is_some() {
+            self.status = Some((Severity::Info, format!("Wrote {}", file.display())));
+        }
     }
 
     /// Says whether all is saved.
@@ -345,6 +419,7 @@ impl Document {
             }
         }
         let changed = ChangedFiles::from_iter(files);
+        self.thumbnails.forget(&changed);
         for image in self.images().into_iter().collect::<std::collections::BTreeSet<_>>() {
             if Asset::from_path(&image).file().is_some_and(|file| changed.covers(file)) {
                 self.renderer.forget_texture(&image);

@@ -2,11 +2,15 @@
 //!
 //! A [`Document`] is the scene being worked on, and has no widget. An [`Inspector`] shows one.
 
+mod browser;
 mod controls;
+mod dialogs;
 mod document;
+mod lighting;
 mod notes;
 mod panel;
 mod prepare;
+mod thumbnails;
 mod tree;
 mod used_files;
 mod viewport;

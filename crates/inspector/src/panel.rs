@@ -3,13 +3,17 @@
 use eframe::egui;
 use usdlook_edit::Literal;
 use usdlook_geom::Primvar;
+use usdlook_material::{Bindings, Purpose, is_container, is_shader};
+use usdlook_project::editing::Operation;
 use usdlook_render::InstanceData;
 use usdlook_sdf::{Path, token};
 use usdlook_shader::{Bounds, Presentation};
 use usdlook_stage::{Prim, Selection, Time};
 
 use crate::Document;
+use crate::browser::Browser;
 use crate::controls::{Authored, Control, Sheet, Value};
+use crate::dialogs::Dialog;
 use crate::document::{Action, Change};
 
 const LABEL_WIDTH: f32 = 150.0;
@@ -21,6 +25,8 @@ pub(crate) struct Panel {
     sheet: Option<Sheet>,
     lanes: Option<Lanes>,
     pending: Pending,
+    /// The dialog that a button has asked for.
+    pub dialog: Option<Dialog>,
 }
 
 /// The edits that are made when the pointer is let go. A press can end one field's edit and begin another's.
@@ -111,6 +117,9 @@ impl Panel {
             prim.ancestors().chain(above_material).for_each(|owner| variants(ui, document, owner));
             self.show_instance_data(ui, document);
             ui.separator();
+            if takes_material(prim) {
+                binding(ui, document, prim);
+            }
             self.show_parameters(ui, document, prim.path())
         });
         content.inner
@@ -151,7 +160,7 @@ impl Panel {
             ui.weak(shader_name.as_deref().unwrap_or("has a shader whose parameters cannot be read"));
         });
         let mut last_group = None;
-        for Control { name, label, group, value, live, authored } in controls {
+        for Control { name, label, group, value, live, takes_image, image, authored } in controls {
             if std::mem::replace(&mut last_group, group.as_deref()) != group.as_deref() {
                 ui.separator();
                 if let Some(heading) = group.as_deref() {
@@ -163,6 +172,14 @@ impl Panel {
                     let text = egui::RichText::new(label.as_str());
                     let label = row_label(ui, if authored.is_some() { text.strong() } else { text })
                         .on_hover_text(name.as_str());
+                    if *takes_image && image_button(ui, name) {
+                        let folder = image.as_deref().and_then(|image| image.parent()).filter(|folder| folder.is_dir());
+                        let browser = Browser::new(folder.unwrap_or(&document.image_folder));
+                        self.dialog = Some(Dialog::Texture { shader: *shader, input: name.clone(), browser });
+                    }
+                    if let Some(image) = image {
+                        document.thumbnails.show(ui, document.editor.session.scene().stage().cache().resolver(), image);
+                    }
                     if let Value::Node(node) = value {
                         followed = ui.link(format!("from {}", node.name())).clicked().then_some(*node).or(followed);
                     }
@@ -188,6 +205,46 @@ impl Panel {
         }
         followed
     }
+}
+
+/// Whether a binding on the prim can mean anything.
+pub(crate) fn takes_material(prim: Prim) -> bool {
+    !prim.ancestors().any(|above| is_container(above) || is_shader(above))
+}
+
+/// The menu of the scene's Materials, which binds one to the prim.
+fn binding(ui: &mut egui::Ui, document: &mut Document, prim: Prim) {
+    let bound = Bindings::at(prim).material(prim, Purpose::PREVIEW).map(Prim::path);
+    let mut chosen = bound;
+    ui.horizontal(|ui| {
+        let label = row_label(ui, "Bound material".into());
+        let shown = bound.map_or("none".into(), |material| material.name().to_string());
+        let menu = egui::ComboBox::from_id_salt("binding").selected_text(shown).show_ui(ui, |ui| {
+            ui.selectable_value(&mut chosen, None, "none");
+            for material in &document.shown.materials {
+                ui.selectable_value(&mut chosen, Some(*material), material.to_string());
+            }
+        });
+        menu.response.labelled_by(label.id);
+    });
+    if chosen == bound {
+        return;
+    }
+    let prims = prim.path().to_string();
+    let operation = match chosen {
+        Some(material) => Operation::Bind { prims, material: Some(material.to_string()), library: None, purpose: None },
+        None => Operation::Unbind { prims, purpose: None },
+    };
+    document.perform(operation, false);
+    ui.ctx().request_repaint();
+}
+
+/// Tells whether it was clicked.
+fn image_button(ui: &mut egui::Ui, input: &str) -> bool {
+    let text = format!("Pick an image for {input}");
+    let button = ui.small_button("Image…").on_hover_text(&text);
+    button.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, &text));
+    button.clicked()
 }
 
 /// The line that says where a value is authored.

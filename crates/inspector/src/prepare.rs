@@ -5,8 +5,10 @@ use std::sync::Arc;
 use usdlook_edit::Scene;
 use usdlook_material::is_material;
 use usdlook_render::{ExtractOptions, Extraction};
-use usdlook_sdf::token;
-use usdlook_stage::{LimitExceeded, PropertyOpinion, Stage};
+use usdlook_sdf::{Path, token};
+use usdlook_stage::{LimitExceeded, Prim, PropertyOpinion, Stage};
+
+use crate::lighting::OwnLights;
 
 const MAX_BALLS: usize = 1024;
 
@@ -14,6 +16,9 @@ pub(crate) struct Prepared {
     /// With every prim composed.
     pub scene: Scene,
     pub extraction: Extraction,
+    pub own_lights: OwnLights,
+    /// The Materials that a prim can be bound to. Those inside instances are many, and would be repeats.
+    pub materials: Vec<Path>,
     /// The first and the last time code, if they differ.
     pub time_range: Option<[f64; 2]>,
     pub limit: Option<LimitExceeded>,
@@ -33,7 +38,9 @@ impl Prepared {
             }
         }
         let time_range = declared_range(stage).or_else(|| animated_range(stage));
-        Self { scene, extraction, time_range, limit }
+        let can_be_offered = |prim: &Prim| is_material(*prim) && prim.is_concrete() && !prim.is_instance_proxy();
+        let materials = stage.traverse().filter(can_be_offered).map(Prim::path).collect();
+        Self { materials, own_lights: OwnLights::of(&extraction.scene), scene, extraction, time_range, limit }
     }
 
     pub(crate) fn stage(&self) -> &Arc<Stage> {

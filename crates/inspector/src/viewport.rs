@@ -160,7 +160,13 @@ impl Viewport {
     }
 
     pub(crate) fn frame_of(&self, document: &Document) -> Frame {
-        Frame { camera: self.camera, seconds: document.shown.extraction.seconds, ..document.home }
+        let exposure = document.home.exposure + document.lighting().exposure;
+        Frame { camera: self.camera, seconds: document.shown.extraction.seconds, exposure, ..document.home }
+    }
+
+    /// In pixels.
+    pub(crate) fn size(&self) -> [u32; 2] {
+        self.drawn.map_or([1, 1], |(_, _, size)| size)
     }
 
     /// Draws the corners of the selection's box, which leave its material unobscured.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{self, Key, Modifiers};
 use eframe::egui_wgpu::{RenderState, WgpuSetup};
 use usdlook_diagnostic::Severity;
@@ -9,6 +10,8 @@ use usdlook_edit::{Destination, Session};
 use usdlook_render::{Gpu, Picture, PictureFormat, RenderError, wgpu};
 use usdlook_sdf::Path;
 
+use crate::browser::Browser;
+use crate::dialogs::{Dialog, NewMaterial, Progress};
 use crate::panel::Panel;
 use crate::tree::Tree;
 use crate::viewport::Viewport;
@@ -25,6 +28,7 @@ pub struct Inspector {
     watch: Option<Option<Watch>>,
     /// The unsaved edits while they are shown, with the revision that they are of.
     diff: Option<(u64, String)>,
+    dialog: Option<Dialog>,
     closing: Closing,
 }
 
@@ -95,7 +99,17 @@ impl Inspector {
 
     fn on_screen(document: Document, screen: Option<RenderState>) -> Self {
         let (tree, panel, viewport) = (Tree::default(), Panel::default(), Viewport::new(&document, screen));
-        Self { document, selected: None, tree, panel, viewport, watch: None, diff: None, closing: Closing::No }
+        Self {
+            document,
+            selected: None,
+            tree,
+            panel,
+            viewport,
+            watch: None,
+            diff: None,
+            dialog: None,
+            closing: Closing::No,
+        }
     }
 
     pub fn show(&mut self, ui: &mut egui::Ui) {
@@ -117,6 +131,7 @@ impl Inspector {
             self.select(picked);
         }
         self.show_diff(ui.ctx());
+        self.show_dialog(ui.ctx());
         self.guard_closing(ui.ctx());
         self.document.poll_check(ui.ctx());
     }
@@ -163,7 +178,7 @@ impl Inspector {
             button.clicked() || enabled && is_meant && ui.input_mut(|input| input.consume_shortcut(&shortcut))
         };
         let document = &mut self.document;
-        let is_unsaved = document.editor.session.has_unsaved_edits();
+        let is_unsaved = document.has_unsaved_edits();
         if command(ui, "Save", is_unsaved, Modifiers::COMMAND, Key::S) {
             document.save();
         }
@@ -180,7 +195,10 @@ impl Inspector {
             self.viewport.frame(document, self.selected.unwrap_or(Path::root()));
         }
         ui.separator();
+        self.authoring_tools(ui);
+        ui.separator();
         ui.label("Write to");
+        let document = &mut self.document;
         let destination = &mut document.destination;
         ui.selectable_value(destination, Destination::Scene, "this scene")
             .on_hover_text("Referenced assets and sublayers stay as they are");
@@ -203,6 +221,44 @@ impl Inspector {
         }
     }
 
+    fn authoring_tools(&mut self, ui: &mut egui::Ui) {
+        if ui.button("New material…").clicked() {
+            self.open(Dialog::NewMaterial(NewMaterial::new(&self.document, self.selected)));
+        }
+        let mut lighting = self.document.lighting().clone();
+        let stays_open = MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
+        MenuButton::new("Light").config(stays_open).ui(ui, |ui| {
+            if lighting.show(ui) {
+                self.open(Dialog::Environment(Browser::new(&self.document.image_folder)));
+                ui.close();
+            }
+        });
+        self.document.set_lighting(lighting);
+        if ui.button("Save picture…").clicked() {
+            self.open(Dialog::picture(&self.document, self.viewport.size()));
+        }
+    }
+
+    /// A dialog shows its own refusals, so an earlier one is taken away.
+    fn open(&mut self, dialog: Dialog) {
+        (self.dialog, self.document.status) = (Some(dialog), None);
+    }
+
+    fn show_dialog(&mut self, context: &egui::Context) {
+        if let Some(dialog) = self.panel.dialog.take() {
+            self.open(dialog);
+        }
+        let Some(dialog) = &mut self.dialog else { return };
+        let frame = self.viewport.frame_of(&self.document);
+        match dialog.show(context, &mut self.document, &frame) {
+            Progress::Open => return,
+            Progress::Closed => {}
+            Progress::Made(prim) => self.select(Some(prim)),
+        }
+        self.dialog = None;
+        context.request_repaint();
+    }
+
     fn findings(&mut self, ui: &mut egui::Ui) {
         ui.add_space(4.0);
         if let Some((severity, status)) = &self.document.status {
@@ -210,7 +266,7 @@ impl Inspector {
         }
         if let Some((_, reason)) = &self.document.unread {
             ui.colored_label(color(ui, Severity::Error), format!("Not reloaded: {reason}"));
-            if self.document.editor.session.has_unsaved_edits() && ui.button("Discard my edits and reload").clicked() {
+            if self.document.has_unsaved_edits() && ui.button("Discard my edits and reload").clicked() {
                 self.document.discard();
                 ui.ctx().request_repaint();
             }
@@ -274,7 +330,7 @@ impl Inspector {
     }
 
     fn guard_closing(&mut self, context: &egui::Context) {
-        let would_lose_edits = self.closing != Closing::Agreed && self.document.editor.session.has_unsaved_edits();
+        let would_lose_edits = self.closing != Closing::Agreed && self.document.has_unsaved_edits();
         if would_lose_edits && context.input(|input| input.viewport().close_requested()) {
             context.send_viewport_cmd(egui::ViewportCommand::CancelClose);
             self.closing = Closing::Asking;

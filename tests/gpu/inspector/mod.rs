@@ -1,5 +1,6 @@
 //! `usdlook view`, driven as a user drives it.
 
+pub(crate) mod authoring;
 pub(crate) mod editing;
 pub(crate) mod navigation;
 pub(crate) mod reloading;

@@ -41,7 +41,7 @@ pub(crate) struct NewArgs {
     shader: Option<String>,
     /// Wire the images of this folder by their names; `DIR/oak_*` takes only some
     #[arg(long, value_name = "DIR")]
-    maps: Option<PathBuf>,
+    maps: Vec<PathBuf>,
     /// Take a normal map whose name does not tell for one of DirectX, whose green points down
     #[arg(long)]
     directx: bool,

@@ -9,7 +9,7 @@ use super::Planner;
 use super::destination::Site;
 use super::document::with_file_prefix;
 use crate::refusal::Result;
-use crate::{Literal, layer_name};
+use crate::{Literal, Refusal, layer_name};
 
 /// The path that leads from the layer at `from` to `to`.
 pub(super) fn relative_asset_path(from: &Asset, to: &Asset) -> String {
@@ -22,6 +22,16 @@ pub(super) fn relative_asset_path(from: &Asset, to: &Asset) -> String {
     };
     let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     if path.is_absolute() || text.starts_with("../") { text } else { format!("./{text}") }
+}
+
+/// Adds to the refusal of a file that was not found why, if it was sought from a `layer` in a package.
+pub(super) fn with_package_help(refusal: Refusal, layer: &Asset) -> Refusal {
+    match layer {
+        Asset::Packaged { .. } => {
+            refusal.help("a package can use only its own files; edit its source, and `pack` that")
+        }
+        _ => refusal,
+    }
 }
 
 impl Planner<'_> {

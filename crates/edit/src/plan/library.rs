@@ -7,7 +7,8 @@ use usdlook_material::is_material;
 use usdlook_sdf::{Path, Token, token};
 use usdlook_stage::{ArcKind, Asset, Prim, Stage, StageOptions};
 
-use super::site_ops::free_name;
+use super::assets::with_package_help;
+use super::site_ops::{free_name, looks_for};
 use super::{Plan, Planner, quoted_list};
 use crate::refusal::Result;
 use crate::{Literal, RefusalKind, UsdOp};
@@ -59,9 +60,7 @@ impl<'s> Planner<'s> {
     ) -> Result<Plan> {
         let typed = Literal::Text(file.to_string_lossy().into_owned());
         let (library, source) = self.memo.library.get_or_init(|| self.find_in_library(prim, &typed, named)).clone()?;
-        // Below the root prim it travels with the asset, but an instance ignores new children.
-        let root = prim.ancestors().last().unwrap_or(prim);
-        let looks = if root.is_instance() { Path::root() } else { root.path() }.child(token!("Looks"));
+        let looks = looks_for(prim);
         let is_reference = |candidate: Prim| {
             let mut opinions = candidate.opinions().filter(|opinion| opinion.layer.asset == library);
             opinions.any(|opinion| opinion.arcs().any(|arc| arc == (ArcKind::Reference, source)))
@@ -84,9 +83,13 @@ impl<'s> Planner<'s> {
     }
 
     fn find_in_library(&self, prim: Prim<'s>, typed: &Literal, named: Option<&str>) -> Result<(Asset, Path)> {
-        let (value, library) = self.asset_value(&self.site(prim, None)?, typed)?;
+        let site = self.site(prim, None)?;
+        let (value, library) = self.asset_value(&site, typed)?;
         let file = value.typed().and_then(|value| value.as_text()).unwrap_or_default();
-        let library = library.ok_or_else(|| RefusalKind::NotFound.because(format!("there is no file `{file}`")))?;
+        let Some(library) = library else {
+            let refusal = RefusalKind::NotFound.because(format!("there is no file `{file}`"));
+            return Err(with_package_help(refusal, &site.layer.anchor));
+        };
         let stage = Stage::open_lazy(self.scene.stage().cache(), &library, StageOptions::default());
         let stage = stage.map_err(|error| crate::scene::unreadable(&library, &error))?;
         let material = material_in(&stage, &file, named)?;

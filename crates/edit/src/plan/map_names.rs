@@ -28,6 +28,8 @@ pub(super) enum Encoding {
     Inverted,
     OpenGl,
     DirectX,
+    /// A normal map that does not say which it is. It is read as one of OpenGL.
+    Unnamed,
 }
 
 /// A quantity, the channel that holds it if the image has others, and its encoding.
@@ -70,7 +72,10 @@ const ENDINGS: &[(&[&str], &[Content])] = {
             &["orm", "arm", "occlusionroughnessmetallic"],
             &[(Occlusion, Some(0), Plain), (Roughness, Some(1), Plain), (Metallic, Some(2), Plain)],
         ),
-        (&["metallicroughness", "roughnessmetallic"], &[(Roughness, Some(1), Plain), (Metallic, Some(2), Plain)]),
+        (
+            &["metallicroughness", "metalroughness", "roughnessmetallic"],
+            &[(Roughness, Some(1), Plain), (Metallic, Some(2), Plain)],
+        ),
         (&["metallicsmoothness"], &[(Metallic, Some(0), Plain), (Roughness, Some(3), Inverted)]),
         (&["albedotransparency"], &[(BaseColor, None, Plain), (Opacity, Some(3), Plain)]),
         (&["glossiness", "gloss", "smoothness"], &[(Roughness, None, Inverted)]),
@@ -127,13 +132,9 @@ fn classify(file: &str) -> Option<(String, usize)> {
     None
 }
 
-/// Whether the name says that it is a normal map of DirectX; `None` where it says neither.
-pub(super) fn is_named_directx(file: &str) -> Option<bool> {
-    match ENDINGS[classify(file)?.1].1 {
-        [(_, _, Encoding::DirectX)] => Some(true),
-        [(_, _, Encoding::OpenGl)] => Some(false),
-        _ => None,
-    }
+/// How an image holds a quantity, if its name says that it does.
+pub(super) fn content_named(file: &str, quantity: Quantity) -> Option<Content> {
+    ENDINGS[classify(file)?.1].1.iter().copied().find(|content| content.0 == quantity)
 }
 
 /// The names, with the tiles of each UDIM set as one.

@@ -4,29 +4,32 @@ use std::path::Path;
 
 use usdlook_material::{Definition, NodeKind, Parameter};
 use usdlook_sdf::{Scalar, ValueType};
-use usdlook_stage::{Asset, Prim, absolute};
+use usdlook_stage::{Asset, Prim, absolute, normalize};
 use usdlook_texture::has_image_extension;
 use wildmatch::WildMatch;
 
+use super::assets::with_package_help;
 use super::input::surface_of;
-use super::map_names::{Encoding, Map, Quantity, TextureSet, texture_set};
-use super::textures::{CHANNELS, Image, takes_numbers};
+use super::map_names::{Map, Quantity, TextureSet, texture_set};
+use super::textures::takes_numbers;
 use super::{Plan, Planner, quoted_list};
 use crate::refusal::Result;
 use crate::{Literal, RefusalKind};
 
-/// What UsdPreviewSurface, Standard Surface, OpenPBR and glTF call the input for a quantity.
-fn input_names(quantity: Quantity) -> &'static [&'static str] {
-    match quantity {
-        Quantity::BaseColor => &["diffuseColor", "base_color", "baseColor"],
-        Quantity::Roughness => &["roughness", "specular_roughness"],
-        Quantity::Metallic => &["metallic", "metalness", "base_metalness"],
-        Quantity::Normal => &["normal", "geometry_normal"],
-        Quantity::Occlusion => &["occlusion"],
-        Quantity::Emission => &["emissiveColor", "emission_color", "emissive"],
-        Quantity::Opacity => &["opacity", "geometry_opacity", "alpha"],
-        Quantity::Height => &[],
-    }
+/// What UsdPreviewSurface, Standard Surface, OpenPBR and glTF call the input for each quantity.
+const INPUTS: [(Quantity, &[&str]); 7] = [
+    (Quantity::BaseColor, &["diffuseColor", "base_color", "baseColor"]),
+    (Quantity::Roughness, &["roughness", "specular_roughness"]),
+    (Quantity::Metallic, &["metallic", "metalness", "base_metalness"]),
+    (Quantity::Normal, &["normal", "geometry_normal"]),
+    (Quantity::Occlusion, &["occlusion"]),
+    (Quantity::Emission, &["emissiveColor", "emission_color", "emissive"]),
+    (Quantity::Opacity, &["opacity", "geometry_opacity", "alpha"]),
+];
+
+/// The quantity that a surface takes in the input of this name.
+pub(super) fn quantity_of(input: &str) -> Option<Quantity> {
+    INPUTS.iter().find(|(_, names)| names.contains(&input)).map(|&(quantity, _)| quantity)
 }
 
 /// The inputs whose defaults would switch the quantity off, or weaken it, each with the value that lets it show.
@@ -39,7 +42,7 @@ fn switches(quantity: Quantity) -> &'static [(&'static str, f64)] {
 }
 
 fn input_for(definition: &Definition, quantity: Quantity) -> Option<&Parameter> {
-    input_names(quantity).iter().filter_map(|name| definition.parameter(name)).find(|input| takes_numbers(input))
+    definition.authorable().find(|input| quantity_of(&input.name) == Some(quantity) && takes_numbers(input))
 }
 
 impl<'s> Planner<'s> {
@@ -52,26 +55,22 @@ impl<'s> Planner<'s> {
                 format!("maps are wired to UsdPreviewSurface and MaterialX, and `{}` is neither", shader.path());
             return Err(RefusalKind::BadValue.because(message).help("give its textures their files with `set`"));
         };
-        let (folder, TextureSet { maps, unused }) = self.read_folder(named)?;
+        let (folder, TextureSet { maps, unused }) = self.read_folder(&self.site(shader, None)?.layer.anchor, named)?;
         let mut wiring = self.wiring(prim, shader)?;
         let (mut first, mut left_out) = (None, Vec::new());
-        for Map { file, content: (quantity, channel, encoding) } in maps {
+        for Map { file, content } in maps {
+            let quantity = content.0;
             let Some(parameter) = input_for(definition, quantity) else {
                 left_out.push((file, quantity));
                 continue;
             };
-            let path = Literal::Text(folder.join(&file).to_string_lossy().into_owned());
-            let is_color = matches!(quantity, Quantity::BaseColor | Quantity::Emission);
-            let image = Image { path, channel, encoding: self.normal_encoding(parameter, encoding), is_color };
-            let how = match (image.encoding, encoding) {
-                (Encoding::OpenGl, Encoding::Plain) => ", as OpenGL; `--directx` if its green points down",
-                (Encoding::OpenGl, _) => ", as OpenGL",
-                (Encoding::DirectX, _) => ", as DirectX",
-                (Encoding::Inverted, _) => ", inverted",
-                (Encoding::Plain, _) => "",
-            };
-            let channel = channel.map(|channel| format!("`{}` of ", CHANNELS[channel])).unwrap_or_default();
-            wiring.plan.notes.push(format!("{} is {channel}`{file}`{how}", parameter.name));
+            if shader.attribute(parameter.attribute_name()).is_some_and(|input| !input.targets().is_empty()) {
+                let message = format!("`{}` has a map already, so it cannot take `{file}`", parameter.name);
+                return Err(RefusalKind::Ambiguous.because(message));
+            }
+            let path = Literal::Text(format!("{folder}/{file}"));
+            let image = wiring.image(parameter, path, Some(content));
+            wiring.plan.notes.push(image.described(&parameter.name, &file));
             wiring.feed(parameter, parameter.attribute_name(), &image)?;
             for &(name, value) in switches(quantity) {
                 if let Some(switch) = definition.parameter(name).filter(|switch| is_number(switch.ty)) {
@@ -105,30 +104,32 @@ impl<'s> Planner<'s> {
     }
 
     /// The folder that is named, and its maps. A last name with `*` or `?` picks among the files of the one before it.
-    fn read_folder(&self, named: &Path) -> Result<(std::path::PathBuf, TextureSet)> {
-        let whole = absolute(named);
-        let last = whole.file_name().unwrap_or_default().to_string_lossy();
-        let (folder, pattern) = match whole.parent() {
+    /// For a `layer` in a package, the folder is one of that package.
+    fn read_folder(&self, layer: &Asset, named: &Path) -> Result<(String, TextureSet)> {
+        let last = named.file_name().unwrap_or_default().to_string_lossy();
+        let (folder, pattern) = match named.parent() {
             Some(folder) if last.contains(['*', '?']) => (folder, &*last),
-            _ => (&*whole, "*"),
+            _ => (named, "*"),
         };
-        let pattern = WildMatch::new_case_insensitive(pattern);
+        let is_packaged = matches!(layer, Asset::Packaged { .. });
+        let folder =
+            if is_packaged { Path::new(".").join(normalize(folder)) } else { absolute(&Path::new(".").join(folder)) };
+        let folder = folder.to_string_lossy().trim_end_matches('/').to_owned();
         let resolver = self.scene.stage().resolver();
-        let mut images = Vec::new();
-        for name in resolver.files().list(folder).into_iter().filter_map(|name| name.into_string().ok()) {
-            let file = Asset::File(folder.join(&name));
-            // macOS leaves a `._` file beside each one that it copies.
-            if !name.starts_with('.') && pattern.matches(&name) && has_image_extension(&file) && resolver.exists(&file)
-            {
-                images.push(name);
-            }
-        }
+        let inside =
+            resolver.resolve(layer, &format!("{folder}/*")).map_err(|error| RefusalKind::NotFound.because(error))?;
+
+        let pattern = WildMatch::new_case_insensitive(pattern);
+        let mut images = resolver.names_beside(&inside);
+        // macOS leaves a `._` file beside each one that it copies.
+        images.retain(|name| !name.starts_with('.') && pattern.matches(name));
+        images.retain(|name| has_image_extension(&inside.sibling(name)) && resolver.exists(&inside.sibling(name)));
         if images.is_empty() {
-            let message = format!("`{}` is not a folder that holds images", named.display());
-            return Err(RefusalKind::NotFound.because(message));
+            let refusal = RefusalKind::NotFound.because(format!("there are no images at `{}`", named.display()));
+            return Err(with_package_help(refusal, layer));
         }
-        let help = "pick some of the files with a pattern, as in `--maps 'textures/oak_*_4k.*'`";
-        Ok((folder.to_owned(), texture_set(&images).map_err(|refusal| refusal.help(help))?))
+        let help = "pick some of the files with a pattern, as in `--maps 'textures/oak_*_4k.*'`; it may be repeated";
+        Ok((folder, texture_set(&images).map_err(|refusal| refusal.help(help))?))
     }
 }
 

@@ -36,6 +36,7 @@ pub(crate) use self::input::surface_of;
 use self::library::LibraryMemo;
 pub use self::request::{Action, Destination, Edit, EditOptions, Outcome, Request, Strength};
 use self::textures::UvNames;
+pub use self::textures::takes_image;
 use self::variants::{Proof, Reach, listed};
 use crate::refusal::Result;
 use crate::verify::Effects;

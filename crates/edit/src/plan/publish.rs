@@ -7,7 +7,8 @@ use usdlook_stage::{ChoiceScope, Property, Stage, Time};
 
 use super::destination::Site;
 use super::set::literal_of;
-use super::{Edit, EditOptions, Memo, Outcome, Plan, Planner, Request, joined, listed};
+use super::variants::{in_every_choice, under};
+use super::{Edit, EditOptions, Memo, Outcome, Plan, Planner, Request, joined};
 use crate::refusal::Result;
 use crate::verify::Effects;
 use crate::{RefusalKind, Scene, UsdOp};
@@ -29,44 +30,57 @@ impl Scene {
         }
         let ops = joined(plans.iter().map(|(_, plan)| plan));
         let scene = self.with_readable_ops(&ops)?;
+        self.check_same_values(&scene, &ops)?;
         let (mut effects, mut outcomes) = (Effects::on(&scene), Vec::new());
         for (prim, plan) in plans {
             effects.check(&plan.ops, Some(plan.property.prim_path()))?;
-            self.check_same_value(&scene, plan.property)?;
             let outcome = Outcome::of_property(prim, plan.property, [self, &scene], Time::EARLIEST);
             outcomes.push(Outcome { notes: plan.notes, warnings: plan.warnings, ..outcome });
         }
         Ok(Edit { scene, ops, outcomes })
     }
 
-    /// Refuses unless the input gets what it got before, under every choice.
-    fn check_same_value(&self, edited: &Scene, input: Path) -> Result<()> {
-        let parameter = |stage: &Stage| {
-            let definition = self.library().definition(stage.prim(input.prim_path())?)?;
-            definition.parameter(input.name().trim_start_matches("inputs:"))
-        };
-        let supply = |stage: &Stage| -> (Option<Path>, Option<TypedValue>, bool) {
-            match stage.property(input).and_then(|input| value_sources(input).first().copied()) {
-                Some(Source::Output(output)) => (Some(output.path()), None, false),
-                Some(Source::Value(holder)) => (None, comparable_value(holder), is_animated(holder)),
-                None => (None, parameter(stage).and_then(|parameter| parameter.default.clone()), false),
+    /// Refuses unless each input that `ops` connect gets what it got before, under every choice. That includes the inputs
+    /// of the Materials that are built from the edited one, whose own values the connection would hide.
+    fn check_same_values(&self, edited: &Scene, ops: &[UsdOp]) -> Result<()> {
+        let connections = ops.iter().filter(|op| matches!(op, UsdOp::SetConnection { .. }));
+        let specs: FxHashSet<Path> = connections.filter_map(UsdOp::path).collect();
+        in_every_choice(edited.stage(), |prims, selections| {
+            let before = self.stage().with_selections(selections);
+            for input in prims.iter().flat_map(|prim| prim.properties_in("inputs:")) {
+                let path = input.path();
+                if input.opinions().any(|opinion| specs.contains(&opinion.path()))
+                    && self.supply(&before, path) != self.supply(input.prim.stage(), path)
+                {
+                    let message = format!("publishing would change `{path}`{}", under(selections));
+                    let help = "it has a value from another prim or layer; publish it there, with `--layer source`";
+                    return Err(RefusalKind::Conflict.because(message).help(help));
+                }
             }
-        };
-        let refusal = |under: String| {
-            let refusal = RefusalKind::Conflict.because(format!("publishing would change `{input}`{under}"));
-            Err(refusal.help("publish it in the layer that gives it its values, with `--layer source`"))
-        };
-        if supply(self.stage()) != supply(edited.stage()) {
-            return refusal(String::new());
-        }
-        for other in self.stage().alternatives(ChoiceScope::Prim(input.prim_path())) {
-            let is_there = other.stage.prim(input.prim_path()).is_some();
-            if is_there && supply(&other.stage) != supply(&edited.stage().with_selections(&other.selections)) {
-                return refusal(format!(" under {}", listed(&other.selections)));
-            }
-        }
-        Ok(())
+            Ok(())
+        })
     }
+
+    fn supply(&self, stage: &Stage, input: Path) -> Option<Supply> {
+        match stage.property(input).and_then(|input| value_sources(input).first().copied()) {
+            Some(Source::Output(output)) => Some(Supply::Output(output.path())),
+            Some(Source::Value(holder)) if is_animated(holder) => comparable_value(holder).map(Supply::Animation),
+            Some(Source::Value(holder)) => comparable_value(holder).map(Supply::Value),
+            None => {
+                let definition = self.library().definition(stage.prim(input.prim_path())?)?;
+                definition.parameter(input.name().trim_start_matches("inputs:"))?.default.clone().map(Supply::Value)
+            }
+        }
+    }
+}
+
+/// What an input gets, in a form that two stages can be compared by.
+#[derive(PartialEq)]
+enum Supply {
+    Output(Path),
+    Value(TypedValue),
+    /// With its first value.
+    Animation(TypedValue),
 }
 
 fn is_animated(attribute: Property) -> bool {

@@ -84,8 +84,7 @@ impl<'s> Planner<'s> {
         if prim.is_instance_proxy() || root.is_instance() {
             return Err(crate::verify::inside_instance(prim).help("bind a Material that exists with `usdlook bind`"));
         }
-        let name = free_name(&prim.name(), |name| has_child(root.child(token!("Looks")), name));
-        let path = root.path().child(token!("Looks")).child(name);
+        let path = self.scene.path_for_material(Some(prim), &prim.name());
         let mut ops = Vec::new();
         let site = self.new_site(path, &mut ops)?;
         ops.push(site.define(token!("Material")));

@@ -57,9 +57,12 @@ fn stand_in() -> Path {
 
 impl Scene {
     /// For each outcome, how many prims besides the one that was named are drawn with the edited value: through the same
-    /// Material, or through another that is composed from the same spec. `None` when the edit was not to a material.
+    /// Material, or through another that is composed from the same spec. `None` when the edit was not to a material
+    /// that was there before.
     pub fn sharers(&self, outcomes: &[Outcome]) -> Vec<Option<usize>> {
         let stage = self.stage();
+        let added = outcomes.iter().filter(|outcome| outcome.action == Action::Added);
+        let added: Vec<Path> = added.map(|outcome| outcome.property).collect();
         let mut counts = None;
         let mut users_by_property: FxHashMap<Path, FxHashMap<Origin, usize>> = FxHashMap::default();
         let mut count = |outcome: &Outcome| {
@@ -68,6 +71,9 @@ impl Scene {
             }
             let owner = outcome.property.prim_path().ancestors().find_map(|path| stage.prim(path))?;
             let material = owner.ancestors().find(|&ancestor| is_material(ancestor))?.path();
+            if added.contains(&material) {
+                return None;
+            }
             let inner = outcome.property.replace_prefix(material, stand_in())?;
             let users = users_by_property.entry(inner).or_insert_with(|| {
                 let mut users = FxHashMap::default();

@@ -1,5 +1,6 @@
 //! The ops that write to a [`Site`], and the names and places of new prims.
 
+use usdlook_material::is_container;
 use usdlook_sdf::{Path, Scalar, Token, ValueType, token};
 use usdlook_stage::{ChoiceScope, Prim};
 
@@ -47,7 +48,25 @@ pub(super) fn free_name(wanted: &str, is_taken: impl Fn(Token) -> bool) -> Token
     name
 }
 
+/// The prim that holds new Materials for `user`. Below its root prim they travel with the asset.
+pub(super) fn looks_for(user: Prim) -> Path {
+    let root = user.ancestors().last().unwrap_or(user);
+    if root.name() == "Looks" {
+        return root.path();
+    }
+    let can_hold_them = !root.is_instance() && !is_container(root);
+    if can_hold_them { root.path() } else { Path::root() }.child(token!("Looks"))
+}
+
 impl Scene {
+    /// A free path for a Material of about this name, in the asset of the prim `near`, or else in the default prim.
+    pub fn path_for_material(&self, near: Option<Prim>, name: &str) -> Path {
+        let stage = self.stage();
+        let near = near.or_else(|| stage.prim(stage.root_layer().default_prim()?)).unwrap_or(stage.pseudo_root());
+        let looks = looks_for(near);
+        looks.child(free_name(name, |name| stage.prim(looks.child(name)).is_some()))
+    }
+
     /// The prim that a new one at `path` would lie below. Those between them do not exist yet.
     pub(super) fn nearest_above(&self, path: Path) -> Result<Prim<'_>> {
         let stage = self.stage();

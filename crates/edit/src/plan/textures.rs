@@ -11,19 +11,24 @@ use usdlook_material::{
 };
 use usdlook_mtlx::Type;
 use usdlook_sdf::{Path, Role, Token, token};
-use usdlook_stage::{Asset, Prim, Time};
+use usdlook_stage::{Asset, Prim, Property, Time};
 use usdlook_texture::{Header, Samples, has_image_extension};
 
 use super::destination::Site;
 use super::input::Input;
-use super::map_names::{Encoding, is_named_directx};
+use super::map_names::{Content, Encoding, Quantity, content_named};
+use super::maps::quantity_of;
 use super::new::output_attribute;
 use super::site_ops::{TOKEN, free_name};
 use super::{Plan, Planner, quoted_list};
 use crate::refusal::Result;
 use crate::{Literal, RefusalKind, UsdOp};
 
-pub(super) const CHANNELS: [&str; 4] = ["r", "g", "b", "a"];
+const CHANNELS: [&str; 4] = ["r", "g", "b", "a"];
+
+const NORMAL_MAP: &str = "ND_normalmap_float";
+/// What MaterialX calls colours with the sRGB curve, and without it.
+const NAMED_SPACES: [&str; 2] = ["srgb_texture", "lin_rec709"];
 
 /// For each Material, the name of the texture coordinates of the first gprim that has any and is drawn with it.
 pub(super) type UvNames = OnceCell<FxHashMap<Path, Token>>;
@@ -58,8 +63,29 @@ pub(super) struct Image {
     pub is_color: bool,
 }
 
+impl Image {
+    /// Says what the image is taken for, and how.
+    pub(super) fn described(&self, input: &str, file: &str) -> String {
+        let how = match self.encoding {
+            Encoding::Plain => "",
+            Encoding::Inverted => ", inverted",
+            Encoding::OpenGl => ", as OpenGL",
+            Encoding::DirectX => ", as DirectX",
+            Encoding::Unnamed => ", as OpenGL; `--directx` if its green points down",
+        };
+        let channel = self.channel.map(|channel| format!("`{}` of ", CHANNELS[channel])).unwrap_or_default();
+        format!("{input} is {channel}`{file}`{how}")
+    }
+}
+
 pub(super) fn takes_numbers(parameter: &Parameter) -> bool {
     parameter.ty.scalar.is_real() && !parameter.ty.array
+}
+
+/// Whether an image in place of a value makes nodes that feed the parameter.
+pub fn takes_image(parameter: &Parameter) -> bool {
+    let has_nodes = matches!(parameter.kind, ParameterKind::Specified | ParameterKind::MaterialX(_));
+    has_nodes && takes_numbers(parameter) && parameter.can_vary()
 }
 
 fn is_normal(parameter: &Parameter) -> bool {
@@ -131,7 +157,7 @@ impl<'s> Planner<'s> {
             let message = format!("`{}` is an interface input, which no node of its own can feed", input.name);
             return Err(RefusalKind::Encapsulation.because(message).help("name the Shader, and pass `--disconnect`"));
         }
-        if !matches!(parameter.kind, ParameterKind::Specified | ParameterKind::MaterialX(_)) {
+        if !takes_image(parameter) {
             let definition = self.scene.library().definition(input.owner);
             let mut textures: Vec<&Parameter> = definition.iter().flat_map(|own| own.authorable()).collect();
             textures.retain(|own| own.ty == super::site_ops::ASSET);
@@ -142,22 +168,15 @@ impl<'s> Planner<'s> {
                 _ => refusal.help(format!("the textures are {}", quoted_list(textures.iter().map(|own| own.name)))),
             });
         }
-        let encoding =
-            match is_named_directx(typed.file.trim_matches('@').rsplit(['/', '\\']).next().unwrap_or_default()) {
-                Some(true) if is_normal(parameter) => Encoding::DirectX,
-                Some(false) if is_normal(parameter) => Encoding::OpenGl,
-                _ => self.normal_encoding(parameter, Encoding::Plain),
-            };
-        let is_color = parameter.ty.role == Role::Color && name != "opacity";
-        let mut image = Image { path: typed.file.into(), channel: typed.channel, encoding, is_color };
-
+        let mut wiring = self.wiring(prim, input.owner)?;
+        let image = wiring.image_for(parameter, typed);
         if let Some(authored) = input.authored
             && let Some(source) =
                 value_sources(authored).first().copied().filter(|source| source.attribute() != authored)
             && !self.options.disconnect
         {
-            if let (Source::Output(output), None) = (source, typed.channel)
-                && let Some(plan) = self.swap_file(output.prim, input.owner, &image)?
+            if let Source::Output(output) = source
+                && let Some(plan) = self.swap_file(output, &wiring, &image)?
             {
                 return Ok(plan);
             }
@@ -165,46 +184,50 @@ impl<'s> Planner<'s> {
             let refusal = RefusalKind::Connected.because(message).at(authored.location());
             return Err(refusal.help("pass `--disconnect` to give it a texture node of its own"));
         }
-        let mut wiring = self.wiring(prim, input.owner)?;
-        let is_opacity = matches!(name.as_str(), "opacity" | "geometry_opacity" | "alpha");
-        if image.channel.is_none() && is_opacity && wiring.header(&image).is_some_and(|own| own.channels % 2 == 0) {
-            image.channel = Some(3);
-        }
         wiring.feed(parameter, input.name, &image)?;
-        if image.encoding == Encoding::DirectX {
-            wiring.plan.notes.push("its green is flipped, as that of a DirectX normal map must be".into());
+        if image.encoding != Encoding::Plain || image.channel != typed.channel {
+            wiring.plan.notes.push(image.described(&name, typed.file));
         }
         Ok(Plan { property: input.owner.path().property(input.name), ..wiring.plan })
     }
 
-    /// How an image for this parameter is decoded, where its name says `named`.
-    pub(super) fn normal_encoding(&self, parameter: &Parameter, named: Encoding) -> Encoding {
-        match named {
-            Encoding::Plain if is_normal(parameter) && self.options.directx => Encoding::DirectX,
-            Encoding::Plain if is_normal(parameter) => Encoding::OpenGl,
-            _ => named,
-        }
-    }
-
-    /// Gives another file to the node, if it reads an image as `image` is to be read, for one input alone.
-    fn swap_file(&self, node: Prim<'s>, shader: Prim<'s>, image: &Image) -> Result<Option<Plan>> {
-        let root = shader.ancestors().find(|&above| is_material(above)).unwrap_or(shader);
+    /// Gives another file to the node behind `output`, if it reads an image as `image` is to be read, for one input alone.
+    fn swap_file(&self, output: Property<'s>, wiring: &Wiring, image: &Image) -> Result<Option<Plan>> {
+        let root = wiring.container.ancestors().find(|&above| is_material(above)).unwrap_or(wiring.container);
         let network = Network::with_unused_nodes(root, self.scene.library());
-        let Some(texture) = network.node_at(node.path()) else { return Ok(None) };
-        let reads_it = |input: &&usdlook_material::Input| matches!(input.supply, Supply::Output(output) if output.attribute.prim == node);
-        let users = network.nodes().iter().flat_map(|user| &user.inputs).filter(reads_it).count();
+        let is_shared = |node: Prim| {
+            let reads_it = |input: &&usdlook_material::Input| matches!(input.supply, Supply::Output(output) if output.attribute.prim == node);
+            network.nodes().iter().flat_map(|user| &user.inputs).filter(reads_it).count() > 1
+        };
+        let Some(mut texture) = network.node_at(output.prim.path()) else { return Ok(None) };
+        if texture.definition.is_some_and(|own| own.name == NORMAL_MAP)
+            && let Some(upstream) = texture.upstream("in")
+        {
+            texture = &network[upstream.node];
+        }
         let is_image = texture.is_texture() || texture.materialx().is_some_and(|own| own.texel_type().is_some());
         let scale = texture.value("scale", Time::EARLIEST);
         let is_flipped = scale.is_some_and(|scale| scale.floats().get(1).is_some_and(|&green| green < 0.0));
-        if !is_image || users > 1 || is_flipped != (image.encoding == Encoding::DirectX) {
+        let channel = CHANNELS.iter().position(|&name| output.name().strip_prefix("outputs:") == Some(name));
+        let reads_alike = is_flipped == matches!(image.encoding, Encoding::DirectX | Encoding::Inverted)
+            && (channel == image.channel || (channel, image.channel) == (Some(0), None));
+        if !is_image || !reads_alike || is_shared(output.prim) || is_shared(texture.prim) {
             return Ok(None);
         }
-        let mut plan = self.set(node, "file", &image.path)?;
-        let wiring = self.wiring(node, node)?;
+        let mut plan = self.set(texture.prim, "file", &image.path)?;
         let space = wiring.source_color_space(image);
         let present = texture.text("sourceColorSpace", Time::EARLIEST);
         if texture.is_texture() && present != space && (present != "auto" || space == "raw") {
-            plan.ops.extend(self.set(node, "sourceColorSpace", &space.into())?.ops);
+            plan.ops.extend(self.set(texture.prim, "sourceColorSpace", &space.into())?.ops);
+        }
+        // An image of floats that replaces one of bytes is linear, and the other way round.
+        let file = texture.prim.attribute(token!("inputs:file"));
+        let declared = file.and_then(|file| file.text_metadata(token!("colorSpace")));
+        let wanted = wiring.named_color_space(image);
+        if declared.is_some_and(|declared| NAMED_SPACES.contains(&declared.as_str()) && declared != wanted)
+            && let Some(UsdOp::SetAttribute { layer, path, .. }) = plan.ops.first().cloned()
+        {
+            plan.ops.push(UsdOp::SetMetadata { layer, path, key: token!("colorSpace"), value: Some(wanted.into()) });
         }
         Ok(Some(plan))
     }
@@ -263,6 +286,31 @@ fn uv_name_of(prim: Prim) -> Option<Token> {
 }
 
 impl<'s> Wiring<'s> {
+    /// How the parameter is to read a file whose name says `content` of it.
+    pub(super) fn image(&self, parameter: &Parameter, path: Literal, content: Option<Content>) -> Image {
+        let (channel, named) = content.map_or((None, Encoding::Plain), |(_, channel, encoding)| (channel, encoding));
+        let encoding = match named {
+            Encoding::Plain if is_normal(parameter) && self.planner.options.directx => Encoding::DirectX,
+            Encoding::Plain if is_normal(parameter) => Encoding::Unnamed,
+            _ => named,
+        };
+        let is_color = parameter.ty.role == Role::Color && quantity_of(&parameter.name) != Some(Quantity::Opacity);
+        Image { path, channel, encoding, is_color }
+    }
+
+    /// As [`Self::image`], for a file that a person has given to this very parameter.
+    fn image_for(&self, parameter: &Parameter, typed: TypedImage) -> Image {
+        let name = typed.file.trim_matches('@').rsplit(['/', '\\']).next().unwrap_or_default();
+        let quantity = if is_normal(parameter) { Some(Quantity::Normal) } else { quantity_of(&parameter.name) };
+        let content = quantity.and_then(|quantity| content_named(name, quantity));
+        let mut image = self.image(parameter, typed.file.into(), content);
+        let has_alpha = || self.header(&image).is_some_and(|header| header.channels % 2 == 0);
+        if quantity == Some(Quantity::Opacity) && content.is_none() && has_alpha() {
+            image.channel = Some(3);
+        }
+        Image { channel: typed.channel.or(image.channel), ..image }
+    }
+
     /// Connects the Shader's attribute for `parameter` to new nodes that read the image.
     pub(super) fn feed(&mut self, parameter: &Parameter, attribute: Token, image: &Image) -> Result<()> {
         let label = pascal_case(&parameter.name);
@@ -290,6 +338,11 @@ impl<'s> Wiring<'s> {
     fn source_color_space(&self, image: &Image) -> &'static str {
         let has_floats = self.header(image).is_some_and(|header| !matches!(header.samples, Samples::Integer(_)));
         if image.is_color && !has_floats { "sRGB" } else { "raw" }
+    }
+
+    fn named_color_space(&self, image: &Image) -> &'static str {
+        let [encoded, linear] = NAMED_SPACES;
+        if self.source_color_space(image) == "sRGB" { encoded } else { linear }
     }
 
     fn add(&mut self, label: &str, id: &str, inputs: Vec<(&str, Given)>) -> Result<NewNode<'s>> {
@@ -373,7 +426,7 @@ impl<'s> Wiring<'s> {
         let remap = match image.encoding {
             Encoding::Plain => None,
             Encoding::Inverted => Some(([-1.0; 4], [1.0; 4])),
-            Encoding::OpenGl => Some(([2.0, 2.0, 2.0, 1.0], [-1.0, -1.0, -1.0, 0.0])),
+            Encoding::OpenGl | Encoding::Unnamed => Some(([2.0, 2.0, 2.0, 1.0], [-1.0, -1.0, -1.0, 0.0])),
             Encoding::DirectX => Some(([2.0, -2.0, 2.0, 1.0], [-1.0, 1.0, -1.0, 0.0])),
         };
         if let Some((scale, bias)) = remap {
@@ -438,7 +491,7 @@ impl<'s> Wiring<'s> {
         let range = match (image.encoding, is_world_normal(parameter)) {
             (Encoding::DirectX, true) => Some(([0.0, 1.0, 0.0], [1.0, 0.0, 1.0])),
             (Encoding::DirectX, false) => Some(([-1.0, 1.0, -1.0], [1.0, -1.0, 1.0])),
-            (Encoding::OpenGl, false) => Some(([-1.0; 3], [1.0; 3])),
+            (Encoding::OpenGl | Encoding::Unnamed, false) => Some(([-1.0; 3], [1.0; 3])),
             _ => None,
         };
         if let Some((low, high)) = range {
@@ -446,7 +499,7 @@ impl<'s> Wiring<'s> {
             source = self.chain(&format!("{label}Range"), "ND_remap_vector3", source, range)?;
         }
         if is_world_normal(parameter) {
-            source = self.chain(&format!("{label}Map"), "ND_normalmap_float", source, Vec::new())?;
+            source = self.chain(&format!("{label}Map"), NORMAL_MAP, source, Vec::new())?;
         }
         Ok(source)
     }
@@ -467,7 +520,7 @@ impl<'s> Wiring<'s> {
         }
         let node = self.add(label, &format!("ND_image_{texel}"), inputs)?;
         if texel.is_color() {
-            let space = if self.source_color_space(image) == "sRGB" { "srgb_texture" } else { "lin_rec709" };
+            let space = self.named_color_space(image);
             let (layer, path) = (self.site.name.clone(), self.site.child(node.name).property(token!("inputs:file")));
             self.plan.ops.push(UsdOp::SetMetadata {
                 layer,

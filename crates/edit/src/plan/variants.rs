@@ -34,6 +34,20 @@ pub(super) fn listed(selections: &[Selection]) -> String {
     selections.iter().map(|selection| format!("`{selection}`")).collect::<Vec<_>>().join(" and ")
 }
 
+/// The end of a message about the stage under these selections; empty for none.
+pub(super) fn under(selections: &[Selection]) -> String {
+    if selections.is_empty() { String::new() } else { format!(" under {}", listed(selections)) }
+}
+
+/// Shows all prims of the stage, and then for each other choice those of which it says something, with its selections.
+pub(super) fn in_every_choice(stage: &Stage, mut visit: impl FnMut(&[Prim], &[Selection]) -> Result<()>) -> Result<()> {
+    visit(&stage.traverse().collect::<Vec<_>>(), &[])?;
+    for other in stage.alternatives(ChoiceScope::Subtree(Path::root())) {
+        visit(&other.chosen_prims(Path::root()), &other.selections)?;
+    }
+    Ok(())
+}
+
 impl Scene {
     /// The scene under the choices that an edit is to go into, each of which must exist.
     pub(super) fn selecting(&self, choices: &[Selection]) -> Result<Self> {

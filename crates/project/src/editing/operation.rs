@@ -61,7 +61,7 @@ pub struct NewOptions {
     #[doc(hidden)]
     pub shader: Option<String>,
     #[doc(hidden)]
-    pub maps: Option<PathBuf>,
+    pub maps: Vec<PathBuf>,
     #[doc(hidden)]
     pub bind: Vec<String>,
     #[doc(hidden)]
@@ -75,8 +75,9 @@ impl NewOptions {
     }
 
     /// Wires the images of a folder to the surface, by their names.
-    pub fn maps(self, folder: impl Into<PathBuf>) -> Self {
-        Self { maps: Some(folder.into()), ..self }
+    pub fn maps(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.maps.push(folder.into());
+        self
     }
 
     /// Binds the Material to a prim, or to all that match a pattern.
@@ -187,7 +188,7 @@ impl Operation {
                     for_each(&prims, &|prim| Request::Bind { prim, material: new, purpose: Token::default() })?;
                 }
                 requests.insert(0, Request::New { prim: new, shader });
-                requests.extend(maps.map(|folder| Request::AddMaps { prim: new, folder }));
+                requests.extend(maps.into_iter().map(|folder| Request::AddMaps { prim: new, folder }));
                 requests.extend(values.into_iter().map(|(name, value)| Request::Set { prim: new, name, value }));
             }
             Self::Connect { prims, sources } => {

@@ -136,7 +136,8 @@ impl Runner {
                 self.edit(Operation::Unbind { prims: prim, purpose }, place, plain)?
             }
             Command::NewPrim { prim, shader, maps, bind, directx, place } => {
-                let recipe = NewOptions { shader, maps, bind: Vec::from_iter(bind), values: Vec::new() };
+                let (maps, bind) = (Vec::from_iter(maps), Vec::from_iter(bind));
+                let recipe = NewOptions { shader, maps, bind, values: Vec::new() };
                 self.edit(Operation::New { path: prim, recipe }, place, EditOptions { directx, ..plain })?
             }
             Command::ConnectInput { prim, name, source, place } => {

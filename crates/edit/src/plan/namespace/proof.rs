@@ -6,9 +6,9 @@ use usdlook_sdf::{Path, token};
 use usdlook_stage::{Prim, Property, Selection, Stage};
 
 use super::Kind;
-use super::renames::{Renames, in_every_choice};
+use super::renames::Renames;
 use crate::RefusalKind;
-use crate::plan::listed;
+use crate::plan::variants::{in_every_choice, under};
 use crate::refusal::Result;
 
 pub(super) struct NamespaceProof<'a> {
@@ -38,9 +38,7 @@ impl NamespaceProof<'_> {
                     warnings.extend(self.other_material(old, &after));
                     continue;
                 };
-                let under =
-                    if selections.is_empty() { String::new() } else { format!(" under {}", listed(selections)) };
-                return Err(RefusalKind::Conflict.because(format!("{problem}{under}")).at(old.location()));
+                return Err(RefusalKind::Conflict.because(problem + &under(selections)).at(old.location()));
             }
             Ok(())
         })?;

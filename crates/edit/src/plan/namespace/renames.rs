@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_sdf::{Path, Specifier};
 use usdlook_stage::{Asset, ChoiceScope, Layer, Opinion, Prim, Selection, Stage};
 
+use crate::plan::variants::in_every_choice;
 use crate::refusal::Result;
 
 /// Prims, each with its new path. That is `None` for one that is removed, or goes where the layer cannot follow.
@@ -143,13 +144,4 @@ fn anchors_of(stage: &Stage, parent: Path) -> Vec<Anchor> {
         gather(&other.stage);
     }
     anchors
-}
-
-/// Shows all prims of the stage, and then for each other choice those of which it says something, with its selections.
-pub(super) fn in_every_choice(stage: &Stage, mut visit: impl FnMut(&[Prim], &[Selection]) -> Result<()>) -> Result<()> {
-    visit(&stage.traverse().collect::<Vec<_>>(), &[])?;
-    for other in stage.alternatives(ChoiceScope::Subtree(Path::root())) {
-        visit(&other.chosen_prims(Path::root()), &other.selections)?;
-    }
-    Ok(())
 }
