@@ -28,7 +28,9 @@ impl Scene {
                 plans.push((*prim, plan));
             }
         }
-        let ops = joined(plans.iter().map(|(_, plan)| plan));
+        let mut ops = joined(plans.iter().map(|(_, plan)| plan));
+        // A layer is read anew after each run of moves, so they go first, in one.
+        ops.sort_by_key(|op| op.transfer().is_none());
         let scene = self.with_readable_ops(&ops)?;
         self.check_same_values(&scene, &ops)?;
         let (mut effects, mut outcomes) = (Effects::on(&scene), Vec::new());

@@ -194,8 +194,13 @@ impl<'a> Document<'a> {
         let missing = || RefusalKind::NotFound.because("the layer has no such prim");
         let block = self.block_at(path).ok_or_else(missing)?;
         let (parent, key) = self.holder(path);
-        let mut siblings = stand_ins(self.is_layer(parent), &self.blocks[parent].text);
-        let (range, _) = siblings.rfind(|(_, sibling)| *sibling == block).ok_or_else(missing)?;
+        let (text, wanted) = (&self.blocks[parent].text, stand_in(block));
+        // Searching is far quicker than reading the statements, which only a comment or a string that looks alike needs.
+        let mut found = memchr::memmem::find_iter(text.as_bytes(), &wanted);
+        let range = match (found.next(), found.next()) {
+            (Some(start), None) => start..start + wanted.len(),
+            _ => stand_ins(self.is_layer(parent), text).rfind(|(_, sibling)| *sibling == block).ok_or_else(missing)?.0,
+        };
         Ok(Place { parent, key, block, range })
     }
 

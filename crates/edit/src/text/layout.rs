@@ -73,8 +73,22 @@ impl Spec<'_> {
         }
     }
 
+    /// The last line of the body with its line end, if only a child stands on it. Finding that from the end keeps the
+    /// cost of adding many children from growing with their number.
+    fn last_child_line(&self) -> Option<Range<usize>> {
+        let body = if self.is_layer { self.text.as_str() } else { self.text.strip_suffix('}')?.trim_end_matches([' ', '\t']) };
+        let start = body.strip_suffix('\n')?.rfind('\n')? + 1;
+        let name = body[start..].trim().strip_prefix("over \"")?.strip_suffix("\" {}")?;
+        name.parse::<usize>().is_ok().then_some(start..body.len())
+    }
+
     /// Adds a prim or variant at the end of the body, after an empty line. Gives its indentation.
     pub(super) fn append_child(&mut self, child: &str) -> String {
+        if let Some(last) = self.last_child_line() {
+            let indent = self.indent_at(last.start);
+            self.text.insert_str(last.end, &[self.style.line_end, &indent, child, self.style.line_end].concat());
+            return indent;
+        }
         let Outline { body, statements, .. } = self.outline();
         let last = statements.last().map(|last| last.range.start);
         let sibling = last.filter(|&start| self.starts_line(start)).map(|start| self.indent_at(start));

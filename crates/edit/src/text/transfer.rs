@@ -91,7 +91,10 @@ impl Spec<'_> {
             return statement;
         }
         let mut start = statement.start;
-        for comment in outline::comment_ranges(&self.text[..start]).into_iter().rev() {
+        // Comments can be found only from the top, so that is done only if one may end on the line above.
+        let may_have_comment = self.text[..start].rsplit('\n').nth(1).is_some_and(|above| above.contains(['#', '/']));
+        let comments = if may_have_comment { outline::comment_ranges(&self.text[..start]) } else { Vec::new() };
+        for comment in comments.into_iter().rev() {
             let gap = &self.text[comment.end..start];
             if !gap.trim().is_empty() || gap.matches('\n').count() > 1 || !self.starts_line(comment.start) {
                 break;
