@@ -83,7 +83,9 @@ def renamed(path: str, renames: dict[str, str]) -> str:
 
 
 def renamed_view(seen: View, renames: dict[str, str]) -> View:
-    return {renamed(path, renames): (value, [renamed(to, renames) for to in tos]) for path, (value, tos) in seen.items()}
+    return {
+        renamed(path, renames): (value, [renamed(to, renames) for to in tos]) for path, (value, tos) in seen.items()
+    }
 
 
 def require_same(expected: View, found: View, may_differ: str) -> None:
@@ -293,7 +295,9 @@ class Commands:
 
 def run(usdlook: str, scene: Path, arguments: list[str], given: Any = None) -> Any:
     command = [str(Path(usdlook).resolve()), arguments[0], str(scene), *arguments[1:], "--format=json"]
-    done = subprocess.run(command, cwd=scene.parent, input=json.dumps(given), capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, cwd=scene.parent, input=json.dumps(given), capture_output=True, text=True, check=False
+    )
     assert done.returncode in (0, 1), f"it exits with {done.returncode}: {done.stderr}"
     return json.loads(done.stdout)
 

@@ -203,6 +203,8 @@ def main() -> int:
                 command = draw(scenes[0], own)
                 results = [judged(usdlook, scene, command, keep=True) for scene in scenes]
                 outcomes.update(results)
+                if any(kind == "FAILED" for kind, _ in results):
+                    break
                 if len({outcome.split(" in ")[0] for _, outcome in results}) > 1:
                     outcomes["FAILED", f"seed {seed}: the formats differ: {command.arguments}: {results}"] += 1
                     break

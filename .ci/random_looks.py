@@ -23,7 +23,9 @@ def png() -> bytes:
 
 def material(rng: random.Random, path: str) -> str:
     own, beside = rng.choice([("", "../"), (f"{path}/", f"{path}/")])
-    roughness = rng.choice(["", "float inputs:roughness = 0.25 # kept", "float inputs:roughness.timeSamples = {1: 0.5}"])
+    roughness = rng.choice(
+        ["", "float inputs:roughness = 0.25 # kept", "float inputs:roughness.timeSamples = {1: 0.5}"]
+    )
     color = rng.choice(["= (1, 0.5, 0)", f".connect = <{beside}T.outputs:rgb>"])
     return f"""# About {path.rsplit("/", 1)[1]}.
 def Material "{path.rsplit("/", 1)[1]}" {{

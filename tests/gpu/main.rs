@@ -14,6 +14,7 @@ mod layered;
 mod lights;
 mod looks;
 mod loops;
+mod maps;
 mod materialx;
 mod offsets;
 mod preview;
@@ -65,6 +66,7 @@ fn main() -> std::process::ExitCode {
         lights::TESTS,
         looks::TESTS,
         loops::TESTS,
+        maps::TESTS,
         &[materialx::definitions::TESTS, materialx::patterns::TESTS, materialx::surfaces::TESTS].concat(),
         offsets::TESTS,
         review::TESTS,

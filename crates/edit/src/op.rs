@@ -51,8 +51,8 @@ pub enum UsdOp {
         path: Path,
         name: Token,
     },
-    /// Sets a field that OpenUSD registers, such as `upAxis`, `kind` or `interpolation`, on the layer (`/`), a prim or a
-    /// property that the layer has. `null` removes it.
+    /// Sets a field that OpenUSD registers, such as `upAxis`, `kind` or `interpolation`, on the layer (`/`), a prim or
+    /// a property that the layer has. `null` removes it.
     SetMetadata {
         layer: PathBuf,
         path: Path,
@@ -150,8 +150,9 @@ pub enum UsdOp {
         path: Path,
         to: Path,
     },
-    /// Replaces paths among the targets or connections of a property, and keeps the kinds of its list edits. On a prim or
-    /// a variant it replaces what is inherited, specialized or referenced within the layer, each by exactly one path.
+    /// Replaces paths among the targets or connections of a property, and keeps the kinds of its list edits. On a prim
+    /// or a variant it replaces what is inherited, specialized or referenced within the layer, each by exactly one
+    /// path.
     ReplaceTargets {
         layer: PathBuf,
         path: Path,
@@ -167,7 +168,8 @@ pub enum UsdOp {
         layer: PathBuf,
         path: Path,
     },
-    /// Makes a prim reference `prim` of the layer at `asset`, or with `""` of its own. It is refused if this layer gives it references already.
+    /// Makes a prim reference `prim` of the layer at `asset`, or with `""` of its own. It is refused if this layer
+    /// gives it references already.
     AddReference {
         layer: PathBuf,
         path: Path,
@@ -184,8 +186,8 @@ pub enum UsdOp {
         layer: PathBuf,
         text: String,
     },
-    /// Adds the line breaks for lack of which USD rejects a line. Ops of this kind that follow one another all count the
-    /// lines as they were before the first.
+    /// Adds the line breaks for lack of which USD rejects a line. Ops of this kind that follow one another all count
+    /// the lines as they were before the first.
     BreakLines {
         layer: PathBuf,
         line: u32,

@@ -78,11 +78,11 @@ impl NewMaterial {
     fn show(&mut self, ui: &mut egui::Ui, document: &mut Document) -> Progress {
         text_row(ui, "Path", &mut self.path);
         text_row(ui, "Shader", &mut self.shader);
+        ui.weak("Any surface node, a .wesl file, or one of these:");
         ui.horizontal_wrapped(|ui| {
             for surface in SURFACES {
                 ui.selectable_value(&mut self.shader, surface.into(), surface);
             }
-            ui.weak("or any node, or a .wesl file");
         });
         if let Some((prim, is_wanted)) = &mut self.bind {
             ui.checkbox(is_wanted, format!("Bind it to {prim}"));

@@ -202,7 +202,8 @@ impl Parameter {
         is_as_good || have_same_form(given, self.ty)
     }
 
-    /// The MaterialX types of the parameter and of `port`, where they differ. In USD they may have one shape all the same.
+    /// The MaterialX types of the parameter and of `port`, where they differ. In USD they may have one shape all the
+    /// same.
     pub fn materialx_mismatch(&self, port: crate::OutputPort) -> Option<(Type, Type)> {
         let (wanted, given) = (self.materialx_type()?, port.materialx_type?);
         (wanted != given).then_some((wanted, given))

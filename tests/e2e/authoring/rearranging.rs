@@ -108,6 +108,8 @@ fn a_named_choice_keeps_the_edit_inside() {
     assert!(dump("b").contains("/W/Renamed") && !dump("b").contains("/W/Extra"));
     let text = sandbox.read("s.usda");
     assert!(text.find("active = false") > text.find("\"b\" {"), "{text}");
+    sandbox.author("new /Outside");
+    sandbox.refuses("remove /Outside --variant=/W{look=b}", "conflict");
     sandbox.refuses("move /W/Paint /W/Coat --variant=/W{look=b}", "conflict");
 }
 
@@ -119,4 +121,5 @@ fn a_move_that_changes_the_material_of_a_prim_warns() {
         ASSET.replace("def Sphere \"G\"", "def Scope \"G\"").replace("</A/M>\n", "</A/M>\ndef Cube \"C\" {}\n"),
     );
     assert!(sandbox.refuses("move /A/G/C /A/C --strict", "strict").contains("does not get `/A/M`"));
+    assert!(studio().refuses("move /W/Paint/S /W/One/M/Other --strict", "strict").contains("still connected"));
 }

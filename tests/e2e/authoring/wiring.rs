@@ -38,6 +38,14 @@ fn connect_refuses_by_the_names_of_the_rules() {
 }
 
 #[test]
+fn a_value_in_another_choice_is_no_cycle_and_stays() {
+    let sandbox = studio();
+    sandbox.image("red.png", &[200, 0, 0]);
+    sandbox.author("set /W/Paint clearcoat=red.png");
+    assert!(sandbox.author("connect /W/Paint metallic=ClearcoatTexture.g").stdout.contains("inside `/W{look=a}`"));
+}
+
+#[test]
 fn a_published_input_keeps_its_value_in_every_choice() {
     let sandbox = studio();
     sandbox.author("publish /W/Paint roughness metallic=metal");
@@ -50,6 +58,14 @@ fn a_published_input_keeps_its_value_in_every_choice() {
 fn publishing_does_not_hide_the_value_of_another_user_of_the_asset() {
     let said = studio().refuses("publish /W/Two/M metallic --layer=source", "conflict");
     assert!(said.contains("/W/One/M/S.inputs:metallic"), "{said}");
+
+    let sandbox = studio();
+    sandbox.write(
+        "s.usda",
+        SCENE
+            .replace("    def Sphere", "    def Material \"Heir\" (specializes = </W/Paint>) {\n    }\n    def Sphere"),
+    );
+    assert!(sandbox.refuses("publish /W/Heir metallic", "conflict").contains("under `/W{look=b}`"));
 }
 
 #[test]

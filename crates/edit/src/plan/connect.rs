@@ -1,7 +1,9 @@
 //! Connects an input to the output of a node, or to an interface input.
 
 use usdlook_diagnostic::nearest;
-use usdlook_material::{Definition, Network, OutputPort, Parameter, Port, have_same_form, is_container, is_material};
+use usdlook_material::{
+    Definition, Network, OutputPort, Parameter, Port, Source, have_same_form, is_container, is_material, value_sources,
+};
 use usdlook_sdf::{Path, Token, ValueType, is_property_name};
 use usdlook_stage::{ChoiceScope, Prim, PropertyOpinion, Stage};
 
@@ -165,12 +167,10 @@ impl<'s> Planner<'s> {
     pub(super) fn confirm_no_cycle(&self, input: Path) -> Result<()> {
         let closes_loop = |stage: &Stage| {
             let Some(attribute) = stage.property(input) else { return false };
-            let feeds_it = |source: &usdlook_material::Source| {
-                let feeding = source.attribute().prim;
-                let leads_back = || Network::new(feeding, self.scene.library()).node_at(input.prim_path()).is_some();
-                !is_container(feeding) && leads_back()
-            };
-            usdlook_material::value_sources(attribute).iter().any(feeds_it)
+            value_sources(attribute).iter().any(|source| {
+                let Source::Output(output) = source else { return false };
+                Network::new(output.prim, self.scene.library()).node_at(input.prim_path()).is_some()
+            })
         };
         let message = format!("`{input}` would depend on its own result");
         if closes_loop(self.scene.stage()) {

@@ -1,4 +1,5 @@
-//! What the images of a texture set hold, as told by the names that Substance Painter, Poly Haven and ambientCG give them.
+//! What the images of a texture set hold, as told by the names that Substance Painter, Poly Haven and ambientCG give
+//! them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -50,8 +51,8 @@ pub(super) struct TextureSet {
     pub unused: Vec<String>,
 }
 
-/// The words that a name ends in, joined and in lower case, and what such an image holds. Of two images for one quantity
-/// the earlier row wins.
+/// The words that a name ends in, joined and in lower case, and what such an image holds. Of two images for one
+/// quantity the earlier row wins.
 const ENDINGS: &[(&[&str], &[Content])] = {
     use Encoding::*;
     use Quantity::*;

@@ -92,12 +92,16 @@ fn quoted_list(names: impl IntoIterator<Item = impl std::fmt::Display>) -> Strin
     }
 }
 
+/// Whether the attribute takes its value through a connection.
+fn is_fed(attribute: Property) -> bool {
+    usdlook_material::value_sources(attribute).first().is_some_and(|source| source.attribute() != attribute)
+}
+
 fn shown(property: Property, time: Time) -> Option<String> {
     let targets: Vec<String> = property.targets().iter().map(|target| format!("<{}>", target.path)).collect();
     let value = property.value(time).map(|value| usdlook_usda::format_value(&usdlook_sdf::Value::Typed(value)));
     let value = value.or_else(|| property.resolve(time).filter(|resolved| resolved.is_block()).map(|_| "None".into()));
-    let is_fed = usdlook_material::value_sources(property).first().is_some_and(|source| source.attribute() != property);
-    if value.is_some() && !is_fed {
+    if value.is_some() && !is_fed(property) {
         return value;
     }
     (!targets.is_empty()).then(|| targets.join(", "))
@@ -111,7 +115,7 @@ fn explain_choices(refusal: Refusal, choices: &[Selection], options: &EditOption
     let way = if choices.len() != options.variants.len() {
         "outside, it would override another choice; edit that opinion with `--layer source`"
     } else if options.create {
-        "make the choice in the layer of that opinion, with `--layer`"
+        "make the choice in the layer of that opinion with `--layer`, or if it is in another set, name its choice too"
     } else {
         "`--create` moves that opinion into the choices; or leave out `--variant` to change it"
     };
@@ -270,7 +274,10 @@ impl Scene {
 impl Outcome {
     fn of_property(prim: Path, property: Path, scenes: [&Scene; 2], time: Time) -> Self {
         let [before, after] = scenes.map(|scene| scene.stage().property(property));
-        let location = after.map(|after| after.resolve(time).map_or(after.location(), |resolved| resolved.location()));
+        let location = after.map(|after| match after.resolve(time) {
+            Some(resolved) if !is_fed(after) => resolved.location(),
+            _ => after.location(),
+        });
         let [old, new] = [before, after].map(|property| shown(property?, time));
         Self { action: Action::Changed, prim, property, old, new, location, notes: Vec::new(), warnings: Vec::new() }
     }

@@ -39,7 +39,8 @@ pub(super) fn output_attribute(name: Token) -> Token {
     Token::new(&format!("outputs:{name}"))
 }
 
-/// Whether a prim at `path`, whose nearest ancestor on the stage is `above`, would be a node of a Material or NodeGraph.
+/// Whether a prim at `path`, whose nearest ancestor on the stage is `above`, would be a node of a Material or
+/// NodeGraph.
 pub(super) fn holds_node(above: Prim, path: Path) -> bool {
     above.is_a(token!("NodeGraph")) && path.parent() == Some(above.path())
 }

@@ -1,9 +1,11 @@
 //! Hands the value of a node's input to an interface input of its Material, in every variant.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 use usdlook_material::{Source, is_container, value_sources};
 use usdlook_sdf::{Path, Token, TypedValue, Value, is_property_name};
-use usdlook_stage::{ChoiceScope, Property, Stage, Time};
+use usdlook_stage::{ChoiceScope, Property, Selection, Stage, Time};
 
 use super::destination::Site;
 use super::set::literal_of;
@@ -42,25 +44,36 @@ impl Scene {
         Ok(Edit { scene, ops, outcomes })
     }
 
-    /// Refuses unless each input that `ops` connect gets what it got before, under every choice. That includes the inputs
-    /// of the Materials that are built from the edited one, whose own values the connection would hide.
+    /// Refuses unless each input that `ops` connect gets what it got before, under every choice. That includes the
+    /// inputs of the Materials that are built from the edited one, whose own values the connection would hide.
     fn check_same_values(&self, edited: &Scene, ops: &[UsdOp]) -> Result<()> {
         let connections = ops.iter().filter(|op| matches!(op, UsdOp::SetConnection { .. }));
         let specs: FxHashSet<Path> = connections.filter_map(UsdOp::path).collect();
-        in_every_choice(edited.stage(), |prims, selections| {
-            let before = self.stage().with_selections(selections);
+        let mut inputs = BTreeSet::new();
+        in_every_choice(edited.stage(), |prims, _| {
             for input in prims.iter().flat_map(|prim| prim.properties_in("inputs:")) {
-                let path = input.path();
-                if input.opinions().any(|opinion| specs.contains(&opinion.path()))
-                    && self.supply(&before, path) != self.supply(input.prim.stage(), path)
-                {
-                    let message = format!("publishing would change `{path}`{}", under(selections));
-                    let help = "it has a value from another prim or layer; publish it there, with `--layer source`";
-                    return Err(RefusalKind::Conflict.because(message).help(help));
+                if input.opinions().any(|opinion| specs.contains(&opinion.path())) {
+                    inputs.insert(input.path());
                 }
             }
             Ok(())
-        })
+        })?;
+        for input in inputs {
+            self.check_same_value(self.stage(), edited.stage(), input, &[])?;
+            for other in self.stage().alternatives(ChoiceScope::Prim(input.prim_path())) {
+                let after = edited.stage().with_selections(&other.selections);
+                self.check_same_value(&other.stage, &after, input, &other.selections)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_same_value(&self, before: &Stage, after: &Stage, input: Path, selections: &[Selection]) -> Result<()> {
+        if before.prim(input.prim_path()).is_none() || self.supply(before, input) == self.supply(after, input) {
+            return Ok(());
+        }
+        let refusal = RefusalKind::Conflict.because(format!("publishing would change `{input}`{}", under(selections)));
+        Err(refusal.help("it has a value from another prim or layer; publish it there, with `--layer source`"))
     }
 
     fn supply(&self, stage: &Stage, input: Path) -> Option<Supply> {
@@ -155,7 +168,7 @@ impl<'s> Planner<'s> {
 
     /// The ops that move each spec which the layer of `site` has of the input, in any choice, up to the container.
     fn moves_to_interface(&self, site: &Site, input: Path, interface: Token) -> Vec<UsdOp> {
-        let mut specs = std::collections::BTreeSet::new();
+        let mut specs = BTreeSet::new();
         let mut gather = |stage: &Stage| {
             for opinion in stage.property(input).into_iter().flat_map(Property::opinions) {
                 if site.is_beside(opinion.owner) {

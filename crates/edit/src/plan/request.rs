@@ -46,8 +46,8 @@ pub enum Request {
         prim: Path,
         shader: Option<String>,
     },
-    /// Wires the images of a folder to the surface of `prim`, by their names. The last name of `folder` may be a pattern
-    /// for the files.
+    /// Wires the images of a folder to the surface of `prim`, by their names. The last name of `folder` may be a
+    /// pattern for the files.
     AddMaps {
         prim: Path,
         folder: PathBuf,

@@ -132,7 +132,8 @@ impl<'s> Planner<'s> {
         Ok(value)
     }
 
-    /// How the layer of `site` writes a file that a person has named. What is amiss with it goes into the plan's warnings.
+    /// How the layer of `site` writes a file that a person has named. What is amiss with it goes into the plan's
+    /// warnings.
     pub(super) fn read_asset_path(&self, site: &Site, typed: &Literal, plan: &mut Plan) -> Result<String> {
         let value = self.read_value(site, ASSET, typed, plan)?;
         Ok(value.typed().and_then(|value| value.as_text()).unwrap_or_default().to_string())

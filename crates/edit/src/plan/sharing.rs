@@ -56,9 +56,9 @@ fn stand_in() -> Path {
 }
 
 impl Scene {
-    /// For each outcome, how many prims besides the one that was named are drawn with the edited value: through the same
-    /// Material, or through another that is composed from the same spec. `None` when the edit was not to a material
-    /// that was there before.
+    /// For each outcome, how many prims besides the one that was named are drawn with the edited value: through the
+    /// same Material, or through another that is composed from the same spec. `None` when the edit was not to a
+    /// material that was there before.
     pub fn sharers(&self, outcomes: &[Outcome]) -> Vec<Option<usize>> {
         let stage = self.stage();
         let added = outcomes.iter().filter(|outcome| outcome.action == Action::Added);

@@ -102,7 +102,8 @@ impl Scene {
 }
 
 impl<'s> Planner<'s> {
-    /// Where the prim at `path`, which is not on the stage, is to be defined. Scopes that lead there are added to `ops`.
+    /// Where the prim at `path`, which is not on the stage, is to be defined. Scopes that lead there are added to
+    /// `ops`.
     pub(super) fn new_site(&self, path: Path, ops: &mut Vec<UsdOp>) -> Result<Site<'s>> {
         let above = self.scene.nearest_above(path)?;
         let mut site = self.site(above, None)?;

@@ -191,7 +191,8 @@ impl<'s> Planner<'s> {
         Ok(Plan { property: input.owner.path().property(input.name), ..wiring.plan })
     }
 
-    /// Gives another file to the node behind `output`, if it reads an image as `image` is to be read, for one input alone.
+    /// Gives another file to the node behind `output`, if it reads an image as `image` is to be read, for one input
+    /// alone.
     fn swap_file(&self, output: Property<'s>, wiring: &Wiring, image: &Image) -> Result<Option<Plan>> {
         let root = wiring.container.ancestors().find(|&above| is_material(above)).unwrap_or(wiring.container);
         let network = Network::with_unused_nodes(root, self.scene.library());

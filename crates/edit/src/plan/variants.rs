@@ -293,8 +293,8 @@ fn is_same_spec(a: PropertyOpinion, b: PropertyOpinion) -> bool {
     a.path() == b.path() && a.owner.layer.asset == b.owner.layer.asset
 }
 
-/// The opinions that `written` comes to outrank, and that only a choice of some other set has hidden so far. Choices are
-/// tried one at a time, so these would show in a combination that is never composed.
+/// The opinions that `written` comes to outrank, and that only a choice of some other set has hidden so far. Choices
+/// are tried one at a time, so these would show in a combination that is never composed.
 fn masked_overrides<'s>(old: Prim<'s>, new: Prim, written: PropertyOpinion) -> Vec<PropertyOpinion<'s>> {
     let name = written.spec.name;
     let (Some(old), Some(new)) = (old.property(name), new.property(name)) else { return Vec::new() };

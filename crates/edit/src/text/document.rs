@@ -195,7 +195,8 @@ impl<'a> Document<'a> {
         let block = self.block_at(path).ok_or_else(missing)?;
         let (parent, key) = self.holder(path);
         let (text, wanted) = (&self.blocks[parent].text, stand_in(block));
-        // Searching is far quicker than reading the statements, which only a comment or a string that looks alike needs.
+        // Searching is far quicker than reading the statements, which only a comment or a string that looks alike
+        // needs.
         let mut found = memchr::memmem::find_iter(text.as_bytes(), &wanted);
         let range = match (found.next(), found.next()) {
             (Some(start), None) => start..start + wanted.len(),

@@ -76,7 +76,8 @@ impl Spec<'_> {
     /// The last line of the body with its line end, if only a child stands on it. Finding that from the end keeps the
     /// cost of adding many children from growing with their number.
     fn last_child_line(&self) -> Option<Range<usize>> {
-        let body = if self.is_layer { self.text.as_str() } else { self.text.strip_suffix('}')?.trim_end_matches([' ', '\t']) };
+        let body =
+            if self.is_layer { self.text.as_str() } else { self.text.strip_suffix('}')?.trim_end_matches([' ', '\t']) };
         let start = body.strip_suffix('\n')?.rfind('\n')? + 1;
         let name = body[start..].trim().strip_prefix("over \"")?.strip_suffix("\" {}")?;
         name.parse::<usize>().is_ok().then_some(start..body.len())

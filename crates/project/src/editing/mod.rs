@@ -94,8 +94,8 @@ impl Editor {
         self.perform(Operation::Bind { prims: prim.into(), material, library: None, purpose: None }, &options.0)
     }
 
-    /// References a Material of another file, and binds it. `material` is its path or name there, and may be left out if
-    /// the file has only one.
+    /// References a Material of another file, and binds it. `material` is its path or name there, and may be left out
+    /// if the file has only one.
     pub fn bind_from(
         &mut self,
         prim: &str,

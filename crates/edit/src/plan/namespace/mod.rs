@@ -1,7 +1,7 @@
 //! Moves, copies and removes prims, with all that points at them, in every variant.
 //!
-//! The stage only tells which layers can name a prim, and how. The specs are then sought in those layers, so that none is
-//! missed for lying in an unselected choice or below an inactive prim.
+//! The stage only tells which layers can name a prim, and how. The specs are then sought in those layers, so that none
+//! is missed for lying in an unselected choice or below an inactive prim.
 
 mod proof;
 mod renames;
@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_diagnostic::{Location, Span};
 use usdlook_sdf::{Element, Path, PrimSpec, Specifier, token};
-use usdlook_stage::{Asset, Layer, Opinion, Prim};
+use usdlook_stage::{Asset, Layer, Opinion, Prim, Selection};
 
 use self::proof::{NamespaceProof, changed_surroundings};
 use self::renames::{LayerRenames, Survey};
@@ -106,7 +106,7 @@ impl Scene {
             let mut outcome = plan.outcome(from, new);
             outcome.warnings.extend(warnings.remove(&from));
             if let (Some(old), Some(new)) = (self.stage().prim(from), new) {
-                outcome.warnings.extend(changed_surroundings(old, new));
+                outcome.warnings.extend(changed_surroundings(old, new, plan.users.contains_key(&from)));
             }
             outcomes.push(outcome);
         }
@@ -141,9 +141,11 @@ impl<'s> Planner<'s> {
     /// `is_local` tells whether the layer spells the prim that changes as the stage does.
     fn access(&self, layer: &Layer, spec: Path, is_local: bool) -> Access {
         let mut inside = 0;
-        for element in spec.elements() {
-            let Element::Variant { set, choice } = element else { continue };
-            match self.choices.iter().find(|named| named.set == set) {
+        for variant in spec.ancestors() {
+            let Element::Variant { set, choice } = variant.element() else { continue };
+            let is_its_set =
+                |named: &&Selection| named.set == set && (!is_local || named.prim == variant.without_variants());
+            match self.choices.iter().find(is_its_set) {
                 Some(named) if named.choice == choice => inside += 1,
                 Some(_) => return Access::Rival,
                 None => {}
@@ -186,8 +188,8 @@ impl LayerRenames {
     }
 }
 
-/// The spec at `old` as it must be called to stand for `to`. It stays inside the variants of the prims that both have above
-/// them. `None` if it lies inside one of a prim that it leaves.
+/// The spec at `old` as it must be called to stand for `to`. It stays inside the variants of the prims that both have
+/// above them. `None` if it lies inside one of a prim that it leaves.
 fn new_spec_path(old: Path, to: Path) -> Option<Path> {
     let shared = old.ancestors().skip(1).find(|above| to.starts_with(above.without_variants()))?;
     if old.elements().skip(shared.element_count()).any(|element| matches!(element, Element::Variant { .. })) {
@@ -369,6 +371,10 @@ impl<'s> Rearrangement<'s> {
             let (layer, path) = (site.name, site.prim);
             self.transfers.push(UsdOp::AddReference { layer, path, asset: String::new(), prim: original });
             return Ok(());
+        }
+        if let Some(choice) = self.planner.choices.iter().find(|choice| !prim.path().starts_with(choice.prim)) {
+            let message = format!("`{}` lies outside `{choice}`, so it would be gone from every choice", prim.path());
+            return Err(RefusalKind::Conflict.because(message).help("leave out `--variant`"));
         }
         let site = self.planner.site(prim, None)?;
         let path = if self.planner.choices.is_empty() { site.prim.without_variants() } else { site.prim };

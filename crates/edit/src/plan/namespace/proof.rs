@@ -19,8 +19,8 @@ pub(super) struct NamespaceProof<'a> {
 }
 
 impl NamespaceProof<'_> {
-    /// Refuses unless each prim is where it should be, and points at what it did. For each prim that is moved or copied,
-    /// gives a warning if something at or below it is now drawn with another material.
+    /// Refuses unless each prim is where it should be, and points at what it did. For each prim that is moved or
+    /// copied, gives a warning if something at or below it is now drawn with another material.
     pub(super) fn check(&self, before: &Stage, after: &Stage) -> Result<FxHashMap<Path, String>> {
         let mut warnings = FxHashMap::default();
         in_every_choice(before, |prims, selections| {
@@ -89,12 +89,12 @@ impl NamespaceProof<'_> {
     }
 }
 
-/// What else changes for a prim that has come from `old` to `new`.
-pub(super) fn changed_surroundings(old: Prim, new: Prim) -> Option<String> {
+/// What else changes for a prim that has come from `old` to `new`. `is_used` tells whether something has followed it.
+pub(super) fn changed_surroundings(old: Prim, new: Prim, is_used: bool) -> Option<String> {
     let container = |prim: Prim| prim.ancestors().skip(1).find(|&above| is_container(above)).map(Prim::path);
     if is_shader(old) && container(old) != container(new) {
-        let is_wired = new.properties().into_iter().any(|property| !property.targets().is_empty());
-        return is_wired.then(|| format!("`{}` still reads nodes of the network that it came from", new.path()));
+        let is_wired = is_used || new.properties().into_iter().any(|property| !property.targets().is_empty());
+        return is_wired.then(|| format!("`{}` is still connected to the network that it came from", new.path()));
     }
     let transforms = |prim: Prim| -> Vec<Path> {
         let above = prim.ancestors().skip(1);

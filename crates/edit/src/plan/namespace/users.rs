@@ -33,8 +33,8 @@ fn is_member_list(property: &PropertySpec) -> bool {
 }
 
 impl Users<'_> {
-    /// The replacements for the `targets` of the spec at `path`, and the prim that the first leads into. What a prim says
-    /// of its own parts needs none, as it goes along with it.
+    /// The replacements for the `targets` of the spec at `path`, and the prim that the first leads into. What a prim
+    /// says of its own parts needs none, as it goes along with it.
     fn replacements(&self, path: Path, targets: impl Iterator<Item = Path>) -> Option<(Path, Vec<Replacement>)> {
         let own = self.renames.holder(path.without_variants());
         let (mut used, mut replacements) = (None, Vec::new());
