@@ -100,6 +100,11 @@ def holder(prim: Any, name: str) -> Any:
     return attribute
 
 
+def is_in_variant(stage: Any, attribute: str) -> bool:
+    specs = stage.GetAttributeAtPath(attribute).GetPropertyStack()
+    return any(spec.path.ContainsPrimVariantSelection() for spec in specs)
+
+
 def image_of(prim: Any, name: str) -> str:
     return Path(holder(holder(prim, name).GetPrim(), "file").Get().resolvedPath).name.rstrip("]")
 
@@ -235,10 +240,15 @@ class Commands:
         """A command that may change only the Materials that are built from the one of `shader`."""
         owners = "|".join(twin.rsplit("/", 1)[0] for twin in self.twins(shader))
 
+        saved = view(self.stage)
+
         def judge(before: View, after: View, stage: Any) -> None:
             require_same(before, after, f"^({owners})[./]")
             if stage.GetSessionLayer().empty:
                 test(stage.GetPrimAtPath(shader))
+            for key, said in before.items():
+                if key.startswith(f"{shader}.inputs:") and said != saved.get(key) and is_in_variant(stage, key):
+                    assert after[key] == said, f"what another choice says of {key} is overridden"
 
         return Command(name, arguments, judge)
 

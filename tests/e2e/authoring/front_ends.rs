@@ -1,9 +1,21 @@
-//! Scripts and the library make the edits that the command line makes.
+//! The same edits from the command line, scripts and the library, and on text and binary layers.
 
 use usdlook::{Action, Config, NewOptions, Project, SetOptions};
 
 use super::{arguments, studio};
 use crate::sandbox::Sandbox;
+
+const LINES: [&str; 9] = [
+    "unbind /W/B*",
+    "new /W/Oak --maps=maps --bind=/W/Ball",
+    "connect /W/Oak opacity=DiffuseColorTexture.a",
+    "publish /W/Oak ior=index",
+    "copy /W/Oak /W/Ash",
+    "move /W/Ash /W/Elm",
+    "remove /W/Paint",
+    "bind /W/Box M --from=asset.usda --strength=stronger",
+    "set /W/Elm metallic=1 --variant=/W{look=c} --create",
+];
 
 fn supplied() -> Sandbox {
     let sandbox = studio();
@@ -13,17 +25,7 @@ fn supplied() -> Sandbox {
 
 fn from_the_command_line() -> String {
     let sandbox = supplied();
-    for line in [
-        "unbind /W/B*",
-        "new /W/Oak --maps=maps --bind=/W/Ball",
-        "connect /W/Oak opacity=DiffuseColorTexture.a",
-        "publish /W/Oak ior=index",
-        "copy /W/Oak /W/Ash",
-        "move /W/Ash /W/Elm",
-        "remove /W/Paint",
-        "bind /W/Box M --from=asset.usda --strength=stronger",
-        "set /W/Elm metallic=1 --variant=/W{look=c} --create",
-    ] {
+    for line in LINES {
         sandbox.run(&arguments(line)).exits(0);
     }
     sandbox.read("s.usda")
@@ -95,4 +97,24 @@ fn library() -> Result<(), usdlook::Error> {
     editor.save()?;
     assert!(!fresh.exists());
     Ok(())
+}
+
+#[test]
+fn a_binary_layer_takes_the_same_edits() {
+    let sandbox = supplied();
+    sandbox.run(&arguments("cat -o b.usdc")).exits(0);
+    for line in LINES {
+        let mut on_binary = arguments(line);
+        on_binary[1] = "b.usdc";
+        sandbox.run(&on_binary).exits(0);
+        sandbox.run(&arguments(line)).exits(0);
+    }
+    // The order of properties means nothing, and only text keeps inputs before outputs.
+    let sorted_lines = |name: &str| {
+        let mut lines: Vec<String> = sandbox.run(&["cat", name]).exits(0).stdout.lines().map(String::from).collect();
+        lines.sort();
+        lines
+    };
+    sandbox.run(&arguments("cat -o expected.usdc")).exits(0);
+    assert_eq!(sorted_lines("b.usdc"), sorted_lines("expected.usdc"));
 }

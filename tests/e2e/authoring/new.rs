@@ -29,6 +29,9 @@ fn each_kind_of_definition_gets_its_own_terminal() {
     sandbox.author("new /W/Looks/Wesl --shader=dust.wesl --bind=/W/Two");
     sandbox.author("new /W/Looks/Pbr --shader=open_pbr_surface");
     sandbox.author("new /W/Looks/Omni --shader=OmniPBR");
+    sandbox.author("new /W/Looks/Layers --shader=usdlook://pbr_layered.wesl");
+    sandbox.write("Paint.mdl", "mdl 1.6;\nexport material Paint(float gloss = 0.5) = material();\n");
+    sandbox.author("new /W/Looks/Mdl --shader=Paint.mdl gloss=0.25");
     sandbox.has(&[
         "def Scope \"Looks\"",
         "info:wesl:sourceAsset = @./dust.wesl@",

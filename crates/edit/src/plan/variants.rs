@@ -6,7 +6,7 @@ use usdlook_sdf::{Element, ListOpKind, Path, Token};
 use usdlook_shader::to_snake_case;
 use usdlook_stage::{Asset, ChoiceScope, Layer, Prim, Property, PropertyOpinion, Selection, Stage, Time};
 
-use super::{Plan, Request, instance_data};
+use super::{Plan, Request, instance_data, is_fed};
 use crate::refusal::Result;
 use crate::{Refusal, RefusalKind, Scene, UsdOp};
 
@@ -337,9 +337,12 @@ fn deciders(prim: Prim<'_>, name: Token) -> Vec<PropertyOpinion<'_>> {
     deciders
 }
 
-/// The opinions that give a property its value and its connections.
+/// The opinions that give a property its connections, and its value unless they hide that.
 fn deciders_of(property: Property<'_>) -> Vec<PropertyOpinion<'_>> {
-    let mut deciders: Vec<_> = property.resolve(Time::EARLIEST).map(|resolved| resolved.opinion).into_iter().collect();
+    let mut deciders = Vec::new();
+    if !is_fed(property) {
+        deciders.extend(property.resolve(Time::EARLIEST).map(|resolved| resolved.opinion));
+    }
     for opinion in property.opinions().filter(|opinion| opinion.spec.targets.is_authored()) {
         deciders.push(opinion);
         if opinion.spec.targets.explicit {
