@@ -49,10 +49,11 @@ impl Spline {
                 [Some(before), Some(after)] => round(eased_slope(before, knot, after)),
                 _ => 0.0,
             };
-            let widths = neighbours.map(|other| other.map_or(0.0, |other| (other.time - knot.time).abs() / 3.0));
+            let widths = neighbours.map(|other| other.map(|other| (other.time - knot.time).abs() / 3.0));
             let knot = &mut self.knots[index];
             for (tangent, width) in [&mut knot.tangent_before, &mut knot.tangent_after].into_iter().zip(widths) {
-                if tangent.algorithm == TangentAlgorithm::AutoEase {
+                // A tangent that points away from all knots keeps its numbers, as it does in OpenUSD.
+                if let (TangentAlgorithm::AutoEase, Some(width)) = (tangent.algorithm, width) {
                     (tangent.width, tangent.slope) = (width, slope);
                 }
             }

@@ -88,6 +88,10 @@ pub(crate) fn push_integers(out: &mut Vec<u8>, values: impl Iterator<Item = i64>
         deltas.push(if size == 8 { delta } else { (delta as i32).into() });
         previous = value;
     }
+    // OpenUSD has no room for even the common value of an empty list.
+    if deltas.is_empty() {
+        return push_compressed(out, &[]);
+    }
     let common = most_common(&deltas);
     let mut coded = common.to_le_bytes()[..size].to_vec();
     coded.resize(size + deltas.len().div_ceil(4), 0);

@@ -1,8 +1,9 @@
 //! A whole layer as a new binary file.
 
+use usdlook_sdf::path_expression::PathExpression;
 use usdlook_sdf::{
-    Arcs, Element, Field, LayerData, Path, PrimId, PropertyKind, PropertySpec, Scalar, Specifier, Token, Value,
-    ValueRef, token,
+    Arcs, Components, Element, Field, LayerData, Path, PrimId, PropertyKind, PropertySpec, Scalar, Specifier, Token,
+    TypedValue, Value, ValueRef, token,
 };
 
 use crate::encode::Encoder;
@@ -200,13 +201,14 @@ impl Writer<'_> {
         self.fields.push((token!("variability"), Rep::new(kind::VARIABILITY, INLINED, property.uniform.into())));
         self.metadata(&property.metadata)?;
         if let Some(default) = property.default {
-            let default = self.attribute_value(default)?;
+            let default = anchored(self.decode(default)?, path.prim_path().without_variants());
+            let default = self.encoder.value(&default)?;
             self.fields.push((token!("default"), default));
         }
         if let Some(samples) = property.animation.as_ref().and_then(|animation| animation.samples.as_ref()) {
             let mut stored = Vec::with_capacity(samples.len());
             for &(time, value) in samples {
-                stored.push((time, self.attribute_value(value)?));
+                stored.push((time, self.encoder.value(&self.decode(value)?)?));
             }
             self.fields.push((token!("timeSamples"), self.encoder.time_samples(&stored)));
         }
@@ -225,12 +227,26 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn attribute_value(&mut self, value: ValueRef) -> Result<Rep> {
+    fn decode(&self, value: ValueRef) -> Result<Value> {
         match self.layer.value(value).map_err(|error| Error::CannotWrite(error.0))? {
             Value::Unregistered(text) if text.starts_with('<') => {
                 Err(Error::CannotWrite("a binary layer cannot hold a path as a value".into()))
             }
-            value => self.encoder.value(&value),
+            value => Ok(value),
         }
     }
+}
+
+/// OpenUSD makes the path expressions of a default absolute when it parses text, and not when it reads a binary layer.
+fn anchored(mut value: Value, prim: Path) -> Value {
+    if let Value::Typed(TypedValue { ty, components: Components::Text(texts) }) = &mut value
+        && ty.scalar == Scalar::PathExpression
+    {
+        for text in texts {
+            if let Ok(expression) = text.parse::<PathExpression>() {
+                *text = expression.anchored(prim).to_string().into();
+            }
+        }
+    }
+    value
 }
