@@ -4,6 +4,7 @@
 mod authoring;
 mod cat;
 mod check;
+mod deps;
 mod diff;
 mod discovery;
 mod documents;
@@ -18,6 +19,7 @@ mod leaks;
 mod levels;
 mod library;
 mod networks;
+mod packing;
 mod profiles;
 mod props;
 mod reach;

@@ -32,6 +32,8 @@ pub struct Document {
     pub encoding: Encoding,
     /// Each different `fileprefix`.
     pub file_prefixes: Vec<String>,
+    /// The value of every `filename` port with its prefix, whether or not the layer has the port.
+    pub file_names: Vec<(String, Span)>,
     sources: Sources,
     incomplete: FxHashSet<Path>,
     misread: FxHashSet<Path>,
@@ -105,6 +107,9 @@ fn translate(
     let elements = std::iter::once(root).chain(tree.descendants(root));
     let prefixes: FxHashSet<&str> = elements.filter_map(|id| tree[id].get("fileprefix")).collect();
     document.file_prefixes = prefixes.into_iter().map(str::to_owned).collect();
+    for port in tree.descendants(root).into_iter().filter(|&id| tree[id].type_name() == "filename") {
+        document.file_names.extend(tree.value_text(port).map(|name| (name.into_owned(), tree[port].span_of("value"))));
+    }
     (document.incomplete, document.misread) = (translation.incomplete, translation.misread);
     document.node_defs = node_defs;
     Ok(translation.data)

@@ -88,3 +88,37 @@ fn a_package_that_is_cut_short_is_never_rewritten() {
         }
     }
 }
+
+fn new_package(entries: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut out = Cursor::new(Vec::new());
+    let mut writer = usdlook_asset::PackageWriter::new(&mut out);
+    for (name, content) in entries {
+        writer.add(name, |out| out.write_all(content)).unwrap();
+    }
+    writer.finish().unwrap();
+    out.into_inner()
+}
+
+#[test]
+fn a_new_package_is_aligned_for_names_of_any_length_and_is_a_zip_archive() {
+    let names: Vec<String> = (0..70).map(|length| format!("é{}.usda", "x".repeat(length))).collect();
+    let bytes = new_package(&names.iter().map(|name| (name.as_str(), name.as_bytes())).collect::<Vec<_>>());
+    assert!(Package::open(bytes.clone()).unwrap().layout_faults().is_empty());
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).unwrap();
+    for name in names {
+        assert_eq!(std::io::read_to_string(archive.by_name(&name).unwrap()).unwrap(), name);
+    }
+}
+
+#[test]
+fn a_large_package_gives_ranges_of_its_entries_and_of_nested_ones() {
+    let large: Vec<u8> = (0..5 << 20).map(|index: u32| (index % 251) as u8).collect();
+    let inner = new_package(&[("inner.usda", LAYER)]);
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("p.usdz");
+    std::fs::write(&file, new_package(&[("s.usda", LAYER), ("t.png", &large), ("n.usdz", &inner)])).unwrap();
+    let (resolver, entry) = (Resolver::default(), |name| Asset::File(file.clone()).entry(name));
+    assert_eq!(resolver.read_range(&entry("t.png"), large.len() as u64 - 3, 10).unwrap(), large[large.len() - 3..]);
+    assert_eq!(resolver.read(&resolver.layer_in(&entry("n.usdz")).unwrap()).unwrap(), LAYER);
+    assert_eq!(resolver.read(&entry("gone.png")), Err(ReadError::Missing));
+}

@@ -141,3 +141,17 @@ fn an_open_descriptor_is_written_and_not_replaced() {
     assert_eq!(std::io::read_to_string(file).unwrap(), "report");
     write_output("/dev/null".as_ref(), b"report").unwrap();
 }
+
+#[test]
+fn a_stream_that_fails_leaves_every_file_as_it_was() {
+    let folder = tempfile::tempdir().unwrap();
+    let [old, new] = ["old", "new"].map(|name| folder.path().join(name));
+    std::fs::write(&old, "before").unwrap();
+    let works: usdlook_asset::Stream = &|out| out.write_all(b"after");
+    let fails: usdlook_asset::Stream = &|out| out.write_all(b"half").and(Err(std::io::Error::other("no more")));
+    assert!(usdlook_asset::write_streams(&[(&old, works), (&new, fails)]).is_err());
+    assert_eq!(std::fs::read_to_string(&old).unwrap(), "before");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    usdlook_asset::write_streams(&[(&old, works), (&new, works)]).unwrap();
+    assert_eq!([old, new].map(|file| std::fs::read_to_string(file).unwrap()), ["after"; 2]);
+}

@@ -343,7 +343,7 @@ fn uses_of_module(project: &Project, module: &Asset) -> Result<Vec<Lead>, Fault>
 }
 
 /// The files that node definitions name as defaults, and in the graphs that implement them.
-pub(super) fn textures_of(project: &Project, node_defs: &NodeDefs) -> Vec<Lead> {
+fn textures_of(project: &Project, node_defs: &NodeDefs) -> Vec<Lead> {
     let mut values: Vec<(&TypedValue, &Location)> = Vec::new();
     for node_def in node_defs.iter() {
         values.extend(node_def.inputs.iter().filter_map(|port| port.default.as_ref().zip(port.location.as_ref())));

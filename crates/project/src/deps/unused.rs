@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
-use usdlook_stage::{Asset, UDIM_MARK, UseGraph, absolute};
+use usdlook_stage::{Asset, Layer, UDIM_MARK, UseGraph, absolute};
 use usdlook_texture::has_image_extension;
 
-use super::graph::{Fault, Graph, textures_of};
+use super::graph::{Fault, Graph};
 use super::need::Need;
 use crate::check::Inputs;
 use crate::git::work_tree;
@@ -104,10 +104,7 @@ impl Used {
             self.add_file(project, &node.need);
             if let Some(layer) = &node.layer {
                 self.layers.insert(layer.asset.clone());
-                let node_defs = layer.node_defs().into_iter();
-                for (need, ..) in node_defs.flat_map(|node_defs| textures_of(project, node_defs)) {
-                    self.add_file(project, &need);
-                }
+                self.add_document(project, layer);
             }
             match (&node.need, &node.fault) {
                 (Need::Nowhere(path, why), _) => _ = self.doubts.insert(format!("{path}: {why}")),
@@ -116,6 +113,19 @@ impl Used {
                     self.doubts.insert(format!("{}: {why}", working.name(&asset.to_path())));
                 }
                 _ => {}
+            }
+        }
+    }
+
+    /// A document also keeps the textures of the graphs that no material has, which USD does not read.
+    fn add_document(&mut self, project: &Project, layer: &Layer) {
+        for (name, span) in layer.document.iter().flat_map(|document| &document.file_names) {
+            // USD takes the name from the document, and MaterialX from the included file that has it.
+            for anchor in [layer.anchor.clone(), Asset::from_path(layer.location(*span).file.path())] {
+                if let Ok(asset) = project.resolver().resolve(&anchor, name) {
+                    let tiles = project.resolver().udim_tiles(&asset).into_iter().flatten().map(|(_, tile)| tile);
+                    tiles.chain([asset]).for_each(|file| self.add_file(project, &Need::File(file)));
+                }
             }
         }
     }
