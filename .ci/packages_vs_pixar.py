@@ -266,6 +266,8 @@ def default_fault(tool: Tool, source: Source) -> str | None:
 
 def arkit_fault(tool: Tool, source: Source) -> str | None:
     before, after = source.values[()], mesh_corners(selected(source.package, ()))
+    # The instances of a PointInstancer become prims.
+    after = {path: corners for path, corners in after.items() if path in before or "/Instance_" not in path}
     if before.keys() != after.keys():
         return f"the package has or lacks the mesh {min(before.keys() ^ after.keys())}"
     for path, corners in before.items():

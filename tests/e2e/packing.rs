@@ -410,6 +410,41 @@ def "A" (
 }
 
 #[test]
+fn quick_look_gets_the_instances_of_a_still_instancer_as_prims() {
+    let instancer = |name: &str, positions: &str| {
+        format!(
+            "def PointInstancer \"{name}\" {{\nrel prototypes = <P/Ball>\nint[] protoIndices = [0, 0, 0]\n\
+             point3f[] positions{positions}\nint64[] invisibleIds = [1]\n\
+             def Scope \"P\" {{\ndef Sphere \"Ball\" {{\n}}\n}}\n}}\n"
+        )
+    };
+    let points = "[(1, 0, 0), (2, 0, 0), (3, 0, 0)]";
+    let both = [
+        instancer("Still", &format!(" = {points}")),
+        instancer("Moving", &format!(".timeSamples = {{ 1: {points} }}")),
+    ];
+    let sandbox = Sandbox::new(&[("s.usda", asset(&both.concat()))]);
+    let run = sandbox.run(&["pack", "s.usda", "-o", "p.usdz", "--profile=arkit"]).exits(0);
+    assert_has(&run.stderr, &["the package lacks `/A/Moving`\n"]);
+    let drawn = sandbox.run(&["inspect", "p.usdz", "--format=json"]).exits(0).json();
+    let drawn: Vec<&Value> = drawn["prims"].as_array().unwrap().iter().map(|prim| &prim["path"]).collect();
+    assert_eq!(drawn, ["/A/Still/Instance_0/Ball", "/A/Still/Instance_2/Ball"]);
+    assert_has(&cat(&sandbox, "p.usdz"), &["(3, 0, 0, 1)"]);
+}
+
+#[test]
+fn quick_look_gets_the_safe_fixes_and_the_other_faults_are_named() {
+    let reader =
+        "}\ndef Shader \"R\" {\nuniform token info:id = \"UsdPrimvarReader_float2\"\ntoken inputs:varname = \"st\"";
+    let scene = asset(&[material("M", reader), mesh("/A/Gone")].concat());
+    let sandbox = Sandbox::new(&[("s.usda", &scene)]);
+    let run = sandbox.run(&["pack", "s.usda", "-o", "p.usdz", "--profile=arkit"]).exits(0);
+    assert_has(&run.stderr, &["safe fix", "`dangling-binding`"]);
+    assert_has(&cat(&sandbox, "p.usdz"), &["string inputs:varname"]);
+    assert_eq!(sandbox.read("s.usda"), scene);
+}
+
+#[test]
 fn a_material_that_quick_look_cannot_run_stops_it() {
     let scene =
         asset(&(wesl("uniform asset info:wesl:sourceAsset = @usdlook://pbr_layered.wesl@") + mesh("/A/M").as_str()));

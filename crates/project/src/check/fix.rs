@@ -2,9 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use usdlook_asset::write_files;
 use usdlook_edit::{Draft, UsdOp};
+use usdlook_stage::{Asset, Layer};
 
 use super::pass::Pass;
 use crate::{Error, Finding, Report, WorkingDirectory, counted};
@@ -132,6 +134,11 @@ impl Fixes {
         for half in [first, second] {
             self.apply(draft, half, halvings + usize::from(is_one_file));
         }
+    }
+
+    /// A layer as the fixes leave it.
+    pub(crate) fn layer(&self, asset: &Asset) -> Option<Arc<Layer>> {
+        self.draft.as_ref()?.cache().load(asset).ok()
     }
 
     pub fn write(&self) -> Result<(), Error> {

@@ -123,7 +123,8 @@ impl Inputs {
     pub(crate) fn may_fix(&self, layer: &Path) -> bool {
         let asset = Asset::from_path(layer);
         let Some(file) = asset.file() else { return false };
-        let Ok(real_file) = file.canonicalize() else { return false };
+        // A checked layer that is not on the disk is an unsaved one, and no link leads from it.
+        let Ok(real_file) = file.canonicalize() else { return self.layers.contains(&asset) && !file.is_symlink() };
         // Links must not lead out of the folder, nor into what is excluded.
         for folder in self.writable.iter().filter(|folder| file.starts_with(folder)) {
             let Ok(real_folder) = folder.canonicalize() else { continue };

@@ -20,6 +20,28 @@ use crate::{NewValues, Prim, Prototype, Stage};
 pub struct FlatPrim {
     pub spec: PrimSpec,
     pub properties: Vec<PropertySpec>,
+    /// Children that the stage does not have.
+    pub added: Vec<FlatPrim>,
+}
+
+impl FlatPrim {
+    pub fn new(path: Path, specifier: Specifier) -> Self {
+        Self { spec: PrimSpec::new(path, specifier), properties: Vec::new(), added: Vec::new() }
+    }
+
+    /// A prim that is an instance of the one at `prototype`, in the same layer.
+    pub fn instance(path: Path, prototype: Path) -> Self {
+        let mut flat = Self::new(path, Specifier::Def);
+        instantiate(&mut flat.spec, prototype);
+        flat
+    }
+}
+
+fn instantiate(spec: &mut PrimSpec, prototype: Path) {
+    let (asset, custom_data) = Default::default();
+    let reference = Reference { asset, prim: Some(prototype), offset: LayerOffset::IDENTITY, custom_data };
+    spec.arcs_mut().references.set(ListOpKind::Prepend, [(reference, Span::default())]);
+    spec.instanceable = Some(true);
 }
 
 /// What becomes of a prim.
@@ -64,7 +86,7 @@ impl Stage {
         let (builder, values, prototypes) = Default::default();
         let pending = vec![(self.pseudo_root(), None)];
         let mut flattener = Flattener { stage: self, builder, values, prototypes, pending };
-        let mut root = FlatPrim { spec: PrimSpec::new(Path::root(), Specifier::Def), properties: Vec::new() };
+        let mut root = FlatPrim::new(Path::root(), Specifier::Def);
         root.spec.metadata = metadata::of_stage(self);
         adapt(self.pseudo_root(), &mut root, &mut flattener.values)?;
         flattener.builder.prim_mut(PrimId::ROOT).metadata = root.spec.metadata;
@@ -96,7 +118,7 @@ impl<'s> Flattener<'s> {
         let applied = [token!("clips"), token!("clipSets"), token!("primOrder"), token!("payloadAssetDependencies")];
         spec.metadata.retain(|field| !applied.contains(&field.name));
         let properties = prim.properties().into_iter().map(|property| property.flattened(&mut self.values));
-        Ok(FlatPrim { spec, properties: properties.collect::<Result<_, _>>()? })
+        Ok(FlatPrim { spec, properties: properties.collect::<Result<_, _>>()?, added: Vec::new() })
     }
 
     fn add_spec(&mut self, spec: PrimSpec) -> Result<PrimId, DecodeError> {
@@ -104,9 +126,22 @@ impl<'s> Flattener<'s> {
         self.builder.add_prim(spec).map_err(|_| DecodeError(format!("two prims would have the path `{path}`")))
     }
 
-    fn keep(&mut self, prim: Prim<'s>, mut flat: FlatPrim, relocation: Option<Relocation>) -> Result<(), DecodeError> {
+    fn keep(&mut self, prim: Prim<'s>, flat: FlatPrim, relocation: Option<Relocation>) -> Result<(), DecodeError> {
+        let is_shared = prim.is_instance() && flat.added.is_empty();
+        let id = self.add(flat, relocation)?;
+        if is_shared {
+            return self.share_children(prim, id);
+        }
+        self.pending.push((prim, relocation));
+        Ok(())
+    }
+
+    fn add(&mut self, mut flat: FlatPrim, relocation: Option<Relocation>) -> Result<PrimId, DecodeError> {
         if let Some(relocation) = relocation {
             flat.spec.path = relocation.apply(flat.spec.path);
+            for reference in flat.spec.arcs.iter_mut().flat_map(|arcs| &mut arcs.references.items) {
+                reference.value.prim = reference.value.prim.map(|prim| relocation.apply(prim));
+            }
             for property in &mut flat.properties {
                 self.relocate(property, relocation)?;
             }
@@ -117,11 +152,10 @@ impl<'s> Flattener<'s> {
         let id = self.add_spec(flat.spec)?;
         self.builder.prim_mut(parent).children.push(id);
         self.builder.set_properties(id, flat.properties);
-        if prim.is_instance() {
-            return self.share_children(prim, id);
+        for child in flat.added {
+            self.add(child, relocation)?;
         }
-        self.pending.push((prim, relocation));
-        Ok(())
+        Ok(id)
     }
 
     fn relocate(&mut self, property: &mut PropertySpec, relocation: Relocation) -> Result<(), DecodeError> {
@@ -163,11 +197,8 @@ impl<'s> Flattener<'s> {
                 prototype
             }
         };
-        let (prim, (asset, custom_data)) = (Some(self.builder.prim(prototype).path), Default::default());
-        let reference = Reference { asset, prim, offset: LayerOffset::IDENTITY, custom_data };
-        let spec = self.builder.prim_mut(id);
-        spec.arcs_mut().references.set(ListOpKind::Prepend, [(reference, Span::default())]);
-        spec.instanceable = Some(true);
+        let path = self.builder.prim(prototype).path;
+        instantiate(self.builder.prim_mut(id), path);
         Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! Makes one layer of a scene, with only what Apple's Quick Look shows.
 
+mod instancer;
+mod repair;
 mod shading;
 mod up_axis;
 
@@ -16,6 +18,7 @@ use usdlook_sdf::{
 };
 use usdlook_stage::{Asset, FlatPrim, Layer, NewValues, Prim, Stage, Treatment};
 
+use self::instancer::Instancers;
 use self::shading::Shading;
 use super::names::source_path;
 use super::{listed, stop_at};
@@ -40,7 +43,12 @@ pub(super) fn flatten<'p>(
     stop_at(whole.clip_faults(&stage.layers()))?;
 
     let is_z_up = stage.root_layer().text_field(token!("upAxis")) == Some(token!("Z"));
-    let mut adapter = Adapter { shading: Shading::new(&project.library), is_z_up, left_out: BTreeMap::new() };
+    let mut adapter = Adapter {
+        shading: Shading::new(&project.library),
+        instancers: Instancers::default(),
+        is_z_up,
+        left_out: BTreeMap::new(),
+    };
     let data = stage.flattened(&mut |prim, flat, values| adapter.adapt(prim, flat, values));
     let data = data.map_err(|error| Error::input(format!("{} cannot be flattened: {error}", scene.display())))?;
     stop_at(adapter.shading.bound_without_surface(&stage))?;
@@ -50,16 +58,18 @@ pub(super) fn flatten<'p>(
     }
 
     let name = Asset::File(source_path(&whole.locator.root).with_extension("usdc"));
-    let flat = Graph::of_layer(project, Arc::new(Layer::from_data(name, data)))?;
+    let layer = Arc::new(Layer::from_data(name, data));
+    let flat = Graph::of_layer(project, layer.clone())?;
     let faulty = flat.nodes.iter().filter(|node| node.fault.is_some());
     let faulty: FxHashSet<&Need> = faulty.map(|node| &node.need).collect();
     stop_at(whole.faults(|need| faulty.contains(need)))?;
     stop_at(flat.faults(|_| true))?;
-    Ok(flat)
+    Graph::of_layer(project, repair::repaired(project, layer, warnings)?)
 }
 
 struct Adapter<'s> {
     shading: Shading<'s>,
+    instancers: Instancers,
     is_z_up: bool,
     /// The prims that Quick Look would not show, by their type.
     left_out: BTreeMap<Token, BTreeSet<Path>>,
@@ -79,7 +89,7 @@ impl<'s> Adapter<'s> {
             self.shading.adapt(prim, flat, values)?
         } else {
             self.shading.note_bindings(prim);
-            self.adapt_type(prim, flat)
+            self.adapt_type(prim, flat, values)
         };
         if self.is_z_up && treatment == Treatment::Keep {
             up_axis::turn_upright(prim, flat, values)?;
@@ -87,29 +97,36 @@ impl<'s> Adapter<'s> {
         Ok(treatment)
     }
 
-    fn adapt_type(&mut self, prim: Prim, flat: &mut FlatPrim) -> Treatment {
+    fn adapt_type(&mut self, prim: Prim, flat: &mut FlatPrim, values: &mut NewValues) -> Treatment {
+        self.instancers.hide_if_prototype(prim, flat);
         if shows_prim_type(&prim.type_name()) {
             return Treatment::Keep;
+        }
+        let is_instancer = prim.is_a(token!("PointInstancer"));
+        if is_instancer && self.instancers.expand(prim, flat, values) {
+            return become_group(prim, flat);
         }
         if prim.is_concrete() {
             self.left_out.entry(prim.type_name()).or_default().insert(prim.path());
         }
         // Without their instancer, its prototypes would be drawn where they lie.
-        if prim.is_a(token!("PointInstancer"))
-            || prim.children().all(|child| child.is_a(token!("GeomSubset")) || is_shader(child))
-        {
+        if is_instancer || prim.children().all(|child| child.is_a(token!("GeomSubset")) || is_shader(child)) {
             return Treatment::Drop;
         }
-        // It stays as a group, with what its children inherit.
-        flat.spec.type_name = if prim.is_a(token!("Xformable")) { token!("Xform") } else { token!("Scope") };
-        flat.spec.api_schemas = ListOp {
-            items: flat.spec.api_schemas.items.drain(..).filter(|api| api.value == "MaterialBindingAPI").collect(),
-            explicit: false,
-        };
-        let inherited = ["xformOp", "visibility", "purpose", "primvars:", "material:", "collection:"];
-        flat.properties.retain(|property: &PropertySpec| inherited.iter().any(|name| property.name.starts_with(name)));
-        Treatment::Keep
+        become_group(prim, flat)
     }
+}
+
+/// Leaves a prim with only what its children inherit.
+fn become_group(prim: Prim, flat: &mut FlatPrim) -> Treatment {
+    flat.spec.type_name = if prim.is_a(token!("Xformable")) { token!("Xform") } else { token!("Scope") };
+    flat.spec.api_schemas = ListOp {
+        items: flat.spec.api_schemas.items.drain(..).filter(|api| api.value == "MaterialBindingAPI").collect(),
+        explicit: false,
+    };
+    let inherited = ["xformOp", "visibility", "purpose", "primvars:", "material:", "collection:"];
+    flat.properties.retain(|property: &PropertySpec| inherited.iter().any(|name| property.name.starts_with(name)));
+    Treatment::Keep
 }
 
 /// Says what a reader would otherwise have to assume.
@@ -135,4 +152,11 @@ fn complete_metadata(stage: &Stage, fields: &mut Vec<Field>) {
             fields.push(Field { name, value, span: Span::default() });
         }
     }
+}
+
+/// A new attribute of the type of its value.
+fn attribute(name: Token, value: Value, values: &mut NewValues) -> PropertySpec {
+    let ty = value.typed().map(|value| value.ty);
+    let type_name = Token::new(&ty.map(|ty| ty.to_string()).unwrap_or_default());
+    PropertySpec { default: Some(values.add(value)), ..PropertySpec::attribute(name, type_name, ty) }
 }

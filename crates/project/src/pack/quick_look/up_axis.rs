@@ -4,6 +4,8 @@ use usdlook_geom::RESET_XFORM_STACK;
 use usdlook_sdf::{Components, DecodeError, PropertySpec, Scalar, Text, Token, TypedValue, Value, ValueType, token};
 use usdlook_stage::{FlatPrim, NewValues, Prim, Time};
 
+use super::attribute;
+
 /// Adds the turn to each prim whose transform starts from the world: a root prim, or one that resets the stack.
 pub(super) fn turn_upright(prim: Prim, flat: &mut FlatPrim, values: &mut NewValues) -> Result<(), DecodeError> {
     let mut order: Vec<Text> = Vec::new();
@@ -34,10 +36,4 @@ pub(super) fn turn_upright(prim: Prim, flat: &mut FlatPrim, values: &mut NewValu
     let order = attribute(token!("xformOpOrder"), Value::texts(Scalar::Token, order), values);
     flat.properties.push(PropertySpec { uniform: true, ..order });
     Ok(())
-}
-
-fn attribute(name: Token, value: Value, values: &mut NewValues) -> PropertySpec {
-    let ty = value.typed().map(|value| value.ty);
-    let type_name = Token::new(&ty.map(|ty| ty.to_string()).unwrap_or_default());
-    PropertySpec { default: Some(values.add(value)), ..PropertySpec::attribute(name, type_name, ty) }
 }
