@@ -54,7 +54,14 @@ class Tool:
 
     def picture(self, scene: Path, file: Path) -> bytes | None:
         file.unlink(missing_ok=True)
-        self.run("render", scene, "-o", file, "--size=48x48")
+        subject = []
+        # Only a bare document is shown by its materials unasked, so one is named wherever nothing else is drawn.
+        found = json.loads(self.run("inspect", scene, "--format=json").stdout or "{}")
+        if found.get("materials") and not found.get("prims"):
+            subject = [f"--material={found['materials'][0]['path']}"]
+        elif scene.suffix == ".mtlx":
+            return None
+        self.run("render", scene, "-o", file, "--size=48x48", *subject)
         return file.read_bytes() if file.exists() else None
 
 
