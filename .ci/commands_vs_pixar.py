@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pxr import Sdf, Usd, UsdGeom, UsdShade  # type: ignore[import-untyped, import-not-found, unused-ignore]
+from pxr import Sdf, Tf, Usd, UsdGeom, UsdShade  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
 from random_looks import LIBRARY, MAPS, SUPPLIES
 
@@ -101,8 +101,9 @@ def holder(prim: Any, name: str) -> Any:
 
 
 def is_in_variant(stage: Any, attribute: str) -> bool:
-    specs = stage.GetAttributeAtPath(attribute).GetPropertyStack()
-    return any(spec.path.ContainsPrimVariantSelection() for spec in specs)
+    """Whether a choice speaks of this very attribute, and not of one in a prim that its own is built from."""
+    paths = [spec.path for spec in stage.GetAttributeAtPath(attribute).GetPropertyStack()]
+    return any(path != attribute and path.StripAllVariantSelections() == attribute for path in paths)
 
 
 def image_of(prim: Any, name: str) -> str:
@@ -208,7 +209,8 @@ class Commands:
                 for key, (_value, tos) in after.items():
                     if key == f"{path}.material:computed" or is_instance and re.match(f"{path}/.*:computed", key):
                         assert tos[0].endswith(material), f"{key} is {tos[0]}"
-                assert bound(stage.GetPrimAtPath(path)).GetPrim().GetChildren(), "the Material is empty"
+                made = bound(stage.GetPrimAtPath(path))
+                assert str(made.GetPath()) in before or made.GetPrim().GetChildren(), "the new Material is empty"
 
         return Command(name, arguments, judge)
 
@@ -322,7 +324,10 @@ def carry_out(usdlook: str, scene: Path, command: Command, keep: bool) -> str:
     if "error" in planned:
         return f"refused ({planned['error']['kind']})"
     original = contents(scene, planned["ops"])
-    before = {choice: view(open_under(scene, choice)) for choice in [None, *choices(open_under(scene, None))]}
+    try:
+        before = {choice: view(open_under(scene, choice)) for choice in [None, *choices(open_under(scene, None))]}
+    except Tf.ErrorException:
+        return "not tried, as OpenUSD fails on the scene as it is"
     done = run(usdlook, scene, command.arguments)
     edited = contents(scene, done["ops"])
     try:

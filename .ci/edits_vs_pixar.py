@@ -4,8 +4,8 @@
     edits_vs_pixar.py USDLOOK FOLDER [EDITS_PER_SCENE [RANDOM_SCENES]]
 
 Each scene with a standard shader is edited as it is, as one binary layer, and as a package: with `set`, and with one of
-the commands of `commands_vs_pixar.py`. Each random scene takes a row of those. OpenUSD must see what was asked for and
-no other change, and the undo must restore every byte.
+the commands of `commands_vs_pixar.py`. Each of the random scenes, 24 by default, takes a row of those.
+OpenUSD must see what was asked for and no other change, and the undo must restore every byte.
 """
 
 import collections
@@ -222,7 +222,7 @@ def main() -> int:
     for (kind, outcome), count in sorted(outcomes.items()):
         print(f"{count:5} {kind}: {outcome}")
     passed = outcomes["text", "agreed"] and outcomes["binary", "agreed"]
-    for name in COMMAND_NAMES:
+    for name in COMMAND_NAMES if random_scenes else []:
         passed = passed and all(outcomes[name, f"agreed in .{form}"] for form in ("usda", "usdc", "usdz"))
     return 0 if passed and all(kind != "FAILED" for kind, _ in outcomes) else 1
 

@@ -1,10 +1,13 @@
 //! Refuses to remove a prim or a property that something still points at, in any variant.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_diagnostic::Location;
 use usdlook_sdf::{Arcs, Path};
 use usdlook_stage::{ArcKind, Asset, ChoiceScope, Opinion, Prim, Selection, Stage, internal_targets};
 
+use crate::plan::in_every_choice;
 use crate::refusal::Result;
 use crate::{Refusal, RefusalKind, Scene, UsdOp};
 
@@ -14,8 +17,11 @@ type Removed = FxHashMap<Asset, FxHashSet<Path>>;
 impl Scene {
     /// `edited` is this scene after `ops`. Users are sought at and below the prim `within`.
     pub(crate) fn check_removals(&self, edited: &Scene, ops: &[UsdOp], within: Path) -> Result<()> {
-        let mut removed = Removed::default();
+        let (mut removed, mut excused) = (Removed::default(), FxHashSet::default());
         for op in ops {
+            if let UsdOp::RestoreText { dangling, .. } | UsdOp::RestoreBytes { dangling, .. } = op {
+                excused.extend(dangling);
+            }
             let layer = || Asset::from_path(&self.folder().join(op.layer()));
             match op {
                 UsdOp::RemovePrim { path, .. }
@@ -29,7 +35,37 @@ impl Scene {
                 _ => {}
             }
         }
-        self.check_users(edited, &removed, within)
+        self.check_users(edited, &removed, within, &excused)
+    }
+
+    /// The ops that take back `ops`, by which this scene came from `earlier`. Where those have made the prim that a
+    /// binding or a connection already pointed at, the undo says so, or it would be refused for removing that.
+    pub fn undo_of(&self, ops: &[UsdOp], earlier: &Scene) -> Result<Vec<UsdOp>> {
+        let mut undo = self.undo_to(earlier)?;
+        let adds_spec = |op: &UsdOp| {
+            matches!(op, UsdOp::AddPrim { .. } | UsdOp::DeclareAttribute { .. }) || op.transfer().is_some()
+        };
+        if !ops.iter().any(adds_spec) {
+            return Ok(undo);
+        }
+        let mut specs = BTreeSet::new();
+        in_every_choice(earlier.stage(), |prims, selections| {
+            let edited = self.stage().with_selections(selections);
+            for property in prims.iter().flat_map(|prim| prim.properties()) {
+                for target in property.targets() {
+                    if is_lost(&edited, property.prim.stage(), target.path) {
+                        specs.insert(target.opinion.path());
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        for op in &mut undo {
+            if let UsdOp::RestoreText { dangling, .. } | UsdOp::RestoreBytes { dangling, .. } = op {
+                dangling.extend(std::mem::take(&mut specs));
+            }
+        }
+        Ok(undo)
     }
 
     /// This scene has unsaved edits, and `carried` has the same on top of `theirs`, where another writer has changed
@@ -40,7 +76,7 @@ impl Scene {
             theirs.note_removed_specs(carried, &Asset::from_path(file), &mut by_us);
             self.note_removed_specs(carried, &Asset::from_path(file), &mut by_them);
         }
-        theirs.check_users(carried, &by_us, Path::root())?;
+        theirs.check_users(carried, &by_us, Path::root(), &FxHashSet::default())?;
         if by_them.is_empty() {
             return Ok(());
         }
@@ -71,11 +107,11 @@ impl Scene {
         }
     }
 
-    fn check_users(&self, edited: &Scene, removed: &Removed, within: Path) -> Result<()> {
+    fn check_users(&self, edited: &Scene, removed: &Removed, within: Path, excused: &FxHashSet<Path>) -> Result<()> {
         if removed.is_empty() {
             return Ok(());
         }
-        Removal::new(self.stage(), edited.stage(), removed).check(within)?;
+        Removal { excused: excused.clone(), ..Removal::new(self.stage(), edited.stage(), removed) }.check(within)?;
         if !within.is_root() {
             return Ok(());
         }
@@ -85,7 +121,8 @@ impl Scene {
                 && let Ok(before) = self.rooted_at(layer.clone(), self.draft().clone())
                 && let Ok(after) = self.rooted_at(layer.clone(), edited.draft().clone())
             {
-                Removal::new(before.stage(), after.stage(), removed).check(within)?;
+                Removal { excused: excused.clone(), ..Removal::new(before.stage(), after.stage(), removed) }
+                    .check(within)?;
             }
         }
         Ok(())
@@ -98,6 +135,8 @@ struct Removal<'s> {
     removed: &'s Removed,
     /// If the removal is another writer's: the stage that they saved. What dangles there already is not ours to refuse.
     saved: Option<&'s Stage>,
+    /// The property specs that may be left pointing at nothing.
+    excused: FxHashSet<Path>,
     /// The prims and properties of the stage that a removed spec has a part in, under any choice.
     touched: FxHashSet<Path>,
     /// For each target that has been looked at, the selections under which the removal takes it away.
@@ -106,7 +145,8 @@ struct Removal<'s> {
 
 impl<'s> Removal<'s> {
     fn new(before: &'s Stage, after: &'s Stage, removed: &'s Removed) -> Self {
-        Self { before, after, removed, saved: None, touched: FxHashSet::default(), losses: FxHashMap::default() }
+        let (excused, touched, losses) = Default::default();
+        Self { before, after, removed, saved: None, excused, touched, losses }
     }
 
     fn check(mut self, within: Path) -> Result<()> {
@@ -161,7 +201,8 @@ impl<'s> Removal<'s> {
         }
         for property in user.properties() {
             for target in property.targets() {
-                if !target.path.ancestors().any(|above| self.touched.contains(&above)) {
+                let is_touched = target.path.ancestors().any(|above| self.touched.contains(&above));
+                if !is_touched || self.excused.contains(&target.opinion.path()) {
                     continue;
                 }
                 if self

@@ -386,12 +386,13 @@ impl Draft {
                     let hunks = with_parsed_text(&*self.load(&asset)?, |text| {
                         ParsedText { text: now.text(), ..text }.hunks_to(then.text())
                     });
-                    UsdOp::RestoreText { layer, hunks }
+                    UsdOp::RestoreText { layer, hunks, dangling: Vec::new() }
                 }
                 (Some(now), Some(then)) => UsdOp::RestoreBytes {
                     layer,
                     sha256: sha256(now.bytes()),
                     pieces: pieces_to(now.bytes(), then.bytes()),
+                    dangling: Vec::new(),
                 },
                 (Some(now), None) => UsdOp::RemoveLayer { layer, text: text(now) },
                 (None, Some(then)) => UsdOp::CreateLayer { layer, text: text(then) },

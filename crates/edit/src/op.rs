@@ -200,12 +200,18 @@ pub enum UsdOp {
     RestoreText {
         layer: PathBuf,
         hunks: Vec<Hunk>,
+        /// The property specs whose targets were missing before the edit, and so may be again.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        dangling: Vec<Path>,
     },
     /// The inverse of ops on a binary layer or a package. It is refused unless the file has this SHA-256.
     RestoreBytes {
         layer: PathBuf,
         sha256: String,
         pieces: Vec<Piece>,
+        /// The property specs whose targets were missing before the edit, and so may be again.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        dangling: Vec<Path>,
     },
 }
 

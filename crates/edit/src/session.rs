@@ -77,7 +77,7 @@ impl Session {
     }
 
     fn advance(&mut self, scene: Scene, ops: &[UsdOp]) -> Result<Vec<UsdOp>> {
-        let undo = scene.undo_to(&self.scene)?;
+        let undo = scene.undo_of(ops, &self.scene)?;
         if !undo.is_empty() {
             if self.saved > Some(self.undo.len()) {
                 self.saved = None;

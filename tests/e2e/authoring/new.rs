@@ -1,6 +1,6 @@
 //! `new`, and its folders of maps.
 
-use super::{arguments, studio};
+use super::{SCENE, arguments, studio};
 use crate::props::SHADER;
 use crate::sandbox::Sandbox;
 
@@ -39,6 +39,18 @@ fn each_kind_of_definition_gets_its_own_terminal() {
         "outputs:mdl:surface.connect = </W/Looks/Omni/Surface.outputs:out>",
     ]);
     assert!(sandbox.inspected("/W/Two/G").contains("/W/Looks/Wesl"));
+}
+
+#[test]
+fn making_the_material_that_a_binding_lacked_can_be_undone() {
+    let sandbox = studio();
+    sandbox.write("s.usda", SCENE.replace("binding = </W/Paint>", "binding = </W/Missing>"));
+    sandbox.author("new /W/Missing");
+
+    // A binding that is made after the edit still holds its undo back.
+    sandbox.author("new /W/Later");
+    sandbox.run(&arguments("bind /W/Two /W/Later")).exits(0);
+    sandbox.refuses("apply edit.json --undo", "conflict");
 }
 
 #[test]

@@ -239,7 +239,7 @@ fn finish(scene: &Scene, edit: Refusable<(Scene, Applied)>, output: &OutputOptio
     warn_of_absent_layers(scene, edit.as_ref().is_err_and(|refusal| refusal.kind == RefusalKind::NotFound));
     let saved = edit.and_then(|(edited, mut applied)| {
         if output.format == Format::Json {
-            applied.undo = edited.undo_to(scene)?;
+            applied.undo = edited.undo_of(&applied.ops, scene)?;
         }
         if !output.dry_run {
             edited.draft().save()?;

@@ -37,6 +37,7 @@ use self::library::LibraryMemo;
 pub use self::request::{Action, Destination, Edit, EditOptions, Outcome, Request, Strength};
 use self::textures::UvNames;
 pub use self::textures::takes_image;
+pub(crate) use self::variants::in_every_choice;
 use self::variants::{Proof, Reach, listed};
 use crate::refusal::Result;
 use crate::verify::Effects;

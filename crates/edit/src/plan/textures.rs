@@ -243,17 +243,17 @@ impl<'s> Planner<'s> {
         let uv_name = uv_name_of(named).or_else(|| self.uv_names().get(&material.path()).copied());
         // Beside the Shader, so that the nodes are in its layer and inside its variants.
         let beside = self.site(shader, None)?;
-        let parent = beside.prim.parent().filter(|_| beside.prim.is_prim());
+        let site = match beside.prim.parent() {
+            Some(parent) if !parent.is_root() && !beside.prim.has_variant() => beside.at(parent),
+            _ => self.site(container, None)?,
+        };
         let (plan, names, declared, readers) =
             (Plan::new(shader.path()), Default::default(), Default::default(), Vec::new());
         Ok(Wiring {
             planner: *self,
             shader,
             container,
-            site: match parent {
-                Some(parent) if !parent.is_root() && !parent.has_variant() => beside.at(parent),
-                _ => self.site(container, None)?,
-            },
+            site,
             uv_name: uv_name.unwrap_or_else(|| uv_set_name(0)),
             plan,
             names,

@@ -40,7 +40,7 @@ pub(super) fn under(selections: &[Selection]) -> String {
 }
 
 /// Shows all prims of the stage, and then for each other choice those of which it says something, with its selections.
-pub(super) fn in_every_choice(stage: &Stage, mut visit: impl FnMut(&[Prim], &[Selection]) -> Result<()>) -> Result<()> {
+pub(crate) fn in_every_choice(stage: &Stage, mut visit: impl FnMut(&[Prim], &[Selection]) -> Result<()>) -> Result<()> {
     visit(&stage.traverse().collect::<Vec<_>>(), &[])?;
     for other in stage.alternatives(ChoiceScope::Subtree(Path::root())) {
         visit(&other.chosen_prims(Path::root()), &other.selections)?;

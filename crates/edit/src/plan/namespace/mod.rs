@@ -316,13 +316,10 @@ impl<'s> Rearrangement<'s> {
             }
             for property in data.properties(id) {
                 let path = prim.path.property(property.name);
-                let mut place = Some(path);
-                if let (Kind::Copy, Some(holder)) = (self.kind, holder) {
-                    let top = path.ancestors().find(|above| above.is_prim() && above.without_variants() == holder);
-                    let is_copied = !self.foreign.contains_key(&own.subject(holder).0);
-                    let to = own.renames.apply(holder).filter(|_| is_copied);
-                    place = top.zip(to).and_then(|(top, to)| path.replace_prefix(top, new_spec_path(top, to)?));
-                }
+                let place = match holder {
+                    Some(holder) if self.kind == Kind::Copy => self.path_in_copy(own, holder, path),
+                    _ => Some(path),
+                };
                 let expression = place.and_then(|place| users.of_expression(prim, property, place));
                 for user in users.of_targets(prim, property).into_iter().chain(expression) {
                     self.add_user(own, path, prim.syntax.header, user)?;
@@ -330,6 +327,16 @@ impl<'s> Rearrangement<'s> {
             }
         }
         Ok(())
+    }
+
+    /// What the spec at `path`, which lies in the prim `holder`, is called in its copy. `None` if it is not copied.
+    fn path_in_copy(&self, own: &LayerRenames, holder: Path, path: Path) -> Option<Path> {
+        let (subject, is_local) = own.subject(holder);
+        let top = path.ancestors().find(|above| above.is_prim() && above.without_variants() == holder)?;
+        if self.foreign.contains_key(&subject) || self.planner.access(&own.layer, top, is_local) != Access::Writable {
+            return None;
+        }
+        path.replace_prefix(top, new_spec_path(top, own.renames.apply(holder)?)?)
     }
 
     fn add_user(&mut self, own: &LayerRenames, spec: Path, span: Span, user: User) -> Result<()> {

@@ -78,7 +78,10 @@ impl NamespaceProof<'_> {
     }
 
     fn other_material(&self, old: Prim, after: &Stage) -> Option<(Path, String)> {
-        let holder = self.renames.holder(old.path()).filter(|_| can_be_bound(old))?;
+        if !can_be_bound(old) {
+            return None;
+        }
+        let holder = self.renames.holder(old.path())?;
         let new = after.prim(self.renames.apply(old.path())?)?;
         let material = |prim| Bindings::at(prim).material(prim, Purpose::PREVIEW).map(Prim::path);
         let (was, is) = (material(old)?, material(new));
