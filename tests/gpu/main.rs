@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod agreement;
+mod baking;
 mod command;
 #[cfg(unix)]
 mod confinement;
@@ -47,6 +48,7 @@ fn main() -> std::process::ExitCode {
     let required = std::env::var("CI").is_ok_and(|ci| ci == "true");
     let all = [
         agreement::TESTS,
+        &[baking::surfaces::TESTS, baking::layouts::TESTS, baking::scenes::TESTS].concat(),
         command::TESTS,
         #[cfg(unix)]
         confinement::TESTS,

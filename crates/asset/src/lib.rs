@@ -23,8 +23,8 @@ pub use resolver::{BUILT_IN_SCHEME, ReadError, ResolveError, Resolver, is_search
 pub use text::{decode_text, read_text};
 pub use udim::{UDIM_MARK, UDIM_TILES};
 pub use write::{
-    FileWrite, Output, Recovery, Stream, WriteError, clean_up_on_signals, recover, write_files, write_output,
-    write_streams,
+    FileWrite, Output, Recovery, Stream, WriteError, clean_up_on_signals, recover, write_files,
+    write_files_with_folders, write_output, write_streams,
 };
 
 /// A map that threads share.

@@ -11,6 +11,8 @@ mod terminal;
 
 #[doc(hidden)]
 pub use commands::run_command_line;
+#[cfg(feature = "render")]
+pub use usdlook_project::bake::BakeOptions;
 pub use usdlook_project::{
     Action, Change, CheckOptions, Config, Edited, Editor, Error, Finding, Fix, FixEdit, Level, NewOptions, Ops,
     Profile, Project, Refusal, Related, Report, Scope, SetOptions, Shard, Summary, Value,

@@ -175,6 +175,11 @@ fn apply(editor: &mut Editor, op: &UsdOp) -> Result<()> {
             return Err(RefusalKind::Conflict.because("the layer already has this variant"));
         }
         UsdOp::AddVariant { path, .. } => editor.ensure_spec(path)?,
+        UsdOp::AddSpecializes { path, prim, .. } => {
+            if !editor.add_specializes(path, prim)? {
+                return Err(crate::op::has_specializes());
+            }
+        }
         UsdOp::AddReference { path, ref asset, prim, .. } => {
             if !editor.add_reference(path, asset, prim)? {
                 return Err(has_references());
@@ -182,6 +187,8 @@ fn apply(editor: &mut Editor, op: &UsdOp) -> Result<()> {
         }
         UsdOp::CreateLayer { .. }
         | UsdOp::RemoveLayer { .. }
+        | UsdOp::CreateImage { .. }
+        | UsdOp::RemoveImage { .. }
         | UsdOp::BreakLines { .. }
         | UsdOp::AlignPackage { .. }
         | UsdOp::RestoreText { .. }

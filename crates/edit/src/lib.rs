@@ -29,7 +29,10 @@ pub use draft::{Draft, layer_name};
 pub use literal::Literal;
 pub use op::{Hunk, Piece, PrimSpecifier, Replacement, UsdOp};
 pub use patch::unified_diff;
-pub use plan::{Action, Destination, Edit, EditOptions, Outcome, Request, Strength, takes_image};
+pub use plan::{
+    Action, Bake, BakeUse, BakeVersion, BakedLook, Destination, Edit, EditOptions, InInstance, MaterialBake, Outcome,
+    Request, Strength, takes_image,
+};
 pub use ports::{Port, PortSource, Runtime};
 pub use proof::side_effects;
 pub use refusal::{Refusal, RefusalKind};

@@ -1,6 +1,7 @@
 use std::mem::discriminant;
 use std::path::PathBuf;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use usdlook_sdf::{
@@ -176,6 +177,23 @@ pub enum UsdOp {
         asset: String,
         prim: Path,
     },
+    /// Makes a prim specialize `prim`. It is refused if this layer has it specialize another already.
+    AddSpecializes {
+        layer: PathBuf,
+        path: Path,
+        prim: Path,
+    },
+    /// Writes a `.png` file that does not exist yet, or that holds the same. `layer` names it. Its folder is made if
+    /// need be.
+    CreateImage {
+        layer: PathBuf,
+        base64: String,
+    },
+    /// Deletes a `.png` file, if it has this SHA-256, and its folder if that is left empty.
+    RemoveImage {
+        layer: PathBuf,
+        sha256: String,
+    },
     /// Writes a text layer that does not exist yet.
     CreateLayer {
         layer: PathBuf,
@@ -267,6 +285,10 @@ impl From<PrimSpecifier> for Specifier {
 }
 
 impl UsdOp {
+    pub(crate) fn create_image(file: PathBuf, bytes: &[u8]) -> Self {
+        Self::CreateImage { layer: file, base64: BASE64_STANDARD.encode(bytes) }
+    }
+
     pub fn layer(&self) -> &std::path::Path {
         use UsdOp::*;
         let (SetAttribute { layer, .. }
@@ -295,6 +317,9 @@ impl UsdOp {
         | RemoveComments { layer, .. }
         | AddVariant { layer, .. }
         | AddReference { layer, .. }
+        | AddSpecializes { layer, .. }
+        | CreateImage { layer, .. }
+        | RemoveImage { layer, .. }
         | CreateLayer { layer, .. }
         | RemoveLayer { layer, .. }
         | RestoreText { layer, .. }
@@ -329,9 +354,12 @@ impl UsdOp {
             | RemoveComments { path, .. }
             | AddVariant { path, .. }
             | AddReference { path, .. }
+            | AddSpecializes { path, .. }
             | RemovePrim { path, .. } => Some(*path),
             CreateLayer { .. }
             | RemoveLayer { .. }
+            | CreateImage { .. }
+            | RemoveImage { .. }
             | BreakLines { .. }
             | AlignPackage { .. }
             | RestoreText { .. }
@@ -366,9 +394,12 @@ impl UsdOp {
         let Some(path) = self.path() else { return Ok(()) };
         match self {
             SetMetadata { .. } | ReplaceAssetPath { .. } => Ok(()),
-            AddPrim { .. } | RetypePrim { .. } | RemovePrim { .. } | RemoveComments { .. } | AddReference { .. } => {
-                require(path.is_prim(), "the path must name a prim")
-            }
+            AddPrim { .. }
+            | RetypePrim { .. }
+            | RemovePrim { .. }
+            | RemoveComments { .. }
+            | AddReference { .. }
+            | AddSpecializes { .. } => require(path.is_prim(), "the path must name a prim"),
             MoveSpec { .. } | CopySpec { .. } | ReplaceTargets { .. } => {
                 require(!path.is_root(), "the path must name a prim, a variant or a property")
             }
@@ -406,6 +437,9 @@ impl UsdOp {
                 let are_arcs = targets.iter().all(|target| matches!(target.to[..], [only] if only.is_prim()));
                 require(path.is_property() || are_arcs, "an arc needs exactly one prim to lead to")
             }
+            AddSpecializes { prim, .. } => {
+                require(prim.is_prim() && !prim.has_variant(), "`prim` must name a prim, without variant selections")
+            }
             AddReference { asset, prim, .. } => {
                 require(prim.is_prim() && !prim.has_variant(), "`prim` must name a prim, without variant selections")?;
                 Literal::from(asset.as_str()).to_value(ValueType::single(Scalar::Asset)).map(drop)
@@ -437,6 +471,10 @@ impl UsdOp {
 pub(crate) fn metadata_type(path: Path, key: Token) -> Result<ValueType> {
     let unknown = || RefusalKind::UnknownName.because(format!("`{key}` is not metadata that can be set here"));
     usdlook_usda::metadata_type(path, &key).ok_or_else(unknown)
+}
+
+pub(crate) fn has_specializes() -> crate::Refusal {
+    RefusalKind::Conflict.because("the layer already has this prim specialize another")
 }
 
 pub(crate) fn has_references() -> crate::Refusal {

@@ -37,6 +37,7 @@ fn fields_of(op: &UsdOp) -> &'static [&'static str] {
         UsdOp::RemovePrim { .. } | UsdOp::RemoveAttribute { .. } | UsdOp::RemoveRelationship { .. } => &[ANY],
         UsdOp::ReplaceTargets { .. } => &["targets", "inherits", "specializes", "references", "payload"],
         UsdOp::AddVariant { .. } => &["spec"],
+        UsdOp::AddSpecializes { .. } => &["specializes"],
         UsdOp::AddReference { .. } => &["references"],
         // What arrives is compared with what left, by `transfer::prove`.
         UsdOp::MoveSpec { .. } => &[ANY],
@@ -44,6 +45,8 @@ fn fields_of(op: &UsdOp) -> &'static [&'static str] {
         | UsdOp::RemoveComments { .. }
         | UsdOp::CreateLayer { .. }
         | UsdOp::RemoveLayer { .. }
+        | UsdOp::CreateImage { .. }
+        | UsdOp::RemoveImage { .. }
         | UsdOp::BreakLines { .. }
         | UsdOp::AlignPackage { .. }
         | UsdOp::RestoreText { .. }

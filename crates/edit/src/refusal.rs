@@ -57,6 +57,8 @@ pub enum RefusalKind {
     ConnectionCycle,
     /// UsdShade forbids this nesting or wiring.
     Encapsulation,
+    /// A material cannot be baked, or not on a prim that has it.
+    Unbakeable,
 }
 
 pub(crate) type Result<T, E = Refusal> = std::result::Result<T, E>;

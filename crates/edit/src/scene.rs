@@ -155,7 +155,13 @@ impl Scene {
     }
 
     pub(crate) fn rooted_at(&self, root: Asset, draft: Draft) -> Result<Self> {
-        Ok(Self { stage: compose(&draft, &root, &self.options, self.may_be_absent)?, root, draft, ..self.clone() })
+        let stage = compose(&draft, &root, &self.options, self.may_be_absent)?;
+        // The library reads images through a resolver of its own, which must see those of the draft.
+        let (mut library, images) = (self.library.clone(), [self.draft.images(), draft.images()]);
+        if images[0] != images[1] {
+            library = library.reloaded(draft.cache().resolver(), &images.concat().into_iter().collect()).into();
+        }
+        Ok(Self { stage, root, draft, library, ..self.clone() })
     }
 
     /// Applies ops without asking whether they show.

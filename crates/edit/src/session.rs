@@ -8,7 +8,7 @@ use usdlook_stage::{Asset, ChangedFiles};
 use crate::carry::clash;
 use crate::draft::rejected;
 use crate::refusal::Result;
-use crate::{Destination, Draft, EditOptions, Outcome, RefusalKind, Request, Runtime, Scene, UsdOp};
+use crate::{Draft, Edit, EditOptions, Outcome, RefusalKind, Request, Runtime, Scene, UsdOp};
 
 pub struct Session {
     scene: Scene,
@@ -58,13 +58,17 @@ impl Session {
 
     /// Carries out the requests as one step of the history.
     pub fn edit(&mut self, requests: &[Request], options: &EditOptions) -> Result<Applied> {
-        if let Destination::Overlay(_) = options.destination {
+        self.take(self.scene.edit(requests, options)?)
+    }
+
+    /// Makes an edit of its scene one step of the history.
+    pub fn take(&mut self, edit: Edit) -> Result<Applied> {
+        if edit.scene.root() != self.scene.root() {
             return Err(RefusalKind::BadCommand.because("an open scene cannot change its root layer; open the overlay"));
         }
-        let edit = self.scene.edit(requests, options)?;
         // The choices that one edit names do not stay selected.
-        let scene =
-            if options.variants.is_empty() { edit.scene } else { self.scene.with_draft(edit.scene.draft().clone())? };
+        let is_reselected = edit.scene.stage().selections().to_vec() != self.scene.stage().selections().to_vec();
+        let scene = if is_reselected { self.scene.with_draft(edit.scene.draft().clone())? } else { edit.scene };
         let undo = self.advance(scene, &edit.ops)?;
         edit.outcomes.iter().for_each(|outcome| self.runtime.forget_writes(outcome.prim, outcome.property));
         Ok(Applied { ops: edit.ops, undo, outcomes: edit.outcomes })

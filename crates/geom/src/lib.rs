@@ -32,7 +32,9 @@ pub use mesh::{Aabb, Mesh, Vertex};
 pub use mesh_source::{Channels, MeshSource, PartSource, has_mesh};
 pub use polygon_source::{PolygonSource, authored_normals, is_smoothed};
 pub use polygons::{Polygons, PrimvarValues};
-pub use primvar::{INTERPOLATIONS, Interpolation, Misfit, Primvar, PrimvarSource, element_count, uv_sets};
+pub use primvar::{
+    INTERPOLATIONS, Interpolation, Misfit, Primvar, PrimvarSource, element_count, first_uv_name, uv_sets,
+};
 pub use primvar_origin::PrimvarOrigin;
 pub use shapes::Shape;
 pub use subset::{face_owners, face_subsets};

@@ -62,6 +62,19 @@ impl Mesh {
     pub fn bounds(&self) -> Aabb {
         self.bounds
     }
+
+    /// The mesh after a transform that scales all axes alike and does not mirror.
+    pub fn transformed(&self, transform: &Affine3A) -> Self {
+        let turned = |direction: Vec3| transform.transform_vector3(direction).normalize_or_zero();
+        let moved = |vertex: &Vertex| Vertex {
+            position: transform.transform_point3(vertex.position.into()).into(),
+            normal: turned(vertex.normal.into()).into(),
+            tangent: turned(Vec3::from_slice(&vertex.tangent)).extend(vertex.tangent[3]).into(),
+            ..*vertex
+        };
+        let vertices = self.vertices.iter().map(moved).collect();
+        Self { corner_values: self.corner_values.clone(), ..Self::new(vertices, self.triangles.clone()) }
+    }
 }
 
 /// Shares equal vertices among those made from one source point.

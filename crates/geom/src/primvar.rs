@@ -246,6 +246,12 @@ impl<'s> PrimvarSource<'s> {
     }
 }
 
+/// The name, without `primvars:`, of the first texture coordinates of a gprim, or of the one that holds a subset.
+pub fn first_uv_name(part: Prim) -> Option<Token> {
+    let gprim = part.ancestors().take(2).find(|prim| prim.is_gprim())?;
+    Some(Token::new(uv_sets(gprim)[0]?.attribute.name().strip_prefix("primvars:")?))
+}
+
 /// The texture coordinates that a WESL shader gets: `st` and `st1`, or else the other sets by name.
 pub fn uv_sets(gprim: Prim<'_>) -> [Option<Primvar<'_>>; 2] {
     const PREFERRED: [&str; 5] = ["primvars:st", "primvars:st0", "primvars:uv", "primvars:UVMap", "primvars:st1"];

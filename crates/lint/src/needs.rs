@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use usdlook_material::{
-    BrokenMaterial, Definition, Network, Node, NodeKind, ParameterKind, PrimvarRead, Supply, is_drawn_output,
-    primvar_attribute,
+    BakeState, BrokenMaterial, Definition, Network, Node, NodeKind, ParameterKind, PrimvarRead, Supply,
+    is_drawn_output, primvar_attribute,
 };
 use usdlook_sdf::Token;
 use usdlook_stage::{Prim, Property, Time};
@@ -44,6 +44,7 @@ pub(crate) struct Needs<'s> {
     pub(crate) wesl: Option<WeslSurface<'s>>,
     /// Why `render` would refuse the network.
     pub(crate) broken: Option<BrokenMaterial>,
+    pub(crate) bake: Option<Box<BakeState<'s>>>,
     pub(crate) left_out: Vec<LeftOut<'s>>,
     /// Whether a surface or volume output of any render context leads to a node.
     pub(crate) has_terminal: bool,
@@ -63,6 +64,8 @@ impl Needs<'_> {
             && self.lookups.iter().zip(&other.lookups).all(|(own, other)| own.asks_the_same(other))
             && wesl(self) == wesl(other)
             && self.left_out.iter().map(|part| part.effect).eq(other.left_out.iter().map(|part| part.effect))
+            && self.bake.is_none()
+            && other.bake.is_none()
             && self.broken.is_none()
             && other.broken.is_none()
     }
@@ -100,6 +103,7 @@ impl<'s> Context<'s> {
         needs.has_materialx_or_mdl =
             network.nodes().iter().any(|node| matches!(node.kind(), Some(NodeKind::MaterialX(_) | NodeKind::Mdl(_))));
         needs.wesl = network.surface().and_then(|id| wesl_surface(&network[id]));
+        needs.bake = BakeState::of(network).map(Box::new);
         needs.left_out = left_out(network);
         needs.broken = match network.drawn_nodes() {
             Err(broken) => Some(broken),

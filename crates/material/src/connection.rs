@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use usdlook_sdf::{Path, PropertyKind, Token, token};
 use usdlook_stage::{Prim, Property, Stage, Target};
 
-use crate::is_material;
+use crate::{BakeStamp, is_material};
 
 /// The render contexts whose surfaces are drawn, the preferred one first. The universal one has an empty name.
 pub const DRAWN_CONTEXTS: [&str; 6] = ["wesl", "wgsl", "glslfx", "", "mtlx", "mdl"];
@@ -152,7 +152,7 @@ impl<'s> Terminal<'s> {
 }
 
 /// The surface that usdlook draws unless it is asked for another: the WESL one, else the universal one, else that of
-/// MaterialX or MDL.
+/// MaterialX or MDL. A baked one comes last.
 pub fn surface(material: Prim<'_>) -> Option<Terminal<'_>> {
     surface_in(material, None)
 }
@@ -168,14 +168,16 @@ pub fn surface_in(material: Prim<'_>, context: Option<Token>) -> Option<Terminal
     static OUTPUTS: LazyLock<[Token; DRAWN_CONTEXTS.len()]> = LazyLock::new(|| DRAWN_CONTEXTS.map(surface_output));
     let mut terminals = OUTPUTS.iter().filter_map(|&name| Terminal::of(material.attribute(name)?));
     let first = terminals.next()?;
-    if first.shader.is_active() {
+    // Reality Composer Pro replaces a surface by making it inactive. A bake only stands in for its source.
+    let is_preferred = |terminal: &Terminal| terminal.shader.is_active() && BakeStamp::on(terminal.shader).is_none();
+    if is_preferred(&first) {
         return Some(first);
     }
-    // Reality Composer Pro replaces a surface by making it inactive.
-    terminals.find(|terminal| terminal.shader.is_active()).or(Some(first))
+    terminals.find(is_preferred).or(Some(first))
 }
 
-fn surface_output(context: &str) -> Token {
+/// The name of a Material's surface output for a render context.
+pub fn surface_output(context: &str) -> Token {
     if context.is_empty() { token!("outputs:surface") } else { Token::new(&format!("outputs:{context}:surface")) }
 }
 

@@ -1,11 +1,13 @@
 //! From a prim to its material, and from that to a [`Network`]: its nodes, their definitions, and what each input gets.
 //! Every command reads a material through its `Network`, so they cannot disagree.
 
+mod baked;
 mod binding;
 mod broken;
 mod color_space;
 mod connection;
 mod definition;
+mod digest;
 mod implementation;
 mod library;
 mod look;
@@ -23,6 +25,7 @@ mod source_code;
 mod standard;
 mod texture;
 
+pub use baked::{BakeStamp, BakeState, BakedInput, BakedLookup, BakedMap, BakedOpacity, BakedSurface, Dependence};
 pub use binding::{
     Binding, BindingName, BindingRule, Bindings, Bound, Purpose, can_be_bound, is_material, is_physics_only,
     is_stronger_than_descendants,
@@ -31,10 +34,11 @@ pub use broken::{Breakage, BrokenMaterial, MAX_NODES};
 pub use color_space::ColorSpaceName;
 pub use connection::{
     DRAWN_CONTEXTS, Port, Source, Sources, Terminal, connection_source, context_surface, input_name, inputs,
-    interface_chain, is_container, is_drawn_output, is_shader, source_on, surface, surface_in, surface_outputs,
-    value_sources,
+    interface_chain, is_container, is_drawn_output, is_shader, source_on, surface, surface_in, surface_output,
+    surface_outputs, value_sources,
 };
 pub use definition::{Definition, NodeKind, OutputPort};
+pub use digest::PrimReads;
 pub use implementation::{Implementation, WeslAttribute, WeslSource, implementation, is_source_code, is_source_name};
 pub use library::Library;
 pub use materialx::{MaterialXNode, is_standard_node_drawn, texel_type};

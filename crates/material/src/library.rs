@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use dashmap::DashMap;
 use usdlook_mtlx::StudioLibrary;
 use usdlook_sdf::{Token, token};
 use usdlook_shader::{Shader, ShaderLibrary, ShaderOptions, builtin_shaders};
@@ -21,6 +22,7 @@ pub struct Library {
     registry: Registry,
     images: HeaderCache,
     pub(crate) modules: Modules,
+    pub(crate) file_digests: DashMap<Asset, String>,
 }
 
 impl Library {
@@ -29,7 +31,8 @@ impl Library {
         let shaders = Arc::new(ShaderLibrary::with_resolver(options, resolver.clone()));
         let images = HeaderCache::new(resolver.clone());
         let registry = Registry::new(texture_aliases);
-        Self { shaders, resolver: resolver.clone(), registry, images, modules: Modules::default() }
+        let (modules, file_digests) = Default::default();
+        Self { shaders, resolver: resolver.clone(), registry, images, modules, file_digests }
     }
 
     /// A library with the same settings that reads again only the shaders and images which the `changed` files can affect.

@@ -181,10 +181,14 @@ impl PrimvarUse {
 impl Network<'_> {
     /// What a surface of any render context reads, sorted.
     pub fn primvar_uses(&self) -> Vec<PrimvarUse> {
-        let nodes = self.surface_nodes();
+        self.primvar_uses_of(&self.surface_nodes())
+    }
+
+    /// What these nodes read, sorted.
+    pub(crate) fn primvar_uses_of(&self, nodes: &[NodeId]) -> Vec<PrimvarUse> {
         let named = |read: PrimvarRead| PrimvarUse::Named(primvar_attribute(read.name));
-        let mut uses: Vec<_> = self.primvar_reads(&nodes).into_iter().map(named).collect();
-        for id in nodes {
+        let mut uses: Vec<_> = self.primvar_reads(nodes).into_iter().map(named).collect();
+        for &id in nodes {
             let Some(NodeKind::Wesl { mesh_inputs, .. }) = self[id].kind() else { continue };
             if mesh_inputs.uv {
                 uses.push(PrimvarUse::UvSet(0));

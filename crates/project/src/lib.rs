@@ -6,6 +6,8 @@
 //! The package `usdlook` re-exports the part of this that is public API. Methods of those types that only front ends
 //! need are hidden from the documentation.
 
+#[cfg(feature = "render")]
+pub mod bake;
 pub mod check;
 pub mod composition;
 pub mod config;

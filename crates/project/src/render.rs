@@ -77,8 +77,13 @@ impl Options {
     /// As USD spells it.
     #[doc(hidden)]
     pub fn render_context(&self) -> Option<Token> {
-        self.context.as_deref().map(|context| Token::new(if context == "universal" { "" } else { context }))
+        render_context(self.context.as_deref())
     }
+}
+
+/// A render context as USD spells it, from the name that users know it by.
+pub(crate) fn render_context(name: Option<&str>) -> Option<Token> {
+    name.map(|name| Token::new(if name == "universal" { "" } else { name }))
 }
 
 impl From<RenderError> for Error {

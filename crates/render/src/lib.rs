@@ -4,6 +4,7 @@
 //! An [`Extraction`] makes one from a USD stage.
 
 mod backend;
+mod bake;
 mod camera;
 mod error;
 mod extract;
@@ -12,9 +13,10 @@ mod picking;
 mod scene;
 
 pub use backend::{Background, Frame, Gpu, Renderer, SceneFault, Stats, ToneMap};
+pub use bake::{BakeCause, BakeError, BakeSettings, Baked, MAX_BAKE_SIZE, MAX_BAKED_LOOKS, Patch};
 pub use camera::{Camera, Lens};
 pub use error::{LookError, RenderError};
-pub use extract::{ExtractOptions, Extraction, Fault, Source, camera_of};
+pub use extract::{ExtractOptions, Extraction, Fault, Patches, Source, camera_of};
 pub use images::{Picture, PictureFormat};
 pub use scene::{Environment, EnvironmentMap, Instance, InstanceData, Light, LightShape, Object, Scene};
 pub use usdlook_geom::{Aabb, Mesh, Shape, Vertex};

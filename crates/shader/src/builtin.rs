@@ -30,6 +30,7 @@ const FILES: &[(&str, &str)] = embed![
     "usdlook/internal/lights.wesl",
     "usdlook/internal/materialx.wesl",
     "usdlook/internal/preview.wesl",
+    "usdlook/internal/reduce.wesl",
     "bevy_pbr/forward_io.wesl",
     "bevy_pbr/mesh_bindings.wesl",
     "bevy_pbr/mesh_functions.wesl",

@@ -15,7 +15,7 @@ use crate::{BLOCK_SIZE, MATERIAL_GROUP, Problem, ProblemKind, Program, Schema, T
 pub const MESH_LOCATIONS: u32 = 6;
 
 /// WebGPU guarantees 16 of each to a stage, and the renderer takes two samplers.
-const MAX_LOCATIONS: u32 = 16;
+pub(crate) const MAX_LOCATIONS: u32 = 16;
 const MAX_SAMPLERS: usize = 14;
 const MAX_BINDINGS: u32 = 1000;
 

@@ -5,10 +5,13 @@
 
 mod annotate;
 mod annotation;
+mod baking;
 mod bevy_dialect;
 mod builtin;
 mod color;
 mod compile;
+mod declarations;
+mod digest;
 mod embedding;
 mod engine;
 mod entry_point;
@@ -37,6 +40,7 @@ mod validate;
 mod value;
 mod walk;
 
+pub use baking::{BAKE_ENTRY, BakeStages};
 pub use builtin::{BUILTIN_PREFIX, MAX_TEXTURES, builtin_shaders, is_builtin};
 pub use color::linear_from_hex;
 pub use embedding::Embedding;

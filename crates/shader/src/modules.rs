@@ -292,12 +292,17 @@ impl wesl::Mangler for Modules<'_> {
     fn mangle(&self, path: &ModulePath, item: &str) -> String {
         let linked = match self.file_of.borrow().get(path).copied().flatten() {
             Some(0) => return item.into(),
-            Some(index) => format!("{item}_in_module{index}"),
+            Some(index) => linked_name(item, index),
             None => format!("{item}_in_no_module"),
         };
         self.written_names.borrow_mut().insert(linked.clone(), item.into());
         linked
     }
+}
+
+/// What a linked program calls `item` of the imported module with this index.
+pub(crate) fn linked_name(item: &str, module: usize) -> String {
+    format!("{item}_in_module{module}")
 }
 
 pub(crate) fn source_file(path: &Path, text: &str) -> Arc<SourceFile> {

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use usdlook_asset::ChangedFiles;
 use usdlook_diagnostic::{Diagnostic, Location, SourceFile};
 
+use crate::modules::linked_name;
 use crate::sought::Sought;
 use crate::{Embedding, EntryPoint, Schema};
 
@@ -55,6 +56,27 @@ pub struct Program {
     pub info: naga::valid::ModuleInfo,
     /// Whether it has a loop other than those of the built-in modules, which are known to end.
     pub has_own_loops: bool,
+    /// The built-in modules that it imports, each with the number that its linked names end in.
+    pub(crate) builtin_modules: Vec<(usize, PathBuf)>,
+}
+
+impl Program {
+    /// The linked name of `item` in a built-in module such as `usdlook/lighting.wesl`, if that module is imported.
+    pub(crate) fn builtin_name(&self, module: &str, item: &str) -> Option<String> {
+        let (index, _) = self.builtin_modules.iter().find(|(_, path)| path.ends_with(module))?;
+        Some(linked_name(item, *index))
+    }
+
+    /// What a built-in module calls the declaration with this linked name; `None` for any other declaration.
+    pub(crate) fn builtin_item<'a>(&self, linked: &'a str) -> Option<&'a str> {
+        self.builtin_modules.iter().find_map(|(index, _)| linked.strip_suffix(&linked_name("", *index)))
+    }
+
+    /// Whether it reads `primvars:instanceData` through `instance_data`.
+    pub fn reads_instance_data(&self) -> bool {
+        let name = self.builtin_name("usdlook/instance.wesl", "instance_data");
+        name.is_some() && self.module.functions.iter().any(|(_, function)| function.name == name)
+    }
 }
 
 #[derive(Clone, Debug)]

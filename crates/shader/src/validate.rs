@@ -75,7 +75,10 @@ fn validate_with(unit: &TranslationUnit, modules: &Modules, device: Capabilities
         classify(diagnostic, modules)
     })?;
     match Validator::new(ValidationFlags::all(), device).validate(&module) {
-        Ok(info) => Ok(Program { wgsl, module, info, has_own_loops: has_own_loops(modules) }),
+        Ok(info) => {
+            let (has_own_loops, builtin_modules) = (has_own_loops(modules), builtin_modules(modules));
+            Ok(Program { wgsl, module, info, has_own_loops, builtin_modules })
+        }
         Err(error) => {
             let mut spans: Vec<Location> = error.spans().map(|(span, _)| locate(Some(*span))).collect();
             spans.retain(|location| !builtin::is_builtin(location.file.path()));
@@ -85,6 +88,12 @@ fn validate_with(unit: &TranslationUnit, modules: &Modules, device: Capabilities
             Err(ProblemKind::ShaderError.at(Diagnostic::new(location, message)).into())
         }
     }
+}
+
+fn builtin_modules(modules: &Modules) -> Vec<(usize, std::path::PathBuf)> {
+    let files = modules.files.borrow();
+    let imported = files.iter().map(|file| file.source.path().to_owned()).enumerate().skip(1);
+    imported.filter(|(_, path)| builtin::is_builtin(path)).collect()
 }
 
 fn has_own_loops(modules: &Modules) -> bool {

@@ -18,7 +18,7 @@ mod values;
 mod wesl;
 
 pub use graph::{Graph, PrimvarSlot, Type};
-pub use obstacle::obstacle;
+pub use obstacle::{is_preview_network, obstacle};
 pub use program::{Feed, Program};
 #[cfg(feature = "materialx")]
 pub use shading::{Generator, Shading};

@@ -9,7 +9,7 @@ use crate::Graph;
 use crate::materialx::{MAX_VALUES, Wiring};
 
 /// Whether the nodes are a UsdPreviewSurface, which is the last, and others of its specification.
-pub(crate) fn is_preview_network(network: &Network, nodes: &[NodeId]) -> bool {
+pub fn is_preview_network(network: &Network, nodes: &[NodeId]) -> bool {
     nodes.iter().all(|&id| network[id].definition.is_some_and(|definition| definition.is_preview_node()))
         && nodes.last().is_some_and(|&last| matches!(network[last].kind(), Some(NodeKind::PreviewSurface)))
 }

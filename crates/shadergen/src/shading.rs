@@ -52,4 +52,18 @@ impl Shading {
             Kind::MaterialX(surface) => surface.program(feeds),
         }
     }
+
+    /// As [`Self::program`], with one pass that hands `shade` all that is to be baked, and its normal in tangent space.
+    /// `None` for a network that is a UsdPreviewSurface already.
+    pub fn baking_program(&self, feeds: &[Feed]) -> Option<Program> {
+        match &self.0 {
+            Kind::Preview(_) => None,
+            Kind::MaterialX(surface) => Some(surface.baking_program(feeds)),
+        }
+    }
+
+    /// Whether it has glass, which keeps its highlights where light passes through.
+    pub fn transmits(&self) -> bool {
+        matches!(&self.0, Kind::MaterialX(surface) if surface.transmits())
+    }
 }

@@ -29,6 +29,10 @@ pub fn linear_from_srgb(encoded: f32) -> f32 {
     if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
 }
 
+pub fn srgb_from_linear(linear: f32) -> f32 {
+    if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
+}
+
 /// The chromaticities of red, green, blue and white.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Primaries(pub(crate) [[f32; 2]; 4]);

@@ -17,7 +17,7 @@ mod pixels;
 mod texture;
 mod udim;
 
-pub use color::{ColorSpace, linear_from_srgb};
+pub use color::{ColorSpace, linear_from_srgb, srgb_from_linear};
 pub use convert::{convert, converted_extension};
 pub use decode::decode;
 pub use error::ImageError;
@@ -27,4 +27,4 @@ pub use metadata::{TextBlock, text_blocks};
 pub use named_space::NamedSpace;
 pub use pixels::{Image, Pixels};
 pub use texture::{Texture, TextureError, TextureSource, Wrap};
-pub use udim::udim_cell;
+pub use udim::{udim_cell, udim_number};

@@ -18,6 +18,12 @@ pub fn udim_cell(number: u32) -> [u32; 2] {
     [index % COLUMNS, index / COLUMNS]
 }
 
+/// The number of the UDIM tile in this column and row; `None` outside the tiles that are read.
+pub fn udim_number([column, row]: [u32; 2]) -> Option<u32> {
+    let number = row.checked_mul(COLUMNS)?.checked_add(column)?.checked_add(*UDIM_TILES.start())?;
+    (column < COLUMNS && UDIM_TILES.contains(&number)).then_some(number)
+}
+
 impl TextureSource {
     /// The smallest grid that holds the tiles, which are given with their numbers.
     pub fn udim(numbered: &[(u32, Asset)]) -> Self {

@@ -5,6 +5,7 @@
 
 mod attributes;
 mod content;
+mod folders;
 mod journal;
 mod lock;
 mod signals;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use self::content::Content;
 pub use self::content::{Output, Stream};
+pub use self::folders::write_files_with_folders;
 use self::journal::{Journal, Phase};
 pub use self::journal::{Recovery, recover};
 use self::lock::Lock;

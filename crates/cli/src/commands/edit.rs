@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use usdlook_asset::{decode_text, read_text};
-use usdlook_edit::{Applied, Destination, EditOptions, Literal, RefusalKind, Scene, Strength, UsdOp};
+use usdlook_edit::{Applied, Destination, Edit, EditOptions, Literal, RefusalKind, Scene, Strength, UsdOp};
 use usdlook_project::composition::composition_findings;
 use usdlook_project::editing::{EDIT_VERSION, Operation, RefusedOutput, destination};
 use usdlook_project::json::error_with_line;
@@ -143,7 +143,7 @@ pub(super) fn parse_assignment(text: &str) -> Result<(String, String), String> {
     Ok((name.trim().into(), value.into()))
 }
 
-type Refusable<T> = Result<T, usdlook_edit::Refusal>;
+type Refusable<T> = Result<T, Refusal>;
 
 pub(crate) fn set(args: SetArgs, options: &GlobalOptions) -> Result<Outcome, Error> {
     let InputOptions { time, disconnect } = args.input;
@@ -173,7 +173,7 @@ pub(crate) fn apply(args: ApplyArgs, options: &GlobalOptions) -> Result<Outcome,
     let scene = open(&args.scene, ops.iter().any(makes_or_deletes_scene), &args.output, options)?;
     options.check_variants(scene.stage())?;
     let applied = scene.apply(&ops).map(|edited| (edited, Applied { ops, undo: Vec::new(), outcomes: Vec::new() }));
-    finish(&scene, applied, &args.output)
+    finish(&scene, applied.map_err(Refusal::from), &args.output)
 }
 
 fn read_ops(file: &Path, undo: bool) -> Result<Vec<UsdOp>, Error> {
@@ -217,26 +217,40 @@ pub(super) fn request(
     scene: &Path,
     operation: Operation,
     edit: EditOptions,
-    RequestOptions { layer, overlay, create, strict, output }: RequestOptions,
+    common: RequestOptions,
     options: &GlobalOptions,
 ) -> Result<Outcome, Error> {
+    edit_with(scene, matches!(operation, Operation::New { .. }), edit, common, options, |scene, options| {
+        Ok(scene.edit(&operation.requests(scene, options)?, options)?)
+    })
+}
+
+/// Opens the scene, has `work` edit it, and writes and reports that.
+pub(super) fn edit_with(
+    scene: &Path,
+    may_be_absent: bool,
+    edit: EditOptions,
+    RequestOptions { layer, overlay, create, strict, output }: RequestOptions,
+    options: &GlobalOptions,
+    work: impl FnOnce(&Scene, &EditOptions) -> Result<Edit, Error>,
+) -> Result<Outcome, Error> {
     let destination = overlay.map_or_else(|| destination(layer), Destination::Overlay);
-    let scene = open(scene, matches!(operation, Operation::New { .. }), &output, options)?;
+    let scene = open(scene, may_be_absent, &output, options)?;
     if !create {
         let hint = |error| Error::Usage(format!("{error}; `--create` makes a set or a choice"));
         options.check_variants(scene.stage()).map_err(hint)?;
     }
     let options = EditOptions { destination, variants: options.choices(), create, strict, ..edit };
-    let edit = operation.requests(&scene, &options).and_then(|requests| scene.edit(&requests, &options));
-    finish(
-        &scene,
-        edit.map(|edit| (edit.scene, Applied { ops: edit.ops, undo: Vec::new(), outcomes: edit.outcomes })),
-        &output,
-    )
+    let edit = match work(&scene, &options) {
+        Ok(edit) => Ok((edit.scene, Applied { ops: edit.ops, undo: Vec::new(), outcomes: edit.outcomes })),
+        Err(Error::Refused(refusal)) => Err(*refusal),
+        Err(error) => return Err(error),
+    };
+    finish(&scene, edit, &output)
 }
 
 fn finish(scene: &Scene, edit: Refusable<(Scene, Applied)>, output: &OutputOptions) -> Result<Outcome, Error> {
-    warn_of_absent_layers(scene, edit.as_ref().is_err_and(|refusal| refusal.kind == RefusalKind::NotFound));
+    warn_of_absent_layers(scene, edit.as_ref().is_err_and(|refusal| refusal.kind == RefusalKind::NotFound.code()));
     let saved = edit.and_then(|(edited, mut applied)| {
         if output.format == Format::Json {
             applied.undo = edited.undo_of(&applied.ops, scene)?;
@@ -256,7 +270,7 @@ fn finish(scene: &Scene, edit: Refusable<(Scene, Applied)>, output: &OutputOptio
 
 fn print(saved: Refusable<(Scene, Applied)>, output: &OutputOptions) -> Result<(), Error> {
     let mut out = terminal::stdout();
-    match (saved.map_err(Refusal::from), output.format) {
+    match (saved, output.format) {
         (Ok((edited, applied)), Format::Json) => {
             terminal::write_json(&mut out, &Edited::new(&edited, applied))?;
         }
@@ -348,8 +362,13 @@ fn describe(out: &mut impl Write, scene: &Scene, report: &Edited, verb: &str) ->
         Some(1) => writeln!(out, "  note: 1 other prim shares the material")?,
         Some(count) => writeln!(out, "  note: {count} other prims share the material")?,
     }
-    let files: Vec<String> =
-        scene.draft().changed_files().into_iter().map(|file| FileName::new(file).to_string()).collect();
+    let (images, layers): (Vec<&Path>, Vec<&Path>) =
+        scene.draft().changed_files().into_iter().partition(|file| file.extension().is_some_and(|own| own == "png"));
+    let mut files: Vec<String> = layers.into_iter().map(|file| FileName::new(file).to_string()).collect();
+    for in_folder in images.chunk_by(|a, b| a.parent() == b.parent()) {
+        let folder = FileName::new(in_folder[0].parent().unwrap_or(in_folder[0]));
+        files.push(format!("{} in {folder}", usdlook_project::counted(in_folder.len(), "image")));
+    }
     match files.is_empty() {
         true => writeln!(out, "nothing to write: the files already say this"),
         false => writeln!(out, "{verb} {}", printable(&files.join(", "))),

@@ -1,6 +1,8 @@
 //! The command line. Each command is one module with its `Args` and a `run`.
 
 mod author;
+#[cfg(feature = "render")]
+mod bake;
 mod cat;
 mod check;
 mod deps;
@@ -64,6 +66,9 @@ enum Command {
     Bind(edit::BindArgs),
     #[command(flatten)]
     Author(author::Command),
+    /// Give WESL and MaterialX materials a UsdPreviewSurface that looks the same
+    #[cfg(feature = "render")]
+    Bake(bake::Args),
     /// Apply a JSON array of ops, all or none
     Apply(edit::ApplyArgs),
     /// Keep a scene open, and take commands as JSON lines or from a Rhai script
@@ -119,6 +124,8 @@ fn run(CommandLine { command, options }: CommandLine) -> Result<Outcome, Error> 
         Command::Unset(args) => edit::unset(args, &options),
         Command::Bind(args) => edit::bind(args, &options),
         Command::Author(command) => author::run(command, &options),
+        #[cfg(feature = "render")]
+        Command::Bake(args) => bake::run(args, &options),
         Command::Apply(args) => edit::apply(args, &options),
         Command::Run(args) => run::run(args, &options),
         Command::Diff(args) => diff::run(args, &options),

@@ -8,7 +8,7 @@ use super::{GlobalOptions, Outcome};
 use crate::output::Format;
 use crate::pack::{PackOptions, PackProfile, Packed};
 use crate::progress::with_progress;
-use crate::{Error, terminal};
+use crate::{Error, Project, terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -18,6 +18,12 @@ pub(crate) struct Args {
     output: PathBuf,
     #[arg(long, value_enum, default_value_t)]
     profile: Profile,
+    /// Give WESL and MaterialX materials a UsdPreviewSurface, in the package only
+    #[arg(long)]
+    bake: bool,
+    /// The side of each baked map [default: that of the material's largest texture, from 1024 to 4096]
+    #[arg(long, value_name = "TEXELS", requires = "bake")]
+    bake_size: Option<u32>,
     /// List what the package would hold, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -45,8 +51,11 @@ pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error>
         _ => return Err(Error::Usage("a package keeps every variant; `--variant` goes with `--profile arkit`".into())),
     };
     let request = PackOptions::default().profile(profile).dry_run(args.dry_run);
-    let packed =
-        with_progress("Packing", |progress| project.pack_with_progress(&args.scene, &args.output, &request, progress))?;
+    let packed = if args.bake {
+        bake_and_pack(&project, &args, &request)?
+    } else {
+        with_progress("Packing", |progress| project.pack_with_progress(&args.scene, &args.output, &request, progress))?
+    };
     let mut out = terminal::stdout();
     match args.format {
         Format::Json => terminal::write_json(&mut out, &packed)?,
@@ -57,6 +66,19 @@ pub(crate) fn run(args: Args, options: &GlobalOptions) -> Result<Outcome, Error>
     }
     out.flush()?;
     Ok(Outcome::Success)
+}
+
+#[cfg(feature = "render")]
+fn bake_and_pack(project: &Project, args: &Args, request: &PackOptions) -> Result<Packed, Error> {
+    let mut bake = crate::BakeOptions::default();
+    bake.size = args.bake_size;
+    let baked = with_progress("Baking", |progress| project.bake_for_package(&args.scene, &bake, request, progress))?;
+    with_progress("Packing", |progress| baked.pack(&args.output, request, progress))
+}
+
+#[cfg(not(feature = "render"))]
+fn bake_and_pack(_: &Project, _: &Args, _: &PackOptions) -> Result<Packed, Error> {
+    Err(Error::Usage("`--bake` needs the feature `render`, which this build lacks".into()))
 }
 
 /// A dry run lists every file, and a real one those that have changed in more than their asset paths.

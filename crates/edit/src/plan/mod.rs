@@ -1,6 +1,7 @@
 //! From what a user asks for to the ops that do it, each proved on the recomposed stage.
 
 mod assets;
+mod bake;
 mod bind;
 mod choices;
 mod connect;
@@ -32,6 +33,7 @@ use usdlook_material::is_material;
 use usdlook_sdf::Path;
 use usdlook_stage::{Prim, Property, Selection, Time};
 
+pub use self::bake::{Bake, BakeUse, BakeVersion, BakedLook, InInstance, MaterialBake};
 pub(crate) use self::input::surface_of;
 use self::library::LibraryMemo;
 pub use self::request::{Action, Destination, Edit, EditOptions, Outcome, Request, Strength};
@@ -176,13 +178,18 @@ impl Scene {
                 _ => edit.scene.carry_out(batch, options)?,
             });
         }
+        self.finish(edit, requests.len() > 1 || options.create, options)
+    }
+
+    /// The last step of an edit of this scene, whose ops may have been applied in several batches.
+    fn finish(&self, mut edit: Edit, is_batched: bool, options: &EditOptions) -> Result<Edit> {
         if options.strict
             && let Some(warning) = edit.outcomes.iter().flat_map(|outcome| &outcome.warnings).next()
         {
             return Err(RefusalKind::Strict.because(warning).help("without `--strict` this is only a warning"));
         }
         // The bytes of a binary layer depend on how its ops are batched, and the undo must fit what `apply` makes.
-        if (requests.len() > 1 || options.create) && edit.scene.draft().has_binary_changes() {
+        if is_batched && edit.scene.draft().has_binary_changes() {
             edit.scene = edit.scene.with_draft(self.draft().apply(self.folder(), &edit.ops)?)?;
         }
         Ok(edit)

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_asset::UDIM_MARK;
-use usdlook_geom::uv_sets;
+use usdlook_geom::first_uv_name;
 use usdlook_material::{
     Bindings, Definition, Network, NodeKind, Parameter, ParameterKind, Purpose, Source, Supply, is_container,
     is_material, is_shader, uv_set_name, value_sources,
@@ -97,7 +97,7 @@ fn is_world_normal(parameter: &Parameter) -> bool {
 }
 
 /// `base_color` as `BaseColor`.
-fn pascal_case(name: &str) -> String {
+pub(super) fn pascal_case(name: &str) -> String {
     let mut result = String::new();
     for word in name.split(['_', ':']) {
         let mut letters = word.chars();
@@ -240,7 +240,7 @@ impl<'s> Planner<'s> {
             return Err(RefusalKind::Encapsulation.because(message));
         };
         let material = container.ancestors().find(|&above| is_material(above)).unwrap_or(container);
-        let uv_name = uv_name_of(named).or_else(|| self.uv_names().get(&material.path()).copied());
+        let uv_name = first_uv_name(named).or_else(|| self.uv_names().get(&material.path()).copied());
         // Beside the Shader, so that the nodes are in its layer and inside its variants.
         let beside = self.site(shader, None)?;
         let site = match beside.prim.parent() {
@@ -269,7 +269,7 @@ impl<'s> Planner<'s> {
             for (prim, bindings) in Bindings::traverse(self.scene.stage()) {
                 if let Some(material) = bindings.material(prim, Purpose::PREVIEW)
                     && !names.contains_key(&material.path())
-                    && let Some(name) = uv_name_of(prim)
+                    && let Some(name) = first_uv_name(prim)
                 {
                     names.insert(material.path(), name);
                 }
@@ -277,13 +277,6 @@ impl<'s> Planner<'s> {
             names
         })
     }
-}
-
-/// The first texture coordinates of a gprim, or of the one that holds a subset.
-fn uv_name_of(prim: Prim) -> Option<Token> {
-    let gprim = prim.ancestors().take(2).find(|prim| prim.is_gprim())?;
-    let [first, _] = uv_sets(gprim);
-    Some(Token::new(first?.attribute.name().strip_prefix("primvars:")?))
 }
 
 impl<'s> Wiring<'s> {

@@ -116,6 +116,14 @@ impl Spec<'_> {
         Ok(())
     }
 
+    pub(super) fn add_specializes(&mut self, prim: Path) -> Result<()> {
+        if !self.metadata_named("specializes").is_empty() {
+            return Err(crate::op::has_specializes());
+        }
+        self.add_metadata(&format!("prepend specializes = <{prim}>"));
+        Ok(())
+    }
+
     pub(super) fn add_reference(&mut self, asset: &str, prim: Path) -> Result<()> {
         if !self.metadata_named("references").is_empty() {
             return Err(has_references());

@@ -123,9 +123,12 @@ fn apply(document: &mut Document, op: &UsdOp) -> Result<()> {
         }
         UsdOp::RemoveComments { path, .. } => document.remove_comments(path),
         UsdOp::AddVariant { path, .. } => document.add_variant(path),
+        UsdOp::AddSpecializes { path, prim, .. } => document.ensure(path).add_specializes(prim),
         UsdOp::AddReference { path, ref asset, prim, .. } => document.ensure(path).add_reference(asset, prim),
         UsdOp::CreateLayer { .. }
         | UsdOp::RemoveLayer { .. }
+        | UsdOp::CreateImage { .. }
+        | UsdOp::RemoveImage { .. }
         | UsdOp::BreakLines { .. }
         | UsdOp::AlignPackage { .. }
         | UsdOp::RestoreText { .. }

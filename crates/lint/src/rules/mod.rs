@@ -65,6 +65,7 @@ mod primvar_count;
 mod quick_look;
 mod shader_error;
 mod shadowed_value;
+mod stale_bake;
 mod syntax_error;
 mod texture_budget;
 mod unchecked_shader;
@@ -135,6 +136,7 @@ pub static RULES: &[&Rule] = &[
     &connection_type::RULE,
     &connection_cycle::RULE,
     &shadowed_value::RULE,
+    &stale_bake::RULE,
     &unknown_shader::RULE,
     &unchecked_shader::RULE,
     &undrawable_shader::RULE,

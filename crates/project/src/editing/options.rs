@@ -41,7 +41,7 @@ impl From<&str> for Value {
 
 /// How an edit is made. By default it goes into the scene's own file.
 #[derive(Clone, Debug, Default)]
-pub struct SetOptions(pub(super) EditOptions);
+pub struct SetOptions(pub(crate) EditOptions);
 
 impl SetOptions {
     /// Edits the layer that holds the winning opinion, even a referenced asset.

@@ -150,6 +150,18 @@ pub enum Command {
         #[serde(flatten)]
         place: Place,
     },
+    /// Gives Materials a UsdPreviewSurface, as `usdlook bake` does. Its maps too reach the disk with `Save`.
+    Bake {
+        /// Without one, all whose bake is missing or stale.
+        material: Option<String>,
+        /// The side of each map in texels.
+        size: Option<u32>,
+        time: Option<f64>,
+        /// The render context whose surfaces are baked, such as `mtlx`.
+        context: Option<String>,
+        /// `source`, or a layer of the scene.
+        layer: Option<PathBuf>,
+    },
     /// Applies ops, as `usdlook apply` does.
     ApplyOps {
         ops: Ops,
@@ -223,6 +235,7 @@ pub const SIGNATURES: &[Signature] = &[
     Signature { command: "MovePrim", fields: &["prim", "to"] },
     Signature { command: "CopyPrim", fields: &["prim", "to"] },
     Signature { command: "RemovePrim", fields: &["prim"] },
+    Signature { command: "Bake", fields: &["material"] },
     Signature { command: "ApplyOps", fields: &["ops"] },
     Signature { command: "SetInstanceData", fields: &["prim", "value"] },
     Signature { command: "SetEngineValue", fields: &["name", "value"] },

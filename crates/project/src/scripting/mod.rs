@@ -167,8 +167,17 @@ impl Runner {
             }
             #[cfg(feature = "render")]
             Command::Render(picture) => self.render(picture)?,
+            #[cfg(feature = "render")]
+            Command::Bake { material, size, time, context, layer } => {
+                let materials = Vec::from_iter(material);
+                let bake = crate::bake::BakeOptions { materials, size, time, context, without_udim: false };
+                let options = crate::SetOptions(EditOptions { destination: destination(layer), ..plain });
+                Answer::Edited(self.editor.bake(&bake, &options)?)
+            }
             #[cfg(not(feature = "render"))]
-            Command::Render(_picture) => return Err(Error::Usage("this build lacks the feature `render`".into())),
+            Command::Render(_) | Command::Bake { .. } => {
+                return Err(Error::Usage("this build lacks the feature `render`".into()));
+            }
             Command::Undo {} => self.editor.session.undo().map(|()| Answer::Done {})?,
             Command::Redo {} => self.editor.session.redo().map(|()| Answer::Done {})?,
             Command::Save {} => Answer::Saved {

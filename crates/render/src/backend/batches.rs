@@ -258,6 +258,12 @@ impl Batches {
         Ok(*gathering.by_key.entry(key).or_insert(self.materials.len() - 1))
     }
 
+    /// The bind group of a buffer of [`InstanceRecord`]s.
+    pub(super) fn instance_group(&self, records: &wgpu::Buffer, primvars: &wgpu::Buffer) -> wgpu::BindGroup {
+        self.gpu
+            .bind_group(&self.instance_layout, [(0, records.as_entire_binding()), (1, primvars.as_entire_binding())])
+    }
+
     fn make_draws(
         &mut self,
         scene: &Scene,
@@ -272,11 +278,7 @@ impl Batches {
         self.records = batches.iter().flat_map(|(_, records)| records).copied().collect();
         let allocate = |page: &[InstanceRecord]| self.gpu.buffer(wgpu::BufferUsages::STORAGE, size_of_val(page) as u64);
         (self.pages, self.sorted_for) = (self.records.chunks(page_length).map(allocate).collect(), None);
-        let bind = |buffer: &wgpu::Buffer| {
-            self.gpu
-                .bind_group(&self.instance_layout, [(0, buffer.as_entire_binding()), (1, primvars.as_entire_binding())])
-        };
-        let pages: Vec<wgpu::BindGroup> = self.pages.iter().map(bind).collect();
+        let pages: Vec<wgpu::BindGroup> = self.pages.iter().map(|page| self.instance_group(page, primvars)).collect();
         self.groups_created += pages.len();
 
         let mut start = 0;

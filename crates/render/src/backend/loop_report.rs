@@ -1,6 +1,6 @@
 //! Where shaders report that they ran past the limit on loop iterations.
 
-use usdlook_shader::{LOOP_GROUP, LOOP_LIMIT, Shader};
+use usdlook_shader::{LOOP_GROUP, LOOP_LIMIT, Look, Shader};
 use wgpu::BufferUsages;
 
 use super::gpu::{self, Gpu};
@@ -59,17 +59,23 @@ impl LoopReport {
 }
 
 impl Renderer {
+    pub(super) fn clear_loop_report(&self, encoder: &mut wgpu::CommandEncoder) {
+        if let Some(report) = self.batches.pipelines.loop_report() {
+            encoder.clear_buffer(&report.culprit, 0, None);
+            encoder.clear_buffer(&report.earlier_culprit, 0, None);
+        }
+    }
+
     /// Clears the report for a new frame, and tries the vertex stages that have loops.
     pub(super) fn start_loop_report(&self, encoder: &mut wgpu::CommandEncoder, view_group: &wgpu::BindGroup) {
         let Some(report) = self.batches.pipelines.loop_report() else { return };
-        encoder.clear_buffer(&report.culprit, 0, None);
-        encoder.clear_buffer(&report.earlier_culprit, 0, None);
+        self.clear_loop_report(encoder);
         if self.batches.draws.iter().all(|draw| draw.loop_probe.is_none()) {
             return;
         }
         // A loop that never ends shows in the first triangle, which spares all the others their whole allowance.
         for max_triangles in [1, 1 << 10, usize::MAX] {
-            let mut pass = self.begin(encoder, None, Some((&report.probe_target, wgpu::StoreOp::Discard)), view_group);
+            let mut pass = self.begin(encoder, &[], Some((&report.probe_target, wgpu::StoreOp::Discard)), view_group);
             for draw in &self.batches.draws {
                 if let Some(probe) = &draw.loop_probe {
                     draw.record_start(&mut pass, probe, max_triangles);
@@ -94,7 +100,7 @@ impl Renderer {
             return;
         }
         let depth = (&targets.depth, wgpu::StoreOp::Discard);
-        let mut pass = self.begin(encoder, Some(attachment(&targets.color, None)), Some(depth), view_group);
+        let mut pass = self.begin(encoder, &[Some(attachment(&targets.color, None))], Some(depth), view_group);
         for quarter in 1..4 {
             pass.set_scissor_rect(0, height * quarter / 4, width, 1);
             for draw in self.batches.draws.iter().filter(|draw| draw.has_fragment_loops) {
@@ -108,13 +114,17 @@ impl Renderer {
     /// Fails if a shader ran past the limit on loop iterations in the last frame, which is then wrong. It waits for
     /// that frame only if a shader of the scene has loops of its own.
     pub fn check_loops(&self) -> Result<(), RenderError> {
+        self.check_loops_of(self.batches.materials.iter().map(|material| &material.look))
+    }
+
+    /// As [`Self::check_loops`], after `looks` were drawn.
+    pub(super) fn check_loops_of<'a>(&self, looks: impl Iterator<Item = &'a Look>) -> Result<(), RenderError> {
         let Some(report) = self.batches.pipelines.loop_report() else { return Ok(()) };
         let bytes = self.gpu.read_back(REPORT_BYTES, |encoder, buffer| {
             encoder.copy_buffer_to_buffer(&report.culprit, 0, buffer, 0, REPORT_BYTES);
         })?;
         let culprit: u32 = bytemuck::pod_read_unaligned(&bytes[..size_of::<u32>()]);
-        let mut shaders = self.batches.materials.iter().flat_map(|material| material.look.shaders());
-        match shaders.find(|shader| shader_id(shader) == culprit) {
+        match looks.flat_map(Look::shaders).find(|shader| shader_id(shader) == culprit) {
             Some(shader) => Err(RenderError::LoopLimit { shader: shader.name(), limit: LOOP_LIMIT }),
             None => Ok(()),
         }

@@ -5,6 +5,7 @@ mod gpu;
 mod lighting;
 mod loop_report;
 mod material;
+mod painting;
 mod pipelines;
 mod present;
 mod primvars;
@@ -21,6 +22,7 @@ use batches::{Batches, Draw};
 pub use gpu::Gpu;
 use lighting::Lighting;
 use material::EngineState;
+pub(crate) use painting::Overlap;
 use present::Presenter;
 use textures::Textures;
 use usdlook_shader::ParamValue;
@@ -108,6 +110,7 @@ pub struct Renderer {
     zeros: wgpu::Buffer,
     engine: EngineState,
     shadow_passes: usize,
+    paint_pipelines: painting::PaintPipelines,
 }
 
 impl Frame {
@@ -127,6 +130,7 @@ impl Renderer {
                 zeros: gpu.buffer(wgpu::BufferUsages::VERTEX, 16),
                 engine: EngineState::default(),
                 shadow_passes: 0,
+                paint_pipelines: Default::default(),
                 gpu: gpu.clone(),
                 lighting,
             })
@@ -228,7 +232,7 @@ impl Renderer {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         self.start_loop_report(&mut encoder, &passes.main);
         for (map, group) in &passes.shadows {
-            let mut pass = self.begin(&mut encoder, None, Some((map, wgpu::StoreOp::Store)), group);
+            let mut pass = self.begin(&mut encoder, &[], Some((map, wgpu::StoreOp::Store)), group);
             for draw in &self.batches.draws {
                 draw.shadow.iter().for_each(|pipeline| draw.record(&mut pass, pipeline));
             }
@@ -238,7 +242,7 @@ impl Renderer {
         self.try_fragment_loops(&mut encoder, &targets, size, &passes.main);
         let color = attachment(&targets.color, Some(&targets.resolved));
         let mut pass =
-            self.begin(&mut encoder, Some(color), Some((&targets.depth, wgpu::StoreOp::Discard)), &passes.main);
+            self.begin(&mut encoder, &[Some(color)], Some((&targets.depth, wgpu::StoreOp::Discard)), &passes.main);
         // Opaque draws keep their order, and blended ones follow from back to front.
         let view_from_world = frame.camera.transform.inverse();
         let order =
@@ -249,7 +253,7 @@ impl Renderer {
         drop(pass);
 
         let view = target.create_view(&Default::default());
-        let mut pass = self.begin(&mut encoder, Some(attachment(&view, None)), None, &passes.main);
+        let mut pass = self.begin(&mut encoder, &[Some(attachment(&view, None))], None, &passes.main);
         self.presenter.present(&mut pass, target.format(), frame, &self.lighting);
         drop(pass);
         self.gpu.queue.submit([encoder.finish()]);
@@ -258,13 +262,12 @@ impl Renderer {
     fn begin<'e>(
         &self,
         encoder: &'e mut wgpu::CommandEncoder,
-        color: Option<wgpu::RenderPassColorAttachment>,
+        color_attachments: &[Option<wgpu::RenderPassColorAttachment>],
         depth: Option<(&wgpu::TextureView, wgpu::StoreOp)>,
         view_group: &wgpu::BindGroup,
     ) -> wgpu::RenderPass<'e> {
-        let color_count = usize::from(color.is_some());
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[color][..color_count],
+            color_attachments,
             depth_stencil_attachment: depth.map(|(view, store)| wgpu::RenderPassDepthStencilAttachment {
                 view,
                 depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store }),

@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use usdlook_shader::{
-    BUILTIN_PREFIX, Interface, LOOP_REPORT_ENTRY, Look, LoopGuard, MESH_LOCATIONS, Resource, Shader, ShaderLibrary,
-    Stage, Varying, default_vertex_shader,
+    BUILTIN_PREFIX, Interface, LOOP_REPORT_ENTRY, Look, LoopGuard, MESH_LOCATIONS, Program, Resource, Shader,
+    ShaderLibrary, Stage, Varying, default_vertex_shader,
 };
 
 use super::gpu::{self, Gpu};
@@ -20,6 +20,9 @@ use crate::{LookError, RenderError, Vertex};
 pub(super) const SAMPLES: u32 = 4;
 pub(super) const COLOR_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 pub(super) const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+
+/// The members of a [`Vertex`].
+pub(super) const MESH_ATTRIBUTES: [wgpu::VertexAttribute; MESH_LOCATIONS as usize] = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Float32x2, 4 => Float32x4, 5 => Float32x4];
 
 /// One of the renderer's own shaders.
 pub(super) fn internal_shader(name: &str, text: &str) -> Arc<Shader> {
@@ -31,19 +34,18 @@ pub(super) fn shader_module(gpu: &Gpu, stage: &Stage) -> wgpu::ShaderModule {
     upload(gpu, stage.program.module.clone())
 }
 
-fn upload(gpu: &Gpu, module: naga::Module) -> wgpu::ShaderModule {
+pub(super) fn upload(gpu: &Gpu, module: naga::Module) -> wgpu::ShaderModule {
     let source = wgpu::ShaderSource::Naga(Cow::Owned(module));
     gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
 }
 
 /// A stage's code, held to the limit on loop iterations if it has loops of its own.
-fn bounded_module(stage: &Stage, guard: LoopGuard) -> Result<naga::Module, LookError> {
-    let program = &stage.program;
+pub(super) fn bounded_module(program: &Program, shader: &Shader, guard: LoopGuard) -> Result<naga::Module, LookError> {
     if !program.has_own_loops {
         return Ok(program.module.clone());
     }
-    program.with_loop_limit(guard, shader_id(&stage.shader)).ok_or_else(|| LookError::Unsupported {
-        shader: stage.shader.name(),
+    program.with_loop_limit(guard, shader_id(shader)).ok_or_else(|| LookError::Unsupported {
+        shader: shader.name(),
         reason: "its loops cannot be counted; names that start with `usdlook_` are the renderer's".into(),
     })
 }
@@ -81,7 +83,7 @@ pub(super) struct LightKinds {
 impl LightKinds {
     /// The module with a literal in the place of each override. Left to naga 30, one override has it fold all constants
     /// again, which breaks code as plain as `let c = vec3f(1, 2, 3); let r = c.x * a;`.
-    fn baked_into(self, module: &naga::Module) -> naga::Module {
+    pub(super) fn baked_into(self, module: &naga::Module) -> naga::Module {
         let mut baked = module.clone();
         let entry_points = baked.entry_points.iter_mut().map(|entry| &mut entry.function);
         for function in baked.functions.iter_mut().map(|(_, function)| function).chain(entry_points) {
@@ -139,7 +141,7 @@ fn vertex_stage(gpu: &Gpu, shader: &Arc<Shader>) -> Result<(Stage, wgpu::ShaderM
     Ok((stage, module))
 }
 
-fn unsupported(shader: &Shader, error: RenderError) -> LookError {
+pub(super) fn unsupported(shader: &Shader, error: RenderError) -> LookError {
     let reason = if let RenderError::Refused(reason) = error { reason } else { error.to_string() };
     LookError::Unsupported { shader: shader.name(), reason }
 }
@@ -175,12 +177,12 @@ impl Pipelines {
             gpu::entry((binding, ty))
         });
         let entries: Vec<_> = entries.collect();
-        let fragment = bounded_module(&interface.fragment, LoopGuard::Fragment)?;
+        let fragment = bounded_module(&interface.fragment.program, &look.shader, LoopGuard::Fragment)?;
         let (mut vertex, mut loop_probe) = (None, None);
         if let Some(stage) = &interface.vertex {
-            vertex = Some(bounded_module(stage, LoopGuard::Vertex)?);
+            vertex = Some(bounded_module(&stage.program, &stage.shader, LoopGuard::Vertex)?);
             if stage.program.has_own_loops {
-                loop_probe = Some(bounded_module(stage, LoopGuard::VertexProbe)?);
+                loop_probe = Some(bounded_module(&stage.program, &stage.shader, LoopGuard::VertexProbe)?);
             }
         }
         if interface.has_own_loops() && self.loop_report.is_none() {
@@ -254,6 +256,15 @@ impl Pipelines {
             + self.plain_shadow.lock().len()
     }
 
+    pub(super) fn layout(&self, effect: Option<&Effect>) -> wgpu::PipelineLayout {
+        let [view, instances] = self.shared_layouts.each_ref().map(Some);
+        let mut groups = vec![view, instances, effect.map(|effect| &effect.layout)];
+        if effect.is_some_and(|effect| effect.interface.has_own_loops()) {
+            groups.push(self.loop_report.as_ref().map(|report| &report.layout));
+        }
+        pipeline_layout(&self.gpu, &groups)
+    }
+
     fn create(&self, effect: Option<&Effect>, pass: Pass) -> Result<wgpu::RenderPipeline, RenderError> {
         let upload = |module| upload(&self.gpu, self.lights.baked_into(module));
         let own_vertex = effect.and_then(|effect| match pass {
@@ -268,12 +279,13 @@ impl Pipelines {
         let depth_only = depth_only.transpose().map_err(|error| RenderError::Refused(error.to_string()))?;
         let (default_stage, default_module) = depth_only.as_ref().unwrap_or(&self.default_vertex);
         let (stage, module) = custom.unwrap_or((default_stage, default_module));
-        let from_mesh = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Float32x2, 4 => Float32x4, 5 => Float32x4];
         let zeroed = zeroed_attributes(stage);
-        let buffers = [(size_of::<Vertex>() as u64, &from_mesh[..]), (0, &zeroed)].map(|(array_stride, attributes)| {
-            let layout = wgpu::VertexBufferLayout { array_stride, step_mode: wgpu::VertexStepMode::Vertex, attributes };
-            (!attributes.is_empty()).then_some(layout)
-        });
+        let buffers =
+            [(size_of::<Vertex>() as u64, &MESH_ATTRIBUTES[..]), (0, &zeroed)].map(|(array_stride, attributes)| {
+                let layout =
+                    wgpu::VertexBufferLayout { array_stride, step_mode: wgpu::VertexStepMode::Vertex, attributes };
+                (!attributes.is_empty()).then_some(layout)
+            });
 
         let blends = effect.is_some_and(|effect| effect.interface.blends);
         let color = [Some(wgpu::ColorTargetState {
@@ -308,14 +320,9 @@ impl Pipelines {
             targets,
         });
 
-        let [view, instances] = self.shared_layouts.each_ref().map(Some);
-        let mut groups = vec![view, instances, effect.map(|effect| &effect.layout)];
-        if effect.is_some_and(|effect| effect.interface.has_own_loops()) {
-            groups.push(self.loop_report.as_ref().map(|report| &report.layout));
-        }
         Ok(self.gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
-            layout: Some(&pipeline_layout(&self.gpu, &groups)),
+            layout: Some(&self.layout(effect)),
             vertex: wgpu::VertexState {
                 module,
                 entry_point: Some(&stage.entry.name),
@@ -338,7 +345,7 @@ impl Pipelines {
     }
 }
 
-fn zeroed_attributes(stage: &Stage) -> Vec<wgpu::VertexAttribute> {
+pub(super) fn zeroed_attributes(stage: &Stage) -> Vec<wgpu::VertexAttribute> {
     let beyond_mesh = stage.entry.inputs.iter().filter(|input| input.location >= MESH_LOCATIONS);
     let attribute = |&Varying { location: shader_location, kind, .. }: &Varying| {
         let format = match kind {

@@ -9,32 +9,37 @@ impl Renderer {
         [width, height]: [u32; 2],
         format: PictureFormat,
     ) -> Result<Picture, RenderError> {
-        let gpu = self.gpu.clone();
-        let (texture_format, pixel_bytes) = match format {
-            PictureFormat::Png => (wgpu::TextureFormat::Rgba8Unorm, 4),
-            PictureFormat::Exr => (wgpu::TextureFormat::Rgba16Float, 8),
+        let texture_format = match format {
+            PictureFormat::Png => wgpu::TextureFormat::Rgba8Unorm,
+            PictureFormat::Exr => wgpu::TextureFormat::Rgba16Float,
         };
-        let target = gpu.target([width, height], texture_format)?;
-        let row_bytes = (width * pixel_bytes).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let target = self.gpu.target([width, height], texture_format)?;
         self.draw(frame, &target)?;
         self.check_loops()?;
-        let mut bytes = gpu.read_back(u64::from(row_bytes) * u64::from(height), |encoder, buffer| {
+        Ok(Picture { width, height, format, bytes: self.gpu.read_texture(&target)? })
+    }
+}
+
+impl Gpu {
+    /// The pixels of a colour target, top row first, once all that was submitted is done.
+    pub(super) fn read_texture(&self, target: &wgpu::Texture) -> Result<Vec<u8>, RenderError> {
+        let (height, unpadded) = (target.height(), target.width() * target.format().block_copy_size(None).unwrap_or(0));
+        let row_bytes = unpadded.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let mut bytes = self.read_back(u64::from(row_bytes) * u64::from(height), |encoder, buffer| {
             let layout =
                 wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row_bytes), rows_per_image: None };
             let destination = wgpu::TexelCopyBufferInfo { buffer, layout };
             encoder.copy_texture_to_buffer(target.as_image_copy(), destination, target.size());
         })?;
         // The GPU pads each row.
-        let (padded, unpadded) = (row_bytes as usize, (width * pixel_bytes) as usize);
+        let (padded, unpadded) = (row_bytes as usize, unpadded as usize);
         for row in 1..height as usize {
             bytes.copy_within(row * padded..row * padded + unpadded, row * unpadded);
         }
         bytes.truncate(height as usize * unpadded);
-        Ok(Picture { width, height, format, bytes })
+        Ok(bytes)
     }
-}
 
-impl Gpu {
     /// The bytes that `copy` puts into a buffer of that size, once all that was submitted is done.
     pub(super) fn read_back(
         &self,

@@ -48,9 +48,13 @@ impl<'a, 's> Feeder<'a, 's> {
         }
     }
 
-    /// A feed for each primvar of a generated shader, and what the vertices must carry for those.
-    pub(super) fn feeds(&mut self, slots: &[PrimvarSlot]) -> Result<(Vec<Feed>, Channels<'s>), Box<GeomError<'s>>> {
-        let (mut feeds, mut channels) = (Vec::new(), Channels::default());
+    /// A feed for each primvar of a generated shader. What the vertices must carry for those joins `channels`.
+    pub(super) fn feeds(
+        &mut self,
+        slots: &[PrimvarSlot],
+        channels: &mut Channels<'s>,
+    ) -> Result<Vec<Feed>, Box<GeomError<'s>>> {
+        let mut feeds = Vec::new();
         for slot in slots {
             let is_display_color = slot.name == token!("primvars:displayColor");
             feeds.push(match self.origin(slot.name)? {
@@ -58,13 +62,13 @@ impl<'a, 's> Feeder<'a, 's> {
                 None if slot.ty == Type::Vec2 && !self.gprim.prim.is_a(token!("Mesh")) => Feed::Uv,
                 None => Feed::Absent,
                 Some(PrimvarOrigin::Points) => Feed::Position,
-                Some(PrimvarOrigin::Surface(source)) => carry(slot, source, &mut channels),
+                Some(PrimvarOrigin::Surface(source)) => carry(slot, source, channels),
                 // Every instance has room for this one.
                 Some(_) if is_display_color => Feed::Color,
                 Some(origin) => Feed::Instance(self.column(slot.name, origin)),
             });
         }
-        Ok((feeds, channels))
+        Ok(feeds)
     }
 
     fn column(&mut self, name: Token, origin: PrimvarOrigin<'s>) -> usize {
@@ -80,7 +84,7 @@ fn carry<'s>(slot: &PrimvarSlot, source: PrimvarSource<'s>, channels: &mut Chann
     let (channel, feed) = match slot.ty {
         _ if slot.name == token!("primvars:displayColor") => (&mut channels.color, Feed::Color),
         Type::Float if channels.opacity.is_none() => (&mut channels.opacity, Feed::Opacity),
-        Type::Vec2 if channels.uvs[0].is_none() => (&mut channels.uvs[0], Feed::Uv),
+        Type::Vec2 if channels.uvs[0].is_none_or(|carried| carried == source) => (&mut channels.uvs[0], Feed::Uv),
         Type::Vec2 if channels.uvs[1].is_none() => (&mut channels.uvs[1], Feed::SecondUv),
         _ => {
             channels.others.push(source);

@@ -44,6 +44,7 @@ enum Variation {
 pub(super) struct Generated {
     pub feeds: Vec<Feed>,
     pub pass: usize,
+    pub transmits: bool,
 }
 
 /// The indices of the looks that a part is drawn in, one after the other. `None` is the error pattern.
@@ -53,6 +54,7 @@ pub(super) struct Looks<'a> {
     library: &'a Library,
     time: Time,
     context: Option<Token>,
+    is_baking: bool,
     generator: Generator,
     /// `None` for a broken Material.
     templates: FxHashMap<TemplateKey, Option<Rc<Template<'a>>>>,
@@ -67,12 +69,18 @@ impl<'a> Looks<'a> {
             library,
             time,
             context,
+            is_baking: false,
             generator: Generator::default(),
             templates: FxHashMap::default(),
             made: FxHashMap::default(),
             looks: Vec::new(),
             faults: Vec::new(),
         }
+    }
+
+    /// Looks that hand `shade` what is to be baked, on meshes whose `uv` is their first set of texture coordinates.
+    pub(super) fn for_baking(library: &'a Library, time: Time, context: Option<Token>) -> Self {
+        Self { is_baking: true, ..Self::new(library, time, context) }
     }
 
     pub(super) fn finish(self, extraction: &mut Extraction) {
@@ -106,7 +114,11 @@ impl<'a> Looks<'a> {
                 (self.with_ports(key, look, &template.source, ports), feeder.conventional_channels())
             }
             Surface::Generated(shading) => {
-                let (feeds, channels) = feeder.feeds(shading.primvars())?;
+                let mut channels = Channels::default();
+                if self.is_baking {
+                    channels.uvs[0] = feeder.conventional_channels().uvs[0];
+                }
+                let feeds = feeder.feeds(shading.primvars(), &mut channels)?;
                 (self.with_feeds(key, shading, &template.source, feeds), channels)
             }
         })
@@ -147,8 +159,11 @@ impl<'a> Looks<'a> {
     fn with_feeds(&mut self, key: TemplateKey, shading: &Shading, source: &Source, feeds: Vec<Feed>) -> Passes {
         let made = self.made.entry((key, Variation::Feeds(feeds.clone()))).or_insert_with(|| {
             let first = self.looks.len();
-            for (pass, look) in shading.program(&feeds).looks(self.library.shaders()).into_iter().enumerate() {
-                self.looks.push((look, source.clone(), Some(Generated { feeds: feeds.clone(), pass })));
+            let baking = if self.is_baking { shading.baking_program(&feeds) } else { None };
+            let program = baking.unwrap_or_else(|| shading.program(&feeds));
+            for (pass, look) in program.looks(self.library.shaders()).into_iter().enumerate() {
+                let generated = Generated { feeds: feeds.clone(), pass, transmits: shading.transmits() };
+                self.looks.push((look, source.clone(), Some(generated)));
             }
             (first..self.looks.len()).map(Some).collect()
         });

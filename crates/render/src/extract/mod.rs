@@ -8,6 +8,7 @@ mod instances;
 mod light;
 mod live;
 mod looks;
+mod patches;
 mod walk;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 pub use camera::camera_of;
 use glam::{Affine3A, Mat3, Vec2, Vec3};
 use looks::{Generated, Looks};
+pub use patches::Patches;
 use usdlook_diagnostic::{Diagnostic, Location, Severity};
 use usdlook_geom::GeomError;
 use usdlook_material::Library;
@@ -141,7 +143,7 @@ impl Extraction {
         }
         let time = Time::At(extraction.time);
         let mut looks = Looks::new(library, time, options.context);
-        let gprims = walk::walk(stage, &options.purposes, &mut looks, &mut extraction);
+        let gprims = walk::walk(stage, walk::Reach::Visible(&options.purposes), &mut looks, &mut extraction);
         gprim::build(&gprims, time, &mut extraction);
         looks.finish(&mut extraction);
         extraction

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use glam::DMat4;
+use rustc_hash::FxHashSet;
 use usdlook_diagnostic::Severity;
 use usdlook_geom::{
     Array, Instancer, MeshSource, PartSource, PrimAt, has_mesh, is_invisible, own_purpose, place, to_affine,
 };
 use usdlook_material::{Bindings, Purpose};
-use usdlook_sdf::{Specifier, Token, token};
+use usdlook_sdf::{Path, Specifier, Token, token};
 use usdlook_stage::{Prim, Stage, Time};
 
 use super::feeds::Feeder;
@@ -21,9 +22,17 @@ use super::{Extraction, Fault, light};
 const MAX_INSTANCES: usize = 10_000_000;
 const MAX_NESTED_INSTANCERS: usize = 16;
 
+/// Which gprims a walk gathers.
+pub(super) enum Reach<'a> {
+    /// All that can be seen, with these purposes besides `default`, and the lights.
+    Visible(&'a [Token]),
+    /// These, seen or not. Outside the prototypes of instancers, only the prims that are on the way are entered.
+    Named { gprims: &'a FxHashSet<Path>, on_the_way: FxHashSet<Path> },
+}
+
 struct Walker<'a, 's> {
     time: Time,
-    purposes: &'a [Token],
+    reach: Reach<'a>,
     looks: &'a mut Looks<'s>,
     extraction: &'a mut Extraction,
     /// The instancers whose prototypes are being walked, outermost first.
@@ -44,13 +53,13 @@ struct Inherited<'s> {
 
 pub(super) fn walk<'s>(
     stage: &'s Stage,
-    purposes: &[Token],
+    reach: Reach,
     looks: &mut Looks<'s>,
     extraction: &mut Extraction,
 ) -> Vec<Gprim<'s>> {
     let time = Time::At(extraction.time);
     let mut walker =
-        Walker { time, purposes, looks, extraction, instancers: Vec::new(), spent: 0, left_out: BTreeMap::new() };
+        Walker { time, reach, looks, extraction, instancers: Vec::new(), spent: 0, left_out: BTreeMap::new() };
     let gprims = walker.subtree(stage.pseudo_root());
     if let Some(&(_, example)) = walker.left_out.values().next() {
         let kinds: Vec<String> = walker.left_out.iter().map(|(kind, (count, _))| format!("{kind} ({count})")).collect();
@@ -80,16 +89,19 @@ impl<'s> Walker<'_, 's> {
             if prim.is_a(token!("Camera")) && self.instancers.is_empty() {
                 self.extraction.cameras.push(prim.path());
             }
-            if is_invisible(at) {
-                continue;
-            }
-            if let Some(purpose) = own_purpose(prim) {
-                state.purpose_is_drawn = purpose == "default" || self.purposes.contains(&purpose);
-            }
+            let is_wanted = match &self.reach {
+                Reach::Visible(_) if is_invisible(at) => continue,
+                Reach::Visible(purposes) => {
+                    if let Some(purpose) = own_purpose(prim) {
+                        state.purpose_is_drawn = purpose == "default" || purposes.contains(&purpose);
+                    }
+                    state.purpose_is_drawn
+                }
+                Reach::Named { on_the_way, .. } if prim != root && self.is_off_the_way(prim, on_the_way) => continue,
+                Reach::Named { gprims, .. } => gprims.contains(&prim.path()) || prim.is_a(token!("PointInstancer")),
+            };
             state.transform = place(at, state.transform);
-            if state.purpose_is_drawn
-                && let Err(fault) = self.visit(at, &state, &mut gprims)
-            {
+            if is_wanted && let Err(fault) = self.visit(at, &state, &mut gprims) {
                 self.extraction.faults.push(fault.on(prim.path()));
             }
             if prim.is_a(token!("PointInstancer")) {
@@ -102,6 +114,10 @@ impl<'s> Walker<'_, 's> {
             }
         }
         gprims
+    }
+
+    fn is_off_the_way(&self, prim: Prim, on_the_way: &FxHashSet<Path>) -> bool {
+        self.instancers.is_empty() && !on_the_way.contains(&prim.path())
     }
 
     fn leave_out(&mut self, kind: &'static str, prim: Prim<'s>) {

@@ -1,4 +1,4 @@
-//! The one module that knows `shadewire`: it has that write WGSL for a wiring, and says what the code needs of us.
+//! Has `shadewire` write WGSL for a wiring, and says what the code needs of us.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -117,6 +117,11 @@ impl Code {
             fields.extend(index.map(|index| (uniform.name.clone(), field_type(uniform.ty), index)));
         }
         Ok(Self { text, fields, textures, host: host_functions(&dag), lobes, dag })
+    }
+
+    /// The statements that sum its lobes up for a bake.
+    pub(super) fn reduction(&self) -> Vec<String> {
+        super::reduce::reduction(&self.dag)
     }
 
     pub(super) fn coverage(&self, values: &[Vec<f64>]) -> Coverage {
@@ -295,7 +300,7 @@ fn make_finite(dag: &mut Dag) {
 }
 
 /// Whether a lobe's `scatter_mode` has `R` for reflection, or `T` for transmission.
-fn scatters(node: &ClosureNode, letter: char) -> bool {
+pub(super) fn scatters(node: &ClosureNode, letter: char) -> bool {
     let ClosureNode::Lobe { ty: ClosureType::Bsdf, settings, .. } = node else { return false };
     settings.get("scatter_mode").filter(|mode| !mode.is_empty()).map_or("R", String::as_str).contains(letter)
 }

@@ -19,6 +19,8 @@ mod normals;
 mod omni;
 mod read;
 #[cfg(feature = "materialx")]
+mod reduce;
+#[cfg(feature = "materialx")]
 mod surface;
 #[cfg(feature = "materialx")]
 mod text;

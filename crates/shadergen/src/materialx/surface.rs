@@ -43,7 +43,19 @@ impl Surface {
         &self.wiring.primvars
     }
 
+    pub(crate) fn transmits(&self) -> bool {
+        self.coverage.transmits
+    }
+
     pub(crate) fn program(&self, feeds: &[Feed]) -> Program {
+        self.with_passes(text::passes(&self.code, self.coverage, feeds), feeds)
+    }
+
+    pub(crate) fn baking_program(&self, feeds: &[Feed]) -> Program {
+        self.with_passes(vec![text::for_baking(&self.code, self.coverage, feeds)], feeds)
+    }
+
+    fn with_passes(&self, passes: Vec<String>, feeds: &[Feed]) -> Program {
         let mut values = BTreeMap::new();
         for (name, ty, index) in &self.code.fields {
             let mut numbers = self.wiring.values[*index].clone();
@@ -59,7 +71,7 @@ impl Surface {
         let textures =
             self.code.textures.iter().map(|(name, slot)| (name.clone(), self.wiring.textures[*slot].clone()));
         Program {
-            passes: text::passes(&self.code, self.coverage, feeds),
+            passes,
             values,
             textures: textures.collect(),
             reads_corners: wesl::reads_corners(feeds),

@@ -12,6 +12,10 @@ import usdlook::internal::materialx::{
 };
 import usdlook::internal::preview::{corner_primvar, instance_primvar};";
 
+const BAKING_IMPORTS: &str = "import usdlook::internal::reduce::{
+    add_clear, add_coat, add_diffuse, add_metal, add_sheen, add_specular, kept, reduced, reflectance_of,
+};";
+
 /// The fragments that one shader draws.
 struct Pass {
     blends: bool,
@@ -41,19 +45,9 @@ fn shader(code: &Code, coverage: Coverage, feeds: &[Feed], pass: &Pass) -> Strin
     if pass.blends {
         lines.push("//!@capability alpha_blend".into());
     }
-    lines.extend([IMPORTS.into(), code.text.clone()]);
-    lines.push(format!("var<private> primvar_values: array<vec4f, {}>;", feeds.len()));
-    lines.extend(code.host.iter().map(|(name, host)| host_function(name, host, feeds)));
-    lines.extend(entry_point(feeds));
-
-    let mut body = Vec::new();
-    for slot in 0..feeds.len() {
-        body.extend(fed_value(feeds, slot).map(|value| format!("primvar_values[{slot}] = {value};")));
-    }
-    body.push("locate(in, front_facing, primvar_values[0].xy);".into());
-    body.push("let surface = shadewire_eval_surface();".into());
+    let mut body = vec!["let surface = shadewire_eval_surface();".to_owned()];
     body.push("var lit = surface;".into());
-    body.push(format!("let opacity = {};", if coverage.has_opacity { "saturate(surface.opacity)" } else { "1.0" }));
+    body.push(format!("let opacity = {};", opacity(coverage)));
     body.extend(transmission(&code.lobes, coverage));
     // Derivatives are undefined after a discard, so it comes after all that is sampled.
     if !pass.discard_if.is_empty() {
@@ -66,6 +60,36 @@ fn shader(code: &Code, coverage: Coverage, feeds: &[Feed], pass: &Pass) -> Strin
         true => "return vec4f(finished(radiance) * opacity, (1.0 - through.a) * opacity);".into(),
         false => "return vec4f(finished(radiance), 1.0);".into(),
     });
+    assemble(lines, code, feeds, body)
+}
+
+/// The shader that hands `shade` the sum of its lobes, seen head on.
+pub(super) fn for_baking(code: &Code, coverage: Coverage, feeds: &[Feed]) -> String {
+    let lines = vec!["//!@capability alpha_blend".to_owned(), BAKING_IMPORTS.to_owned()];
+    let mut body = vec!["point.from_eye = -point.normal;".to_owned()];
+    body.push("let surface = shadewire_eval_surface();".into());
+    body.extend(code.reduction());
+    body.push("let emission = shadewire_eval_emission(surface, point.normal, point.normal);".into());
+    body.push(format!("return reduced(in, emission, {});", opacity(coverage)));
+    assemble(lines, code, feeds, body)
+}
+
+fn opacity(coverage: Coverage) -> &'static str {
+    if coverage.has_opacity { "saturate(surface.opacity)" } else { "1.0" }
+}
+
+/// The first `lines` of a shader, then the code, then a fragment function that finds its `point` and runs `statements`.
+fn assemble(mut lines: Vec<String>, code: &Code, feeds: &[Feed], statements: Vec<String>) -> String {
+    lines.extend([IMPORTS.into(), code.text.clone()]);
+    lines.push(format!("var<private> primvar_values: array<vec4f, {}>;", feeds.len()));
+    lines.extend(code.host.iter().map(|(name, host)| host_function(name, host, feeds)));
+    lines.extend(entry_point(feeds));
+    let mut body = Vec::new();
+    for slot in 0..feeds.len() {
+        body.extend(fed_value(feeds, slot).map(|value| format!("primvar_values[{slot}] = {value};")));
+    }
+    body.push("locate(in, front_facing, primvar_values[0].xy);".into());
+    body.extend(statements);
     lines.extend(body.into_iter().map(|statement| format!("    {statement}")));
     lines.push("}\n".into());
     lines.join("\n")

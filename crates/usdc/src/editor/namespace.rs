@@ -150,6 +150,19 @@ impl Editor {
         Ok(is_changed)
     }
 
+    /// Has a prim specialize another. Tells whether it could, which it cannot if the prim specializes any.
+    pub fn add_specializes(&mut self, spec: Path, prim: Path) -> Result<bool> {
+        self.ensure_spec(spec)?;
+        if self.field(spec, token!("specializes")).is_some() {
+            return Ok(false);
+        }
+        let mut bytes = Vec::from_iter(LISTS.iter().filter(|list| list.0 == ListOpKind::Prepend).map(|list| list.1));
+        bytes.extend(1_u64.to_le_bytes());
+        bytes.extend(self.encoder.path(prim).to_le_bytes());
+        let value = self.encoder.append(kind::PATH_LIST_OP, 0, &bytes);
+        self.set_field(spec, token!("specializes"), Some(value)).map(|()| true)
+    }
+
     /// Gives a prim one prepended reference. Tells whether it could, which it cannot if the prim has references.
     pub fn add_reference(&mut self, spec: Path, asset: &str, prim: Path) -> Result<bool> {
         self.ensure_spec(spec)?;

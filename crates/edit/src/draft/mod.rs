@@ -1,11 +1,13 @@
 //! Edited files in memory, and the layers that they would give.
 
+mod images;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use usdlook_asset::limits::PACKAGE_NESTING;
-use usdlook_asset::{ChangedFiles, FileWrite, Overlay, Package, write_files};
+use usdlook_asset::{ChangedFiles, FileWrite, Overlay, Package, write_files_with_folders};
 use usdlook_diagnostic::SourceFile;
 use usdlook_mtlx::Encoding;
 use usdlook_sdf::LayerBuilder;
@@ -24,13 +26,14 @@ enum Content {
     /// A text layer that is a file of its own.
     Text(Arc<SourceFile>),
     Binary(Arc<Vec<u8>>),
+    Image(Arc<Vec<u8>>),
 }
 
 impl Content {
     fn bytes(&self) -> &[u8] {
         match self {
             Self::Text(source) => source.text().as_bytes(),
-            Self::Binary(bytes) => bytes,
+            Self::Binary(bytes) | Self::Image(bytes) => bytes,
         }
     }
 }
@@ -151,8 +154,11 @@ impl Draft {
     }
 
     fn apply_to(&mut self, asset: &Asset, ops: &[&UsdOp]) -> Result<()> {
-        if let UsdOp::CreateLayer { text, .. } = ops[0] {
-            return self.create(asset, text);
+        match ops[0] {
+            UsdOp::CreateLayer { text, .. } => return self.create(asset, text),
+            UsdOp::CreateImage { base64, .. } => return self.create_image(asset, base64),
+            UsdOp::RemoveImage { sha256, .. } => return self.remove_image(asset, sha256),
+            _ => {}
         }
         let old = self.load(asset)?;
         let is_usda = old.format == Some(LayerFormat::Usda);
@@ -394,6 +400,8 @@ impl Draft {
                     pieces: pieces_to(now.bytes(), then.bytes()),
                     dangling: Vec::new(),
                 },
+                (Some(Content::Image(now)), None) => UsdOp::RemoveImage { layer, sha256: sha256(now) },
+                (None, Some(Content::Image(then))) => UsdOp::create_image(layer, then),
                 (Some(now), None) => UsdOp::RemoveLayer { layer, text: text(now) },
                 (None, Some(then)) => UsdOp::CreateLayer { layer, text: text(then) },
                 (None, None) => continue,
@@ -427,7 +435,9 @@ impl Draft {
 
     /// Writes all changed files or none. Gives the draft to go on from.
     pub fn save(&self) -> Result<Self> {
-        write_files(&self.writes())?;
+        let mut folders: Vec<&Path> = self.images().into_iter().filter_map(Path::parent).collect();
+        folders.dedup();
+        write_files_with_folders(&self.writes(), &folders)?;
         let mut saved = Self { changes: BTreeMap::new(), ..self.clone() };
         saved.renew_cache(|_| false);
         Ok(saved)
