@@ -115,6 +115,14 @@ def selected(scene: Path, selections: Selections) -> Any:
     return stage
 
 
+def affected(stage: Any, selections: Selections) -> list[Any]:
+    """The prims at and below the last selection."""
+    top = stage.GetPrimAtPath(selections[-1][0]) if selections else None
+    if not top:
+        return all_prims(stage)
+    return list(Usd.PrimRange(top, Usd.TraverseInstanceProxies(Usd.PrimAllPrimsPredicate)))
+
+
 def all_selections(scene: Path) -> Iterator[Selections]:
     """Each choice of each set once, under the selections that bring the set onto the stage."""
     pending: list[Selections] = [()]
@@ -122,7 +130,7 @@ def all_selections(scene: Path) -> Iterator[Selections]:
     for selections in pending:
         yield selections
         stage = selected(scene, selections)
-        for prim in stage.TraverseAll():
+        for prim in (prim for prim in affected(stage, selections) if not prim.IsInstanceProxy()):
             for name in prim.GetVariantSets().GetNames():
                 for choice in prim.GetVariantSet(name).GetVariantNames():
                     selection = (str(prim.GetPath()), name, choice)
@@ -138,9 +146,10 @@ def attempt(function: Callable[..., Any], *arguments: Any) -> Any:
         return "an error"
 
 
-def composed_values(stage: Any) -> Values:
+def composed_values(scene: Path, selections: Selections) -> Values:
+    stage = selected(scene, selections)
     values: Values = {"/": stage.GetPseudoRoot().GetAllAuthoredMetadata()}
-    for prim in all_prims(stage):
+    for prim in affected(stage, selections):
         metadata = prim.GetAllAuthoredMetadata()
         # The values that clips give are compared in their stead.
         metadata.pop("clips", None)
@@ -264,7 +273,7 @@ def package_fault(tool: Tool, source: Source, copy: Path) -> str | None:
 
 def default_fault(tool: Tool, source: Source) -> str | None:
     for selections, before in source.values.items():
-        if found := difference(before, composed_values(selected(source.package, selections)), source):
+        if found := difference(before, composed_values(source.package, selections), source):
             return f"under {selections}{found}"
     if source.picture and source.picture != tool.picture(source.package, source.package.with_suffix(".png")):
         return "the package renders to another picture"
@@ -318,7 +327,7 @@ def try_folder(
         elif not READS_MATERIALX and any(file["source"].endswith(".mtlx") for file in report["files"]):
             values = {}
         else:
-            values = {each: composed_values(selected(scene, each)) for each in all_selections(scene)}
+            values = {each: composed_values(scene, each) for each in all_selections(scene)}
         picture = None if arguments.no_render or arguments.arkit else tool.picture(scene, scratch / "source.png")
         sources.append(Source(name, package, report, values, objections(scene), picture))
 
