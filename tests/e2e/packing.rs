@@ -4,10 +4,11 @@ use image::{DynamicImage, ImageFormat, Rgb, Rgb32FImage, RgbImage};
 use serde_json::{Value, json};
 use usdlook::pack::PackOptions;
 use usdlook::{Config, Project};
+use usdlook_material::Network;
 
 use crate::deps::{EMPTY, everything};
-use crate::sandbox::Sandbox;
-use crate::scenes::{asset, material, mesh};
+use crate::sandbox::{Sandbox, repository};
+use crate::scenes::{asset, found, material, mesh};
 
 fn names(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
     let packed = sandbox.run(&[&["pack", "--format=json"], arguments].concat()).exits(0).json();
@@ -449,5 +450,238 @@ fn a_material_that_quick_look_cannot_run_stops_it() {
     let scene =
         asset(&(wesl("uniform asset info:wesl:sourceAsset = @usdlook://pbr_layered.wesl@") + mesh("/A/M").as_str()));
     let run = Sandbox::new(&[("s.usda", scene)]).run(&["pack", "s.usda", "-o", "p.usdz", "--profile=arkit"]).exits(1);
-    assert_has(&run.stderr, &["Quick Look can run no surface of `/A/M`", "s.usda:4"]);
+    assert_has(&run.stderr, &["Quick Look can run no surface of `/A/M`", "s.usda:4", "`--bake`"]);
+}
+
+#[test]
+fn only_the_paths_of_a_disk_are_cut_out_of_strings() {
+    let kept = [
+        "https://x.org/a?p=/media/a/b",
+        r"^\\\\d+\\\\w+\\\\.png",
+        "ratio x:/y/z",
+        "/A/Ball.radius",
+        "../../textures/a.png",
+    ];
+    let cut = [
+        "//nas/secret/ann/a.png",
+        "/root/secret/a.spp",
+        "/jobs/secret/a.psd",
+        "/studio/ann/secret/cache.bgeo.sc",
+        "../../../home/ann/a.blend",
+    ];
+    let sandbox = Sandbox::new(&[(
+        "s.usda",
+        asset(&format!("string[] kept = {}\nstring[] cut = {}\n", json!(kept), json!(cut))),
+    )]);
+    sandbox.run(&["pack", "s.usda", "-o", "p.usdz"]).exits(0);
+    let attributes = &sandbox.run(&["dump", "p.usdz"]).exits(0).json()["attributes"];
+    assert_eq!(attributes["kept"]["value"], json!(kept));
+    assert_eq!(attributes["cut"]["value"], json!(["a.png", "a.spp", "a.psd", "cache.bgeo.sc", "a.blend"]));
+}
+
+fn flat_shader(level: &str) -> String {
+    format!("@fragment fn f() -> @location(0) vec4f {{ return vec4f({level}); }}")
+}
+
+const FILE: &str = "uniform asset info:wesl:sourceAsset = @./a.wesl@\n";
+const SAYS_FILE: &str = "uniform token info:implementationSource = \"sourceAsset\"\n";
+const SAYS_CODE: &str = "uniform token info:implementationSource = \"sourceCode\"\n";
+
+fn source_code() -> String {
+    format!("uniform string info:wesl:sourceCode = \"{}\"\n", flat_shader("0.75"))
+}
+
+/// A Shader with these attributes in a sublayer and in the root layer. Its file gives 0.25, and its text 0.75.
+fn layered_shader(weak: &str, strong: &str) -> Sandbox {
+    let root = "#usda 1.0\n(subLayers = [@./weak.usda@])\n";
+    Sandbox::new(&[
+        ("a.wesl", flat_shader("0.25")),
+        ("weak.usda", format!("#usda 1.0\ndef Shader \"S\" {{\n{weak}}}\n")),
+        ("s.usda", format!("{root}over \"S\" (variantSets = \"v\") {{\n{strong}}}\n")),
+    ])
+}
+
+#[test]
+fn a_dormant_source_does_not_hide_the_one_that_counts() {
+    let (code, wgsl_file) = (&source_code(), &FILE.replace("info:wesl", "info:wgsl"));
+    for (weak, strong, level) in [
+        ([SAYS_FILE, FILE].concat(), code.as_str(), "0.25"),
+        ([SAYS_CODE, code].concat(), FILE, "0.75"),
+        ([SAYS_CODE, code, FILE].concat(), SAYS_FILE, "0.25"),
+        ([SAYS_FILE, code, FILE].concat(), SAYS_CODE, "0.75"),
+        ([SAYS_FILE, code].concat(), wgsl_file, "0.25"),
+    ] {
+        let sandbox = layered_shader(&weak, strong);
+        sandbox.run(&["pack", "s.usda", "-o", "p.usdz"]).exits(0);
+        let dump = sandbox.run(&["dump", "p.usdz"]).exits(0).stdout;
+        let levels: Vec<&str> = ["0.25", "0.75"].into_iter().filter(|level| dump.contains(level)).collect();
+        assert_eq!(levels, [level], "{strong} over {weak}");
+    }
+}
+
+#[test]
+fn a_file_and_text_that_each_count_in_a_variant_stop_it_only_if_one_would_hide_the_other() {
+    let variant = |body: &str| format!("variantSet \"v\" = {{\n\"text\" {{\n{SAYS_CODE}{body}}}\n}}\n");
+    let pack = ["pack", "s.usda", "-o", "p.usdz"];
+    let weak = format!("{FILE}{}", source_code());
+    let sets = format!("variantSet \"v\" = {{\n\"text\" {{\n{SAYS_CODE}}}\n\"file\" {{\n{SAYS_FILE}}}\n}}\n");
+    assert_has(&layered_shader(&weak, &sets).run(&pack).exits(1).stderr, &["in another variant", "weak.usda:3"]);
+
+    let sandbox = layered_shader("", "");
+    sandbox.write("weak.usda", format!("#usda 1.0\ndef Shader \"S\" {{\n{SAYS_FILE}{FILE}}}\n"));
+    let user = "def \"S\" (references = @./weak.usda@</S>; variantSets = \"v\")";
+    sandbox.write("s.usda", format!("#usda 1.0\n{user} {{\n{}}}\n", variant(&source_code())));
+    sandbox.run(&pack).exits(0);
+    assert_has(&sandbox.run(&["dump", "p.usdz"]).exits(0).stdout, &["0.25"]);
+    assert_has(&sandbox.run(&["dump", "p.usdz", "--variant", "/S{v=text}"]).exits(0).stdout, &["0.75"]);
+}
+
+const DOCUMENT: &str = r#"<materialx version="1.39" colorspace="acescg">
+<image name="i" type="color3"><input name="file" type="filename" value="t.png" /></image>
+<standard_surface name="s" type="surfaceshader">
+<input name="base" type="float" value="0.5" />
+<input name="base_color" type="color3" nodename="i" />
+<input name="coat_color" type="color3" value="0.1, 0.5, 0.1" />
+</standard_surface>
+<surfacematerial name="M" type="material"><input name="surfaceshader" type="surfaceshader" nodename="s" /></surfacematerial>
+</materialx>"#;
+
+fn scene_with_document() -> Sandbox {
+    let scene = asset(&(mesh("/A/L/Materials/M") + "def \"L\" (references = @./m.mtlx@</MaterialX>) {\n}\n"));
+    let image = encoded(gradient(), ImageFormat::Png);
+    Sandbox::new(&[("s.usda", scene.into_bytes()), ("m.mtlx", DOCUMENT.into()), ("t.png", image)])
+}
+
+/// The digest of the surface of a Material, as a bake would be stamped with it.
+fn source_digest(sandbox: &Sandbox, scene: &str, material: &str) -> String {
+    let project = Project::new(Config::discover(sandbox.path(scene)).unwrap());
+    let stage = project.open(&sandbox.path(scene)).unwrap();
+    Network::new(stage.prim(material.parse().unwrap()).unwrap(), project.library()).source_digest().unwrap()
+}
+
+#[test]
+fn quick_look_keeps_the_colour_space_of_each_layer() {
+    let sandbox = scene_with_document();
+    sandbox.run(&["pack", "s.usda", "-o", "p.usdz", "--profile=arkit"]).exits(0);
+    let layer = cat(&sandbox, "p.usdz").split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_has(&layer, &["(0.1, 0.5, 0.1) ( colorSpace = \"acescg\"", "@./t.png@ ( colorSpace = \"acescg\""]);
+    let [before, after] = ["s.usda", "p.usdz"].map(|scene| source_digest(&sandbox, scene, "/A/L/Materials/M"));
+    assert_eq!(before, after);
+
+    // That of the root layer does not spread to the others.
+    sandbox.write("part.usda", asset(&material("M", "color3f inputs:diffuseColor = (1, 0, 0)")));
+    let metadata = "subLayers = [@./part.usda@]\ncustomLayerData = { string colorSpace = \"acescg\" }";
+    sandbox.write("root.usda", format!("#usda 1.0\n({metadata})\n"));
+    sandbox.run(&["pack", "root.usda", "-o", "p.usdz", "--profile=arkit"]).exits(0);
+    assert!(!cat(&sandbox, "p.usdz").contains("acescg"));
+}
+
+#[test]
+fn a_document_is_as_well_encapsulated_in_a_package_and_an_author_is_still_held_to_the_rule() {
+    let sandbox = scene_with_document();
+    sandbox.run(&["pack", "s.usda", "-o", "out"]).exits(0);
+    assert_eq!(found(&sandbox, &["out/s.usda", "--select=encapsulation"]), [""; 0]);
+    let wire = "color3f inputs:coat_color.connect = </A/L/Materials/M/NodeGraphs/i.outputs:out>\n".to_owned();
+    let over =
+        ["s", "M", "Materials", "L", "A"].iter().fold(wire, |body, name| format!("over \"{name}\" {{\n{body}}}\n"));
+    sandbox.write("over.usda", format!("#usda 1.0\n(subLayers = [@./out/s.usda@])\n{over}"));
+    assert_eq!(found(&sandbox, &["over.usda", "--select=encapsulation"]), ["warning encapsulation over.usda:8"]);
+}
+
+fn baked_scene(name: &str) -> String {
+    std::fs::read_to_string(repository().join("fixtures/rules/stale-bake").join(name)).unwrap()
+}
+
+const RULE_OFF: &str = "[rules]\nstale-bake = \"off\"\n";
+
+#[test]
+fn a_stale_bake_stops_it_unless_the_rule_is_off() {
+    let sandbox =
+        Sandbox::new(&[("stale.usda", baked_scene("fault.usda")), ("fresh.usda", baked_scene("near_miss.usda"))]);
+    for profile in ["--profile=default", "--profile=arkit"] {
+        let run = sandbox.run(&["pack", "stale.usda", "-o", "stale.usdz", profile]).exits(1);
+        assert_has(&run.stderr, &["stale-bake", "stale.usda:29", "`--bake`", "`usdlook bake`"]);
+        assert!(!sandbox.path("stale.usdz").exists());
+        sandbox.run(&["pack", "fresh.usda", "-o", "fresh.usdz", profile]).exits(0);
+    }
+    sandbox.write("usdlook.toml", RULE_OFF);
+    sandbox.run(&["pack", "stale.usda", "-o", "stale.usdz"]).exits(0);
+}
+
+#[test]
+fn a_bake_must_be_fresh_in_every_variant_that_is_packed() {
+    let scene = r#"#usda 1.0
+def "A" (references = @./fresh.usda@; variantSets = "v") {
+    variantSet "v" = {
+        "blue" {
+            over "Paint" {
+                over "Surface" {
+                    color3f inputs:base_color = (0, 0, 1)
+                }
+            }
+        }
+    }
+}
+"#;
+    let settings = "[check]\nvariants = \"selected\"\n";
+    let sandbox =
+        Sandbox::new(&[("s.usda", scene), ("fresh.usda", &baked_scene("near_miss.usda")), ("usdlook.toml", settings)]);
+    let pack = |options: &[&str]| sandbox.run(&[&["pack", "s.usda", "-o", "p.usdz"], options].concat());
+    assert_has(&pack(&[]).exits(1).stderr, &["stale-bake", "{v=blue}"]);
+    pack(&["--profile=arkit"]).exits(0);
+    assert_has(&pack(&["--profile=arkit", "--variant", "/A{v=blue}"]).exits(1).stderr, &["stale-bake"]);
+}
+
+/// A scene with a fresh bake of a surface that reads the image `name`.
+fn baked_from_image(name: &str, image: Vec<u8>) -> Sandbox {
+    let node = format!(
+        "def Shader \"Map\" {{\nuniform token info:id = \"ND_image_color3\"\nasset inputs:file = @./{name}@\n\
+         color3f outputs:out\n}}\ndef Shader \"Surface\""
+    );
+    let scene = baked_scene("near_miss.usda")
+        .replace("base_color = (0.7, 0.3, 0.1)", "base_color.connect = <../Map.outputs:out>")
+        .replace("def Shader \"Surface\"", &node)
+        .replace("rel material:binding = </Asset/Paint>", "");
+    let sandbox = Sandbox::new(&[("s.usda", scene.clone().into_bytes()), (name, image)]);
+    let old_stamp = scene.split("usdlook:bake:source = ").nth(1).unwrap().split('"').nth(1).unwrap();
+    sandbox.write("s.usda", scene.replace(old_stamp, &source_digest(&sandbox, "s.usda", "/Asset/Paint")));
+    sandbox
+}
+
+fn is_stale(sandbox: &Sandbox, scene: &str) -> bool {
+    !found(sandbox, &[scene, "--select=stale-bake"]).is_empty()
+}
+
+#[test]
+fn a_bake_stays_fresh_when_its_image_gets_other_bytes() {
+    let note = b"File\0/Users/ann/look.blend";
+    let mut png = encoded(gradient(), ImageFormat::Png);
+    png.splice(33..33, [&(note.len() as u32).to_be_bytes()[..], b"tEXt", note, &[0; 4]].concat());
+    for (name, image) in [("t.tga", encoded(gradient(), ImageFormat::Tga)), ("t.png", png)] {
+        let sandbox = baked_from_image(name, image);
+        for profile in ["--profile=arkit", "--profile=default"] {
+            sandbox.run(&["pack", "s.usda", "-o", "p.usdz", profile]).exits(0);
+            assert!(!is_stale(&sandbox, "p.usdz"), "{name} {profile}");
+        }
+        sandbox.run(&["pack", "p.usdz", "-o", "out"]).exits(0);
+        sandbox.write("out/s.usda", sandbox.read("out/s.usda").replace("ND_image_", "ND_tiledimage_"));
+        assert!(is_stale(&sandbox, "out/s.usda"), "{name}");
+    }
+}
+
+#[test]
+fn a_changed_image_makes_a_bake_stale_before_and_after_packing() {
+    let other = RgbImage::new(2, 2);
+    let sandbox = baked_from_image("t.png", encoded(gradient(), ImageFormat::Png));
+    sandbox.run(&["pack", "s.usda", "-o", "out"]).exits(0);
+    assert!(!is_stale(&sandbox, "out/s.usda"));
+    sandbox.write("out/t.png", encoded(other.clone(), ImageFormat::Png));
+    assert!(is_stale(&sandbox, "out/s.usda"));
+
+    let sandbox = baked_from_image("t.tga", encoded(gradient(), ImageFormat::Tga));
+    sandbox.write("t.tga", encoded(other, ImageFormat::Tga));
+    sandbox.run(&["pack", "s.usda", "-o", "p.usdz"]).exits(1);
+    sandbox.write("usdlook.toml", RULE_OFF);
+    sandbox.run(&["pack", "s.usda", "-o", "p.usdz"]).exits(0);
+    assert!(is_stale(&sandbox, "p.usdz"));
 }

@@ -1,9 +1,10 @@
 //! A UsdPreviewSurface that was baked from another surface of its Material: what it holds, and what it was made from.
 
 use rustc_hash::FxHashSet;
-use usdlook_sdf::{Token, token};
+use usdlook_sdf::{Text, Token, token};
 use usdlook_stage::{Prim, Property, Time};
 
+use crate::digest::DIGITS;
 use crate::{Network, PrimReads, context_surface};
 
 /// What a bake gave for some of the prims of a Material.
@@ -103,7 +104,8 @@ pub struct BakeStamp<'s> {
 }
 
 impl<'s> BakeStamp<'s> {
-    /// A `string`: the [digest](crate::Network::source_digest) of the surface that was baked.
+    /// A `string`: the [digest](crate::Network::source_digest) of the surface that was baked, or only
+    /// [its first half](Self::without_images).
     pub fn source_name() -> Token {
         token!("usdlook:bake:source")
     }
@@ -118,6 +120,11 @@ impl<'s> BakeStamp<'s> {
         token!("usdlook:bake:dependsOn")
     }
 
+    /// The half of a source's digest that stays true when its images are stored in other bytes.
+    pub fn without_images(digest: &str) -> &str {
+        digest.get(..DIGITS).unwrap_or(digest)
+    }
+
     pub fn on(shader: Prim<'s>) -> Option<Self> {
         Some(Self { shader, source: shader.attribute(Self::source_name()).filter(|source| source.has_value())? })
     }
@@ -125,6 +132,11 @@ impl<'s> BakeStamp<'s> {
     /// The stamp of the surface that other tools draw.
     pub fn of_material(material: Prim<'s>) -> Option<Self> {
         Self::on(context_surface(material, Token::default())?.shader)
+    }
+
+    /// The digest of the surface that was baked, as it is stored.
+    pub fn source_digest(self) -> Option<Text> {
+        self.source.text(Time::Default)
     }
 
     fn dependence(self) -> Dependence {
@@ -154,9 +166,10 @@ impl<'s> BakeState<'s> {
         }
         let prims = stamp.shader.attribute(BakeStamp::prims_name()).and_then(|stored| stored.value(Time::Default));
         let source_digest = network.source_digest().ok()?;
+        let fresh = [source_digest.as_str(), BakeStamp::without_images(&source_digest)];
         Some(Self {
             shader: stamp.shader,
-            is_of_source: stamp.source.text(Time::Default).is_some_and(|stored| stored == source_digest.as_str()),
+            is_of_source: stamp.source_digest().is_some_and(|stored| fresh.contains(&stored.as_str())),
             prim_digests: prims.iter().flat_map(|prims| prims.texts()).map(|digest| digest.as_str().into()).collect(),
             reads: network.prim_reads().ok()?,
             dependence: stamp.dependence(),

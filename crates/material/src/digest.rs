@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 use usdlook_geom::{PrimAt, Primvar, uv_sets, world_transform};
 use usdlook_mtlx::{GraphNode, PortSource};
-use usdlook_sdf::{Scalar, TypedValue, token};
+use usdlook_sdf::{Role, Scalar, TypedValue, token};
 use usdlook_shader::{ComputedField, Shader, engine_field, float_key};
 use usdlook_stage::{Asset, Prim, Property, Time};
 
@@ -14,6 +14,16 @@ use crate::{
 };
 
 const TIME: Time = Time::EARLIEST;
+
+/// How many hexadecimal digits a digest has. That of a source is two of them.
+pub(crate) const DIGITS: usize = 16;
+
+/// Whether a digest covers the contents of image files.
+#[derive(Clone, Copy)]
+enum Images {
+    Skipped,
+    Read,
+}
 
 #[derive(Default)]
 struct Hasher(Sha256);
@@ -43,7 +53,7 @@ impl Hasher {
     }
 
     fn finish(self) -> String {
-        self.0.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+        self.0.finalize()[..DIGITS / 2].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 }
 
@@ -63,18 +73,28 @@ impl Library {
 }
 
 impl<'s> Network<'s> {
-    /// Of the code, the wiring, the values and the images of the surface that is drawn.
+    /// The digest of the surface that is drawn, in two halves. The first covers its code, wiring and values, and the
+    /// second the contents of its images too.
     pub fn source_digest(&self) -> Result<String, BrokenMaterial> {
+        Ok(self.half_digest(Images::Skipped)? + &self.half_digest(Images::Read)?)
+    }
+
+    fn half_digest(&self, images: Images) -> Result<String, BrokenMaterial> {
         let (mut digests, mut last) = (FxHashMap::default(), String::new());
         for id in self.drawn_nodes()? {
-            last = self.node_digest(&self[id], &digests)?;
+            last = self.node_digest(&self[id], &digests, images)?;
             digests.insert(id, last.clone());
         }
         Ok(last)
     }
 
-    /// `upstream` has the digests of the nodes that feed it.
-    fn node_digest(&self, node: &Node, upstream: &FxHashMap<NodeId, String>) -> Result<String, BrokenMaterial> {
+    /// The digest of one node. `upstream` has the digests of the nodes that feed it.
+    fn node_digest(
+        &self,
+        node: &Node,
+        upstream: &FxHashMap<NodeId, String>,
+        images: Images,
+    ) -> Result<String, BrokenMaterial> {
         let mut hasher = Hasher::default();
         let Some(definition) = node.definition else { return Ok(hasher.finish()) };
         add_definition(definition, &mut hasher);
@@ -89,10 +109,14 @@ impl<'s> Network<'s> {
                 hasher.value(node.value(name, TIME).as_ref());
             } else if let Some(texture) = holder.map(|holder| texture_of(holder, TIME)).transpose()?.flatten() {
                 for file in texture.source.paths() {
-                    hasher.bytes(self.library().file_digest(&Asset::from_path(file)));
+                    match images {
+                        Images::Skipped => hasher.bytes("image"),
+                        Images::Read => hasher.bytes(self.library().file_digest(&Asset::from_path(file))),
+                    }
                 }
             }
-            if let Some(space) = holder.and_then(ColorSpaceName::of) {
+            let takes_space = parameter.ty.role == Role::Color || parameter.ty.scalar == Scalar::Asset;
+            if takes_space && let Some(space) = holder.and_then(ColorSpaceName::of) {
                 hasher.bytes(space.name.as_str());
             }
         }

@@ -1,5 +1,6 @@
 use usdlook_material::{is_container, is_material, is_shader};
-use usdlook_stage::Property;
+use usdlook_sdf::Path;
+use usdlook_stage::{Opinion, Property};
 
 use crate::walk::is_shading;
 
@@ -136,7 +137,7 @@ fn wiring<'s>(context: &Context<'s>, connection: &Connection<'s>) {
         return;
     }
     // The reader of a MaterialX document lays out its prims, not the author.
-    if connection.target.opinion.owner.layer.document.is_some() {
+    if connection.target.opinion.owner.layer.document.is_some() || reads_top_of_document(connection, source) {
         return;
     }
     let problem = if is_input(sink) { input_problem(sink, source) } else { output_problem(sink, source) };
@@ -145,6 +146,18 @@ fn wiring<'s>(context: &Context<'s>, connection: &Connection<'s>) {
     {
         context.report(RULE.at_target(sink.prim, connection.target, format!("`{}` {problem}", sink.name())).help(help));
     }
+}
+
+/// Whether this is how USD's reader wires a node or an input at the top level of a document: straight into the graph
+/// `NodeGraphs`. A layer that was converted from a document keeps that.
+fn reads_top_of_document(connection: &Connection, source: Property) -> bool {
+    let root = Path::root().child(token!("MaterialX"));
+    let graph = if is_shader(source.prim) { source.prim.parent() } else { Some(source.prim) };
+    let owner = connection.target.opinion.owner;
+    let is_top_level = |opinion: Opinion| {
+        opinion.layer.anchor == owner.layer.anchor && opinion.spec.path == root.child(token!("NodeGraphs"))
+    };
+    owner.spec.path.starts_with(root) && graph.is_some_and(|graph| graph.opinions().any(is_top_level))
 }
 
 fn is_input(port: Property) -> bool {

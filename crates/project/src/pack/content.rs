@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use usdlook_stage::{Asset, Resolver};
+use usdlook_texture::TextBlock;
 
 use super::disk_paths::Context;
 use super::layers::packed_layer;
@@ -40,6 +41,20 @@ impl Plan<'_> {
         }
     }
 
+    /// Whether an image gets other bytes than its file has.
+    pub(super) fn changes_images(&self) -> bool {
+        self.entries.iter().any(|(_, content)| match content {
+            Content::Converted(_) => true,
+            Content::Copy(source) => !self.notes_with_paths(source).is_empty(),
+            Content::Layer(_) | Content::Text(_) => false,
+        })
+    }
+
+    fn notes_with_paths(&self, source: &Asset) -> Vec<TextBlock> {
+        let resolver = self.graph.locator.project.resolver();
+        usdlook_texture::text_blocks(resolver, source, &|text| self.disk_paths.are_in(text, Context::Prose))
+    }
+
     /// A failure of `out` is an [`Error::Output`].
     pub(super) fn write(&self, name: &str, content: &Content, out: &mut dyn Write) -> Result<Written, Error> {
         let (resolver, source) = (self.graph.locator.project.resolver(), self.source_of(content));
@@ -73,8 +88,7 @@ impl Plan<'_> {
     /// Copies a file without those notes of an image that name a path.
     fn copy(&self, resolver: &Resolver, source: &Asset, out: &mut dyn Write) -> Result<Written, Error> {
         let size = resolver.size_of(source).map_err(|error| unreadable(source, error))?;
-        let blocks =
-            usdlook_texture::text_blocks(resolver, source, &|text| self.disk_paths.are_in(text, Context::Prose));
+        let blocks = self.notes_with_paths(source);
         let (mut copied, mut bytes) = (0, size);
         for block in &blocks {
             copy_range(resolver, source, copied..block.range.start, out)?;

@@ -18,6 +18,8 @@ pub(super) struct DiskPaths {
     /// The first two folders of each file that is packed.
     source_folders: FxHashSet<(String, String)>,
     root_prims: FxHashSet<&'static str>,
+    /// The names of all properties, some of which look like the extensions of files.
+    properties: FxHashSet<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +30,19 @@ pub(super) enum Context {
     Code,
 }
 
+/// How something starts that may be a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Start {
+    /// `file:`, `~` or `\\server\share`, which nothing else starts with.
+    Certain,
+    /// A letter and a colon, which may also be a label.
+    Drive,
+    /// A slash, as the path of a prim has too.
+    Root,
+    /// `../..`, by which a relative path may climb to the root of its disk.
+    Climb,
+}
+
 impl DiskPaths {
     pub(super) fn add_source(&mut self, file: &Path) {
         let mut folders = file.parent().into_iter().flatten().skip(1).map(|name| name.to_string_lossy().into_owned());
@@ -36,6 +51,10 @@ impl DiskPaths {
 
     pub(super) fn add_root_prim(&mut self, name: &'static str) {
         self.root_prims.insert(name);
+    }
+
+    pub(super) fn add_property(&mut self, name: &'static str) {
+        self.properties.insert(name);
     }
 
     pub(super) fn are_in(&self, text: &str, context: Context) -> bool {
@@ -58,34 +77,64 @@ impl DiskPaths {
         while let Some(offset) = text[searched..].find(is_separator) {
             let separator = searched + offset;
             searched = separator + 1;
-            let Some((start, is_certain)) = start_of_path(text, separator).filter(|(start, _)| *start >= from) else {
+            let Some((start, kind)) = start_of_path(text, separator).filter(|(start, _)| *start >= from) else {
+                if is_url(text, separator) {
+                    searched = end_of_word(text, separator);
+                }
                 continue;
             };
-            let word_end = end_of_word(text, separator);
-            let word = &text[separator..word_end];
-            if is_certain || self.starts_on_disk(word, context) {
-                let end = end_of_path(text, separator);
-                let names = text[separator..end].split(is_separator).filter(|name| !name.is_empty());
-                if names.count() >= 2 || has_extension(last_name(&text[separator..end])) {
-                    return Some(start..end);
-                }
+            let (word, end) = (&text[separator..end_of_word(text, separator)], end_of_path(text, separator));
+            if self.is_on_disk(kind, word, &text[separator..end], context) {
+                return Some(start..end);
             }
-            searched = searched.max(word_end.min(separator + word.find([':', '=', '(', '[']).unwrap_or(word.len())));
+            searched = searched.max(separator + word.find([':', '=', '(', '[']).unwrap_or(word.len()));
         }
         None
     }
 
-    /// Whether a word that starts with `/` is the start of a path on a disk.
-    fn starts_on_disk(&self, word: &str, context: Context) -> bool {
-        let mut names = word[1..].split('/');
-        let (Some(first), Some(second)) = (names.next(), names.next()) else { return false };
-        if self.source_folders.contains(&(first.to_owned(), second.to_owned())) {
-            return true;
-        }
-        if first.is_empty() || self.root_prims.contains(first) {
+    /// Whether `path`, taken from its first separator, is that of a disk. `word` is as much of it as has no space.
+    fn is_on_disk(&self, start: Start, word: &str, path: &str, context: Context) -> bool {
+        let ends_in_file = has_extension(last_name(path));
+        if !ends_in_file && names(path).count() < 2 {
             return false;
         }
-        USER_FOLDERS.contains(&first) || context == Context::Prose && has_file_extension(last_name(word))
+        match start {
+            Start::Certain => true,
+            // Single letters are those of a formula or of a regular expression.
+            Start::Drive => ends_in_file || names(path).any(starts_with_word),
+            Start::Root => self.is_absolute_on_disk(word, path, context),
+            Start::Climb => {
+                let below: Vec<&str> = names(path).skip_while(|&name| name == "..").collect();
+                let [first, second, _, ..] = below[..] else { return false };
+                context == Context::Prose && (USER_FOLDERS.contains(&first) || self.is_source_folder(first, second))
+            }
+        }
+    }
+
+    fn is_absolute_on_disk(&self, word: &str, path: &str, context: Context) -> bool {
+        const MAX_WORDS_IN_UNKNOWN_NAME: usize = 3;
+        let mut folders = word.split('/').filter(|name| !name.is_empty());
+        let (Some(first), Some(second)) = (folders.next(), folders.next()) else { return false };
+        let is_file = context == Context::Prose
+            && has_extension(last_name(path))
+            && names(path).all(|name| name.split(' ').count() <= MAX_WORDS_IN_UNKNOWN_NAME);
+        // In code, two slashes start a comment.
+        if word.starts_with("//") {
+            return is_file;
+        }
+        if self.is_source_folder(first, second) {
+            return true;
+        }
+        if self.root_prims.contains(first) {
+            let name = last_name(trimmed(word));
+            let is_property = name.split_once('.').is_some_and(|(_, property)| self.properties.contains(property));
+            return is_file && has_file_extension(name) && !is_property;
+        }
+        is_file || USER_FOLDERS.contains(&first)
+    }
+
+    fn is_source_folder(&self, first: &str, second: &str) -> bool {
+        self.source_folders.contains(&(first.to_owned(), second.to_owned()))
     }
 }
 
@@ -93,26 +142,56 @@ fn is_separator(letter: char) -> bool {
     letter == '/' || letter == '\\'
 }
 
-/// Where a path starts whose first separator is at `separator`, and whether only a disk has such paths.
-fn start_of_path(text: &str, separator: usize) -> Option<(usize, bool)> {
+fn names(path: &str) -> impl Iterator<Item = &str> {
+    path.split(is_separator).filter(|name| !name.is_empty())
+}
+
+fn starts_with_word(name: &str) -> bool {
+    name.chars().take(2).filter(|letter| letter.is_alphanumeric()).count() == 2
+}
+
+/// Whether the separator is the first after the scheme of a URL.
+fn is_url(text: &str, separator: usize) -> bool {
+    text[..separator].ends_with(':') && text[separator..].starts_with("//")
+}
+
+/// Where and how a path starts whose first separator is at `separator`.
+fn start_of_path(text: &str, separator: usize) -> Option<(usize, Start)> {
     let (before, after) = text.split_at(separator);
     let starts_word = |start: usize| {
         let previous = text[..start].chars().next_back();
         previous.is_none_or(|letter| !letter.is_alphanumeric() && !"_-./\\:)]}*%".contains(letter))
     };
-    let has_drive = matches!(before.as_bytes(), [.., letter, b':'] if letter.is_ascii_alphabetic());
-    for (prefix, is_there) in [("file:", before.ends_with("file:")), ("C:", has_drive), ("~", before.ends_with('~'))] {
+    let prefixes = [
+        ("file:", before.ends_with("file:"), Start::Certain),
+        ("C:", matches!(before.as_bytes(), [.., letter, b':'] if letter.is_ascii_alphabetic()), Start::Drive),
+        ("~", before.ends_with('~'), Start::Certain),
+        ("..", before.ends_with("..") && after[1..].starts_with(".."), Start::Climb),
+    ];
+    for (prefix, is_there, start) in prefixes {
         if is_there && starts_word(separator - prefix.len()) {
-            return Some((separator - prefix.len(), true));
+            return Some((separator - prefix.len(), start));
         }
     }
-    // A label may stand before a path, as in `File:/home`, but two slashes make it a URL's scheme.
-    let follows_label = before.ends_with(':') && !after.starts_with("//");
+    // A label may stand before a path, as in `File:/home`.
+    let follows_label = before.ends_with(':') && !is_url(text, separator);
     if !starts_word(separator) && !follows_label {
         return None;
     }
-    let is_share = after.strip_prefix("\\\\").is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
-    (is_share || after.starts_with('/')).then_some((separator, is_share))
+    if after.starts_with('/') {
+        return Some((separator, Start::Root));
+    }
+    is_share(&text[separator..end_of_word(text, separator)]).then_some((separator, Start::Certain))
+}
+
+/// Whether a word starts with `\\server\share`, and not with the escapes of a regular expression.
+fn is_share(word: &str) -> bool {
+    let Some((server, share)) = word.strip_prefix("\\\\").and_then(|rest| rest.split_once(is_separator)) else {
+        return false;
+    };
+    starts_with_word(server)
+        && server.chars().all(|letter| letter.is_alphanumeric() || "-_.$".contains(letter))
+        && share.starts_with(|letter: char| letter.is_alphanumeric() || letter == '_')
 }
 
 fn end_of_word(text: &str, from: usize) -> usize {
@@ -149,12 +228,15 @@ fn last_name(path: &str) -> &str {
 }
 
 fn has_extension(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, extension)| {
-        (2..=5).contains(&extension.len()) && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    name.rsplit_once('.').is_some_and(|(stem, extension)| {
+        !stem.is_empty()
+            && (2..=8).contains(&extension.len())
+            && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            && extension.bytes().any(|byte| byte.is_ascii_alphabetic())
     })
 }
 
-/// Unlike [`has_extension`], this is not true of the path of a property.
+/// Whether a name ends as that of an image, a layer, a shader or a scene file does.
 fn has_file_extension(name: &str) -> bool {
     const SCENE_FILES: [&str; 14] =
         ["blend", "ma", "mb", "max", "hip", "hiplc", "hipnc", "c4d", "abc", "fbx", "obj", "gltf", "glb", "mdl"];
@@ -174,6 +256,8 @@ mod tests {
         let mut paths = DiskPaths::default();
         paths.add_source("/studio/show/chair.usda".as_ref());
         paths.add_root_prim("media");
+        paths.add_root_prim("World");
+        paths.add_property("max");
         paths.removed_from(text, Context::Prose)
     }
 
@@ -191,6 +275,11 @@ mod tests {
             ("~/looks/a.mtlx", "a.mtlx"),
             ("cache=/studio/show/cache", "cache=."),
             ("(File:/home/ann/a.xcf)", "(File:a.xcf)"),
+            ("/jobs/my show/a.katana", "a.katana"),
+            ("/World/ann/a.png", "a.png"),
+            ("d:/work/show", "."),
+            (r"..\..\Users\ann\a.blend", "a.blend"),
+            ("https://x.org/a and /jobs/a.psd", "https://x.org/a and a.psd"),
         ] {
             assert_eq!(clean(text).as_deref(), Some(expected), "{text}");
         }
@@ -209,6 +298,11 @@ mod tests {
             "and/or 1 / 2, m/s",
             "hip/knee/foot",
             "a: /",
+            "/World/Range.max",
+            "../../textures/wood/a.png",
+            "/a/b is described in readme.txt",
+            r"\\bwood\\.png",
+            r"x:\d+\.png",
         ] {
             assert_eq!(clean(text), None, "{text}");
         }

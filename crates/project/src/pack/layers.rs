@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use usdlook_material::{WeslAttribute, source_code_path};
+use usdlook_material::{BakeStamp, WeslAttribute, source_code_path};
 use usdlook_sdf::{Path, PrimId, PropertySpec, Scalar, Text, ValueType, token};
 use usdlook_stage::{Asset, Layer, LayerFormat, PathRole, Rewriter, Variables, is_expression};
 
 use super::disk_paths::Context;
 use super::names::relative;
 use super::plan::{Plan, shown};
-use super::shaders::says_source_asset;
+use super::rivals::is_file;
 use crate::Error;
 use crate::deps::need::Need;
 
@@ -98,6 +98,9 @@ impl Rewriter for Repather<'_> {
             let is_code = shaders.becomes_code(self.layer, attribute.prim_path());
             return if is_code { "sourceCode".into() } else { text.clone() };
         }
+        if name == BakeStamp::source_name() && self.plan.halved_stamps.contains(text) {
+            return BakeStamp::without_images(text).into();
+        }
         if WeslAttribute::of(name) == Some(WeslAttribute::Code) {
             let node = self.plan.graph.find(&Need::Code(source_code_path(&self.layer.anchor, name), text.clone()));
             let linked = node.and_then(|node| shaders.text(node, WeslAttribute::Code));
@@ -107,23 +110,14 @@ impl Rewriter for Repather<'_> {
     }
 
     fn declare(&mut self, owner: PrimId, property: &mut PropertySpec) -> bool {
-        let data = &self.layer.data;
         let Some(attribute) = WeslAttribute::of(property.name) else { return true };
-        let is_file = |spec: &PropertySpec| spec.ty == Some(ValueType::single(Scalar::Asset));
-        // Where a spec has both a file and text for one stage, the one that counts stays.
-        let file_wins = |kind| kind == WeslAttribute::VertexAsset || says_source_asset(self.layer, owner);
-        if attribute == WeslAttribute::Code {
-            return !data.properties(owner).iter().any(|file| {
-                is_file(file)
-                    && WeslAttribute::of(file.name).is_some_and(|kind| kind != WeslAttribute::Code && file_wins(kind))
-                    && WeslAttribute::code_name(file.name) == property.name
-            });
+        if !self.plan.rivals.keeps(self.layer, owner, property) {
+            return false;
         }
-        if !is_file(property) {
-            return true;
+        if attribute != WeslAttribute::Code && is_file(property) {
+            property.name = WeslAttribute::code_name(property.name);
+            (property.type_name, property.ty) = (token!("string"), Some(ValueType::single(Scalar::String)));
         }
-        property.name = WeslAttribute::code_name(property.name);
-        (property.type_name, property.ty) = (token!("string"), Some(ValueType::single(Scalar::String)));
-        data.property(owner, property.name).is_none() || file_wins(attribute)
+        true
     }
 }

@@ -1,5 +1,7 @@
 //! Puts a scene and all that it needs into one `.usdz` or a folder.
 
+mod bakes;
+mod choices;
 mod content;
 mod destination;
 mod disk_paths;
@@ -7,6 +9,7 @@ mod layers;
 mod names;
 mod plan;
 mod quick_look;
+mod rivals;
 mod shaders;
 
 use std::collections::BTreeSet;
@@ -84,7 +87,7 @@ pub struct PackedFile {
 
 impl Project {
     /// Writes `scene` and all that it needs to `output`, which is a `.usdz`, or else a new or empty folder. If anything
-    /// is missing or fails, nothing is written.
+    /// is missing or fails, or a bake is stale, nothing is written.
     pub fn pack(
         &self,
         scene: impl AsRef<Path>,
@@ -108,13 +111,20 @@ impl Project {
         let graph = Graph::of_scene(self, scene)?;
         let root = graph.locator.root.clone();
         let mut warnings = BTreeSet::new();
-        let plan = match options.profile {
+        let has_bakes = bakes::has_bakes(&graph);
+        let mut plan = match options.profile {
             PackProfile::Default => {
                 stop_at(graph.faults(|_| true))?;
                 Plan::new(graph, if is_package { Images::Usdz } else { Images::Any })?
             }
             PackProfile::Arkit => Plan::new(quick_look::flatten(scene, &graph, &mut warnings)?, Images::QuickLook)?,
         };
+        if has_bakes {
+            bakes::require_fresh(self, scene, options.profile)?;
+            if plan.changes_images() {
+                plan.halved_stamps = bakes::fresh_stamps(self, scene)?;
+            }
+        }
         let written = destination.write(&plan, options.dry_run, progress)?;
 
         warnings.extend(plan.warnings.iter().cloned());

@@ -7,13 +7,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_asset::is_allowed_in_package;
 use usdlook_diagnostic::{Diagnostic, Severity};
 use usdlook_lint::quick_look;
-use usdlook_sdf::PrimId;
+use usdlook_sdf::{PrimId, Text};
 use usdlook_stage::{Asset, normalize};
 use usdlook_texture::{converted_extension, has_image_extension};
 
 use super::content::Content;
 use super::disk_paths::DiskPaths;
 use super::names::{Clash, Names, is_portable, source_path};
+use super::rivals::Rivals;
 use super::shaders::Shaders;
 use crate::deps::graph::{Edge, Graph, Link, NodeId};
 use crate::deps::need::Need;
@@ -35,6 +36,9 @@ pub(super) struct Plan<'p> {
     /// The name by which layers find each node, which for a set of tiles or clips is a pattern.
     pub targets: FxHashMap<NodeId, String>,
     pub shaders: Shaders,
+    pub rivals: Rivals,
+    /// The stamps of bakes that lose the half of their digest which covers the bytes of images.
+    pub halved_stamps: FxHashSet<Text>,
     pub disk_paths: DiskPaths,
     pub warnings: BTreeSet<String>,
 }
@@ -69,7 +73,10 @@ impl<'p> Plan<'p> {
         }
         let Planner { names, targets, mut warnings, .. } = planner;
         let shaders = Shaders::link(&graph, &mut warnings)?;
-        Ok(Self { disk_paths: disk_paths(&graph), graph, entries: names.entries, targets, shaders, warnings })
+        // Quick Look's layer is composed already, and runs no WESL.
+        let rivals = if images == Images::QuickLook { Rivals::default() } else { Rivals::settle(&graph)? };
+        let (disk_paths, halved_stamps) = (disk_paths(&graph), FxHashSet::default());
+        Ok(Self { graph, entries: names.entries, targets, shaders, rivals, halved_stamps, disk_paths, warnings })
     }
 }
 
@@ -82,6 +89,9 @@ fn disk_paths(graph: &Graph) -> DiskPaths {
         let Some(layer) = &node.layer else { continue };
         for &root in &layer.data.prim(PrimId::ROOT).children {
             paths.add_root_prim(layer.data.prim(root).path.name().as_str());
+        }
+        for property in layer.data.prims().flat_map(|(id, _)| layer.data.properties(id)) {
+            paths.add_property(property.name.as_str());
         }
     }
     paths
@@ -202,7 +212,9 @@ impl Planner<'_> {
         let (mut files, mut pending, mut seen) = (Vec::new(), vec![(start, true)], FxHashSet::from_iter([start]));
         while let Some((id, is_text)) = pending.pop() {
             let node = &self.graph.nodes[id];
-            if let Some(asset) = node.need.asset().filter(|_| !matches!(node.need, Need::Tiles(_))) {
+            if let Some(asset) = node.need.asset()
+                && !matches!(node.need, Need::Tiles(_))
+            {
                 let content = if is_text { Content::Text } else { Content::Copy };
                 files.push((source_path(asset), content(asset.clone())));
             }

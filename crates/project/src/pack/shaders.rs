@@ -7,13 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_material::{Implementation, WeslAttribute, implementation, is_shader, is_source_name};
 use usdlook_sdf::{Path, PrimId, PropertySpec, Text, token};
 use usdlook_shader::EntryStage;
-use usdlook_stage::{Asset, Layer, PathRole, SearchPlan, Time, Trial, VariantSearch};
+use usdlook_stage::{Asset, Layer, PathRole, Time};
 
+use super::choices::visit_prims;
 use crate::Error;
 use crate::deps::graph::{Graph, Link, NodeId};
-
-/// How many selections may be needed to bring a Shader onto the stage.
-const MAX_NESTING: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Shaders {
@@ -101,27 +99,16 @@ impl Shaders {
         if !has_foreign || !has_undecided {
             return Ok(());
         }
-        let selected = graph.locator.project.open_lazy(&graph.locator.root.to_path())?;
-        let mut search =
-            VariantSearch::new(SearchPlan { on_every_prim: false, pairs: false, max_nesting: MAX_NESTING });
-        let mut pending: Vec<Option<Trial>> = vec![None];
-        while let Some(trial) = pending.pop() {
-            let selections = trial.as_ref().map_or(&[][..], |trial| &trial.selections);
-            let stage = selected.with_selections(selections);
-            let top = trial.as_ref().and_then(|trial| stage.prim(trial.choice().prim)).unwrap_or(stage.pseudo_root());
-            for shader in top.descendants().filter(|&prim| is_shader(prim)) {
-                if let Implementation::Source(..) = implementation(shader)
-                    && let Some(kind) = shader.attribute(token!("info:implementationSource"))
-                    && let Some(resolved) = kind.resolve(Time::Default)
-                {
-                    let owner = resolved.opinion.owner;
-                    self.foreign.insert((owner.layer.anchor.clone(), owner.spec.path));
-                }
+        visit_prims(graph.locator.project, &graph.locator.root.to_path(), &mut |prim| {
+            if is_shader(prim)
+                && let Implementation::Source(..) = implementation(prim)
+                && let Some(kind) = prim.attribute(token!("info:implementationSource"))
+                && let Some(resolved) = kind.resolve(Time::Default)
+            {
+                let owner = resolved.opinion.owner;
+                self.foreign.insert((owner.layer.anchor.clone(), owner.spec.path));
             }
-            let open = search.open_sets(top.descendants(), trial.as_ref());
-            pending.extend(search.trials(selections, open).into_iter().map(Some));
-        }
-        Ok(())
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Makes one layer of a scene, with only what Apple's Quick Look shows.
 
+mod color_space;
 mod instancer;
 mod repair;
 mod shading;
@@ -79,11 +80,15 @@ impl<'s> Adapter<'s> {
     fn adapt(&mut self, prim: Prim<'s>, flat: &mut FlatPrim, values: &mut NewValues) -> Result<Treatment, DecodeError> {
         if prim.path().is_root() {
             complete_metadata(prim.stage(), &mut flat.spec.metadata);
+            color_space::remove_from_layer(&mut flat.spec.metadata);
             return Ok(Treatment::Keep);
         }
         for property in &mut flat.properties {
             // A binary layer cannot hold it, and it only labels a control.
             property.metadata = property.metadata.iter().filter(|field| field.name != "displayUnit").cloned().collect();
+            if let Some(attribute) = prim.attribute(property.name) {
+                color_space::write_on(property, attribute);
+            }
         }
         let treatment = if is_shader(prim) || is_container(prim) && !prim.is_light() || self.shading.is_in_graph(prim) {
             self.shading.adapt(prim, flat, values)?

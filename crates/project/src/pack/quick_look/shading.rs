@@ -12,6 +12,7 @@ use usdlook_material::{
 use usdlook_sdf::{DecodeError, ListOp, ListOpKind, Path, PropertyKind, PropertySpec, Token, token};
 use usdlook_stage::{FlatPrim, NewValues, Prim, Property, Stage, Treatment};
 
+use super::color_space;
 use crate::Finding;
 
 pub(super) struct Shading<'s> {
@@ -96,11 +97,12 @@ impl<'s> Shading<'s> {
         spec.targets = ListOp::default();
         let Some(source) = source.filter(|&source| source != attribute) else { return Ok(()) };
         if is_graph(source.prim) {
-            let held = source.flattened(values)?;
+            let mut held = source.flattened(values)?;
+            color_space::write_on(&mut held, source);
             (spec.default, spec.animation) = (held.default, held.animation);
-            let color_space = usdlook_sdf::field(&held.metadata, token!("colorSpace"));
-            let own = spec.metadata.iter().filter(|field| color_space.is_none() || field.name != "colorSpace");
-            spec.metadata = own.chain(color_space).cloned().collect();
+            // A value is read in the colour space of the attribute that holds it.
+            let own = spec.metadata.iter().filter(|field| field.name != "colorSpace");
+            spec.metadata = own.chain(usdlook_sdf::field(&held.metadata, token!("colorSpace"))).cloned().collect();
         } else if !is_shader(source.prim) || is_run(source.prim) {
             let target = self.new_path(source.prim).property(source.name());
             spec.targets.set(ListOpKind::Explicit, [(target, Span::default())]);
@@ -132,8 +134,8 @@ impl<'s> Shading<'s> {
             let surfaces: Vec<Property> = surfaces.collect();
             if !surfaces.is_empty() && !surfaces.iter().any(|&output| self.is_shown(output)) {
                 let message = format!("Quick Look can run no surface of `{}`", material.path());
-                let diagnostic =
-                    Diagnostic::new(material.location(), message).help("bake it, or give it a UsdPreviewSurface");
+                let diagnostic = Diagnostic::new(material.location(), message)
+                    .help("pack with `--bake`, or give it a UsdPreviewSurface");
                 findings.push(Finding::new("quick-look", Severity::Error, &diagnostic));
             }
         }
