@@ -100,6 +100,9 @@ def write_scene(rng: random.Random, file: Path) -> None:
             vary(rng, prim, "wear", lambda value, data=data: data.Set([(value, 0, 0, 0)]))
         else:
             data.Set([(rng.choice([0.2, 0.8]), 0, 0, 0)])
+    # Nothing above a prim can follow its choices, so with `wear` such a bake is refused.
+    if rng.random() < 0.4 and not stage.GetPrimAtPath("/W/P1").HasVariantSets():
+        UsdShade.MaterialBindingAPI.Apply(stage.GetDefaultPrim()).Bind(materials[0], "strongerThanDescendants")
     stage.Save()
 
 

@@ -63,6 +63,15 @@ impl Mesh {
         self.bounds
     }
 
+    /// The mesh with `offset` added to both sets of texture coordinates.
+    pub fn with_uvs_moved(&self, offset: [f32; 2]) -> Self {
+        let mut moved = self.clone();
+        for uv in moved.vertices.iter_mut().flat_map(|vertex| [&mut vertex.uv, &mut vertex.uv_b]) {
+            *uv = [uv[0] + offset[0], uv[1] + offset[1]];
+        }
+        moved
+    }
+
     /// The mesh after a transform that scales all axes alike and does not mirror.
     pub fn transformed(&self, transform: &Affine3A) -> Self {
         let turned = |direction: Vec3| transform.transform_vector3(direction).normalize_or_zero();

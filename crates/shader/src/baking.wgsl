@@ -15,7 +15,7 @@ struct UsdlookSurface {
     weight: f32,
 }
 
-// In the order of the renderer's `Channel`.
+// The module `channel` of the renderer's `bake/canvas.rs` names these in the same order.
 struct UsdlookTexel {
     @location(0) color_and_opacity: vec4<f32>,
     @location(1) emissive_and_occlusion: vec4<f32>,

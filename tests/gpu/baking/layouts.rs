@@ -14,6 +14,7 @@ crate::tests![
 ];
 
 const BY_UV: &str = "surface.base_color = vec3f(in.uv * 0.3 + 0.3, 0.2);";
+const WAVES: &str = "surface.base_color = vec3f(0.4 + 0.2 * sin(in.uv * 6.2831853), 0.1);";
 const BY_PLACE: &str = "surface.base_color = in.world_position.xyz * 0.4 + 0.4;";
 
 fn a_surface_that_varies_needs_uvs() {
@@ -63,11 +64,17 @@ fn udim_tiles_are_written() {
         scene.assert_baked("scene.usda", &before, &[]);
         assert_eq!(scene.maps().len(), count);
     }
+
+    // Neither tiles that are not wanted nor maps that are gone are left as they are.
+    scene.0.run(&["bake", "scene.usda", "--no-udim"]).exits(0);
+    assert!(!scene.0.read("scene.usda").contains("<UDIM>"));
+    std::fs::remove_dir_all(scene.0.path("baked")).unwrap();
+    scene.0.run(&["bake", "scene.usda", "--no-udim"]).exits(0);
+    assert!(!scene.maps().is_empty());
 }
 
 fn a_pattern_that_repeats_gets_one_image() {
-    let waves = lit("surface.base_color = vec3f(0.4 + 0.2 * sin(in.uv * 6.2831853), 0.1);");
-    let scene = Scene::wesl(&waves, &quad("(-1.5, -1), (2, -1), (2, 1.25), (-1.5, 1.25)"));
+    let scene = Scene::wesl(&lit(WAVES), &quad("(-1.5, -1), (2, -1), (2, 1.25), (-1.5, 1.25)"));
     scene.bake();
     assert_eq!(scene.maps().len(), 1);
     assert!(scene.0.read("scene.usda").contains("inputs:wrapS = \"repeat\""));
@@ -84,10 +91,15 @@ fn a_palette_keeps_its_colours() {
     let right = strip("Right", [0.0, 1.0], &["(1, 0)"; 4].join(", "), BINDING);
     let scene = Scene::wesl(&lit("surface.base_color = vec3f(in.uv, 0.0);"), &(left + right.as_str()));
     scene.bake();
+
+    let speck = "(0.3002, 0.3002), (0.301, 0.3002), (0.301, 0.301), (0.3002, 0.301)";
+    for uvs in [speck, "(0.1, 0.5), (0.9, 0.5), (0.9, 0.5), (0.1, 0.5)", "(0, 0), (0, 0), (0, 1), (0, 1)"] {
+        Scene::wesl(&lit(BY_UV), &quad(uvs)).bake();
+    }
 }
 
 fn a_material_that_nothing_has_is_baked_on_a_square() {
-    let scene = Scene::wesl(&lit(BY_UV), &strip("Quad", [-1.0, 1.0], UNIT_SQUARE, ""));
+    let scene = Scene::wesl(&lit(WAVES), &strip("Quad", [-1.0, 1.0], "(0, 0), (2, 0), (2, 1), (0, 1)", ""));
     scene.try_bake(&[]).exits(0);
     scene.0.run(&["bind", "scene.usda", "/Quad", "/Look"]).exits(0);
     scene.assert_baked("scene.usda", &scene.picture("scene.usda", &[]), &[]);

@@ -6,6 +6,7 @@ use crate::usd::wesl_material;
 crate::tests![
     prims_that_look_different_get_materials_of_their_own,
     subsets_are_baked_apart_and_what_they_cover_is_not_stale,
+    each_binding_keeps_its_strength,
     an_instance_is_bound_as_a_whole,
     a_material_inside_instances_is_baked_at_its_source,
     point_instances_must_look_alike,
@@ -93,6 +94,34 @@ fn asset(material: &str, binding: &str) -> String {
     let halves =
         strip("Left", [0.0, 0.5], UNIT_SQUARE, binding) + strip("Right", [0.5, 1.0], UNIT_SQUARE, binding).as_str();
     format!("#usda 1.0\ndef Xform \"Asset\" {{\n{material}{halves}}}\n")
+}
+
+fn each_binding_keeps_its_strength() {
+    let group = format!(
+        r#"def Xform "Group" (prepend apiSchemas = ["MaterialBindingAPI"]) {{
+            {BINDING} (bindMaterialAs = "strongerThanDescendants")
+            {}
+        }}"#,
+        three_strips().replace(BINDING, "rel material:binding = </Other>")
+    );
+    let other = wesl_material("Other", "./look.wesl", "");
+    Scene::wesl(&lit(BY_PLACE), &(other + group.as_str())).bake();
+
+    // The right half has a Material of its own, which a stronger binding on the instance would hide.
+    let lines = [0.1, 0.9].map(|value| format!("{BINDING}\n{}", data(value)));
+    let scene = Scene::wesl(&lit(BY_DATA), &instances([&lines[0], &lines[1]]));
+    let own = r#"def Material "Own" {
+        token outputs:surface.connect = </Asset/Own/Surface.outputs:surface>
+        def Shader "Surface" {
+            uniform token info:id = "UsdPreviewSurface"
+            token outputs:surface
+        }
+    }
+    "#;
+    let left = strip("Left", [0.0, 0.5], UNIT_SQUARE, "");
+    let right = strip("Right", [0.5, 1.0], UNIT_SQUARE, "rel material:binding = </Asset/Own>");
+    scene.0.write("asset.usda", format!("#usda 1.0\ndef Xform \"Asset\" {{\n{own}{left}{right}}}\n"));
+    scene.bake();
 }
 
 fn an_instance_is_bound_as_a_whole() {
@@ -223,7 +252,22 @@ fn check_reports_a_stale_bake() {
     let replace = |scene: &Scene, file, from: &str, to: &str| scene.0.write(file, scene.0.read(file).replace(from, to));
     let set = |scene: &Scene, assignment| drop(scene.0.run(&["set", "scene.usda", "/Quad", assignment]).exits(0));
     type Case<'a> = (&'a str, &'a dyn Fn(&Scene), bool);
-    let cases: [Case; 9] = [
+    let cases: [Case; 12] = [
+        (
+            "surface.base_color = vec3f(in.uv / 3.0, 0.0);",
+            &|scene| replace(scene, "scene.usda", "(1, 0), (1, 1), (0, 1)", "(3, 0), (3, 3), (0, 3)"),
+            true,
+        ),
+        (
+            "surface.metallic = f32(in.world_position.y > 50.0);",
+            &|scene| replace(scene, "scene.usda", BINDING, &moved),
+            true,
+        ),
+        (
+            "surface.metallic = f32(in.world_normal.y > 0.7);",
+            &|scene| replace(scene, "scene.usda", BINDING, &moved),
+            true,
+        ),
         (BY_UV, &|scene| set(scene, "level=0.9"), true),
         (BY_UV, &|scene| replace(scene, "look.wesl", "in.uv", "in.uv.yx"), true),
         (BY_UV, &|scene| replace(scene, "look.wesl", "level 0.5", "level 0.6"), true),

@@ -41,6 +41,9 @@ fn only_what_varies_becomes_a_map() {
         scene.bake();
         scene.assert_inputs(&[("diffuseColor", "map"), ("metallic", "0"), ("roughness", "0.5"), ("normal", "map")]);
     }
+    let tilted = Scene::wesl(&lit("surface.normal = vec3f(0.6, 0.0, 0.8);"), &quad(UNIT_SQUARE));
+    tilted.bake();
+    assert_eq!(tilted.inputs()["normal"], "map");
 }
 
 fn an_unlit_shader_becomes_emission() {

@@ -13,8 +13,7 @@ Other tools draw the UsdPreviewSurface that `usdlook bake` made, while usdlook d
 Since the bake, the code, an input or a texture of that surface has changed. Or a prim that has the Material is not as
 it was in something that the surface depends on, such as its instance data, its UVs or its place. Bake again.
 
-Contents are compared, not dates, and a comment in a shader does not count. To keep a bake as a surface of your own,
-remove its `usdlook:bake:source`.",
+Contents are compared, not dates, and a comment in a shader does not count.",
     fix: None,
     checks: &[Check::Node(check_source), Check::Surface(check_prim)],
 };

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_diagnostic::Severity;
 use usdlook_edit::{BakeUse, BakeVersion, BakedLook, InInstance, MaterialBake, Refusal, RefusalKind};
-use usdlook_material::{BakeState, BakedSurface, Bindings, Network, Purpose};
+use usdlook_geom::op_attributes;
+use usdlook_material::{BakeState, BakedSurface, Bindings, Dependence, Input, Network, Purpose};
 use usdlook_render::{BakeCause, BakeError, Patch, Patches};
-use usdlook_sdf::Path;
-use usdlook_stage::{Prim, Selection, Time};
+use usdlook_sdf::{Path, Token, token};
+use usdlook_stage::{Prim, Property, Selection, Time};
 
 use super::looks::{bake_uses, sort_into_looks};
 use super::uses::Use;
@@ -76,7 +77,8 @@ impl Baker<'_> {
                 let Some(state) = BakeState::of(&self.network(material)) else { return false };
                 let has_it = |&part: &Prim| Bindings::at(part).material(part, Purpose::PREVIEW) == Some(material);
                 let mut parts = parts.iter().filter_map(|&part| stage.prim(part)).filter(has_it);
-                if !state.is_of_source || !parts.all(|part| state.is_fresh_on(part)) {
+                if !state.is_of_source || !self.has_usable_maps(material) || !parts.all(|part| state.is_fresh_on(part))
+                {
                     return false;
                 }
             }
@@ -132,7 +134,7 @@ impl Baker<'_> {
         let (mut patches, use_of_patch) = self.patches(job, &situations, warnings)?;
         let own_stage = self.stage.with_selections(&first.selections_for(&[], version));
         let material = own_stage.prim(first.material).ok_or_else(|| Error::input("the Material is gone"))?;
-        warnings.extend(self.animation_warning(material));
+        warnings.extend(animation_warning(values_read(&self.network(material))));
         let is_unused = patches.is_empty();
         if is_unused {
             let found = Patches::of_square(material, self.library, &self.extract);
@@ -140,7 +142,7 @@ impl Baker<'_> {
         }
         let use_of = |patch: usize| use_of_patch.get(patch).map(|&index| uses[index].1);
         let baked = self.bake_patches(&patches, job.steps() / first.versions.len());
-        let mut baked = baked.map_err(|error| self.explain(first.material, use_of(error.patch), error))?;
+        let baked = baked.map_err(|error| self.explain(first.material, use_of(error.patch), error))?;
 
         let mut surface_of_use = vec![None; uses.len()];
         for (&index, &surface) in use_of_patch.iter().zip(&baked.surface_of) {
@@ -162,18 +164,14 @@ impl Baker<'_> {
                 let Some(material) = bound.filter(|bound| bound.path() == uses[index].0.material) else { continue };
                 let Ok(reads) = reads.get_or_insert_with(|| self.network(material).prim_reads()) else { continue };
                 let surface = surface_of_use[index].unwrap_or(commonest);
-                of_use[index] = Some((surface, reads.digest(part, baked.surfaces[surface].dependence)));
+                let dependence = baked.surfaces[surface].dependence;
+                of_use[index] = Some((surface, reads.digest(part, dependence)));
+                warnings.extend(animation_warning(geometry_read(part, dependence)));
             }
         }
-        let mut of_square = None;
-        if is_unused {
-            let surface = &mut baked.surfaces[0];
-            // No mesh has said that the maps end at the edge of the square.
-            surface.lookup.iter_mut().for_each(|lookup| lookup.repeats = true);
-            // Like the square, the root has no primvars.
-            let reads = self.network(material).prim_reads().ok();
-            of_square = reads.map(|reads| reads.digest(own_stage.pseudo_root(), surface.dependence));
-        }
+        // Like the square, the root has no primvars.
+        let reads = if is_unused { self.network(material).prim_reads().ok() } else { None };
+        let of_square = reads.map(|reads| reads.digest(own_stage.pseudo_root(), baked.surfaces[0].dependence));
         Ok(Outcome { surfaces: baked.surfaces.into_iter().map(Arc::new).collect(), of_use, of_square })
     }
 
@@ -208,12 +206,15 @@ impl Baker<'_> {
         Ok((patches, use_of_patch))
     }
 
-    fn animation_warning(&self, material: Prim) -> Option<String> {
-        let network = self.network(material);
-        let nodes = network.drawn_nodes().ok()?;
-        let holders = nodes.iter().flat_map(|&id| &network[id].inputs).filter_map(|input| input.holder());
-        let mut animated = holders.filter(|own| own.resolve(Time::EARLIEST).is_some_and(|found| found.is_animated()));
-        Some(format!("`{}` is animated, and the bake holds one moment of it", animated.next()?.path()))
+    /// Whether the maps of the Material's bake are there, and are not tiles where those are unwanted.
+    fn has_usable_maps(&self, material: Prim) -> bool {
+        let baked = Network::in_context(material, self.library, Some(Token::default()));
+        let nodes = baked.drawn_nodes().unwrap_or_default();
+        nodes.iter().all(|&id| match baked[id].sampling(self.library, Time::EARLIEST) {
+            Ok(Some(sampling)) => sampling.tiles.is_none() || !self.request.options.without_udim,
+            Ok(None) => true,
+            Err(_) => false,
+        })
     }
 
     fn explain(&self, material: Path, on: Option<&Use>, error: BakeError) -> Error {
@@ -234,6 +235,34 @@ impl Baker<'_> {
         let stage = self.stage.with_selections(on.map_or(&[], |each| &each.selections));
         Refusal { location: stage.prim(on.map_or(material, |each| each.part)).map(|prim| prim.location()), ..refusal }
     }
+}
+
+/// The attributes that hold the values of the surface.
+fn values_read<'s>(network: &Network<'s>) -> Vec<Property<'s>> {
+    let nodes = network.drawn_nodes().unwrap_or_default();
+    nodes.iter().flat_map(|&id| &network[id].inputs).filter_map(Input::holder).collect()
+}
+
+/// The attributes of a gprim or a subset that move it or bend it, as far as a bake depends on that.
+fn geometry_read(part: Prim<'_>, dependence: Dependence) -> Vec<Property<'_>> {
+    let mut attributes = Vec::new();
+    for prim in part.ancestors() {
+        if dependence >= Dependence::Shape {
+            attributes.extend(prim.attribute(token!("points")));
+        }
+        if dependence >= Dependence::Placement {
+            attributes.extend(op_attributes(prim));
+        }
+    }
+    attributes
+}
+
+fn animation_warning<'s>(attributes: impl IntoIterator<Item = Property<'s>>) -> Option<String> {
+    let is_animated = |own: &Property| own.resolve(Time::EARLIEST).is_some_and(|found| found.is_animated());
+    Some(format!(
+        "`{}` is animated, and the bake holds one moment of it",
+        attributes.into_iter().find(is_animated)?.path()
+    ))
 }
 
 /// The patches, unless a Material of the job or one of its `gprims` cannot be drawn.

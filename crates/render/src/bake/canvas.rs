@@ -146,12 +146,20 @@ impl Ranges {
         }
     }
 
-    /// Whether no 8-bit image could show a difference in the channel.
+    /// Whether the channel needs no map, as no 8-bit image could show a difference in it.
     pub(crate) fn is_constant(&self, index: usize) -> bool {
+        // Storm ignores a normal that is not a map, so only a flat one can be a value.
+        if (channel::NORMAL..channel::NORMAL + 2).contains(&index) {
+            return self.greatest[index].max(-self.least[index]) <= 0.006;
+        }
         // sRGB has finer steps in the dark.
         let is_color = [channel::COLOR, channel::EMISSIVE].iter().any(|&first| (first..first + 3).contains(&index));
         let unit = self.greatest[index].max(if is_color { 0.1 } else { 1.0 });
         self.greatest[index] - self.least[index] <= 0.003 * unit
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.greatest[channel::COUNT] < 1.0
     }
 
     pub(crate) fn are_all_constant(&self) -> bool {

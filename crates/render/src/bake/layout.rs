@@ -38,6 +38,8 @@ pub(crate) struct Placed {
     pub triangles: Vec<(u32, [Vec2; 3])>,
     /// How far texture coordinates run across the image; zero if they have no part in the layout.
     pub uv_span: Vec2,
+    /// Whether a triangle that covers no texel is widened until it does.
+    pub shows_slivers: bool,
 }
 
 fn uvs(mesh: &Mesh) -> impl Iterator<Item = [Vec2; 3]> {
@@ -93,7 +95,7 @@ impl Layout {
             let mut add = |tile, corners| {
                 images
                     .entry(tile)
-                    .or_insert(Placed { triangles: Vec::new(), uv_span })
+                    .or_insert(Placed { triangles: Vec::new(), uv_span, shows_slivers: true })
                     .triangles
                     .push((triangle, corners));
             };

@@ -83,11 +83,16 @@ impl Maps {
         Self { ranges, maps: INPUTS.into_iter().map(map).collect() }
     }
 
+    /// Whether no face has covered a texel.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.ranges.is_empty()
+    }
+
     pub(crate) fn has_images(&self) -> bool {
         self.maps.iter().any(Option::is_some)
     }
 
-    /// Of a surface without glass.
+    /// What the opacity means, if the surface has no glass.
     pub(crate) fn opacity(&self) -> BakedOpacity {
         if tidy(self.ranges.least[channel::OPACITY]) >= 1.0 {
             BakedOpacity::Plain
@@ -116,13 +121,8 @@ impl Maps {
             if first == channel::CLEARCOAT_ROUGHNESS && !has_coat {
                 continue;
             }
-            let mut numbers: Vec<f32> = input.channels().map(middle).collect();
-            if kind == Kind::Normal {
-                // A tilt that no 8-bit map could hold is rounding.
-                numbers.iter_mut().filter(|tilt| tilt.abs() < 0.003).for_each(|tilt| *tilt = 0.0);
-                numbers.push(normal_z(numbers[0], numbers[1]));
-            }
-            let value = BakedInput::Value(numbers.into_iter().map(tidy).collect());
+            let numbers = input.channels().map(|index| tidy(middle(index))).collect();
+            let value = BakedInput::Value(if kind == Kind::Normal { vec![0.0, 0.0, 1.0] } else { numbers });
             inputs.push((name, map.map_or(value, BakedInput::Map)));
         }
         inputs

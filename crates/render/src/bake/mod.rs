@@ -10,6 +10,7 @@ mod sample;
 pub(crate) mod unwrapped;
 
 use std::collections::BTreeMap;
+use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
@@ -23,7 +24,7 @@ use self::layout::{Layout, Placed};
 use self::maps::Maps;
 use self::sample::{Inputs, Sample};
 use crate::backend::Overlap;
-use crate::{Instance, LookError, Mesh, RenderError, Renderer};
+use crate::{Aabb, Instance, LookError, Mesh, RenderError, Renderer};
 
 /// The most sets of images that one Material is baked to.
 pub const MAX_BAKED_LOOKS: usize = 256;
@@ -193,15 +194,22 @@ impl Baker<'_> {
         let (Group { sample, .. }, first) = (group, &self.patches[group.patches[0]]);
         let is_drawn = in_full && sample.layout != Layout::Cells;
         let maps = if is_drawn { self.draw(group)? } else { Maps::new(sample.ranges()) };
-        let mut lookup = None;
+        if maps.is_empty() {
+            return Err(BakeCause::NoUvs);
+        }
+        let (mut lookup, mut dependence) = (None, self.geometry_read(group)?);
         if let (true, Some(primvar)) = (maps.has_images(), sample.uv_primvar) {
             let transform = match sample.layout {
                 Layout::Fitted { min, size } => Some([size.recip().into(), (-min / size).into()]),
                 _ => None,
             };
-            lookup = Some(BakedLookup { primvar, repeats: sample.layout == Layout::Repeating, transform });
+            let suits_any_uvs = dependence == Dependence::Nothing && self.suits_any_uvs(group)?;
+            if !suits_any_uvs {
+                dependence = dependence.max(Dependence::Uvs);
+            }
+            lookup =
+                Some(BakedLookup { primvar, repeats: suits_any_uvs || sample.layout == Layout::Repeating, transform });
         }
-        let dependence = self.dependence(group, lookup.is_some())?;
         let opacity = if first.transmits { BakedOpacity::Plain } else { maps.opacity() };
         let surface = BakedSurface { inputs: maps.finish(), lookup, opacity, dependence };
 
@@ -251,26 +259,53 @@ impl Baker<'_> {
         Ok(maps)
     }
 
-    /// Finds out by trying: the first patch is moved, and then bent out of shape.
-    fn dependence(&mut self, group: &Group, has_images: bool) -> Result<Dependence, BakeCause> {
+    /// Finds out by trying whether the look depends on where the first patch is, or on its shape.
+    fn geometry_read(&mut self, group: &Group) -> Result<Dependence, BakeCause> {
         let patch = &self.patches[group.patches[0]];
-        let reach = patch.mesh.bounds().transformed(&patch.instance.transform);
-        let offset = Vec3::new(0.83, 1.19, -0.97) * (reach.radius() + 1.0) - 2.0 * reach.center();
-        let turn = Quat::from_axis_angle(Vec3::new(0.48, 0.6, 0.64), 2.1);
-        let change = Affine3A::from_scale_rotation_translation(Vec3::splat(1.3), turn, offset);
-        let instance = Instance { transform: change * patch.instance.transform, ..patch.instance };
-        let moved = Patch { instance, ..patch.clone() };
-        let reshaped = Patch { mesh: Arc::new(patch.mesh.transformed(&change)), ..patch.clone() };
-        for (changed, dependence) in [(moved, Dependence::Placement), (reshaped, Dependence::Shape)] {
-            let sample = Sample::in_layout(self.renderer, &changed, group.sample.layout)?;
-            if !sample.is_some_and(|sample| sample.agrees_with(&group.sample)) {
-                return Ok(dependence);
+        let changes = trial_moves(patch.mesh.bounds().transformed(&patch.instance.transform));
+        for change in &changes {
+            let instance = Instance { transform: *change * patch.instance.transform, ..patch.instance };
+            if !self.looks_alike(&Patch { instance, ..patch.clone() }, group.sample.layout, group)? {
+                return Ok(Dependence::Placement);
             }
         }
-        let is_whole = |canvas: &Canvas| canvas.covered().count() == canvas.texels.len();
-        let suits_any_uvs = !matches!(group.sample.layout, Layout::Fitted { .. })
-            && group.sample.has_one_image()
-            && group.sample.canvases.values().all(is_whole);
-        Ok(if has_images && !suits_any_uvs { Dependence::Uvs } else { Dependence::Nothing })
+        let reshaped = Patch { mesh: Arc::new(patch.mesh.transformed(&changes[0])), ..patch.clone() };
+        Ok(if self.looks_alike(&reshaped, group.sample.layout, group)? {
+            Dependence::Nothing
+        } else {
+            Dependence::Shape
+        })
     }
+
+    /// Whether the group fills one image, which the material repeats.
+    fn suits_any_uvs(&mut self, group: &Group) -> Result<bool, BakeCause> {
+        let (sample, patch) = (&group.sample, &self.patches[group.patches[0]]);
+        let is_whole = |canvas: &Canvas| canvas.covered().count() == canvas.texels.len();
+        if matches!(sample.layout, Layout::Fitted { .. })
+            || !sample.has_one_image()
+            || !sample.canvases.values().all(is_whole)
+        {
+            return Ok(false);
+        }
+        let shifted = Patch { mesh: Arc::new(patch.mesh.with_uvs_moved([1.0, -1.0])), ..patch.clone() };
+        self.looks_alike(&shifted, Layout::Repeating, group)
+    }
+
+    fn looks_alike(&mut self, changed: &Patch, layout: Layout, group: &Group) -> Result<bool, BakeCause> {
+        let sample = Sample::in_layout(self.renderer, changed, layout)?;
+        Ok(sample.is_some_and(|sample| sample.agrees_with(&group.sample)))
+    }
+}
+
+/// A move nearby, and one far along each axis. Between them they turn each face every way, since snow may lie only on
+/// what is high up, or faces up.
+fn trial_moves(bounds: Aabb) -> Vec<Affine3A> {
+    let (reach, oblique) = (bounds.radius() + 1.0, Vec3::new(0.48, 0.6, -0.64));
+    let nearby = oblique * 2.0 * reach - 2.0 * bounds.center();
+    let mut moves =
+        vec![Affine3A::from_scale_rotation_translation(Vec3::splat(1.3), Quat::from_axis_angle(oblique, 2.9), nearby)];
+    for axis in [Vec3::X, Vec3::Y, Vec3::Z, -Vec3::X, -Vec3::Y, -Vec3::Z] {
+        moves.push(Affine3A::from_rotation_translation(Quat::from_axis_angle(axis, FRAC_PI_2), axis * 300.0 * reach));
+    }
+    moves
 }

@@ -44,8 +44,14 @@ impl Sample {
             _ => SIDE,
         };
         let mut canvases = BTreeMap::new();
-        for (tile, placed) in layout.place(&patch.mesh) {
-            let greatest = renderer.paint(&[(patch, &placed)], side, Overlap::Greatest)?;
+        for (tile, mut placed) in layout.place(&patch.mesh) {
+            // Widened, the slivers of a dense mesh would seem to overlap their neighbours.
+            placed.shows_slivers = false;
+            let mut greatest = renderer.paint(&[(patch, &placed)], side, Overlap::Greatest)?;
+            if greatest.covered().next().is_none() {
+                placed.shows_slivers = true;
+                greatest = renderer.paint(&[(patch, &placed)], side, Overlap::Greatest)?;
+            }
             if greatest.has_overlaps() {
                 let least = renderer.paint(&[(patch, &placed)], side, Overlap::Least)?;
                 if !greatest.agrees_with(&least, Tolerance::LOOSE) {

@@ -40,39 +40,78 @@ impl Unwrapped {
         let mut vertices: Vec<Vertex> =
             mesh.triangles().as_flattened().iter().map(|&at| mesh.vertices()[at as usize]).collect();
         let frames: Vec<Corner> = vertices.iter().map(frame_of(patch)).collect();
-        let mut runs: Vec<Run> = Vec::new();
+        let (mut runs, mut last_indices) = (Vec::<Run>::new(), Vec::new());
         for copies in placed.triangles.chunk_by(|a, b| a.0 == b.0) {
             for (copy, &(triangle, places)) in copies.iter().enumerate() {
-                let first = 3 * triangle;
-                let mut snapped = places.map(|place| (place * side * STEPS).round() / (side * STEPS));
-                if places[0] == places[1] && places[0] == places[2] {
-                    snapped = around_texel(places[0], side);
-                } else if copy == 0 {
-                    // The GPU would move the corners anyway, and then sample a sliver's textures far too coarsely.
+                let (first, exact) = (3 * triangle, places.map(|place| place * side));
+                let mut corners = exact.map(snapped);
+                let is_point = exact[0] == exact[1] && exact[0] == exact[2];
+                let is_widened =
+                    copies.len() == 1 && (is_point || placed.shows_slivers && !covers_a_texel(corners, side));
+                if is_widened {
+                    corners = widened(exact, side).map(snapped);
+                }
+                // The coordinates go along, or a sliver's textures would be sampled far too coarsely.
+                if copy == 0 {
                     for (index, vertex) in vertices[first as usize..][..3].iter_mut().enumerate() {
-                        vertex.uv = (Vec2::from(vertex.uv) + (snapped[index] - places[index]) * placed.uv_span).into();
+                        let moved = (corners[index] - exact[index]) / side * placed.uv_span;
+                        vertex.uv = (Vec2::from(vertex.uv) + moved).into();
                     }
                 }
                 if copy == runs.len() {
                     runs.push(Run { corners: frames.clone(), indices: Vec::new() });
                 }
-                for (corner, place) in runs[copy].corners[first as usize..].iter_mut().zip(snapped) {
-                    corner.place = (2.0 * place - 1.0).into();
+                for (corner, place) in runs[copy].corners[first as usize..].iter_mut().zip(corners) {
+                    corner.place = (2.0 * place / side - 1.0).into();
                 }
                 // Every face is baked from its front.
-                let [a, b, c] = snapped.map(|place| place.as_dvec2());
+                let [a, b, c] = corners.map(|place| place.as_dvec2());
                 let order = if (b - a).perp_dot(c - a) >= 0.0 { [0, 1, 2] } else { [0, 2, 1] };
-                runs[copy].indices.extend(order.map(|corner| first + corner));
+                let indices = if is_widened { &mut last_indices } else { &mut runs[copy].indices };
+                indices.extend(order.map(|corner| first + corner));
             }
+        }
+        // What was widened gets only the texels that no face really covers.
+        if let Some(run) = runs.first_mut() {
+            run.indices.extend(last_indices);
         }
         Self { vertices, runs }
     }
 }
 
-/// A face whose texture coordinates are all one point, as on a palette, gets the texel at that point.
-fn around_texel(point: Vec2, side: f32) -> [Vec2; 3] {
-    let texel = (point * side).floor().clamp(Vec2::ZERO, Vec2::splat(side - 1.0));
-    [Vec2::splat(0.25), Vec2::new(1.0, 0.25), Vec2::new(0.25, 1.0)].map(|corner| (texel + corner) / side)
+/// Where the GPU would put a corner. Here and below, places are in texels.
+fn snapped(place: Vec2) -> Vec2 {
+    (place * STEPS).round() / STEPS
+}
+
+/// Whether the centre of a texel lies inside the triangle.
+fn covers_a_texel([a, b, c]: [Vec2; 3], side: f32) -> bool {
+    let (bottom, top) = (a.y.min(b.y).min(c.y).max(0.0), a.y.max(b.y).max(c.y).min(side));
+    for row in (bottom - 0.5).ceil() as i32..=(top - 0.5).floor() as i32 {
+        let (y, mut left, mut right) = (row as f32 + 0.5, f32::INFINITY, f32::NEG_INFINITY);
+        for (from, to) in [(a, b), (b, c), (c, a)] {
+            if (from.y <= y) != (to.y <= y) {
+                let x = from.x + (y - from.y) / (to.y - from.y) * (to.x - from.x);
+                (left, right) = (left.min(x), right.max(x));
+            }
+        }
+        if left < right && (left - 0.5).ceil() + 0.5 <= right {
+            return true;
+        }
+    }
+    false
+}
+
+/// A triangle that covers texels where this one lies. On a palette, a face has no more than a point or a line.
+fn widened(corners: [Vec2; 3], side: f32) -> [Vec2; 3] {
+    let opposite = |corner: usize| corners[(corner + 2) % 3] - corners[(corner + 1) % 3];
+    let apex = (0..3).max_by(|&a, &b| opposite(a).length().total_cmp(&opposite(b).length())).unwrap_or(0);
+    if opposite(apex).length() < 3.0 {
+        let texel = (corners.iter().sum::<Vec2>() / 3.0).floor().clamp(Vec2::ZERO, Vec2::splat(side - 1.0));
+        return [Vec2::splat(0.25), Vec2::new(1.0, 0.25), Vec2::new(0.25, 1.0)].map(|corner| texel + corner);
+    }
+    let across = opposite(apex).normalize().perp();
+    std::array::from_fn(|corner| corners[corner] + across * if corner == apex { 1.5 } else { -0.75 })
 }
 
 /// Gives the frame that a vertex's normals are baked against: the one that `project` and `mapped_normal` make.

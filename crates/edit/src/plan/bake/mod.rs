@@ -59,7 +59,7 @@ pub struct BakeVersion {
 
 pub struct BakedLook {
     pub surface: Arc<BakedSurface>,
-    /// Of the prims that it was baked on.
+    /// The digests of the prims that it was baked on.
     pub prim_digests: Vec<String>,
 }
 
