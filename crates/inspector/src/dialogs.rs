@@ -90,7 +90,7 @@ impl NewMaterial {
         ui.checkbox(&mut self.uses_maps, "Wire a folder of maps");
         if self.uses_maps {
             self.maps.show(ui, &mut document.thumbnails);
-            ui.checkbox(&mut self.is_directx, "A normal map that does not tell is of DirectX");
+            ui.checkbox(&mut self.is_directx, "Treat unlabelled normal maps as DirectX");
         }
         if !ui.button("Create").clicked() {
             return Progress::Open;

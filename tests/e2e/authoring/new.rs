@@ -122,3 +122,40 @@ fn patterns_pick_from_a_folder_of_several_sets() {
     sandbox.has(&["black_color.png", "shared_metallic.png"]);
     assert_eq!(sandbox.read("s.usda").matches("UsdPrimvarReader").count(), 1);
 }
+
+#[test]
+fn the_other_files_of_the_folder_tell_where_the_name_of_a_set_ends() {
+    let sandbox = with_maps("Robot_Metal_BaseColor.png Robot_Metal_Roughness.png Robot_Metal_Normal.png");
+    sandbox.author("new /Picked --maps=maps/*Roughness*");
+    sandbox.author("new /Typed roughness=maps/Robot_Metal_Roughness.png");
+    sandbox.has(&["</Picked/RoughnessTexture.outputs:r>", "</Typed/RoughnessTexture.outputs:r>"]);
+    assert!(!sandbox.read("s.usda").contains("metallic"));
+}
+
+#[test]
+fn a_surface_without_a_metal_map_is_no_metal() {
+    let sandbox = with_maps("oak_diff.png oak_ao.png");
+    let said = sandbox.author("new /Pbr --maps=maps --shader=open_pbr_surface").stdout;
+    assert!(said.contains("no input for the occlusion in"), "{said}");
+    assert!(!sandbox.read("s.usda").contains("metal"));
+    sandbox.author("new /Gltf --maps=maps --shader=gltf_pbr");
+    sandbox.has(&["float inputs:metallic = 0\n"]);
+}
+
+#[test]
+fn a_colour_is_read_in_the_space_that_its_name_states() {
+    let sandbox = with_maps("A_Color_Linear-sRGB.png B_Color_ACEScg.png C_Color.png");
+    sandbox.author("new /Linear --maps=maps/A_* --strict");
+    sandbox.has(&["sourceColorSpace = \"raw\""]);
+    assert!(sandbox.refuses("new /Aces --maps=maps/B_* --strict", "strict").contains("`acescg`"));
+    sandbox.author("new /Aces --maps=maps/B_* --shader=open_pbr_surface --strict");
+    sandbox.has(&["colorSpace = \"acescg\""]);
+    sandbox.author("set /Aces base_color=maps/C_Color.png");
+    sandbox.has(&["colorSpace = \"srgb_texture\""]);
+}
+
+#[test]
+fn a_value_beside_a_map_is_refused_with_advice_that_fits_new() {
+    let said = with_maps("Oak_Roughness.png").refuses("new /Oak --maps=maps roughness=0.5", "connected");
+    assert!(said.contains("--maps") && !said.contains("--disconnect"), "{said}");
+}

@@ -123,3 +123,55 @@ fn a_move_that_changes_the_material_of_a_prim_warns() {
     assert!(sandbox.refuses("move /A/G/C /A/C --strict", "strict").contains("does not get `/A/M`"));
     assert!(studio().refuses("move /W/Paint/S /W/One/M/Other --strict", "strict").contains("still connected"));
 }
+
+#[test]
+fn a_copy_by_reference_outlives_its_original() {
+    let sandbox = studio();
+    sandbox.write("below.usda", SCENE);
+    sandbox.write("s.usda", "#usda 1.0\n(subLayers = [@below.usda@])\n");
+    for line in ["copy /W/Ball /W/Twin", "copy /W/One /W/Three", "remove /W/Ball /W/One/G"] {
+        sandbox.run(&arguments(line)).exits(0);
+    }
+    // A pattern names only active prims.
+    let is_active = |prim: &str| {
+        let said = sandbox.run(&arguments(&format!("copy {prim}* /W/More --dry-run"))).stderr;
+        !said.contains("no prim matches")
+    };
+    assert_eq!(["/W/Ball", "/W/One/G", "/W/Twin", "/W/Three/G"].map(is_active), [false, false, true, true]);
+
+    // No override reaches a copy that only another choice has.
+    sandbox.run(&arguments("copy /W/Box /W/Crate --variant=/W{look=b}")).exits(0);
+    assert!(sandbox.refuses("remove /W/Box", "conflict").contains("`/W/Crate` would be deactivated"));
+}
+
+#[test]
+fn a_prototype_goes_only_with_its_instancer() {
+    let sandbox = studio();
+    let instancer = "def PointInstancer \"Many\" {\n    rel prototypes = [</W/Ball>, </W/Box>]\n}\n";
+    sandbox.write("s.usda", format!("{SCENE}{instancer}"));
+    assert!(sandbox.refuses("remove /W/Ball", "conflict").contains("protoIndices"));
+    sandbox.author("remove /W/Ball /Many");
+}
+
+#[test]
+fn comments_that_touch_the_first_line_stay_with_the_layer() {
+    const HEAD: &str = "#usda 1.0\n# Copyright\n# Studio\n";
+    for line in ["remove /A", "move /A /B/", "copy /A /C"] {
+        let sandbox = studio();
+        sandbox.write("s.usda", format!("{HEAD}def Scope \"A\" {{\n}}\ndef Scope \"B\" {{\n}}\n"));
+        sandbox.author(line);
+        let text = sandbox.read("s.usda");
+        assert!(text.starts_with(HEAD) && text.matches("Studio").count() == 1, "{text}");
+    }
+}
+
+#[test]
+fn the_comment_of_a_list_item_stays_and_goes_with_it() {
+    let sandbox = studio();
+    sandbox.write("s.usda", SCENE.replace("[</W/Ball>, </W/Box>]", "[\n  </W/Ball>, # first\n  </W/Box> # second\n]"));
+    sandbox.author("copy /W/B* /W/More");
+    sandbox.has(&["[\n  </W/Ball>, # first\n  </W/More/Ball>,\n  </W/Box>, # second\n  </W/More/Box>\n]"]);
+    sandbox.author("remove /W/Ball /W/More");
+    sandbox.has(&["[\n  </W/Box>, # second\n]"]);
+    assert!(!sandbox.read("s.usda").contains("first"));
+}

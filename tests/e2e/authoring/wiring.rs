@@ -134,3 +134,98 @@ fn a_pattern_unbinds_every_member_of_a_list_in_another_layer() {
     }
     sandbox.refuses("unbind /W/Z*", "not-found");
 }
+
+#[test]
+fn an_image_switches_on_what_it_feeds_unless_the_switch_is_authored() {
+    let sandbox = studio();
+    sandbox.image("leaf.png", &[0, 200, 0, 100]);
+    sandbox.author("new /Pbr --shader=open_pbr_surface emission_color=leaf.png");
+    sandbox.author("new /Gltf --shader=gltf_pbr alpha=leaf.png");
+    sandbox.author("new /Standard --shader=standard_surface emission_color=leaf.png");
+    sandbox.author("new /Dim --shader=standard_surface emission=0.25 emission_color=leaf.png");
+    sandbox.has(&["emission_luminance = 1\n", "alpha_mode = 2\n", "emission = 1\n", "emission = 0.25\n"]);
+}
+
+#[test]
+fn an_image_takes_the_place_of_one_that_is_read_through_the_same_nodes() {
+    let sandbox = studio();
+    for name in ["a_Gloss", "b_Gloss", "a_NormalDX", "b_NormalDX", "a_Leaf", "b_Leaf"] {
+        sandbox.image(&format!("{name}.png"), &[128, 128, 255, 100]);
+    }
+    let values = "specular_roughness=a_Gloss.png normal=a_NormalDX.png opacity=a_Leaf.png base_color=a_Leaf.png:r";
+    sandbox.author(&format!("new /M --shader=standard_surface {values}"));
+    let first = sandbox.read("s.usda");
+    sandbox.author(&format!("set /M {}", values.replace("=a_", "=b_")));
+    assert_eq!(sandbox.read("s.usda"), first.replace("/a_", "/b_"));
+    for input in ["specular_roughness", "normal", "base_color"] {
+        sandbox.refuses(&format!("set /M {input}=a_Leaf.png"), "connected");
+    }
+}
+
+#[test]
+fn an_image_that_takes_the_place_of_tiles_repeats() {
+    let sandbox = studio();
+    sandbox.image("t.1001.png", &[200, 0, 0]);
+    sandbox.image("red.png", &[200, 0, 0]);
+    sandbox.author("set /W/Paint diffuseColor=t.<UDIM>.png");
+    sandbox.author("set /W/Paint diffuseColor=red.png");
+    sandbox.has(&["wrapS = \"repeat\"", "wrapT = \"repeat\""]);
+}
+
+#[test]
+fn a_new_prim_takes_no_name_that_another_choice_has() {
+    let sandbox = studio();
+    sandbox.write("lib.usda", ASSET);
+    sandbox.write("dust.wesl", crate::props::SHADER);
+    sandbox.image("red.png", &[200, 0, 0]);
+    sandbox.author("new /W/Looks/M --variant=/W{look=b}");
+    sandbox.author("bind /W/Two lib.usda");
+    sandbox.has(&["material:binding = </W/Looks/M2>"]);
+
+    sandbox.author("set /W/Paint diffuseColor=red.png --variant=/W{look=b}");
+    sandbox.author("set /W/Paint emissiveColor=red.png");
+    sandbox.has(&["</W/Paint/UVs2.outputs:result>"]);
+
+    sandbox.author("new /W/Looks/Ball --variant=/W{look=b}");
+    sandbox.author("unbind /W/Ball");
+    sandbox.author("set /W/Ball shader=dust.wesl");
+    sandbox.has(&["material:binding = </W/Looks/Ball2>"]);
+}
+
+#[test]
+fn a_binding_on_an_instance_covers_the_purposes_inside_unless_it_is_weaker() {
+    let sandbox = studio();
+    sandbox.write("asset.usda", ASSET.replace("material:binding", "material:binding:preview"));
+    let said = sandbox.refuses("bind /W/Two /W/Paint --strength=weaker --strict", "strict");
+    assert!(said.contains("wins for `preview`"), "{said}");
+    sandbox.author("bind /W/Two /W/Paint --strength=weaker");
+    let text = sandbox.read("s.usda");
+    assert!(!text.contains("preview") && !text.contains("strongerThan"), "{text}");
+
+    sandbox.author("bind /W/Two /W/Paint --strength=stronger --strict");
+    assert!(sandbox.inspected("/W/Two/G").contains("/W/Paint (Material)"));
+    sandbox.author("new /W/Next --bind=/W/Two --strict");
+    assert!(sandbox.inspected("/W/Two/G").contains("/W/Next (Material)"));
+}
+
+#[test]
+fn a_stronger_binding_warns_of_those_that_still_win() {
+    let sandbox = studio();
+    let said = sandbox.refuses("bind /W /W/One/M --strength=stronger --strict", "strict");
+    assert!(said.contains("`/W.material:binding:collection:c`"), "{said}");
+    sandbox.write("asset.usda", ASSET.replace("material:binding", "material:binding:full"));
+    let said = sandbox.refuses("bind /W/One /W/Paint --strength=stronger --strict", "strict");
+    assert!(said.contains("`/W/One/G.material:binding:full`"), "{said}");
+}
+
+#[test]
+fn unbind_takes_collection_bindings_and_skips_the_unbound_prims_of_a_pattern() {
+    let sandbox = studio();
+    let said = sandbox.author("unbind /W/Ball").stdout;
+    assert!(said.starts_with("/W.collection:c:includes: </W/Ball>, </W/Box> -> </W/Box>"), "{said}");
+    sandbox.author("unbind /W/*");
+    assert!(!sandbox.inspected("/W/Box").contains("/W/Paint"));
+    sandbox.refuses("unbind /W/*", "not-found");
+    sandbox.author("unbind /W");
+    assert!(!sandbox.read("s.usda").contains("material:binding"));
+}

@@ -1,11 +1,15 @@
 //! Binds a material to a prim.
 
-use usdlook_material::{Binding, BindingName, Bindings, Purpose, is_material, is_shader, is_stronger_than_descendants};
+use std::collections::BTreeSet;
+
+use usdlook_material::{
+    Binding, BindingName, Bindings, Purpose, can_be_bound, is_material, is_shader, is_stronger_than_descendants,
+};
 use usdlook_sdf::{Path, Token, is_identifier, token};
 use usdlook_stage::Prim;
 
 use super::destination::Site;
-use super::{Plan, Planner, Strength};
+use super::{Plan, Planner, Strength, quoted_list};
 use crate::refusal::Result;
 use crate::verify::hidden_by;
 use crate::{Refusal, RefusalKind, UsdOp};
@@ -34,24 +38,47 @@ impl<'s> Planner<'s> {
             return Err(RefusalKind::BadValue.because(format!("`{purpose}` is not a purpose")));
         }
         let mut plan = Plan::new(prim.path().property(binding_name(purpose)));
+        plan.material = Some(material);
+        self.add_binding(prim, material, purpose, &mut plan)?;
+        if !purpose.is_empty() || !prim.is_instance() || self.options.strength == Some(Strength::Weaker) {
+            return Ok(plan);
+        }
+        // A binding for one purpose beats any for all purposes, however strong.
+        for inner in [Purpose::PREVIEW, Purpose::FULL].map(|inner| Token::new(inner.0)) {
+            let own = bound_directly(prim, inner);
+            let is_set_apart = own.is_some() && own != bound_directly(prim, purpose);
+            if !is_set_apart && has_binding_below(prim, inner) {
+                plan.notes.push(format!("it is bound for `{inner}` too, as the instance has such bindings inside"));
+                self.add_binding(prim, material, inner, &mut plan)?;
+            }
+        }
+        Ok(plan)
+    }
+
+    /// Adds the ops of one binding relationship, with its strength.
+    fn add_binding(&self, prim: Prim<'s>, material: Path, purpose: Token, plan: &mut Plan) -> Result<()> {
         let site = self.binding_site(prim, material, purpose)?;
-        (plan.ops, plan.material) = (binding_ops(&site, prim, material, purpose)?, Some(material));
-        let present = prim.relationship(binding_name(purpose));
-        let is_stronger = present.is_some_and(is_stronger_than_descendants);
+        for op in binding_ops(&site, prim, material, purpose)? {
+            if !plan.ops.contains(&op) {
+                plan.ops.push(op);
+            }
+        }
+        let name = binding_name(purpose);
+        let is_stronger = prim.relationship(name).is_some_and(is_stronger_than_descendants);
         let mut strength = self.options.strength;
         // Nothing inside an instance can be overridden, so this is the only way to give it another material.
         if strength.is_none() && !is_stronger && prim.is_instance() && has_binding_below(prim, purpose) {
             strength = Some(Strength::Stronger);
-            plan.notes.push("the binding is stronger than those inside the instance, which would win otherwise".into());
+            plan.notes.push(format!("`{name}` is stronger than those inside the instance, which would win otherwise"));
         }
         let value = match strength {
             Some(Strength::Stronger) if !is_stronger => "strongerThanDescendants",
             Some(Strength::Weaker) if is_stronger => "weakerThanDescendants",
-            _ => return Ok(plan),
+            _ => return Ok(()),
         };
-        let (layer, path) = (site.name.clone(), site.property(binding_name(purpose)));
+        let (layer, path) = (site.name.clone(), site.property(name));
         plan.ops.push(UsdOp::SetMetadata { layer, path, key: token!("bindMaterialAs"), value: Some(value.into()) });
-        Ok(plan)
+        Ok(())
     }
 
     fn list_materials(&self, refusal: Refusal) -> Refusal {
@@ -73,6 +100,11 @@ impl<'s> Planner<'s> {
         let site = self.own_site(prim, prim.relationship(binding_name(purpose)).map(|binding| binding.strongest))?;
         if site.target(material).is_ok() { Ok(site) } else { self.site(prim, None) }
     }
+}
+
+/// The material that the prim's own direct binding for exactly this purpose names.
+fn bound_directly(prim: Prim, purpose: Token) -> Option<Path> {
+    Some(Binding::read(prim.relationship(binding_name(purpose))?)?.material.path)
 }
 
 /// Whether a prim below this one has a binding that counts for the purpose.
@@ -103,16 +135,49 @@ pub(super) fn confirm(prim: Prim, material: Path, purpose: Token) -> Result<Vec<
     if let Some((path, location)) = rival(prim, Purpose(purpose.as_str())) {
         return Err(hidden_by(&format!("the binding `{path}` is stronger"), location));
     }
-    let mut warnings = Vec::new();
+    let (mut warnings, mut won) = (Vec::new(), vec![Purpose(purpose.as_str())]);
     if purpose.is_empty() {
         for other in [Purpose::PREVIEW, Purpose::FULL] {
-            warnings.extend(rival(prim, other).map(|(path, _)| format!("`{path}` still wins for its purpose")));
+            match rival(prim, other) {
+                Some((path, _)) => warnings.push(format!("`{path}` still wins for its purpose")),
+                None => won.push(other),
+            }
         }
     }
+    if prim.relationship(binding_name(purpose)).is_some_and(is_stronger_than_descendants) {
+        let rivals = rivals_below(prim, material, &won);
+        if !rivals.is_empty() {
+            let rivals = quoted_list(rivals);
+            warnings.push(format!("some prims below `{}` keep another material, through {rivals}", prim.path()));
+        }
+        return Ok(warnings);
+    }
     let gprims = || prim.descendants().filter(|inner| inner.is_gprim());
-    let keeps_another = |inner| rival(inner, Purpose(purpose.as_str())).is_some();
-    if gprims().next().is_some() && gprims().all(keeps_another) {
-        warnings.push(format!("every gprim below `{}` has a binding of its own, which wins", prim.path()));
+    let is_lost = |purpose: &Purpose| gprims().all(|inner| rival(inner, *purpose).is_some());
+    if gprims().next().is_some()
+        && let Some(lost) = won.into_iter().find(is_lost)
+    {
+        let when = if purpose == lost.0 { String::new() } else { format!(" for `{}`", lost.0) };
+        warnings.push(format!("every gprim below `{}` has a binding of its own, which wins{when}", prim.path()));
     }
     Ok(warnings)
+}
+
+/// The bindings that give something at or below `prim` another material for one of the purposes.
+fn rivals_below(prim: Prim, material: Path, purposes: &[Purpose]) -> BTreeSet<Path> {
+    let mut rivals = BTreeSet::new();
+    let mut pending = vec![(prim, Bindings::at(prim))];
+    while let Some((inner, bindings)) = pending.pop() {
+        for &purpose in purposes {
+            if can_be_bound(inner)
+                && let Some(bound) = bindings.resolve(inner, purpose)
+                && bound.binding.material.path != material
+            {
+                rivals.insert(bound.binding.relationship.path());
+            }
+        }
+        pending
+            .extend(inner.children().filter(|child| child.is_concrete()).map(|child| (child, bindings.enter(child))));
+    }
+    rivals
 }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use usdlook_diagnostic::nearest;
 use usdlook_material::is_material;
 use usdlook_sdf::{Path, Token, token};
-use usdlook_stage::{ArcKind, Asset, Prim, Stage, StageOptions};
+use usdlook_stage::{ArcKind, Asset, ChoiceScope, Prim, Stage, StageOptions};
 
 use super::assets::with_package_help;
 use super::site_ops::{free_name, looks_for};
@@ -66,8 +66,14 @@ impl<'s> Planner<'s> {
             opinions.any(|opinion| opinion.arcs().any(|arc| arc == (ArcKind::Reference, source)))
         };
         let stage = self.scene.stage();
-        let name =
-            free_name(&source.name(), |name| stage.prim(looks.child(name)).is_some_and(|own| !is_reference(own)));
+        let is_usable = |path: Path| match stage.prim(path) {
+            None => !self.scene.is_taken(path),
+            Some(own) => {
+                let mut others = stage.alternatives(ChoiceScope::Prim(path));
+                is_reference(own) && others.all(|other| other.stage.prim(path).is_none_or(is_reference))
+            }
+        };
+        let name = free_name(&source.name(), |name| !is_usable(looks.child(name)));
         let path = looks.child(name);
         let mut plan = self.binding_plan(prim, path, purpose)?;
         if stage.prim(path).is_none() {

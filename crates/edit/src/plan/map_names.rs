@@ -1,6 +1,7 @@
 //! What the images of a texture set hold, as told by the names that Substance Painter, Poly Haven and ambientCG give
 //! them.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use usdlook_asset::{UDIM_MARK, UDIM_TILES};
@@ -20,6 +21,28 @@ pub(super) enum Quantity {
     Opacity,
     Height,
 }
+
+impl Quantity {
+    /// What a message calls it.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::BaseColor => "base colour",
+            Self::Roughness => "roughness",
+            Self::Metallic => "metalness",
+            Self::Normal => "normals",
+            Self::Occlusion => "occlusion",
+            Self::Emission => "emission",
+            Self::Opacity => "opacity",
+            Self::Height => "height",
+        }
+    }
+}
+
+/// What MaterialX calls colours with the sRGB curve.
+pub(super) const SRGB: &str = "srgb_texture";
+/// What MaterialX calls the same colours without a curve.
+pub(super) const LINEAR: &str = "lin_rec709";
+const ACES_CG: &str = "acescg";
 
 /// How an image stores a quantity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +112,8 @@ const ENDINGS: &[(&[&str], &[Content])] = {
     ]
 };
 
+const SEPARATORS: [char; 4] = ['_', '-', '.', ' '];
+
 /// Whether a word after the quantity only tells the size, the format or the colour space.
 fn is_detail(word: &str) -> bool {
     const DETAILS: [&str; 11] =
@@ -98,13 +123,17 @@ fn is_detail(word: &str) -> bool {
     DETAILS.contains(&word.as_str()) || unit.len() < word.len() && matches!(unit, "" | "k" | "bit" | "px")
 }
 
-/// The words of a file name in lower case, without its extension and the details before that.
-fn words(file: &str) -> Vec<String> {
-    let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem).replace(UDIM_MARK, "");
-    let mut parts: Vec<&str> = stem.split(['_', '-', '.', ' ']).filter(|part| !part.is_empty()).collect();
-    while parts.last().is_some_and(|last| is_detail(last)) {
-        parts.pop();
-    }
+/// The parts of a file name between its separators, and how many of them come before the details at its end.
+fn parts(file: &str) -> (Vec<&str>, usize) {
+    let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+    let mut parts: Vec<&str> = stem.split(UDIM_MARK).flat_map(|text| text.split(SEPARATORS)).collect();
+    parts.retain(|part| !part.is_empty());
+    let count = parts.iter().rposition(|part| !is_detail(part)).map_or(0, |last| last + 1);
+    (parts, count)
+}
+
+/// The words of these parts of a name, in lower case. A capital starts a word.
+fn words(parts: &[&str]) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     for part in parts {
         let mut previous = None::<char>;
@@ -121,55 +150,147 @@ fn words(file: &str) -> Vec<String> {
     words
 }
 
-/// The name of the set that the file belongs to, and its row of [`ENDINGS`].
-fn classify(file: &str) -> Option<(String, usize)> {
-    let words = words(file);
-    for start in words.len().saturating_sub(3)..words.len() {
-        let ending = words[start..].concat();
-        if let Some(row) = ENDINGS.iter().position(|(endings, _)| endings.contains(&ending.as_str())) {
-            return Some((words[..start].concat(), row));
+/// One way to split a file name into the name of its set and what the image holds.
+struct Reading {
+    set: String,
+    /// The row of [`ENDINGS`]. `None` for a preview, which is named as its set is.
+    row: Option<usize>,
+}
+
+impl Reading {
+    fn contents(&self) -> &'static [Content] {
+        self.row.map_or(&[], |row| ENDINGS[row].1)
+    }
+}
+
+/// The row of [`ENDINGS`] with this ending. The colours of one set may be numbered: `col1`, `col2`.
+fn row_of(ending: &str) -> Option<usize> {
+    let unnumbered = ending.trim_end_matches(|c: char| c.is_ascii_digit());
+    let row = ENDINGS.iter().position(|(endings, _)| endings.contains(&unnumbered))?;
+    let is_color = matches!(ENDINGS[row].1, [(Quantity::BaseColor, ..)]);
+    (is_color || unnumbered == ending).then_some(row)
+}
+
+/// Every way to read a name, the longest ending first. `Robot_Metal_Roughness` is a packed map of `Robot`, the
+/// roughness of `Robot_Metal`, or a preview.
+fn readings(file: &str) -> Vec<Reading> {
+    let (parts, count) = parts(file);
+    let named = words(&parts[..count]);
+    let mut readings = Vec::new();
+    for start in 0..named.len() {
+        if let Some(row) = row_of(&named[start..].concat()) {
+            readings.push(Reading { set: named[..start].concat(), row: Some(row) });
+        }
+    }
+    // What looks like a detail may be part of the set's name: `rusty_metal_02.png`.
+    for end in count..=parts.len() {
+        readings.push(Reading { set: words(&parts[..end]).concat(), row: None });
+    }
+    readings
+}
+
+/// What speaks for the name of a set. The fields count in their order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Support {
+    /// How many of the files that are asked for it explains.
+    picked: usize,
+    /// How many of all files in their folder it explains.
+    in_folder: usize,
+    /// Whether it finds a map in more than one file.
+    has_several_maps: bool,
+}
+
+/// For each of the `picked` names of a `folder`, the reading whose set explains the most files. Of equally good ones it
+/// is that with the longest ending.
+fn best_readings<'n>(picked: &'n BTreeSet<String>, folder: &[String]) -> Vec<(&'n String, Reading)> {
+    let mut support: BTreeMap<String, Support> = BTreeMap::new();
+    for reading in picked.iter().flat_map(|name| readings(name)) {
+        support.entry(reading.set).or_default().picked += 1;
+    }
+    let mut with_map = BTreeSet::new();
+    for reading in with_tiles_joined(folder).iter().flat_map(|name| readings(name)) {
+        let Some(own) = support.get_mut(&reading.set) else { continue };
+        own.in_folder += 1;
+        if !reading.contents().is_empty() && !with_map.insert(reading.set) {
+            own.has_several_maps = true;
+        }
+    }
+    let mut best = Vec::new();
+    for name in picked {
+        let reading = readings(name).into_iter().min_by_key(|reading| Reverse(support[&reading.set]));
+        best.extend(reading.map(|reading| (name, reading)));
+    }
+    best
+}
+
+/// How an image holds a quantity, if its name says that it does. `folder` has the names of the images around it.
+pub(super) fn content_named(file: &str, folder: &[String], quantity: Quantity) -> Option<Content> {
+    let (_, reading) = best_readings(&BTreeSet::from([file.to_owned()]), folder).pop()?;
+    reading.contents().iter().copied().find(|content| content.0 == quantity)
+}
+
+/// The linear colour space that the name of an image states, as MaterialX calls it.
+pub(super) fn linear_space_named(file: &str) -> Option<&'static str> {
+    let (parts, count) = parts(file);
+    let states = |word: &str| parts[count..].iter().any(|detail| detail.eq_ignore_ascii_case(word));
+    if states(ACES_CG) {
+        return Some(ACES_CG);
+    }
+    // Elsewhere these words may tell of the picture: `wood_raw.png`.
+    let is_map = readings(file).iter().any(|reading| reading.row.is_some());
+    (is_map && (states("linear") || states("raw"))).then_some(LINEAR)
+}
+
+/// The last number of a file name that could be a UDIM tile, with the text before and after it. It ends the name, or
+/// stands between separators.
+fn split_at_tile(file: &str) -> Option<(&str, u32, &str)> {
+    let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+    for start in (0..stem.len()).rev() {
+        let Some(Ok(tile)) = stem.get(start..start + 4).map(str::parse::<u32>) else { continue };
+        let (before, after) = (&stem[..start], &stem[start + 4..]);
+        let stands_apart = match after {
+            "" => !before.ends_with(|c: char| c.is_ascii_digit()),
+            _ => before.ends_with(SEPARATORS) && after.starts_with(SEPARATORS),
+        };
+        if stands_apart && UDIM_TILES.contains(&tile) {
+            return Some((before, tile, &file[start + 4..]));
         }
     }
     None
 }
 
-/// How an image holds a quantity, if its name says that it does.
-pub(super) fn content_named(file: &str, quantity: Quantity) -> Option<Content> {
-    ENDINGS[classify(file)?.1].1.iter().copied().find(|content| content.0 == quantity)
-}
-
 /// The names, with the tiles of each UDIM set as one.
 fn with_tiles_joined(files: &[String]) -> BTreeSet<String> {
-    let mut groups: BTreeMap<String, Vec<(u32, &String)>> = BTreeMap::new();
+    let mut numbers_after: BTreeMap<&str, BTreeSet<u32>> = BTreeMap::new();
+    for (before, tile, _) in files.iter().filter_map(|file| split_at_tile(file)) {
+        numbers_after.entry(before).or_default().insert(tile);
+    }
     let mut names = BTreeSet::new();
     for file in files {
-        let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
-        let before = stem.trim_end_matches(|c: char| c.is_ascii_digit());
-        match stem[before.len()..].parse::<u32>() {
-            Ok(tile) if UDIM_TILES.contains(&tile) && stem.len() == before.len() + 4 => {
-                groups.entry(format!("{before}{UDIM_MARK}.{extension}")).or_default().push((tile, file));
+        let mut name = file.clone();
+        if let Some((before, tile, after)) = split_at_tile(file) {
+            // By itself, 1024 is a size, and a number further inside is part of the set's name.
+            let ends_name = after.rfind('.').is_none_or(|dot| dot == 0);
+            if numbers_after[before].len() > 1 || ends_name && tile != 1024 {
+                name = format!("{before}{UDIM_MARK}{after}");
             }
-            _ => _ = names.insert(file.clone()),
         }
-    }
-    for (pattern, tiles) in groups {
-        // By itself, 1024 is a size.
-        names.insert(if let [(1024, file)] = tiles[..] { file.clone() } else { pattern });
+        names.insert(name);
     }
     names
 }
 
-/// Picks an image for each quantity from the names of those in a folder. It refuses to guess.
-pub(super) fn texture_set(files: &[String]) -> Result<TextureSet> {
+/// Picks an image for each quantity from `files`, which are some or all of those in `folder`. It refuses to guess.
+pub(super) fn texture_set(files: &[String], folder: &[String]) -> Result<TextureSet> {
     let names = with_tiles_joined(files);
     let mut known: Vec<(&String, String, usize)> = Vec::new();
-    for name in &names {
-        known.extend(classify(name).map(|(set, row)| (name, set, row)));
+    for (name, reading) in best_readings(&names, folder) {
+        if let Some(row) = reading.row
+            && !reading.contents().is_empty()
+        {
+            known.push((name, reading.set, row));
+        }
     }
-    // A preview is named as its set is, which may end like a map: `rusty_metal.png`.
-    let sets: BTreeSet<String> = known.iter().map(|(_, set, _)| set.clone()).collect();
-    known.retain(|(name, _, row)| !sets.contains(&words(name).concat()) && !ENDINGS[*row].1.is_empty());
-
     let sets: BTreeMap<&String, &String> = known.iter().rev().map(|(name, set, _)| (set, *name)).collect();
     if sets.len() > 1 {
         return Err(RefusalKind::Ambiguous
@@ -203,7 +324,7 @@ mod tests {
             let encoding = if encoding == Encoding::Plain { String::new() } else { format!(" {encoding:?}") };
             format!("{quantity:?}{channel}{encoding}={file}")
         };
-        Ok(texture_set(&files)?.maps.into_iter().map(shown).collect())
+        Ok(texture_set(&files, &files)?.maps.into_iter().map(shown).collect())
     }
 
     #[test]
@@ -247,6 +368,52 @@ mod tests {
             taken("OakBaseColor.png, OakNormal.png").unwrap(),
             ["BaseColor=OakBaseColor.png", "Normal=OakNormal.png"]
         );
+    }
+
+    #[test]
+    fn the_name_of_a_set_may_end_like_a_map() {
+        for set in ["Robot_Metal", "Paint_Metallic", "Rain_Coat", "Lamp_Base", "Oak_Specular"] {
+            let maps =
+                [("BaseColor", "Color"), ("Roughness", "Roughness"), ("Metallic", "Metalness"), ("Normal", "Normal")];
+            let files = maps.map(|(_, word)| format!("{set}_{word}.png")).join(", ");
+            assert_eq!(taken(&files).unwrap(), maps.map(|(quantity, word)| format!("{quantity}={set}_{word}.png")));
+        }
+        assert_eq!(taken("Rain_Coat_Color.png, Rain_Coat_Normal.png").unwrap().len(), 2);
+        assert_eq!(
+            taken("Car_Color.png, Car_Coat_Color.png, Car_Coat_Normal.png").unwrap(),
+            ["BaseColor=Car_Color.png"]
+        );
+        assert_eq!(
+            taken("Oak_Metal_Roughness.png, Oak_Metal.png").unwrap(),
+            ["Roughness.1=Oak_Metal_Roughness.png", "Metallic=Oak_Metal.png"]
+        );
+    }
+
+    #[test]
+    fn capitals_may_stand_anywhere() {
+        assert_eq!(taken("oak_BaSeCoLoR.png, OAK_rOUGH.png").unwrap().len(), 2);
+    }
+
+    #[test]
+    fn a_preview_may_end_in_a_number() {
+        let files = "rusty_metal_02.png, rusty_metal_02_diff_1k.jpg";
+        assert_eq!(taken(files).unwrap(), ["BaseColor=rusty_metal_02_diff_1k.jpg"]);
+    }
+
+    #[test]
+    fn a_number_inside_a_name_is_a_tile_if_there_are_several() {
+        assert_eq!(
+            taken("M_1001_BaseColor.png, M_1002_BaseColor.png, M_1001_Roughness.png").unwrap(),
+            ["BaseColor=M_<UDIM>_BaseColor.png", "Roughness=M_<UDIM>_Roughness.png"]
+        );
+        assert_eq!(taken("Tiles_1005_Color.png").unwrap(), ["BaseColor=Tiles_1005_Color.png"]);
+    }
+
+    #[test]
+    fn numbered_colours_are_candidates() {
+        let refusal = taken("book_col1_1k.jpg, book_col2_1k.jpg, book_rough_1k.jpg").unwrap_err();
+        assert!(refusal.message.ends_with("`book_col1_1k.jpg`, `book_col2_1k.jpg`"), "{refusal}");
+        assert_eq!(taken("book_col1_1k.jpg").unwrap(), ["BaseColor=book_col1_1k.jpg"]);
     }
 
     #[test]

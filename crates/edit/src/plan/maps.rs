@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use usdlook_material::{Definition, NodeKind, Parameter};
-use usdlook_sdf::{Scalar, ValueType};
 use usdlook_stage::{Asset, Prim, absolute, normalize};
 use usdlook_texture::has_image_extension;
 use wildmatch::WildMatch;
@@ -33,7 +32,7 @@ pub(super) fn quantity_of(input: &str) -> Option<Quantity> {
 }
 
 /// The inputs whose defaults would switch the quantity off, or weaken it, each with the value that lets it show.
-fn switches(quantity: Quantity) -> &'static [(&'static str, f64)] {
+pub(super) fn switches(quantity: Quantity) -> &'static [(&'static str, f64)] {
     match quantity {
         Quantity::Emission => &[("emission", 1.0), ("emission_luminance", 1.0)],
         Quantity::Opacity => &[("alpha_mode", 2.0)],
@@ -57,6 +56,7 @@ impl<'s> Planner<'s> {
         };
         let (folder, TextureSet { maps, unused }) = self.read_folder(&self.site(shader, None)?.layer.anchor, named)?;
         let mut wiring = self.wiring(prim, shader)?;
+        let has_metal_map = maps.iter().any(|map| map.content.0 == Quantity::Metallic);
         let (mut first, mut left_out) = (None, Vec::new());
         for Map { file, content } in maps {
             let quantity = content.0;
@@ -72,13 +72,6 @@ impl<'s> Planner<'s> {
             let image = wiring.image(parameter, path, Some(content));
             wiring.plan.notes.push(image.described(&parameter.name, &file));
             wiring.feed(parameter, parameter.attribute_name(), &image)?;
-            for &(name, value) in switches(quantity) {
-                if let Some(switch) = definition.parameter(name).filter(|switch| is_number(switch.ty)) {
-                    let value =
-                        if switch.ty.scalar.is_real() { value.into() } else { Literal::Number((value as i64).into()) };
-                    wiring.plan.ops.push(self.site(shader, None)?.set(switch.attribute_name(), switch.ty, value));
-                }
-            }
             first.get_or_insert(parameter.attribute_name());
         }
         let Some(first) = first else {
@@ -86,15 +79,18 @@ impl<'s> Planner<'s> {
                 RefusalKind::NotFound.because(format!("`{}` holds no map that the surface takes", named.display()));
             return Err(refusal.help("a name must end in what the image holds, as `Oak_BaseColor.png` does"));
         };
+        // glTF takes a surface for metal unless it is told otherwise.
+        if !has_metal_map
+            && let Some(metallic) = input_for(definition, Quantity::Metallic)
+            && metallic.default.as_ref().is_some_and(|default| default.floats().iter().any(|&own| own != 0.0))
+        {
+            wiring.set_unless_authored(metallic, 0.0, &format!("as `{}` has no map for it", named.display()))?;
+        }
         let mut plan = Plan { property: shader.path().property(first), ..wiring.plan };
         for (file, quantity) in left_out {
             plan.notes.push(match quantity {
                 Quantity::Height => format!("`{file}` is left out, as its name does not tell how high it is"),
-                _ => format!(
-                    "`{}` has no input for the {} in `{file}`",
-                    definition.name,
-                    format!("{quantity:?}").to_lowercase()
-                ),
+                _ => format!("`{}` has no input for the {} in `{file}`", definition.name, quantity.name()),
             });
         }
         if !unused.is_empty() {
@@ -120,19 +116,22 @@ impl<'s> Planner<'s> {
             resolver.resolve(layer, &format!("{folder}/*")).map_err(|error| RefusalKind::NotFound.because(error))?;
 
         let pattern = WildMatch::new_case_insensitive(pattern);
-        let mut images = resolver.names_beside(&inside);
-        // macOS leaves a `._` file beside each one that it copies.
-        images.retain(|name| !name.starts_with('.') && pattern.matches(name));
-        images.retain(|name| has_image_extension(&inside.sibling(name)) && resolver.exists(&inside.sibling(name)));
+        let all = self.images_beside(&inside);
+        let mut images = all.clone();
+        images.retain(|name| pattern.matches(name) && resolver.exists(&inside.sibling(name)));
         if images.is_empty() {
             let refusal = RefusalKind::NotFound.because(format!("there are no images at `{}`", named.display()));
             return Err(with_package_help(refusal, layer));
         }
         let help = "pick some of the files with a pattern, as in `--maps 'textures/oak_*_4k.*'`; it may be repeated";
-        Ok((folder, texture_set(&images).map_err(|refusal| refusal.help(help))?))
+        Ok((folder, texture_set(&images, &all).map_err(|refusal| refusal.help(help))?))
     }
-}
 
-fn is_number(ty: ValueType) -> bool {
-    ty == ValueType::single(Scalar::Float) || ty == ValueType::single(Scalar::Int)
+    /// The names of the images in the folder of `file`.
+    pub(super) fn images_beside(&self, file: &Asset) -> Vec<String> {
+        let mut images = self.scene.stage().resolver().names_beside(file);
+        // macOS leaves a `._` file beside each one that it copies.
+        images.retain(|name| !name.starts_with('.') && has_image_extension(&file.sibling(name)));
+        images
+    }
 }

@@ -49,6 +49,8 @@ use crate::{Refusal, RefusalKind, Scene, UsdOp};
 struct Plan {
     ops: Vec<UsdOp>,
     property: Path,
+    /// The property whose change is shown to the user, if that is another.
+    reported: Option<Path>,
     /// The Material that it binds.
     material: Option<Path>,
     /// The variant choices that the ops were to stay inside.
@@ -80,7 +82,7 @@ struct Planner<'s> {
 impl Plan {
     fn new(property: Path) -> Self {
         let (ops, choices, notes, warnings) = Default::default();
-        Self { ops, property, material: None, choices, notes, warnings }
+        Self { ops, property, reported: None, material: None, choices, notes, warnings }
     }
 }
 
@@ -123,6 +125,15 @@ fn explain_choices(refusal: Refusal, choices: &[Selection], options: &EditOption
         "`--create` moves that opinion into the choices; or leave out `--variant` to change it"
     };
     refusal.help(format!("inside {} the edit is weaker; {way}", listed(choices)))
+}
+
+/// Says what works where a new Material is given both a map and a value for one input. It has nothing to disconnect.
+fn explain_maps(refusal: Refusal, requests: &[Request]) -> Refusal {
+    let has_maps = requests.iter().any(|request| matches!(request, Request::AddMaps { .. }));
+    if refusal.kind != RefusalKind::Connected || !has_maps {
+        return refusal;
+    }
+    refusal.help("a map feeds that input; leave out the value, or pick the other maps with a pattern after `--maps`")
 }
 
 /// The ops of all plans. What several of them say of one spec is taken from the first.
@@ -175,7 +186,7 @@ impl Scene {
                     edit.scene.rearrange(batch, options)?
                 }
                 Request::Publish { .. } => edit.scene.publish(batch, options)?,
-                _ => edit.scene.carry_out(batch, options)?,
+                _ => edit.scene.carry_out(batch, options).map_err(|refusal| explain_maps(refusal, requests))?,
             });
         }
         self.finish(edit, requests.len() > 1 || options.create, options)
@@ -252,12 +263,16 @@ impl Scene {
         let (mut plans, mut planned) = (Vec::new(), FxHashSet::default());
         let memo = Memo { prims: requests.iter().map(Request::prim).collect(), ..Memo::default() };
         for (index, (request, choices)) in requests.iter().zip(choices).enumerate() {
-            let mut plan = Planner { scene: self, options, choices, memo: &memo }.plan(request)?;
+            let planner = Planner { scene: self, options, choices, memo: &memo };
+            let Some(mut plan) = planner.plan(request)? else { continue };
             if planned.insert(plan.property) {
                 plan.ops.splice(..0, self.set_listings(&plan.ops));
                 plan.choices.clone_from(choices);
                 plans.push((index, plan));
             }
+        }
+        if let ([], &[Request::Unbind { prim, purpose }, ..]) = (&plans[..], requests) {
+            return Err(unbind::nothing_to_unbind(self.prim(prim)?, requests.len(), purpose));
         }
         Ok(plans)
     }
@@ -266,7 +281,8 @@ impl Scene {
     fn outcome(&self, edited: &Scene, request: &Request, mut plan: Plan, options: &EditOptions) -> Result<Outcome> {
         let prim = edited.prim(request.prim())?;
         Planner { scene: edited, options, choices: &[], memo: &Memo::default() }.confirm(prim, request, &mut plan)?;
-        let Plan { property, choices, mut notes, warnings, .. } = plan;
+        let Plan { property, reported, choices, mut notes, warnings, .. } = plan;
+        let property = reported.unwrap_or(property);
         let added = &choices[options.variants.len()..];
         if !added.is_empty() {
             notes.push(format!("written inside {}, so that the other choices stay", listed(added)));
@@ -307,9 +323,10 @@ impl Outcome {
 }
 
 impl<'s> Planner<'s> {
-    fn plan(&self, request: &Request) -> Result<Plan> {
+    /// `None` if there is nothing to do for this prim.
+    fn plan(&self, request: &Request) -> Result<Option<Plan>> {
         let prim = || self.scene.prim(request.prim());
-        match request {
+        let plan = match request {
             Request::Set { name, value, .. } if name == "shader" => self.assign_shader(prim()?, value),
             Request::Set { name, value, .. } => match instance_data::Slot::parse(name)? {
                 Some(slot) => self.set_instance_data(prim()?, slot, value),
@@ -320,14 +337,15 @@ impl<'s> Planner<'s> {
             Request::BindFromLibrary { file, material, purpose, .. } => {
                 self.bind_from_library(prim()?, file, material.as_deref(), *purpose)
             }
-            Request::Unbind { purpose, .. } => self.unbind(prim()?, *purpose),
+            Request::Unbind { purpose, .. } => return self.unbind(prim()?, *purpose),
             Request::New { prim, shader } => self.new_prim(*prim, shader.as_deref()),
             Request::AddMaps { folder, .. } => self.add_maps(prim()?, folder),
             Request::Connect { name, source, .. } => self.connect(prim()?, name, source),
             Request::Publish { .. } | Request::Move { .. } | Request::Copy { .. } | Request::Remove { .. } => {
                 Err(RefusalKind::BadCommand.because("this edit is made in every variant, not inside one"))
             }
-        }
+        };
+        plan.map(Some)
     }
 
     /// On the edited stage: checks what [`Scene::apply`] cannot, that the prim now has what was asked for. It may add

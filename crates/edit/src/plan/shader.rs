@@ -15,10 +15,6 @@ use super::{Plan, Planner};
 use crate::refusal::Result;
 use crate::{Literal, RefusalKind};
 
-fn has_child(parent: Option<Prim>, name: Token) -> bool {
-    parent.is_some_and(|parent| parent.child(name).is_some())
-}
-
 impl<'s> Planner<'s> {
     pub(super) fn assign_shader(&self, prim: Prim<'s>, typed: &Literal) -> Result<Plan> {
         if self.options.time.is_some() {
@@ -66,7 +62,8 @@ impl<'s> Planner<'s> {
     /// Adds a Shader to the Material at `site`. A surface that is there stays, for other tools.
     fn add_surface(&self, site: &Site, path: Path, material: Option<Prim>, typed: &Literal) -> Result<Plan> {
         let kept = material.and_then(surface);
-        let name = free_name(if kept.is_some() { "WeslSurface" } else { "Surface" }, |name| has_child(material, name));
+        let wanted = if kept.is_some() { "WeslSurface" } else { "Surface" };
+        let name = free_name(wanted, |name| self.scene.is_taken(path.child(name)));
         let (shader, output) = (site.child(name), token!("outputs:surface"));
         let mut plan =
             self.name_source(&shader, path.child(name).property(token!("info:wesl:sourceAsset")), true, typed)?;

@@ -64,7 +64,12 @@ impl Scene {
         let stage = self.stage();
         let near = near.or_else(|| stage.prim(stage.root_layer().default_prim()?)).unwrap_or(stage.pseudo_root());
         let looks = looks_for(near);
-        looks.child(free_name(name, |name| stage.prim(looks.child(name)).is_some()))
+        looks.child(free_name(name, |name| self.is_taken(looks.child(name))))
+    }
+
+    /// Whether the scene has a prim at `path` under any variant choice. A new prim there would merge with it.
+    pub(super) fn is_taken(&self, path: Path) -> bool {
+        self.check_free(path, true).is_err()
     }
 
     /// The prim that a new one at `path` would lie below. Those between them do not exist yet.

@@ -11,33 +11,63 @@ use super::bind::binding_name;
 use super::destination::is_local;
 use super::{Destination, Plan, Planner, quoted_list};
 use crate::refusal::Result;
-use crate::{RefusalKind, Replacement, UsdOp};
+use crate::{Refusal, RefusalKind, Replacement, UsdOp};
 
 fn purposes(purpose: Option<Token>) -> Vec<Purpose> {
     purpose.map_or(Purpose::VISUAL.into(), |purpose| vec![Purpose(purpose.as_str())])
 }
 
 impl<'s> Planner<'s> {
-    pub(super) fn unbind(&self, prim: Prim<'s>, purpose: Option<Token>) -> Result<Plan> {
-        let mut plan: Option<Plan> = None;
-        for purpose in purposes(purpose) {
-            let name = binding_name(Token::new(purpose.0));
-            let mut ops = self.direct_removals(prim, name)?;
-            let is_listed = self.collection_removals(prim, purpose, &mut ops)?;
-            if is_listed || !ops.is_empty() {
-                plan.get_or_insert_with(|| Plan::new(prim.path().property(name))).ops.extend(ops);
+    /// `None` if the prim has no binding of its own, and no binding's collection lists it.
+    pub(super) fn unbind(&self, prim: Prim<'s>, purpose: Option<Token>) -> Result<Option<Plan>> {
+        let purposes = purposes(purpose);
+        let (mut ops, mut removed, mut lists) = (Vec::new(), Vec::new(), Vec::new());
+        for name in self.own_bindings(prim, &purposes).into_iter().map(Token::new) {
+            let removals = self.direct_removals(prim, name)?;
+            if !removals.is_empty() {
+                removed.push(prim.path().property(name));
+                ops.extend(removals);
             }
         }
-        let Some(mut plan) = plan else {
-            let refusal = RefusalKind::NotFound.because(format!("`{}` has no binding of its own", prim.path()));
-            return Err(crate::Refusal { help: what_is_left(prim, purpose), ..refusal });
-        };
-        let is_elsewhere = |spec: &Path| spec.has_variant() || spec.name() != plan.property.name();
+        for &purpose in &purposes {
+            lists.extend(self.collection_removals(prim, purpose, &mut ops)?);
+        }
+        let Some(&first) = removed.first().or(lists.first()) else { return Ok(None) };
+        // The bindings of other choices are not on the stage, where a change to them would read as none.
+        let is_on_stage = |path: &&Path| self.scene.stage().property(**path).is_some();
+        let reported = removed.iter().chain(&lists).find(is_on_stage).copied().unwrap_or(first);
+        let direct = prim.path().property(binding_name(purpose.unwrap_or_default()));
+        let mut plan = Plan { ops, reported: Some(reported), ..Plan::new(removed.first().copied().unwrap_or(direct)) };
+
+        let is_elsewhere = |spec: &Path| spec.has_variant() || spec.name() != reported.name();
         let others: Vec<Path> = plan.ops.iter().filter_map(UsdOp::path).filter(is_elsewhere).collect();
         if !others.is_empty() {
             plan.notes.push(format!("changed: {}", quoted_list(others)));
         }
-        Ok(plan)
+        Ok(Some(plan))
+    }
+
+    /// The names of the prim's direct and collection bindings for these purposes, in every choice unless some are named.
+    fn own_bindings(&self, prim: Prim<'s>, purposes: &[Purpose]) -> BTreeSet<&'static str> {
+        let is_wanted = |name| BindingName::parse(name).is_some_and(|name| purposes.contains(&name.purpose));
+        let mut names = BTreeSet::new();
+        self.in_reached_choices(prim, |prim| {
+            names.extend(prim.properties_where(is_wanted).into_iter().map(|binding| binding.name().as_str()));
+        });
+        names
+    }
+
+    /// Shows the prim as it is, and as it is under every other choice unless some are named.
+    fn in_reached_choices(&self, prim: Prim<'s>, mut visit: impl FnMut(Prim)) {
+        visit(prim);
+        if !self.choices.is_empty() {
+            return;
+        }
+        for other in self.scene.stage().alternatives(ChoiceScope::Prim(prim.path())) {
+            if let Some(prim) = other.stage.prim(prim.path()) {
+                visit(prim);
+            }
+        }
     }
 
     /// Removes the relationship from the layer, in every choice unless some are named, and overrides what other layers
@@ -46,8 +76,8 @@ impl<'s> Planner<'s> {
         let site = self.own_site(prim, prim.relationship(name).map(|binding| binding.strongest))?;
         let mut removable: BTreeSet<Path> = BTreeSet::new();
         let mut needs_override = false;
-        let mut gather = |prim: Option<Prim>| {
-            let Some(binding) = prim.and_then(|prim| prim.relationship(name)) else { return };
+        self.in_reached_choices(prim, |prim| {
+            let Some(binding) = prim.relationship(name) else { return };
             if binding.targets().is_empty() {
                 return;
             }
@@ -65,13 +95,7 @@ impl<'s> Planner<'s> {
                     needs_override = true;
                 }
             }
-        };
-        gather(Some(prim));
-        if self.choices.is_empty() {
-            for other in self.scene.stage().alternatives(ChoiceScope::Prim(prim.path())) {
-                gather(other.stage.prim(prim.path()));
-            }
-        }
+        });
         let mut ops = Vec::new();
         if needs_override {
             let spec = if self.choices.is_empty() { site.prim.without_variants() } else { site.prim };
@@ -86,9 +110,9 @@ impl<'s> Planner<'s> {
         Ok(ops)
     }
 
-    /// Takes the prim out of each collection that lists it and binds it a material. Tells whether there is one.
-    fn collection_removals(&self, prim: Prim<'s>, purpose: Purpose, ops: &mut Vec<UsdOp>) -> Result<bool> {
-        let mut is_listed = false;
+    /// Takes the prim out of each collection that lists it and binds it a material. Gives the paths of those lists.
+    fn collection_removals(&self, prim: Prim<'s>, purpose: Purpose, ops: &mut Vec<UsdOp>) -> Result<Vec<Path>> {
+        let mut lists = Vec::new();
         let is_wanted = |name| BindingName::parse(name) == Some(BindingName { purpose, by_collection: true });
         for relationship in prim.ancestors().flat_map(|above| above.properties_where(is_wanted)) {
             let Some(collection) = Binding::read(relationship).and_then(|own| own.collection) else { continue };
@@ -109,9 +133,11 @@ impl<'s> Planner<'s> {
                     new.insert(leaving.iter().map(|target| target.path).collect())
                 }
             };
-            is_listed |= members.contains(&prim.path());
+            if members.contains(&prim.path()) {
+                lists.push(includes.path());
+            }
         }
-        Ok(is_listed)
+        Ok(lists)
     }
 
     /// The one op that takes all prims of the requests out of a list. `leaving` is not empty.
@@ -130,6 +156,15 @@ impl<'s> Planner<'s> {
         let targets = others.map(|target| site.target(target.path)).collect::<Result<_>>()?;
         Ok(UsdOp::SetRelationship { layer, path, targets })
     }
+}
+
+/// The refusal for `count` prims of which none has a binding to take away.
+pub(super) fn nothing_to_unbind(first: Prim, count: usize, purpose: Option<Token>) -> Refusal {
+    let message = match count {
+        1 => format!("`{}` has no binding of its own", first.path()),
+        _ => format!("none of the {count} prims has a binding of its own"),
+    };
+    Refusal { help: what_is_left(first, purpose), ..RefusalKind::NotFound.because(message) }
 }
 
 /// Says which material the prim gets from elsewhere.

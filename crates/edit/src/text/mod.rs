@@ -35,10 +35,12 @@ fn edit_document<'o>(mut document: Document, ops: impl IntoIterator<Item = &'o U
     Ok(document.into_text())
 }
 
-/// A value or a list of targets that is replaced may have comments inside it. They move above the property.
+/// A value or a list of targets that is replaced may have comments inside it. They move above the property. That
+/// of a single target goes with it.
 fn apply_keeping_comments(document: &mut Document, op: &UsdOp, path: Path) -> Result<()> {
     let mut comments = Vec::new();
     if path.is_property()
+        && !matches!(op, UsdOp::ReplaceTargets { .. })
         && let Ok(spec) = document.find(path.prim_path())
     {
         comments = spec.comments_in(path.name());

@@ -64,25 +64,32 @@ impl Spec<'_> {
             changes.push((index, fresh.map(|path| format!("<{path}>")).collect::<Vec<_>>()));
         }
         let is_changed = !changes.is_empty();
-        let has_brackets = self.text[list].starts_with('[');
+        let has_brackets = self.text[list.clone()].starts_with('[');
         for (index, paths) in changes.into_iter().rev() {
             let item = items[index].clone();
             if !has_brackets && paths.len() != 1 {
                 self.text.replace_range(item, &format!("[{}]", paths.join(", ")));
-            } else if paths.is_empty() {
-                self.remove_item(item, index.checked_sub(1).map(|before| items[before].end));
-            } else if self.starts_line(item.start) {
-                let separator = [",", self.style.line_end, &self.indent_at(item.start)].concat();
-                self.text.replace_range(item, &paths.join(&separator));
+            } else if let Some((first, added)) = paths.split_first() {
+                // Each goes right after the old item, and below the comment on its line.
+                for path in added.iter().rev() {
+                    self.insert_item(list.clone(), &items[..=index], index + 1, path);
+                }
+                self.text.replace_range(item, first);
             } else {
-                self.text.replace_range(item, &paths.join(", "));
+                self.remove_item(item, index.checked_sub(1).map(|before| items[before].end));
             }
         }
         is_changed
     }
 
-    /// The last item of a list on one line takes the comma before it along.
+    /// The last item of a list on one line takes the comma before it along, and one on a line of its own its comment.
     fn remove_item(&mut self, item: Range<usize>, previous_end: Option<usize>) {
+        if self.starts_line(item.start)
+            && let Some(line_end) = outline::clear_line_end(self.text, item.end, b',')
+        {
+            let comma_end = outline::separator_end(self.text, item.end, b',').unwrap_or(item.end);
+            self.text.replace_range(comma_end.min(line_end)..line_end, "");
+        }
         match previous_end {
             Some(end) if self.text[item.end..].starts_with(']') && self.text[end..item.start].trim() == "," => {
                 self.text.replace_range(end..item.end, "");

@@ -85,7 +85,8 @@ pub(super) fn reindented(text: &str, old: &str, new: &str) -> String {
 }
 
 impl Spec<'_> {
-    /// A statement with the comments on the lines directly above it, and the one that ends its last line.
+    /// A statement with the comments on the lines directly above it, and the one that ends its last line. Comments that
+    /// touch the `#usda` line are the layer's.
     pub(super) fn with_comments(&self, statement: Range<usize>) -> Range<usize> {
         if !self.starts_line(statement.start) {
             return statement;
@@ -96,7 +97,13 @@ impl Spec<'_> {
         let comments = if may_have_comment { outline::comment_ranges(&self.text[..start]) } else { Vec::new() };
         for comment in comments.into_iter().rev() {
             let gap = &self.text[comment.end..start];
-            if !gap.trim().is_empty() || gap.matches('\n').count() > 1 || !self.starts_line(comment.start) {
+            if !gap.trim().is_empty() || gap.matches('\n').count() > 1 {
+                break;
+            }
+            if self.is_layer && comment.start == 0 {
+                start = statement.start;
+            }
+            if !self.starts_line(comment.start) {
                 break;
             }
             start = comment.start;

@@ -70,7 +70,7 @@ impl SetOptions {
         Self(EditOptions { strength: Some(if is_stronger { Strength::Stronger } else { Strength::Weaker }), ..self.0 })
     }
 
-    /// Takes a normal map whose name does not tell for one of DirectX, whose green points down.
+    /// Treats unlabelled normal maps as DirectX, whose green points down.
     pub fn directx(self) -> Self {
         Self(EditOptions { directx: true, ..self.0 })
     }

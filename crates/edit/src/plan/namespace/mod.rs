@@ -95,7 +95,14 @@ impl Scene {
         let mut ops = plan.ops(&subjects)?;
         ops.splice(..0, self.set_listings(&ops));
 
-        let scene = self.with_readable_ops(&ops)?;
+        let mut scene = self.with_readable_ops(&ops)?;
+        let bystanders = plan.deactivated_bystanders(&scene);
+        if !bystanders.is_empty() {
+            for &prim in &bystanders {
+                ops.extend(planner.activation_ops(prim, true)?);
+            }
+            scene = self.with_readable_ops(&ops)?;
+        }
         let proof = NamespaceProof { kind, renames: &plan.survey.stage, named: &options.variants };
         let mut warnings = proof.check(self.stage(), scene.stage())?;
         self.check_removals(&scene, &ops, Path::root())?;
@@ -112,6 +119,10 @@ impl Scene {
         }
         if let (Some(last), false) = (outcomes.last_mut(), followers.is_empty()) {
             last.notes.push(format!("the same happens to {}, built from the same specs", quoted_list(&followers)));
+        }
+        if let (Some(last), false) = (outcomes.last_mut(), bystanders.is_empty()) {
+            let kept = quoted_list(bystanders.iter().map(|prim| prim.path()));
+            last.notes.push(format!("`active = true` keeps {kept}, built from what is deactivated"));
         }
         Ok(Edit { scene, ops, outcomes })
     }
@@ -159,6 +170,20 @@ impl<'s> Planner<'s> {
             Destination::Source => true,
         };
         if is_named_layer && inside >= self.choices.len() { Access::Writable } else { Access::Foreign }
+    }
+
+    /// The ops that author `active` on a prim.
+    fn activation_ops(&self, prim: Prim<'s>, is_active: bool) -> Result<Vec<UsdOp>> {
+        let site = self.site(prim, None)?;
+        let path = if self.choices.is_empty() { site.prim.without_variants() } else { site.prim };
+        let mut ops = Vec::new();
+        if site.layer.data.prim_at(path).is_none() {
+            let (layer, specifier) = (site.name.clone(), PrimSpecifier::Over);
+            ops.push(UsdOp::AddPrim { layer, path, specifier, type_name: Default::default() });
+        }
+        let value = Some(Literal::Bool(is_active));
+        ops.push(UsdOp::SetMetadata { layer: site.name, path, key: token!("active"), value });
+        Ok(ops)
     }
 
     fn cannot_change(&self, layer: &Layer, spec: Path, location: Location) -> Refusal {
@@ -352,6 +377,12 @@ impl<'s> Rearrangement<'s> {
                     spec.to_string()
                 });
             }
+            (_, None) if self.kind == Kind::Remove => {
+                let message =
+                    format!("`{spec}` lists a prototype at or below `{subject}`, and its indices would shift");
+                let refusal = RefusalKind::Conflict.because(message).at(own.layer.location(span));
+                return Err(refusal.help("take it out of `prototypes` and `protoIndices` first"));
+            }
             // A collection may go on listing a prim that is only deactivated.
             (Access::Foreign, _)
                 if self.kind == Kind::Remove && self.foreign.contains_key(&subject) && is_collection => {}
@@ -383,15 +414,27 @@ impl<'s> Rearrangement<'s> {
             let message = format!("`{}` lies outside `{choice}`, so it would be gone from every choice", prim.path());
             return Err(RefusalKind::Conflict.because(message).help("leave out `--variant`"));
         }
-        let site = self.planner.site(prim, None)?;
-        let path = if self.planner.choices.is_empty() { site.prim.without_variants() } else { site.prim };
-        if site.layer.data.prim_at(path).is_none() {
-            let (layer, specifier) = (site.name.clone(), PrimSpecifier::Over);
-            self.transfers.push(UsdOp::AddPrim { layer, path, specifier, type_name: Default::default() });
-        }
-        let value = Some(Literal::Bool(false));
-        self.transfers.push(UsdOp::SetMetadata { layer: site.name, path, key: token!("active"), value });
+        self.transfers.extend(self.planner.activation_ops(prim, false)?);
         Ok(())
+    }
+
+    /// The prims that are to stay, but that an arc to a deactivated prim has made inactive on the `edited` scene. Those
+    /// that no override can reach are left for the proof to refuse.
+    fn deactivated_bystanders(&self, edited: &Scene) -> Vec<Prim<'s>> {
+        let mut bystanders = Vec::new();
+        if self.kind != Kind::Remove || self.foreign.is_empty() {
+            return bystanders;
+        }
+        for prim in self.planner.scene.stage().traverse() {
+            let path = prim.path();
+            let is_reachable =
+                !prim.is_instance_proxy() && self.planner.choices.iter().all(|choice| path.starts_with(choice.prim));
+            let is_to_stay = prim.is_active() && self.survey.stage.holder(path).is_none();
+            if is_reachable && is_to_stay && edited.stage().prim(path).is_some_and(|new| !new.is_active()) {
+                bystanders.push(prim);
+            }
+        }
+        bystanders
     }
 
     fn outcome(&self, from: Path, new: Option<Prim>) -> Outcome {

@@ -47,6 +47,11 @@ impl NamespaceProof<'_> {
 
     fn problem(&self, old: Prim, after: &Stage) -> Option<String> {
         let is_affected = self.renames.holder(old.path()).is_some();
+        // It may be built from a prim that is deactivated.
+        if !is_affected && after.prim(old.path()).is_some_and(|new| new.is_active() != old.is_active()) {
+            let change = if old.is_active() { "be deactivated too" } else { "become active" };
+            return Some(format!("`{}` would {change}", old.path()));
+        }
         if self.kind != Kind::Move && !is_affected {
             return None;
         }
@@ -67,7 +72,10 @@ impl NamespaceProof<'_> {
             for target in &mut wanted {
                 // A copy points into itself, but not into other copies.
                 if self.kind == Kind::Move || self.renames.holder(*target) == self.renames.holder(old.path()) {
-                    *target = self.renames.apply(*target)?;
+                    let Some(renamed) = self.renames.apply(*target) else {
+                        return Some(format!("`{}` would lose its target `{target}`", property.path()));
+                    };
+                    *target = renamed;
                 }
             }
             if !wanted.is_empty() && new.property(property.name()).map(targets) != Some(wanted) {

@@ -15,7 +15,7 @@ use crate::{Replacement, UsdOp};
 pub(super) struct User {
     /// That prim, as the layer spells it.
     pub used: Path,
-    /// `None` if the layer cannot name the place where it goes.
+    /// `None` if the layer cannot name the place where it goes, or the spec cannot let go of a prim that is removed.
     pub op: Option<UsdOp>,
 }
 
@@ -74,6 +74,10 @@ impl Users<'_> {
         let loses_all = targets.len() == property.targets.items.len();
         if self.kind != Kind::Remove {
             return Some(User { used, op: self.replacing(path, targets) });
+        }
+        // A PointInstancer finds its prototypes by their places in the list.
+        if property.kind == PropertyKind::Relationship && property.name == "prototypes" {
+            return Some(User { used, op: None });
         }
         let has_value = property.default.is_some() || property.animation.is_some();
         let is_node_input = prim.type_name == "Shader" && property.name.starts_with("inputs:");
