@@ -154,6 +154,11 @@ fn materialx_surfaces_keep_their_values() {
             assert_eq!(scene.inputs()["clearcoat"], "0.5", "{id}");
         }
     }
+    // The coat takes its strength from `ior` too, which is 1.6 for that of OpenPBR.
+    let coated = materialx("ND_open_pbr_surface_surfaceshader", "float inputs:coat_weight = 1", "");
+    coated.try_bake(&[]).exits(0);
+    assert_eq!(coated.inputs()["ior"], "1.6");
+
     let glass = materialx("ND_standard_surface_surfaceshader", "float inputs:transmission = 0.75", "");
     glass.try_bake(&[]).exits(0);
     assert_eq!((glass.inputs()["opacity"].as_str(), glass.inputs().get("opacityMode")), ("0.25", None));

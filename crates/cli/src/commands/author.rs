@@ -42,7 +42,7 @@ pub(crate) struct NewArgs {
     /// Wire the images of this folder by their names; `DIR/oak_*` takes only some
     #[arg(long, value_name = "DIR")]
     maps: Vec<PathBuf>,
-    /// Take a normal map whose name does not tell for one of DirectX, whose green points down
+    /// Treat normal maps whose names do not say which kind they are as DirectX, whose green points down
     #[arg(long)]
     directx: bool,
     /// Bind the Material to this prim, or to all that match a pattern

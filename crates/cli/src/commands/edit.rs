@@ -23,7 +23,7 @@ pub(crate) struct SetArgs {
     /// Such as `roughness=0.4`, `tint=0.8,0.2,0.1`, `tint=#e07030`, `diffuseColor=wood.png`, `shader=rust.wesl` or `instanceData[0]=0.9,0,0,0`
     #[arg(required = true, value_name = "NAME=VALUE", value_parser = parse_assignment)]
     assignments: Vec<(String, String)>,
-    /// Take a normal map whose name does not tell for one of DirectX, whose green points down
+    /// Treat normal maps whose names do not say which kind they are as DirectX, whose green points down
     #[arg(long)]
     directx: bool,
     #[command(flatten)]

@@ -102,7 +102,7 @@ fn lobe(node: &ClosureNode, kind: &str, inputs: &BTreeMap<String, String>, id: u
     }
     if scatters(node, 'R') {
         lines.push(match level {
-            Level::Coat => format!("add_coat({share}, {weight}, {alpha});"),
+            Level::Coat => format!("add_coat({share}, {weight}, {reflectance}, {alpha});"),
             Level::Base if kind != "dielectric_bsdf" && !transmits => {
                 format!("add_metal({share}, {tint}, {weight}, {reflectance}, {alpha}, {normal});")
             }

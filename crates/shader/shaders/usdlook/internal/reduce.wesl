@@ -19,6 +19,7 @@ struct Sums {
     normal: vec3f,
     coat: f32,
     coat_roughness: f32,
+    coat_reflectance: f32,
 }
 
 var<private> sums: Sums;
@@ -82,7 +83,8 @@ fn add_specular(share: f32, weight: f32, reflectance: vec3f, alpha: vec2f, norma
     add_gloss(share, alpha, normal);
 }
 
-fn add_coat(share: f32, weight: f32, alpha: vec2f) {
+fn add_coat(share: f32, weight: f32, reflectance: vec3f, alpha: vec2f) {
+    sums.coat_reflectance += share * kept(weight) * mean(reflectance);
     sums.coat += share * kept(weight);
     sums.coat_roughness += share * kept(weight) * roughness_of(alpha);
 }
@@ -98,7 +100,9 @@ fn reduced(in: VertexOutput, emission: vec3f, presence: f32) -> vec4f {
     surface.base_color = select(vec3f(), sums.color / opaque, opaque > 1e-3);
     surface.metallic = sums.metal / max(sums.metal + sums.non_metal, 1e-20);
     surface.roughness = select(1.0, sums.roughness / sums.specular, sums.specular > 0.0);
-    surface.reflectance = vec3f(select(sums.reflectance, sums.reflectance / sums.non_metal, sums.non_metal > 0.0));
+    // UsdPreviewSurface has one index for its base and its coat, and under a coat that of the base is next to 1.
+    let of_base = select(sums.reflectance, sums.reflectance / sums.non_metal, sums.non_metal > 0.0);
+    surface.reflectance = vec3f(of_base + max(sums.coat_reflectance - sums.coat * of_base, 0.0));
     surface.normal = normalize((sums.normal + 1e-9 * frame[2]) * frame);
     surface.emissive = emission;
     surface.clearcoat = sums.coat;
