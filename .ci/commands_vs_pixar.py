@@ -31,12 +31,14 @@ class Command:
     renames: dict[str, str] = field(default_factory=dict)
     # A choice that the command makes, and the test of the stage under it.
     created: tuple[Choice, Callable[[Any], None]] | None = None
+    # A copy has variant sets of its own, in which it is compared under the choice of its original.
+    copies: dict[str, str] = field(default_factory=dict)
 
 
-def open_under(scene: Path, choice: Choice | None) -> Any:
+def open_under(scene: Path, *selected: Choice | None) -> Any:
     stage = Usd.Stage.Open(str(scene))
     stage.Reload()
-    if choice:
+    for choice in filter(None, selected):
         spec = Sdf.CreatePrimInLayer(stage.GetSessionLayer(), choice[0])
         spec.variantSelections[choice[1]] = choice[2]
     return stage
@@ -173,7 +175,7 @@ class Commands:
                 if path.endswith(":includes") and old in members:
                     assert {new, *members} <= set(after[path][1]), f"{path} lacks a member"
 
-        return Command("copy", ["copy", old, new], judge)
+        return Command("copy", ["copy", old, new], judge, copies={old: new})
 
     def remove(self) -> Command:
         path = self.subject()
@@ -332,7 +334,8 @@ def carry_out(usdlook: str, scene: Path, command: Command, keep: bool) -> str:
     edited = contents(scene, done["ops"])
     try:
         for choice, old in before.items():
-            stage = open_under(scene, choice and (renamed(choice[0], command.renames), *choice[1:]))
+            moved = choice and (renamed(choice[0], command.renames), *choice[1:])
+            stage = open_under(scene, moved, moved and (renamed(moved[0], command.copies), *moved[1:]))
             command.judge(old, view(stage), stage)
         if command.created:
             command.created[1](open_under(scene, command.created[0]))
