@@ -315,7 +315,8 @@ def try_folder(
         packed = tool.run("pack", scene, "-o", package, "--format=json", profile)
         if packed.returncode != 0:
             counts["faulty scenes are refused"] += 1
-            if packed.returncode != 1 or not is_faulty(tool, scene, profile):
+            is_stale = tool.run("check", scene, "--strict", "--select=stale-bake").returncode == 1
+            if packed.returncode != 1 or not (is_stale or is_faulty(tool, scene, profile)):
                 yield f"{name}: exit {packed.returncode}: {packed.stderr.strip()[:400]}"
             add_stand_ins(tool, scene, copy)
             packed = tool.run("pack", scene, "-o", package, "--format=json", profile)
