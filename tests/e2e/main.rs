@@ -17,6 +17,7 @@ mod history;
 mod hostile;
 mod leaks;
 mod levels;
+mod libraries;
 mod library;
 mod networks;
 mod packing;

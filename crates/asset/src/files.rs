@@ -46,8 +46,13 @@ impl Files for Disk {
         if offset > 0 {
             file.seek(SeekFrom::Start(offset))?;
         }
+        let expected = file.metadata()?.len().saturating_sub(offset).min(length) as usize;
+        #[cfg(unix)]
+        if let Some(bytes) = read_on_threads(&file, offset, expected) {
+            return Ok(bytes);
+        }
         let mut bytes = Vec::new();
-        bytes.try_reserve_exact(file.metadata()?.len().saturating_sub(offset).min(length) as usize)?;
+        bytes.try_reserve_exact(expected)?;
         file.take(length).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
@@ -59,6 +64,22 @@ impl Files for Disk {
     fn list(&self, folder: &Path) -> Vec<OsString> {
         folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()).collect()
     }
+}
+
+/// Reading a cached file is mostly the work of mapping fresh memory, which threads can share. `None` for a small file,
+/// and where anything fails, which a plain read will then name.
+#[cfg(unix)]
+fn read_on_threads(file: &std::fs::File, offset: u64, length: usize) -> Option<Vec<u8>> {
+    use std::os::unix::fs::FileExt;
+    const PIECE_BYTES: usize = 1 << 20;
+    let threads = crate::threads_for(length / 2);
+    if threads == 1 {
+        return None;
+    }
+    let mut bytes: Vec<u8> = bytemuck::allocation::try_zeroed_vec(length).ok()?;
+    let pieces = bytes.chunks_mut(PIECE_BYTES).zip((offset..).step_by(PIECE_BYTES));
+    let are_read = crate::map_on_threads(threads, pieces, |(piece, at)| file.read_exact_at(piece, at).is_ok());
+    (!are_read.contains(&false)).then_some(bytes)
 }
 
 /// Files by absolute path.

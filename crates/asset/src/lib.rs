@@ -13,6 +13,7 @@ mod package;
 mod resolver;
 mod spliced;
 mod text;
+mod threads;
 mod udim;
 mod watched;
 mod write;
@@ -26,6 +27,7 @@ pub use package::{LayoutFault, Package, PackageWriter, SplicedPackage, is_allowe
 pub use resolver::{BUILT_IN_SCHEME, ReadError, ResolveError, Resolver, is_searched, split_scheme};
 pub use spliced::Spliced;
 pub use text::{decode_text, read_text};
+pub use threads::{map_on_threads, threads_for};
 pub use udim::{UDIM_MARK, UDIM_TILES};
 pub use watched::WatchedDisk;
 pub use write::{

@@ -39,8 +39,8 @@ impl ParsedText<'_> {
         let mut id = PrimId::ROOT;
         loop {
             let spec = self.data.prim(id);
-            let lists = spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets).map(|set| &set.variants);
-            let inner = lists.chain([&spec.children]).find_map(|list| {
+            let lists = spec.arcs.iter().flat_map(|arcs| &arcs.variant_sets).map(|set| set.variants.as_slice());
+            let inner = lists.chain([spec.children.as_slice()]).find_map(|list| {
                 let child = *list
                     .get(list.partition_point(|&child| self.span_of(child).start < range.start).checked_sub(1)?)?;
                 (range.end <= self.span_of(child).end).then_some(child)

@@ -79,8 +79,12 @@ impl<'s> PolygonSource<'s> {
         self.points.attribute.prim
     }
 
+    pub fn is_animated(self) -> bool {
+        [Some(self.points), self.counts, self.indices].iter().flatten().any(|array| array.is_animated())
+    }
+
     /// How many faces and corners there are.
-    pub(crate) fn size(self, time: Time) -> [u64; 2] {
+    pub fn size(self, time: Time) -> [u64; 2] {
         [self.counts, self.indices].map(|array| array.and_then(|array| array.attribute.len(time)).unwrap_or(0) as u64)
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use usdlook_diagnostic::{Names, Span};
 use usdlook_sdf::{Scalar, Text};
 use usdlook_stage::{
-    Asset, Property, PropertyOpinion, ResolveError, UDIM_MARK, is_expression, is_searched, split_scheme,
+    Asset, LayerUse, Property, PropertyOpinion, ResolveError, UDIM_MARK, is_expression, is_searched, split_scheme,
 };
 
 use crate::context::Context;
@@ -87,6 +87,18 @@ impl<'s> Context<'s> {
         let whereabouts = Arc::new(self.search(&layer.anchor, path));
         self.root.linter.whereabouts.insert(key, whereabouts.clone());
         whereabouts
+    }
+
+    /// The paths by which a layer uses others, but for expressions, each with where it leads.
+    pub(crate) fn for_each_use(&self, layer: &usdlook_stage::Layer, mut visit: impl FnMut(&LayerUse, &Whereabouts)) {
+        // A set places one asset many times in a row.
+        for alike in layer.uses().chunk_by(|a, b| a.asset == b.asset) {
+            let path = &alike[0].asset;
+            if !is_expression(path) && !path.is_empty() {
+                let whereabouts = self.whereabouts(layer, path);
+                alike.iter().for_each(|used| visit(used, &whereabouts));
+            }
+        }
     }
 
     /// The names in the folder that holds `asset`.

@@ -32,6 +32,12 @@ pub(crate) struct Root<'s> {
     pub(crate) project_folders: &'s OnceLock<Vec<PathBuf>>,
 }
 
+impl Root<'_> {
+    pub(crate) fn project_folders(&self) -> &[PathBuf] {
+        self.project_folders.get_or_init(|| self.linter.project_folders(self.fragment.layer))
+    }
+}
+
 pub(crate) struct Context<'s> {
     pub(crate) root: &'s Root<'s>,
     pub(crate) stage: &'s Stage,
@@ -104,6 +110,11 @@ impl<'s> Context<'s> {
 
     pub(crate) fn has_reported(&self, finding: &Finding) -> bool {
         self.findings.lock().contains_key(&finding.key())
+    }
+
+    /// Says whether there were any.
+    pub(crate) fn discard_findings(&self) -> bool {
+        !std::mem::take(&mut *self.findings.lock()).is_empty()
     }
 
     /// `whole` knows the users of the materials that are out of scope here.

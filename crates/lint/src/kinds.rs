@@ -8,7 +8,12 @@ use crate::context::Context;
 
 pub(crate) type PrimCheck = for<'s> fn(&Context<'s>, Prim<'s>);
 
+/// So many kinds are found without a lock. Few projects have more.
+const SCANNED_KINDS: usize = 24;
+
 pub(crate) struct Kind {
+    /// The type and the API schemas.
+    key: (Token, Vec<Token>),
     pub(crate) definition: Definition,
     /// The checks that are for one of its schemas. So a rule costs nothing on the prims that it is not about.
     pub(crate) checks: Vec<PrimCheck>,
@@ -25,12 +30,15 @@ impl<'s> Context<'s> {
         let linter = self.root.linter;
         let Kinds { places, known } = &linter.kinds;
         let key = (prim.schema_type(), prim.api_schemas());
+        if let Some((_, kind)) = known.iter().take(SCANNED_KINDS).find(|(_, kind)| kind.key == key) {
+            return kind;
+        }
         if let Some(place) = places.get(&key) {
             return &known[*place];
         }
         let definition = Definition::new(linter.schemas(), key.0, &key.1);
         let applying = linter.checks.schema.iter().filter(|&&(schema, _)| definition.has(schema));
-        let kind = Kind { checks: applying.map(|&(_, check)| check).collect(), definition };
+        let kind = Kind { checks: applying.map(|&(_, check)| check).collect(), definition, key: key.clone() };
         &known[*places.entry(key).or_insert_with(|| known.push(kind))]
     }
 

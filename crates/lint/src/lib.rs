@@ -15,6 +15,7 @@ mod group;
 mod ignore_comment;
 mod kinds;
 mod lengths;
+mod libraries;
 mod linter;
 mod lookups;
 mod materials;

@@ -23,6 +23,7 @@ use crate::dependents::Dependents;
 use crate::finding::drop_needless_fallbacks;
 use crate::fragment::{Fragment, UserStages, material_around};
 use crate::kinds::{Kinds, PrimCheck};
+use crate::libraries::Libraries;
 use crate::repeats::Repeats;
 use crate::rule::Check;
 use crate::rules::{composition_error, unchecked_variants};
@@ -74,6 +75,7 @@ pub struct Linter {
     pub(crate) library: Arc<Library>,
     pub(crate) checks: Checks,
     pub(crate) kinds: Kinds,
+    pub(crate) libraries: Libraries,
     /// By a name that is not known, and whether it is applied as an API, the schema that it may have been meant for.
     pub(crate) schema_slips: SharedMap<(Token, bool), Option<Token>>,
     pub(crate) folders: SharedMap<Asset, Arc<Names<String>>>,
@@ -108,8 +110,8 @@ impl Linter {
                 }
             }
         }
-        let (kinds, schema_slips, folders, whereabouts) = Default::default();
-        Self { cache, library, checks, kinds, schema_slips, folders, whereabouts, options }
+        let (kinds, libraries, schema_slips, folders, whereabouts) = Default::default();
+        Self { cache, library, checks, kinds, libraries, schema_slips, folders, whereabouts, options }
     }
 
     pub(crate) fn schemas(&self) -> &Schemas {
@@ -156,19 +158,22 @@ impl Linter {
     }
 
     fn check_opened(&self, stage: &Arc<Stage>, fragment: Fragment) -> Result<Vec<Finding>, LimitExceeded> {
-        let repeats = &Repeats::populate(stage)?;
-        let default_prim = stage.default_prim().map(Prim::path);
-        let project_folders = &OnceLock::new();
-        let root = Root { linter: self, fragment, trusts_users: false, repeats, default_prim, project_folders };
-        let mut findings = self.check_prims(&root, stage);
+        let (repeats, project_folders) = (&Repeats::default(), &OnceLock::new());
+        let root = Root { linter: self, fragment, trusts_users: false, repeats, default_prim: None, project_folders };
+        let repeats = &Repeats::populate(&root, stage)?;
+        let root = Root { repeats, default_prim: stage.default_prim().map(Prim::path), ..root };
+        // The rules for layers will need the uses, and one thread finds those of one layer.
+        let (mut findings, _) = rayon::join(|| self.check_prims(&root, stage), || stage.root_layer().uses());
         let trusting = Root { trusts_users: true, ..root };
         if fragment.is_used() && may_excuse_any(&trusting, stage, &findings) {
             findings = self.excuse(&trusting, stage, findings);
         }
         let context = Context::new(&root, stage, Some(&[]));
         self.checks.stage.iter().for_each(|check| check(&context));
-        let layers = stage.layers();
-        self.checks.layer.par_iter().for_each(|check| layers.iter().for_each(|layer| check(&context, layer)));
+        let layers: Vec<_> = stage.unsorted_layers().cloned().collect();
+        self.checks.layer.par_iter().for_each(|check| {
+            layers.par_iter().with_min_len(64).for_each(|layer| check(&context, layer));
+        });
         stage
             .layer_stack_errors()
             .for_each(|error| self.checks.arc.iter().for_each(|check| check(&context, error, None)));

@@ -43,7 +43,7 @@ pub(crate) struct Needs<'s> {
     pub(crate) lookups: Vec<Lookup<'s>>,
     pub(crate) wesl: Option<WeslSurface<'s>>,
     /// Why `render` would refuse the network.
-    pub(crate) broken: Option<BrokenMaterial>,
+    pub(crate) broken: Option<Box<BrokenMaterial>>,
     pub(crate) bake: Option<Box<BakeState<'s>>>,
     pub(crate) left_out: Vec<LeftOut<'s>>,
     /// Whether a surface or volume output of any render context leads to a node.
@@ -85,7 +85,10 @@ impl<'s> Context<'s> {
     fn gather_needs(&self, network: &Network<'s>) -> Needs<'s> {
         let mut needs = Needs::default();
         let nodes = network.surface_nodes();
-        for reader in network.primvar_reads(&nodes) {
+        let reads = network.primvar_reads(&nodes);
+        // These are kept for each material of the stage.
+        needs.reads.reserve_exact(reads.len());
+        for reader in reads {
             let attribute_name = primvar_attribute(reader.name);
             needs.reads.push(Read { reader, attribute_name, lacking_everywhere: OnceLock::new() });
         }
@@ -106,8 +109,8 @@ impl<'s> Context<'s> {
         needs.bake = BakeState::of(network).map(Box::new);
         needs.left_out = left_out(network);
         needs.broken = match network.drawn_nodes() {
-            Err(broken) => Some(broken),
-            Ok(nodes) => usdlook_shadergen::obstacle(network, &nodes),
+            Err(broken) => Some(Box::new(broken)),
+            Ok(nodes) => usdlook_shadergen::obstacle(network, &nodes).map(Box::new),
         };
         needs
     }

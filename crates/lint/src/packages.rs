@@ -14,7 +14,7 @@ impl Context<'_> {
     /// Each once, nested ones too. A package whose first layer USD cannot read is left to `syntax-error`.
     pub(crate) fn packages(&self) -> Vec<(Asset, Arc<Package>)> {
         let mut names = BTreeSet::new();
-        for layer in self.stage.layers() {
+        for layer in self.stage.unsorted_layers() {
             let mut holder = &layer.anchor;
             while let Asset::Packaged { package, .. } = holder {
                 names.insert(package.as_ref().clone());

@@ -1,10 +1,14 @@
 //! On a very large stage, finds the instances whose insides would be judged just as another's are.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_material::{Binding, Bindings, Purpose};
 use usdlook_sdf::{Path, Token};
 use usdlook_stage::{Collection, LimitExceeded, MatchProgress, Membership, Prim, Prototype, Stage};
+
+use crate::context::Root;
 
 #[derive(Default)]
 pub(crate) struct Repeats(FxHashSet<Path>);
@@ -145,11 +149,19 @@ impl Surroundings {
 }
 
 impl Repeats {
-    /// Composes the stage, but for the insides of the repeats.
-    pub(crate) fn populate(stage: &Stage) -> Result<Self, LimitExceeded> {
+    /// Composes the stage, but for the insides of the repeats and for the settled materials of libraries.
+    pub(crate) fn populate(root: &Root, stage: &Stage) -> Result<Self, LimitExceeded> {
         let mut repeats = Self::default();
-        if stage.populate_if_few()? {
-            return Ok(repeats);
+        let left_out = AtomicUsize::new(0);
+        let room = stage.populate_some(&|prim| {
+            root.use_libraries(prim);
+            let unsettled = root.unsettled_children(prim)?;
+            left_out.fetch_add(unsettled.left_out, Ordering::Relaxed);
+            Some(unsettled.children)
+        });
+        // What is settled depends on the order of the stages, so it must not decide whether this one is large.
+        if room.is_some_and(|room| room >= left_out.into_inner()) || stage.populate_if_few()? {
+            return stage.exceeded().map_or(Ok(repeats), Err);
         }
         let mut seen = FxHashSet::default();
         let mut collections = BoundCollections::default();

@@ -30,6 +30,12 @@ pub(crate) fn network_of(prim: Prim<'_>) -> Option<Prim<'_>> {
     prim.ancestors().filter(|&prim| is_shading(prim)).last()
 }
 
+/// Whether the prim's first child is said to be a Material. Nothing is composed for this.
+fn holds_materials(prim: Prim) -> bool {
+    let first_child = |opinion: Opinion| Some(opinion.layer.data.prim(*opinion.spec.children.first()?).type_name);
+    prim.lists_children(1) && prim.opinions().find_map(first_child) == Some(token!("Material"))
+}
+
 /// What the file of an attribute is for. `None` for the inputs and sources of nodes and lights, which are checked
 /// where more is known of them.
 fn plain_asset_role(prim: Prim, attribute: Token) -> Option<AssetRole> {
@@ -43,28 +49,30 @@ fn plain_asset_role(prim: Prim, attribute: Token) -> Option<AssetRole> {
 }
 
 impl<'s> Context<'s> {
+    /// Checks `prim` and all below it. `above` are the bindings of its parent.
+    pub(crate) fn walk(&self, prim: Prim<'s>, above: &Bindings<'s>) {
+        let bindings = above.enter(prim);
+        if is_shading(prim) {
+            return self.check_network(prim, &bindings);
+        }
+        self.check_prim(prim, &bindings);
+        if !self.root.repeats.contains(prim) {
+            self.walk_below(prim, &bindings);
+        }
+    }
+
     /// Checks all below `prim`, whose bindings these are.
     pub(crate) fn walk_below(&self, prim: Prim<'s>, bindings: &Bindings<'s>) {
-        let visit = |child: Prim<'s>| {
-            let bindings = bindings.enter(child);
-            if is_shading(child) {
-                return self.check_network(child, &bindings);
-            }
-            self.check_prim(child, &bindings);
-            if !self.root.repeats.contains(child) {
-                self.walk_below(child, &bindings);
-            }
+        let visit = |child| self.walk(child, bindings);
+        let children = match self.root.unsettled_children(prim) {
+            Some(unsettled) => unsettled.children,
+            None if prim.children().len() <= 3 => return prim.children().for_each(visit),
+            None => prim.children().collect(),
         };
-        match prim.children().len() {
-            0..=3 => prim.children().for_each(visit),
-            _ => {
-                // Materials go first, or the threads that reach their users would resolve each a second time.
-                let holds_materials = |child: &Prim| child.children().next().is_some_and(is_material);
-                let (looks, others): (Vec<_>, Vec<_>) = prim.children().partition(holds_materials);
-                looks.into_par_iter().for_each(visit);
-                others.into_par_iter().for_each(visit);
-            }
-        }
+        // Materials go first, or the threads that reach their users would resolve each a second time.
+        let (looks, others): (Vec<_>, Vec<_>) = children.into_iter().partition(|&child| holds_materials(child));
+        looks.into_par_iter().for_each(visit);
+        others.into_par_iter().for_each(visit);
     }
 
     /// Checks these prims, but not those below them. A network is checked whole, if its outermost prim is among them.
@@ -108,7 +116,7 @@ impl<'s> Context<'s> {
     /// Checks all of one prim but its place in a network.
     pub(crate) fn check_prim(&self, prim: Prim<'s>, bindings: &Bindings<'s>) {
         let checks = &self.root.linter.checks;
-        if prim.opinions().any(Opinion::has_variant_sets) {
+        if prim.has_arcs() && prim.opinions().any(Opinion::has_variant_sets) {
             self.with_variants.lock().push(prim);
         }
         if !prim.is_active() {
@@ -144,20 +152,22 @@ impl<'s> Context<'s> {
 
     fn check_against_schemas(&self, prim: Prim<'s>) {
         let checks = &self.root.linter.checks;
-        let Kind { definition, checks: own_checks } = self.kind_of(prim);
+        let Kind { definition, checks: own_checks, .. } = self.kind_of(prim);
         own_checks.iter().for_each(|check| check(self, prim));
         if definition.has_unknown_type || !definition.unknown_apis.is_empty() {
             checks.unknown_schema.iter().for_each(|check| check(self, prim, definition));
         }
         let mut assets = Vec::new();
-        for opinion in prim.opinions().flat_map(Opinion::properties) {
-            let (name, used) = (opinion.spec.name, PropertyUse { prim, definition, opinion });
-            match definition.property(name) {
-                Some(declaration) => checks.declared.iter().for_each(|check| check(self, &used, declaration)),
-                None => checks.undeclared.iter().for_each(|check| check(self, &used)),
-            }
-            if opinion.spec.ty.is_some_and(|ty| ty.scalar == Scalar::Asset) {
-                assets.extend(plain_asset_role(prim, name).map(|role| (name, role)));
+        for owner in prim.opinions() {
+            for opinion in owner.properties() {
+                let (name, used) = (opinion.spec.name, PropertyUse { prim, definition, opinion });
+                match definition.property(name) {
+                    Some(declaration) => checks.declared.iter().for_each(|check| check(self, &used, declaration)),
+                    None => checks.undeclared.iter().for_each(|check| check(self, &used)),
+                }
+                if opinion.spec.ty.is_some_and(|ty| ty.scalar == Scalar::Asset) {
+                    assets.extend(plain_asset_role(prim, name).map(|role| (name, role)));
+                }
             }
         }
         assets.sort_unstable_by_key(|&(name, _)| name);

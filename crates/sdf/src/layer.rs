@@ -4,9 +4,6 @@ use rustc_hash::FxHashMap;
 
 use crate::{Field, Patches, Path, PrimId, PrimSpec, PropertySpec, Specifier, SubLayer, Token, Value, ValueRef, field};
 
-/// Above this many properties a spec gets an index; below it a scan is quicker.
-const SCANNED_PROPERTIES: usize = 32;
-
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct DecodeError(pub String);
@@ -21,7 +18,7 @@ pub trait ValueDecoder: Send + Sync {
     }
 }
 
-/// The specs of one layer, immutable, in flat arenas.
+/// The specs of one layer, immutable, and numbered.
 pub struct LayerData {
     specs: LayerBuilder,
     decoder: Box<dyn ValueDecoder>,
@@ -65,29 +62,12 @@ impl LayerData {
     /// In authored order.
     #[inline]
     pub fn properties(&self, id: PrimId) -> &[PropertySpec] {
-        if let Some(patches) = &self.patches {
-            return patches.properties(id).unwrap_or_else(|| patches.base().properties(id));
-        }
-        let range = &self.prim(id).properties;
-        &self.specs.properties[range.start as usize..range.end as usize]
+        &self.prim(id).properties
     }
 
     #[inline]
     pub fn property(&self, id: PrimId, name: Token) -> Option<&PropertySpec> {
-        let properties = self.properties(id);
-        if properties.len() <= SCANNED_PROPERTIES {
-            return properties.iter().find(|property| property.name == name);
-        }
-        self.indexed_property(id, name)
-    }
-
-    #[cold]
-    fn indexed_property(&self, id: PrimId, name: Token) -> Option<&PropertySpec> {
-        if let Some(patches) = &self.patches {
-            let Some(properties) = patches.properties(id) else { return patches.base().property(id, name) };
-            return properties.iter().find(|property| property.name == name);
-        }
-        self.specs.property_index.get(&(id, name)).map(|&index| &self.properties(id)[index as usize])
+        self.prim(id).properties.named(name)
     }
 
     pub fn sublayers(&self) -> &[SubLayer] {
@@ -112,35 +92,39 @@ impl LayerData {
     }
 }
 
+/// Each spec is boxed, so that joining branches and growing move only pointers, and leave no large block behind.
+type Specs = Vec<Box<PrimSpec>>;
+
 /// What a reader fills.
 pub struct LayerBuilder {
-    prims: Vec<PrimSpec>,
-    properties: Vec<PropertySpec>,
+    prims: Specs,
     by_path: FxHashMap<Path, PrimId>,
-    property_index: FxHashMap<(PrimId, Token), u32>,
     pub sublayers: Vec<SubLayer>,
 }
 
 impl Default for LayerBuilder {
     fn default() -> Self {
-        Self {
-            prims: vec![PrimSpec::new(Path::root(), Specifier::Def)],
-            properties: Vec::new(),
-            by_path: FxHashMap::from_iter([(Path::root(), PrimId::ROOT)]),
-            property_index: FxHashMap::default(),
-            sublayers: Vec::new(),
-        }
+        Self::below(Path::root())
     }
 }
 
 impl LayerBuilder {
+    /// For some children of the spec at `path`, which takes the place of the pseudo-root. See [`Self::adopt`].
+    pub fn below(path: Path) -> Self {
+        Self {
+            prims: vec![Box::new(PrimSpec::new(path, Specifier::Def))],
+            by_path: FxHashMap::from_iter([(path, PrimId::ROOT)]),
+            sublayers: Vec::new(),
+        }
+    }
+
     /// Fails with the spec that already has this path. The caller lists the new one in its parent.
     pub fn add_prim(&mut self, spec: PrimSpec) -> Result<PrimId, PrimId> {
         match self.by_path.entry(spec.path) {
             Entry::Occupied(taken) => Err(*taken.get()),
             Entry::Vacant(free) => {
                 let id = *free.insert(PrimId(self.prims.len() as u32));
-                self.prims.push(spec);
+                self.prims.push(Box::new(spec));
                 Ok(id)
             }
         }
@@ -161,31 +145,44 @@ impl LayerBuilder {
         self.by_path.get(&path).copied()
     }
 
-    /// Makes room for the whole layer, of which `share` has been read. Growing by doubling would copy the arenas
-    /// again and again, and touch twice the memory.
-    pub fn reserve_for_whole(&mut self, share: f64) {
-        const MAX_GROWTH: f64 = 32.0;
-        let more = |length: usize, capacity: usize| {
-            let whole = length as f64 * share.recip().min(MAX_GROWTH);
-            // Growing copies the unused room too, so it waits until most is used.
-            let is_filling = length > capacity / 2;
-            if is_filling && whole > capacity as f64 { ((whole * 1.25) as usize).saturating_sub(length) } else { 0 }
-        };
-        // Without the room, they still grow as they are filled.
-        let _ = self.prims.try_reserve_exact(more(self.prims.len(), self.prims.capacity()));
-        let _ = self.by_path.try_reserve(self.prims.capacity() - self.prims.len());
-        let _ = self.properties.try_reserve_exact(more(self.properties.len(), self.properties.capacity()));
+    /// In the order of their ids. The caller keeps their paths.
+    pub fn prims_mut(&mut self) -> &mut [Box<PrimSpec>] {
+        &mut self.prims
+    }
+
+    /// Makes room for so many more specs.
+    pub fn reserve(&mut self, prims: usize) {
+        self.prims.reserve(prims);
+        self.by_path.reserve(prims);
+    }
+
+    /// All specs, without the index that only building needs.
+    pub fn into_branch(self) -> Branch {
+        Branch(self.prims)
+    }
+
+    /// Appends the children of a branch to those of `parent`, with all below them. It is false, and changes nothing, if
+    /// the branch is for another parent or a name is taken.
+    pub fn adopt(&mut self, parent: PrimId, Branch(prims): Branch) -> bool {
+        let is_taken = |child: &PrimId| self.by_path.contains_key(&prims[child.0 as usize].path);
+        if prims[0].path != self.prim(parent).path || prims[0].children.iter().any(is_taken) {
+            return false;
+        }
+        let shift = self.prims.len() as u32 - 1;
+        self.prim_mut(parent).children.extend(prims[0].children.iter().map(|child| PrimId(child.0 + shift)));
+        for mut spec in prims.into_iter().skip(1) {
+            for inner in spec.inner_specs_mut() {
+                inner.0 += shift;
+            }
+            self.by_path.insert(spec.path, PrimId(self.prims.len() as u32));
+            self.prims.push(spec);
+        }
+        true
     }
 
     /// Gives a spec all its properties, whose names must differ.
     pub fn set_properties(&mut self, id: PrimId, properties: impl IntoIterator<Item = PropertySpec>) {
-        let start = self.properties.len();
-        self.properties.extend(properties);
-        let added = &self.properties[start..];
-        if added.len() > SCANNED_PROPERTIES {
-            self.property_index.extend(added.iter().zip(0..).map(|(property, index)| ((id, property.name), index)));
-        }
-        self.prims[id.0 as usize].properties = start as u32..self.properties.len() as u32;
+        self.prim_mut(id).properties = properties.into_iter().collect();
     }
 
     pub fn finish(self, decoder: Box<dyn ValueDecoder>) -> LayerData {
@@ -195,6 +192,15 @@ impl LayerBuilder {
     /// For a layer that has no attribute values.
     pub fn finish_without_values(self) -> LayerData {
         self.finish(Box::new(NoValues))
+    }
+}
+
+/// Sibling specs that were read apart from their layer, after a stand-in for their parent.
+pub struct Branch(Specs);
+
+impl Branch {
+    pub fn spec_count(&self) -> usize {
+        self.0.len() - 1
     }
 }
 

@@ -9,6 +9,7 @@ mod patches;
 mod path;
 pub mod path_expression;
 mod path_parse;
+mod properties;
 mod shift;
 mod spec;
 mod tangents;
@@ -19,11 +20,12 @@ mod value_type;
 
 pub use escapes::{unescape, unescaped_bytes};
 pub use interned::interned_bytes;
-pub use layer::{DecodeError, LayerBuilder, LayerData, ValueDecoder};
+pub use layer::{Branch, DecodeError, LayerBuilder, LayerData, ValueDecoder};
 pub use list_op::{ListItem, ListOp, ListOpKind, reorder};
 pub use patches::{Excerpt, Patches};
 pub use path::{Element, Path};
 pub use path_parse::{PathError, is_identifier, is_property_name, is_variant_name};
+pub use properties::{NameFilter, Properties};
 pub use spec::{
     Animation, Arcs, Field, LayerOffset, PrimId, PrimSpec, PrimSyntax, PropertyKind, PropertySpec, Reference, Relocate,
     Specifier, SubLayer, ValueForm, ValueRef, VariantSelection, VariantSetSpec, field,

@@ -1,6 +1,7 @@
 use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use thin_vec::ThinVec;
 use usdlook_diagnostic::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,12 +42,12 @@ pub struct ListItem<T> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ListOp<T> {
     pub explicit: bool,
-    pub items: Vec<ListItem<T>>,
+    pub items: ThinVec<ListItem<T>>,
 }
 
 impl<T> Default for ListOp<T> {
     fn default() -> Self {
-        Self { explicit: false, items: Vec::new() }
+        Self { explicit: false, items: ThinVec::new() }
     }
 }
 
@@ -83,13 +84,14 @@ impl<T> ListOp<T> {
             list.clear();
         }
         use ListOpKind::{Add, Append, Delete, Explicit, Prepend, Reorder};
+        match &self.items[..] {
+            [] => return,
+            [only] if list.is_empty() && !matches!(only.kind, Delete | Reorder) => return list.extend(translate(only)),
+            _ => {}
+        }
         for kind in ListOpKind::ALL {
             let mut entries: Vec<E> = self.of_kind(kind).filter_map(&mut translate).collect();
             if entries.is_empty() {
-                continue;
-            }
-            if list.is_empty() && entries.len() == 1 && !matches!(kind, Delete | Reorder) {
-                *list = entries;
                 continue;
             }
             let mut keys = FxHashSet::default();

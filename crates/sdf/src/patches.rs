@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use usdlook_diagnostic::{Location, SourceFile, Span};
 
-use crate::shift::{shift_prim, shift_property};
-use crate::{DecodeError, LayerData, Path, PrimId, PrimSpec, PropertySpec, Value, ValueRef};
+use crate::shift::shift_prim;
+use crate::{DecodeError, LayerData, Path, PrimId, PrimSpec, Value, ValueRef};
 
 /// One prim with all below it, as a layer of its own that holds nothing else but the way there.
 pub struct Excerpt {
@@ -15,18 +15,12 @@ pub struct Excerpt {
     pub data: LayerData,
 }
 
-struct Patched {
-    spec: PrimSpec,
-    /// `None` for a spec of the base that has only got more children.
-    properties: Option<Vec<PropertySpec>>,
-}
-
 /// The texts of the base and of the excerpts are numbered end to end, so a span tells which it is in.
 #[derive(Clone)]
 pub struct Patches {
     base: Arc<dyn AsRef<LayerData> + Send + Sync>,
     /// A replaced spec keeps its id, and added ones follow those of the base.
-    specs: FxHashMap<PrimId, Arc<Patched>>,
+    specs: FxHashMap<PrimId, Arc<PrimSpec>>,
     added: FxHashMap<Path, PrimId>,
     /// Each with the number of its first byte.
     excerpts: Vec<(u32, Arc<Excerpt>)>,
@@ -54,23 +48,17 @@ impl Patches {
             ids.push(self.prim_at(spec.path).unwrap_or_else(|| *patches.added.entry(spec.path).or_insert(free)));
         }
         for (id, spec) in excerpt.data.prims().filter(|(_, spec)| spec.path.starts_with(excerpt.prim)) {
-            let (mut spec, mut properties) = (spec.clone(), excerpt.data.properties(id).to_vec());
-            let variants =
-                spec.arcs.iter_mut().flat_map(|arcs| &mut arcs.variant_sets).flat_map(|set| &mut set.variants);
-            for inner in spec.children.iter_mut().chain(variants) {
+            let mut spec = spec.clone();
+            for inner in spec.inner_specs_mut() {
                 *inner = ids[inner.0 as usize];
             }
             shift_prim(&mut spec, start);
-            for property in &mut properties {
-                shift_property(property, start);
-            }
-            patches.specs.insert(ids[id.0 as usize], Arc::new(Patched { spec, properties: Some(properties) }));
+            patches.specs.insert(ids[id.0 as usize], Arc::new(spec));
         }
         if self.prim_at(excerpt.prim).is_none() {
             let mut spec = self.prim(parent).clone();
             spec.children.push(patches.prim_at(excerpt.prim)?);
-            let properties = self.specs.get(&parent).and_then(|patched| patched.properties.clone());
-            patches.specs.insert(parent, Arc::new(Patched { spec, properties }));
+            patches.specs.insert(parent, Arc::new(spec));
         }
         Some(patches)
     }
@@ -84,16 +72,11 @@ impl Patches {
     }
 
     pub(crate) fn prim(&self, id: PrimId) -> &PrimSpec {
-        self.specs.get(&id).map_or_else(|| self.base().prim(id), |patched| &patched.spec)
+        self.specs.get(&id).map_or_else(|| self.base().prim(id), Arc::as_ref)
     }
 
     pub(crate) fn prim_at(&self, path: Path) -> Option<PrimId> {
         self.base().prim_at(path).or_else(|| self.added.get(&path).copied())
-    }
-
-    /// `None` where those of the base count.
-    pub(crate) fn properties(&self, id: PrimId) -> Option<&[PropertySpec]> {
-        self.specs.get(&id)?.properties.as_deref()
     }
 
     /// The excerpt that a span is in, and the span there. `None` for one of the base.

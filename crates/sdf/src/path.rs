@@ -21,18 +21,42 @@ pub enum Element {
 #[derive(Clone, Copy)]
 pub struct Path(&'static Node);
 
-const FORKS: usize = 4;
+/// With so many, a node fills one cache line.
+const FORKS: usize = 3;
 
 /// The children of a node form a trie on the hashes of their elements. So finding a path takes no lock, and touches
 /// only memory that was allocated beside its parent.
 struct Node {
     parent: Option<Path>,
-    element: Element,
+    kind: Kind,
+    /// The name or the variant set, and the choice.
+    names: [Option<Token>; 2],
     elements: u32,
     prim_depth: u16,
     has_variant: bool,
     first_child: OnceRef<'static, Node>,
     siblings: [OnceRef<'static, Node>; FORKS],
+}
+
+/// An [`Element`] without its names, which packs tighter.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Root,
+    Property,
+    Prim,
+    Variant,
+}
+
+impl Element {
+    #[inline]
+    fn packed(self) -> (Kind, [Option<Token>; 2]) {
+        match self {
+            Self::Root => (Kind::Root, [None, None]),
+            Self::Property(name) => (Kind::Property, [Some(name), None]),
+            Self::Prim(name) => (Kind::Prim, [Some(name), None]),
+            Self::Variant { set, choice } => (Kind::Variant, [Some(set), Some(choice)]),
+        }
+    }
 }
 
 static ROOT: Node = Node::root();
@@ -42,7 +66,8 @@ impl Node {
         let (first_child, siblings) = (OnceRef::new(), [const { OnceRef::new() }; FORKS]);
         Self {
             parent: None,
-            element: Element::Root,
+            kind: Kind::Root,
+            names: [None; 2],
             elements: 0,
             prim_depth: 0,
             has_variant: false,
@@ -54,9 +79,11 @@ impl Node {
     #[inline(never)]
     fn below(parent: Path, element: Element) -> &'static Self {
         crate::interned::count(size_of::<Self>());
+        let (kind, names) = element.packed();
         Box::leak(Box::new(Self {
             parent: Some(parent),
-            element,
+            kind,
+            names,
             elements: parent.0.elements + 1,
             prim_depth: parent.0.prim_depth.saturating_add(matches!(element, Element::Prim(_)).into()),
             has_variant: parent.0.has_variant || matches!(element, Element::Variant { .. }),
@@ -76,7 +103,7 @@ impl Path {
         let (mut link, mut hash) = (&self.0.first_child, FxBuildHasher.hash_one(element) as usize);
         loop {
             let node = link.get_or_init(|| Node::below(self, element));
-            if node.element == element {
+            if (node.kind, node.names) == element.packed() {
                 return Path(node);
             }
             (link, hash) = (&node.siblings[hash % FORKS], hash / FORKS);
@@ -105,13 +132,18 @@ impl Path {
 
     #[inline]
     pub fn element(self) -> Element {
-        self.0.element
+        match (self.0.kind, self.0.names) {
+            (Kind::Prim, [Some(name), _]) => Element::Prim(name),
+            (Kind::Property, [Some(name), _]) => Element::Property(name),
+            (Kind::Variant, [Some(set), Some(choice)]) => Element::Variant { set, choice },
+            _ => Element::Root,
+        }
     }
 
     /// The name of the prim or property; empty for the root.
     #[inline]
     pub fn name(self) -> Token {
-        match (self.0.element, self.0.parent) {
+        match (self.element(), self.0.parent) {
             (Element::Prim(name) | Element::Property(name), _) => name,
             (_, Some(parent)) => parent.name(),
             (_, None) => Token::default(),
@@ -125,12 +157,12 @@ impl Path {
 
     #[inline]
     pub fn is_prim(self) -> bool {
-        matches!(self.0.element, Element::Prim(_))
+        self.0.kind == Kind::Prim
     }
 
     #[inline]
     pub fn is_property(self) -> bool {
-        matches!(self.0.element, Element::Property(_))
+        self.0.kind == Kind::Property
     }
 
     #[inline]
@@ -187,10 +219,12 @@ impl Path {
         self.starts_with(old).then(|| if old == new { self } else { moved(self, old, new) })
     }
 
+    #[inline]
     pub fn without_variants(self) -> Path {
-        let Some(clean) = self.ancestors().find(|path| !path.has_variant()).filter(|&clean| clean != self) else {
+        if !self.has_variant() {
             return self;
-        };
+        }
+        let clean = self.ancestors().find(|path| !path.has_variant()).unwrap_or(Path::root());
         let tail = self.tail(self.element_count() - clean.element_count());
         tail.into_iter().filter(|element| !matches!(element, Element::Variant { .. })).fold(clean, Path::append)
     }

@@ -19,6 +19,9 @@ pub enum PathError {
 }
 
 pub fn is_identifier(text: &str) -> bool {
+    if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        return text.bytes().next().is_some_and(|first| !first.is_ascii_digit());
+    }
     let mut chars = text.chars();
     chars.next().is_some_and(|c| c == '_' || unicode_ident::is_xid_start(c))
         && chars.all(unicode_ident::is_xid_continue)

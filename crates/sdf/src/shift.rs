@@ -38,6 +38,9 @@ pub(crate) fn shift_prim(spec: &mut PrimSpec, by: u32) {
     }
     shift_list(&mut spec.api_schemas, by);
     shift_fields(&mut spec.metadata, by);
+    for property in spec.properties.iter_mut() {
+        shift_property(property, by);
+    }
     let Some(arcs) = &mut spec.arcs else { return };
     shift_list(&mut arcs.references, by);
     shift_list(&mut arcs.payloads, by);
@@ -51,7 +54,7 @@ pub(crate) fn shift_prim(spec: &mut PrimSpec, by: u32) {
     }
 }
 
-pub(crate) fn shift_property(spec: &mut PropertySpec, by: u32) {
+fn shift_property(spec: &mut PropertySpec, by: u32) {
     shift_span(&mut spec.type_span, by);
     shift_span(&mut spec.name_span, by);
     shift_list(&mut spec.targets, by);

@@ -1,8 +1,7 @@
-use std::ops::Range;
-
+use thin_vec::ThinVec;
 use usdlook_diagnostic::Span;
 
-use crate::{ListOp, Path, Spline, Token, Value, ValueType};
+use crate::{ListOp, Path, Properties, Spline, Token, Value, ValueType};
 
 /// A prim or variant spec, by its place in its layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -43,10 +42,9 @@ pub struct PrimSpec {
     pub api_schemas: ListOp<Token>,
     pub arcs: Option<Box<Arcs>>,
     /// Every field that has no member of its own, under its Sdf name: `documentation`, `primOrder`, `clips`.
-    pub metadata: Vec<Field>,
-    pub children: Vec<PrimId>,
-    /// Set by [`crate::LayerBuilder::set_properties`].
-    pub(crate) properties: Range<u32>,
+    pub metadata: ThinVec<Field>,
+    pub children: ThinVec<PrimId>,
+    pub properties: Properties,
     pub syntax: PrimSyntax,
 }
 
@@ -71,11 +69,17 @@ impl PrimSpec {
             instanceable: None,
             api_schemas: ListOp::default(),
             arcs: None,
-            metadata: Vec::new(),
-            children: Vec::new(),
-            properties: 0..0,
+            metadata: ThinVec::new(),
+            children: ThinVec::new(),
+            properties: Properties::default(),
             syntax: PrimSyntax::default(),
         }
+    }
+
+    /// Its children and its variants.
+    pub(crate) fn inner_specs_mut(&mut self) -> impl Iterator<Item = &mut PrimId> {
+        let sets = self.arcs.iter_mut().flat_map(|arcs| &mut arcs.variant_sets);
+        self.children.iter_mut().chain(sets.flat_map(|set| &mut set.variants))
     }
 
     pub fn arcs_mut(&mut self) -> &mut Arcs {
@@ -200,7 +204,7 @@ pub struct PropertySpec {
     pub animation: Option<Box<Animation>>,
     /// An attribute's connections or a relationship's targets: absolute, and without variant selections.
     pub targets: ListOp<Path>,
-    pub metadata: Box<[Field]>,
+    pub metadata: ThinVec<Field>,
     /// The type (or `rel`) and the name in the statement that holds the default, or else in the first.
     pub type_span: Span,
     pub name_span: Span,
@@ -221,7 +225,7 @@ impl PropertySpec {
             default: None,
             animation: None,
             targets: ListOp::default(),
-            metadata: Box::default(),
+            metadata: ThinVec::new(),
             type_span: Span::default(),
             name_span: Span::default(),
         }
@@ -245,6 +249,8 @@ pub struct Animation {
 
 /// A value that has been checked and counted, and that [`crate::LayerData::value`] decodes on demand.
 #[derive(Clone, Copy, Debug)]
+// Each property has room for one, and so is eight bytes smaller.
+#[repr(Rust, packed(4))]
 pub struct ValueRef {
     pub form: ValueForm,
     /// The number of elements of an array; otherwise 1.

@@ -10,8 +10,8 @@ use rustc_hash::FxBuildHasher;
 #[derive(Clone, Copy)]
 pub struct Token(&'static Entry);
 
-const TRIES: usize = 1 << 15;
-const FORKS: usize = 4;
+const TRIES: usize = 1 << 16;
+const FORKS: usize = 2;
 
 /// Entries form tries on their hashes, as paths do. So finding one takes no lock, and the table never grows.
 struct Entry {
@@ -45,6 +45,11 @@ impl Token {
             }
             (link, route) = (&entry.forks[route % FORKS], route / FORKS);
         }
+    }
+
+    #[inline]
+    pub(crate) fn text_hash(self) -> u64 {
+        self.0.hash
     }
 
     #[inline]

@@ -22,6 +22,11 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    /// Whether a layer offset changes such a value.
+    pub fn is_time(self) -> bool {
+        matches!(self, Self::TimeCode | Self::Duration)
+    }
+
     pub fn is_real(self) -> bool {
         matches!(self, Self::Half | Self::Float | Self::Double)
     }

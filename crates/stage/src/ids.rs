@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use usdlook_sdf::{Path, PrimId, Scalar, Token, ValueForm};
+use usdlook_sdf::{Path, PrimId, Token, ValueForm};
 
 use crate::{Opinion, Property, Time, ValueSource};
 
@@ -45,7 +45,7 @@ impl Property<'_> {
         let owner = resolved.opinion.owner;
         Some(match resolved.source {
             // A layer offset changes a time code.
-            ValueSource::Default(literal) if matches!(literal.form, ValueForm::Typed(ty) if ty.scalar != Scalar::TimeCode) => {
+            ValueSource::Default(literal) if matches!(literal.form, ValueForm::Typed(ty) if !ty.scalar.is_time()) => {
                 ValueId::Literal(owner.layer.id, literal.handle)
             }
             // A sample may be an edit of a weaker opinion's array.

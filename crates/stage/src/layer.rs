@@ -1,6 +1,6 @@
 //! One layer, read from any of the file formats.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use usdlook_asset::limits::FILE_BYTES;
 use usdlook_diagnostic::{Diagnostic, LFS_POINTER, Location, SourceFile, Span};
@@ -10,7 +10,7 @@ use usdlook_sdf::{LayerBuilder, LayerData, Patches, Path, Token, token};
 use usdlook_usda::{Parsed, SyntaxError};
 
 use crate::limits::TEXT_LAYER_BYTES;
-use crate::{Asset, LAYER_EXTENSIONS, LayerCache, LayerFormat, LayerId, ReadError};
+use crate::{Asset, LAYER_EXTENSIONS, LayerCache, LayerFormat, LayerId, LayerUse, ReadError};
 
 /// Why there is no layer at all. A file that is there but unreadable is a layer with errors.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -39,6 +39,8 @@ pub struct Layer {
     /// What a MaterialX document holds besides its specs.
     pub document: Option<Box<Document>>,
     pub(crate) bytes: usize,
+    default_prim: OnceLock<Option<Path>>,
+    pub(crate) uses: OnceLock<Vec<LayerUse>>,
 }
 
 impl Layer {
@@ -51,7 +53,8 @@ impl Layer {
         bytes: usize,
     ) -> Self {
         let folder = Token::new(&anchor.sibling(".").to_string());
-        Self { id: LayerId::next(), asset, anchor, folder, format, source, data, errors, document: None, bytes }
+        let (id, (document, default_prim, uses)) = (LayerId::next(), Default::default());
+        Self { id, asset, anchor, folder, format, source, data, errors, document, bytes, default_prim, uses }
     }
 
     pub(crate) fn load(cache: &LayerCache, asset: &Asset) -> Result<Self, LoadError> {
@@ -190,8 +193,10 @@ impl Layer {
     }
 
     pub fn default_prim(&self) -> Option<Path> {
-        let path = Path::parse_from(Path::root(), &self.text_field(token!("defaultPrim"))?).ok()?;
-        (path.is_prim() && !path.has_variant()).then_some(path)
+        *self.default_prim.get_or_init(|| {
+            let path = Path::parse_from(Path::root(), &self.text_field(token!("defaultPrim"))?).ok()?;
+            (path.is_prim() && !path.has_variant()).then_some(path)
+        })
     }
 
     pub fn time_codes_per_second(&self) -> f64 {

@@ -74,8 +74,13 @@ impl LayerStack {
             let index = self.index.get_or_init(|| index_specs(&self.layers));
             return index.get(&path).cloned().unwrap_or_default();
         }
-        let layers = self.layers.iter().zip(0..);
-        layers.filter_map(|(entry, layer)| Some(SpecRef { layer, id: entry.layer.data.prim_at(path)? })).collect()
+        let mut specs = Specs::new();
+        for (entry, layer) in self.layers.iter().zip(0..) {
+            if let Some(id) = entry.layer.data.prim_at(path) {
+                specs.push(SpecRef { layer, id });
+            }
+        }
+        specs
     }
 }
 

@@ -27,6 +27,7 @@ mod root_mapping;
 mod schema;
 mod selections;
 mod stage;
+mod tree;
 mod use_graph;
 mod uses;
 mod value;

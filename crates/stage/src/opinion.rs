@@ -131,12 +131,12 @@ impl<'s> Opinion<'s> {
 
     #[inline]
     pub fn property(self, name: Token) -> Option<PropertyOpinion<'s>> {
-        Some(PropertyOpinion { owner: self, spec: self.layer.data.property(self.place.id, name)? })
+        Some(PropertyOpinion { owner: self, spec: self.spec.properties.named(name)? })
     }
 
     #[inline]
     pub fn properties(self) -> impl ExactSizeIterator<Item = PropertyOpinion<'s>> + use<'s> {
-        self.layer.data.properties(self.place.id).iter().map(move |spec| PropertyOpinion { owner: self, spec })
+        self.spec.properties.iter().map(move |spec| PropertyOpinion { owner: self, spec })
     }
 }
 

@@ -3,12 +3,16 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use smallvec::SmallVec;
+
 use crate::layer_stack::StackId;
 use crate::limits::COMPOSED_PRIMS;
 use crate::{LimitExceeded, Opinion, Prim, SpecId, Stage};
 
 /// A stage that has grown by this much has its final size worked out before it grows further.
 const PRIMS_BEFORE_COUNTING: usize = 300_000;
+
+type Choose<'a, 's> = dyn Fn(Prim<'s>) -> Option<Vec<Prim<'s>>> + Sync + 'a;
 
 /// How far a walk goes.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,26 +34,44 @@ impl Stage {
     /// Composes every prim, unless they are very many: then it gives false, and refuses the stage only if it is too
     /// large even with each prototype counted once.
     pub fn populate_if_few(&self) -> Result<bool, LimitExceeded> {
-        let are_few = self.pseudo_root().compose_few();
+        let are_few = self.populate_some(&|_| None).is_some();
         if !are_few {
             Census::new(Reach::UpToInstances).admit(self.pseudo_root());
         }
         self.exceeded().map_or(Ok(are_few), Err)
     }
 
-    fn compose_below(&self, prim: Prim, reach: Reach, most: usize) {
-        if self.composed() > most {
+    /// Composes the stage, but of a prim's children only those that `choose` gives, if it gives any. The result is how
+    /// many more prims would still be few; `None` if it has stopped short, since they are very many already.
+    pub fn populate_some<'s>(&'s self, choose: &Choose<'_, 's>) -> Option<usize> {
+        self.compose_below(self.pseudo_root(), Reach::Everything, self.few(), choose);
+        self.few().checked_sub(self.composed())
+    }
+
+    /// Prims that the root layer spells out are no sign of multiplying.
+    fn few(&self) -> usize {
+        PRIMS_BEFORE_COUNTING.max(2 * self.root_layer().data.prims().len())
+    }
+
+    fn compose_below<'s>(&self, prim: Prim<'s>, reach: Reach, most: usize, choose: &Choose<'_, 's>) {
+        if prim.is_leaf() || self.composed() > most {
             return;
         }
-        let below = |&id: &u32| {
-            if reach == Reach::Everything || !self.handle(id).is_instance() {
-                self.compose_below(self.handle(id), reach, most);
+        let below = |child: Prim<'s>| {
+            if reach == Reach::Everything || !child.is_instance() {
+                self.compose_below(child, reach, most, choose);
             }
         };
-        match self.children_of(prim) {
-            [] => {}
-            [only] => below(only),
-            children => children.par_iter().for_each(below),
+        match choose(prim) {
+            Some(chosen) => chosen.into_par_iter().for_each(below),
+            None => {
+                let inner: SmallVec<[Prim; 1]> = prim.children().filter(|child| !child.is_leaf()).collect();
+                match inner[..] {
+                    [] => {}
+                    [only] => below(only),
+                    _ => inner.par_iter().copied().for_each(below),
+                }
+            }
         }
     }
 }
@@ -59,22 +81,22 @@ impl Prim<'_> {
     pub fn populate(self) -> Result<(), LimitExceeded> {
         if !self.compose_few() {
             Census::new(Reach::Everything).admit(self);
-            self.stage.compose_below(self, Reach::Everything, usize::MAX);
+            self.stage.compose_below(self, Reach::Everything, usize::MAX, &|_| None);
         }
         self.stage.exceeded().map_or(Ok(()), Err)
     }
 
     /// Composes the prims below this one, down to the instances among them.
     pub fn populate_up_to_instances(self) -> Result<(), LimitExceeded> {
-        self.stage.compose_below(self, Reach::UpToInstances, usize::MAX);
+        self.stage.compose_below(self, Reach::UpToInstances, usize::MAX, &|_| None);
         self.stage.exceeded().map_or(Ok(()), Err)
     }
 
-    /// False if it stops short. Prims that the root layer spells out are no sign of multiplying.
+    /// False if it stops short.
     fn compose_few(self) -> bool {
         let stage = self.stage;
-        let most = stage.composed() + PRIMS_BEFORE_COUNTING.max(2 * stage.root_layer().data.prims().len());
-        stage.compose_below(self, Reach::Everything, most);
+        let most = stage.composed() + stage.few();
+        stage.compose_below(self, Reach::Everything, most, &|_| None);
         stage.composed() <= most
     }
 

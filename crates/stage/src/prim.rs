@@ -8,12 +8,13 @@ use usdlook_sdf::{Element, Field, ListOpKind, Path, PropertyKind, Specifier, Tok
 use crate::compose::{Graph, NodeId, variant_set_names};
 use crate::layer_stack::SpecRef;
 use crate::stage::PrimData;
-use crate::{CompositionError, Opinion, Property, Stage};
+use crate::tree::PrimKey;
+use crate::{CompositionError, Opinion, Property, PropertyOpinion, Stage};
 
 #[derive(Clone, Copy)]
 pub struct Prim<'s> {
     pub(crate) stage: &'s Stage,
-    pub(crate) id: u32,
+    pub(crate) key: PrimKey,
     pub(crate) data: &'s PrimData,
 }
 
@@ -46,7 +47,7 @@ impl<'s> Prim<'s> {
 
     #[inline]
     pub fn path(self) -> Path {
-        self.graph()[NodeId::ROOT].site.path
+        self.data.path
     }
 
     pub fn name(self) -> Token {
@@ -54,6 +55,7 @@ impl<'s> Prim<'s> {
     }
 
     /// Empty for a typeless prim.
+    #[inline]
     pub fn type_name(self) -> Token {
         self.data.type_name
     }
@@ -84,6 +86,7 @@ impl<'s> Prim<'s> {
         self.is_active() && self.is_defined() && !self.is_abstract()
     }
 
+    #[inline]
     pub fn is_instance(self) -> bool {
         self.data.index.instanceable && self.is_active()
     }
@@ -96,20 +99,39 @@ impl<'s> Prim<'s> {
     /// `None` for the pseudo-root.
     #[inline]
     pub fn parent(self) -> Option<Self> {
-        (self.id != 0).then(|| self.stage.handle(self.data.parent))
+        (self.key != PrimKey::PSEUDO_ROOT).then(|| self.stage.handle(self.data.parent))
     }
 
     /// This prim, then each ancestor up to a root prim.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(Some(self), |prim| prim.parent()).filter(|prim| prim.id != 0)
+        std::iter::successors(Some(self), |prim| prim.parent()).filter(|prim| prim.key != PrimKey::PSEUDO_ROOT)
     }
 
+    #[inline]
     pub fn children(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator {
-        self.stage.children_of(self).iter().map(move |&id| self.stage.handle(id))
+        self.stage.children_of(self)
     }
 
     pub fn child(self, name: Token) -> Option<Self> {
-        self.stage.prim(self.path().child(name))
+        self.stage.child_at(self, self.path().child(name))
+    }
+
+    /// Whether each child consists of the children of this prim's specs that have its name, and of what their own arcs
+    /// bring. Instancing, relocates and value clips change that.
+    pub fn has_plain_children(self) -> bool {
+        !self.is_instance() && !self.data.has_clips && !self.graph().has_relocates(&self.stage.stacks)
+    }
+
+    /// Whether one of its specs has at least so many children. Nothing is composed for this.
+    #[inline]
+    pub fn lists_children(self, count: u8) -> bool {
+        self.data.listed_children >= count
+    }
+
+    /// Whether any of its specs has an arc, a variant set or a selection.
+    #[inline]
+    pub fn has_arcs(self) -> bool {
+        self.data.has_arcs
     }
 
     /// This prim and all below it, parents first.
@@ -133,6 +155,7 @@ impl<'s> Prim<'s> {
     }
 
     /// What went wrong with the arcs authored for this prim.
+    #[inline]
     pub fn errors(self) -> &'s [CompositionError] {
         &self.data.errors
     }
@@ -145,8 +168,13 @@ impl<'s> Prim<'s> {
 
     #[inline]
     fn opinions_at(self, places: &'s [(NodeId, SpecRef)]) -> impl DoubleEndedIterator<Item = Opinion<'s>> + use<'s> {
-        let (graph, stacks) = (self.graph(), &*self.stage.stacks);
-        places.iter().map(move |&(node, place)| Opinion::new(graph, node, &stacks[graph[node].site.stack], place))
+        places.iter().map(move |&place| self.opinion_at(place))
+    }
+
+    #[inline(always)]
+    fn opinion_at(self, (node, place): (NodeId, SpecRef)) -> Opinion<'s> {
+        let graph = self.graph();
+        Opinion::new(graph, node, &self.stage.stacks[graph[node].site.stack], place)
     }
 
     /// The prim stack, strongest first.
@@ -169,6 +197,9 @@ impl<'s> Prim<'s> {
 
     /// The strongest opinion on a metadata field.
     pub fn metadata(self, name: Token) -> Option<(&'s Field, Opinion<'s>)> {
+        if !self.data.has_metadata {
+            return None;
+        }
         self.opinions().find_map(|opinion| Some((field(&opinion.spec.metadata, name)?, opinion)))
     }
 
@@ -199,14 +230,25 @@ impl<'s> Prim<'s> {
     }
 
     /// An authored attribute or relationship.
+    #[inline]
     pub fn property(self, name: Token) -> Option<Property<'s>> {
-        self.opinions().find_map(|opinion| opinion.property(name)).map(|strongest| Property { prim: self, strongest })
+        if !self.data.names.may_have(name) {
+            return None;
+        }
+        for &place in &self.data.opinions {
+            if let Some(strongest) = self.opinion_at(place).property(name) {
+                return Some(Property { prim: self, strongest });
+            }
+        }
+        None
     }
 
+    #[inline]
     pub fn attribute(self, name: Token) -> Option<Property<'s>> {
         self.property(name).filter(|property| property.kind() == PropertyKind::Attribute)
     }
 
+    #[inline]
     pub fn relationship(self, name: Token) -> Option<Property<'s>> {
         self.property(name).filter(|property| property.kind() == PropertyKind::Relationship)
     }
@@ -217,23 +259,27 @@ impl<'s> Prim<'s> {
     }
 
     /// The authored properties whose names start with `prefix`.
-    #[inline]
+    #[inline(always)]
     pub fn properties_in(self, prefix: &str) -> SmallVec<[Property<'s>; 4]> {
+        if !self.data.names.may_have_prefix(prefix) {
+            return SmallVec::new();
+        }
         self.properties_where(|name| name.starts_with(prefix))
     }
 
     pub fn properties_where(self, wanted: impl Fn(Token) -> bool) -> SmallVec<[Property<'s>; 4]> {
         let mut found: SmallVec<[Property; 4]> = SmallVec::new();
         // Names cannot repeat within a spec, so the set is filled only when a second spec adds any.
-        let mut seen = FxHashSet::default();
-        for opinion in self.opinions() {
-            let earlier = found.len();
-            for strongest in opinion.properties().filter(|property| wanted(property.spec.name)) {
-                if seen.is_empty() {
-                    seen.extend(found[..earlier].iter().map(|property| property.name()));
+        let mut seen = None;
+        for &place in &self.data.opinions {
+            let (owner, earlier) = (self.opinion_at(place), found.len());
+            for spec in owner.spec.properties.iter() {
+                if !wanted(spec.name) {
+                    continue;
                 }
-                if earlier == 0 || seen.insert(strongest.spec.name) {
-                    found.push(Property { prim: self, strongest });
+                let gather = || found.iter().map(|property| property.name()).collect::<FxHashSet<Token>>();
+                if earlier == 0 || seen.get_or_insert_with(gather).insert(spec.name) {
+                    found.push(Property { prim: self, strongest: PropertyOpinion { owner, spec } });
                 }
             }
         }

@@ -88,9 +88,11 @@ impl<'s> Property<'s> {
         let on_stage = |opinion: PropertyOpinion<'s>, item: &ListItem<Path>| {
             Some(Target { path: opinion.owner.to_stage(item.value)?, opinion, span: item.span })
         };
-        let Some(strongest) = self.targeting().next() else { return Targets::new() };
-        if let (true, [only]) = (strongest.spec.targets.explicit, strongest.spec.targets.items.as_slice()) {
-            return on_stage(strongest, only).into_iter().collect();
+        let own = &self.strongest.spec.targets;
+        match (own.explicit, own.items.as_slice()) {
+            (true, [only]) => return on_stage(self.strongest, only).map(|only| [only].into()).unwrap_or_default(),
+            (_, []) if self.prim.data.opinions.len() == 1 => return Targets::new(),
+            _ => {}
         }
         let mut targets = Vec::new();
         for opinion in self.targeting().rev() {

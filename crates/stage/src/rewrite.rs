@@ -43,7 +43,7 @@ impl Layer {
             (copy.type_name, copy.active, copy.instanceable) = (spec.type_name, spec.active, spec.instanceable);
             copy.api_schemas = spec.api_schemas.clone();
             copy.children = spec.children.clone();
-            copy.metadata = copier.fields(&spec.metadata, PathRole::in_field);
+            copy.metadata = copier.fields(&spec.metadata, PathRole::in_field).into();
             copy.arcs = spec.arcs.as_ref().map(|arcs| Box::new(copier.arcs(arcs)));
             let mut properties = Vec::new();
             for property in self.data.properties(id) {
@@ -98,7 +98,7 @@ impl Copier<'_> {
                 items.push(ListItem { value, ..*item });
             }
         }
-        ListOp { explicit: list.explicit, items }
+        ListOp { explicit: list.explicit, items: items.into() }
     }
 
     fn fields(&mut self, fields: &[Field], role: fn(Token) -> PathRole) -> Vec<Field> {
@@ -163,7 +163,7 @@ impl Copier<'_> {
         path: Path,
         spec: &PropertySpec,
     ) -> Result<Option<PropertySpec>, DecodeError> {
-        let (targets, metadata) = (spec.targets.clone(), Box::default());
+        let (targets, metadata) = (spec.targets.clone(), Default::default());
         let mut copy = PropertySpec { default: None, animation: None, targets, metadata, ..*spec };
         if !self.rewriter.declare(owner, &mut copy) {
             return Ok(None);

@@ -11,24 +11,24 @@ fn concrete_type(name: Token) -> Option<&'static Schema> {
 }
 
 /// A type that USD does not know counts as the first known one of the root layer's `fallbackPrimTypes` for it.
-pub(crate) fn lineage(type_name: Token, root: &Layer) -> &'static [Token] {
+pub(crate) fn of_type(type_name: Token, root: &Layer) -> Option<&'static Schema> {
     let fallback = || {
         let fallbacks = root.data.field(token!("fallbackPrimTypes"))?.value.dictionary()?;
         fallbacks.get(&type_name)?.typed()?.tokens().find_map(concrete_type)
     };
-    concrete_type(type_name).or_else(fallback).map_or(&[], |found| &found.lineage)
+    concrete_type(type_name).or_else(fallback)
 }
 
 impl Prim<'_> {
     /// Whether the prim's type is `schema` or derives from it.
     #[inline]
     pub fn is_a(self, schema: Token) -> bool {
-        self.data.lineage.contains(&schema)
+        self.data.schema.is_some_and(|own| own.lineage.contains(&schema))
     }
 
     /// False for a typeless prim and for a plugin's type.
     pub fn has_known_type(self) -> bool {
-        !self.data.lineage.is_empty()
+        self.data.schema.is_some()
     }
 
     /// Whether it has a type that USD does not know, so that nothing can be said of what it is.
@@ -38,12 +38,12 @@ impl Prim<'_> {
 
     /// The type that the prim counts as: its own, or the fallback for one that USD does not know.
     pub fn schema_type(self) -> Token {
-        self.data.lineage.first().copied().unwrap_or(self.type_name())
+        self.data.schema.map_or(self.type_name(), |own| own.lineage[0])
     }
 
     /// What the prim's type, or an API schema that is applied to it, declares under this name.
     pub fn schema_attribute(self, name: Token) -> Option<&'static Attribute> {
-        let of_type = self.data.lineage.first().and_then(|&own| standard(own)?.attribute(name));
+        let of_type = self.data.schema.and_then(|own| own.attribute(name));
         of_type.or_else(|| self.api_schemas().into_iter().find_map(|api| usdlook_schema::attribute(api, name)))
     }
 

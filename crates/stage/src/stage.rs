@@ -3,21 +3,21 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
+use once_cell::race::OnceBox;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use usdlook_sdf::{Element, Path, Specifier, Token, token};
+use thin_vec::ThinVec;
+use usdlook_schema::Schema;
+use usdlook_sdf::{NameFilter, Path, Specifier, Token, token};
 
-use crate::compose::{Composer, NodeId, PrimIndex};
+use crate::compose::{ChildName, Composer, NodeId, PrimIndex};
 use crate::layer_stack::{SpecRef, StackId, Stacks};
-use crate::limits::{COMPOSED_ARCS, COMPOSED_DEPTH, COMPOSED_PRIMS};
+use crate::limits::{COMPOSED_ARCS, COMPOSED_DEPTH};
+use crate::tree::{Children, PrimKey, Tree};
 use crate::{
     ArcKind, Asset, CompositionError, Layer, LayerCache, LimitExceeded, LoadError, Prim, Property, RejectedLayers,
-    ResolveError, Resolver, Selection, Selections, SharedMap,
+    ResolveError, Resolver, Selection, Selections,
 };
-
-/// Fewer siblings than this are not worth spreading over threads.
-const PARALLEL_SIBLINGS: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub struct StageOptions {
@@ -40,26 +40,34 @@ pub(crate) struct PrimData {
     pub(crate) index: PrimIndex,
     /// The specs of the nodes that speak, strongest first.
     pub(crate) opinions: SmallVec<[(NodeId, SpecRef); 1]>,
-    pub(crate) parent: u32,
+    /// The names of the properties in those specs.
+    pub(crate) names: NameFilter,
+    pub(crate) path: Path,
+    pub(crate) parent: PrimKey,
     pub(crate) type_name: Token,
-    /// The type and all its bases; empty unless USD knows it.
-    pub(crate) lineage: &'static [Token],
+    /// The type that it counts as, if USD knows one.
+    pub(crate) schema: Option<&'static Schema>,
     pub(crate) specifier: Specifier,
     pub(crate) active: bool,
     pub(crate) defined: bool,
     pub(crate) in_class: bool,
     pub(crate) in_instance: bool,
-    pub(crate) errors: Box<[CompositionError]>,
-    pub(crate) clips: OnceLock<Box<[crate::value::ClipSet]>>,
-    children: OnceLock<Box<[u32]>>,
+    /// Whether any of its specs has a composition field, metadata, or value clips at or above it.
+    pub(crate) has_arcs: bool,
+    pub(crate) has_metadata: bool,
+    pub(crate) has_clips: bool,
+    /// The most children that one of its specs has, up to 255.
+    pub(crate) listed_children: u8,
+    pub(crate) errors: ThinVec<CompositionError>,
+    pub(crate) clips: OnceBox<Vec<crate::value::ClipSet>>,
+    pub(crate) children: OnceLock<Children>,
 }
 
 pub struct Stage {
     pub(crate) stacks: Arc<Stacks>,
     root_stack: StackId,
     selections: Selections,
-    prims: boxcar::Vec<PrimData>,
-    by_path: SharedMap<Path, u32>,
+    pub(crate) tree: Tree,
     arcs: AtomicUsize,
 }
 
@@ -100,22 +108,15 @@ impl Stage {
     fn new(stacks: Arc<Stacks>, root_stack: StackId, selections: Selections) -> Self {
         let index = Composer::new(&stacks, root_stack, &selections).pseudo_root();
         let root = PrimData {
-            opinions: index.graph.opinions().collect(),
-            index,
-            lineage: &[],
-            parent: 0,
-            type_name: Token::default(),
             specifier: Specifier::Def,
+            type_name: Token::default(),
+            schema: None,
             active: true,
             defined: true,
             in_class: false,
-            in_instance: false,
-            errors: Box::default(),
-            clips: OnceLock::new(),
-            children: OnceLock::new(),
+            ..PrimData::new(&stacks, root_stack, None, index, Vec::new())
         };
-        let by_path = SharedMap::from_iter([(Path::root(), 0)]);
-        Self { stacks, root_stack, selections, prims: boxcar::vec![root], by_path, arcs: 0.into() }
+        Self { stacks, root_stack, selections, tree: Tree::new(root), arcs: 0.into() }
     }
 
     pub fn exceeded(&self) -> Option<LimitExceeded> {
@@ -150,11 +151,16 @@ impl Stage {
 
     /// Every layer that composition has reached so far, here or under other selections, in the order of their names.
     pub fn layers(&self) -> Vec<Arc<Layer>> {
-        let mut seen = FxHashSet::default();
-        let all = self.stacks.iter().flat_map(|stack| &stack.layers).map(|entry| &entry.layer);
-        let mut layers: Vec<_> = all.filter(|layer| seen.insert(layer.id)).cloned().collect();
+        let mut layers: Vec<_> = self.unsorted_layers().cloned().collect();
         layers.sort_by(|a, b| a.asset.cmp(&b.asset));
         layers
+    }
+
+    /// The same, in an order that may differ from run to run.
+    pub fn unsorted_layers(&self) -> impl Iterator<Item = &Arc<Layer>> {
+        let mut seen = FxHashSet::default();
+        let all = self.stacks.iter().flat_map(|stack| &stack.layers).map(|entry| &entry.layer);
+        all.filter(move |layer| seen.insert(layer.id))
     }
 
     /// What is wrong with the sublayers and relocates of the layer stacks reached so far, in no fixed order.
@@ -176,31 +182,7 @@ impl Stage {
     }
 
     pub fn pseudo_root(&self) -> Prim<'_> {
-        self.handle(0)
-    }
-
-    #[inline]
-    pub(crate) fn handle(&self, id: u32) -> Prim<'_> {
-        Prim { stage: self, id, data: &self.prims[id as usize] }
-    }
-
-    /// How many prims have been composed so far.
-    pub fn composed(&self) -> usize {
-        self.prims.count() - 1
-    }
-
-    pub fn prim(&self, path: Path) -> Option<Prim<'_>> {
-        if let Some(id) = self.by_path.get(&path) {
-            return Some(self.handle(*id));
-        }
-        let Element::Prim(name) = path.element() else { return None };
-        let parent = self.prim(path.parent().filter(|_| path.element_count() <= COMPOSED_DEPTH)?)?;
-        let exists = parent.data.children.get().is_none()
-            && parent.is_active()
-            && parent.data.index.has_child(name, &self.stacks);
-        // Another thread may have listed the children since the first look.
-        let id = if exists { self.compose(parent, name) } else { self.by_path.get(&path).map(|id| *id) };
-        id.map(|id| self.handle(id))
+        self.handle(PrimKey::PSEUDO_ROOT)
     }
 
     pub fn property(&self, path: Path) -> Option<Property<'_>> {
@@ -216,20 +198,8 @@ impl Stage {
         self.pseudo_root().descendants().skip(1)
     }
 
-    pub(crate) fn children_of<'s>(&'s self, parent: Prim<'s>) -> &'s [u32] {
-        if let Some(children) = parent.data.children.get() {
-            return children;
-        }
-        let names = if parent.is_active() { parent.data.index.child_names(&self.stacks) } else { Vec::new() };
-        let compose = |&name: &Token| self.compose(parent, name);
-        let children: Vec<u32> = match names.len() < PARALLEL_SIBLINGS {
-            true => names.iter().filter_map(compose).collect(),
-            false => names.par_iter().with_min_len(PARALLEL_SIBLINGS / 8).filter_map(compose).collect(),
-        };
-        parent.data.children.get_or_init(|| children.into())
-    }
-
-    fn compose(&self, parent: Prim, name: Token) -> Option<u32> {
+    /// `None` past a limit.
+    pub(crate) fn compose(&self, parent: Prim, name: ChildName) -> Option<PrimData> {
         if parent.path().element_count() >= COMPOSED_DEPTH {
             self.stacks.exceed(LimitExceeded::Depth);
         }
@@ -238,26 +208,37 @@ impl Stage {
         }
         let (index, errors) =
             Composer::new(&self.stacks, self.root_stack, &self.selections).child(&parent.data.index, name);
-        let (path, arcs) = (index.graph.nodes[0].site.path, index.graph.nodes.len() - 1);
-        let data = self.describe(parent, index, errors);
-        let id = *self.by_path.entry(path).or_insert_with(|| self.prims.push(data) as u32);
-        if id as usize > COMPOSED_PRIMS {
-            self.stacks.exceed(LimitExceeded::Prims);
-        } else if arcs > 0 && self.arcs.fetch_add(arcs, Ordering::Relaxed) > COMPOSED_ARCS {
+        let arcs = index.graph.nodes.len() - 1;
+        if arcs > 0 && self.arcs.fetch_add(arcs, Ordering::Relaxed) > COMPOSED_ARCS {
             self.stacks.exceed(LimitExceeded::Arcs);
         }
-        Some(id)
+        Some(PrimData::new(&self.stacks, self.root_stack, Some(parent), index, errors))
     }
+}
 
-    fn describe(&self, parent: Prim, index: PrimIndex, errors: Vec<CompositionError>) -> PrimData {
+impl PrimData {
+    fn new(
+        stacks: &Stacks,
+        root_stack: StackId,
+        parent: Option<Prim>,
+        index: PrimIndex,
+        errors: Vec<CompositionError>,
+    ) -> Self {
         let graph = &index.graph;
         let (mut type_name, mut active, mut specifier, mut inherited_class) = (None, None, None, false);
+        let (mut names, mut has_arcs, mut has_metadata) = (NameFilter::default(), false, false);
+        let mut listed_children = 0;
         let opinions: SmallVec<_> = graph.opinions().collect();
         for &(id, place) in &opinions {
-            let spec = self.stacks[graph[id].site.stack].spec(place);
-            type_name =
-                type_name.or(Some(spec.type_name).filter(|&name| !name.is_empty() && name != token!("__AnyType__")));
+            let spec = stacks[graph[id].site.stack].spec(place);
+            if type_name.is_none() && !spec.type_name.is_empty() && spec.type_name != token!("__AnyType__") {
+                type_name = Some(spec.type_name);
+            }
             active = active.or(spec.active);
+            names |= spec.properties.names();
+            listed_children = spec.children.len().max(listed_children);
+            has_arcs |= spec.arcs.is_some();
+            has_metadata |= !spec.metadata.is_empty();
             // Inheriting from a class does not make a prim one, unless nothing else defines it.
             let inherits = || graph.chain(id).any(|id| graph[id].arc == ArcKind::Inherit && !graph[id].ancestral);
             match spec.specifier {
@@ -267,19 +248,26 @@ impl Stage {
             }
         }
         let specifier = specifier.unwrap_or(if inherited_class { Specifier::Class } else { Specifier::Over });
-        PrimData {
-            parent: parent.id,
+        let is_leaf = listed_children == 0 && !graph.has_relocates(stacks);
+        Self {
             opinions,
+            names,
+            path: graph[NodeId::ROOT].site.path,
+            parent: parent.map_or(PrimKey::PSEUDO_ROOT, |parent| parent.key),
             type_name: type_name.unwrap_or_default(),
-            lineage: type_name.map_or(&[], |name| crate::schema::lineage(name, self.root_layer())),
+            schema: type_name.and_then(|name| crate::schema::of_type(name, stacks[root_stack].root())),
             specifier,
             active: active.unwrap_or(true),
-            defined: parent.data.defined && specifier != Specifier::Over,
-            in_class: parent.data.in_class || specifier == Specifier::Class,
-            in_instance: parent.data.in_instance || parent.data.index.instanceable,
-            errors: errors.into(),
-            clips: OnceLock::new(),
-            children: OnceLock::new(),
+            defined: parent.is_none_or(Prim::is_defined) && specifier != Specifier::Over,
+            in_class: parent.is_some_and(Prim::is_abstract) || specifier == Specifier::Class,
+            in_instance: parent.is_some_and(|parent| parent.data.in_instance || parent.data.index.instanceable),
+            has_arcs,
+            has_metadata,
+            has_clips: graph.nodes.iter().any(|node| node.has_clips),
+            listed_children: listed_children.min(u8::MAX.into()) as u8,
+            errors: errors.into_iter().collect(),
+            clips: OnceBox::new(),
+            children: if is_leaf { Children::None.into() } else { OnceLock::new() },
             index,
         }
     }

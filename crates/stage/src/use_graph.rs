@@ -61,8 +61,8 @@ pub fn reach<'a>(
 fn arcs_of(cache: &LayerCache, user: &Asset) -> Vec<(Asset, Option<Path>, LayerUse)> {
     let Ok(layer) = cache.load(user) else { return Vec::new() };
     let mut specs: FxHashMap<(Text, Option<Path>, bool), Vec<Path>> = FxHashMap::default();
-    for used in layer.uses().into_iter().filter(|used| used.is_live) {
-        specs.entry((used.asset, used.prim, used.is_clip)).or_default().push(used.spec);
+    for used in layer.uses().iter().filter(|used| used.is_live) {
+        specs.entry((used.asset.clone(), used.prim, used.is_clip)).or_default().push(used.spec);
     }
     let locate = layer.locator(cache.resolver());
     let mut arcs = Vec::new();

@@ -65,9 +65,9 @@ impl PathRole {
     }
 }
 
-impl From<LayerUse> for AuthoredPath {
-    fn from(LayerUse { asset, spec, span, .. }: LayerUse) -> Self {
-        Self { asset, spec, span }
+impl From<&LayerUse> for AuthoredPath {
+    fn from(used: &LayerUse) -> Self {
+        Self { asset: used.asset.clone(), spec: used.spec, span: used.span }
     }
 }
 
@@ -87,7 +87,11 @@ impl LayerUse {
 
 impl Layer {
     /// The sublayers, references, payloads and value clips, in every variant; and what a document includes.
-    pub fn uses(&self) -> Vec<LayerUse> {
+    pub fn uses(&self) -> &[LayerUse] {
+        self.uses.get_or_init(|| self.find_uses())
+    }
+
+    fn find_uses(&self) -> Vec<LayerUse> {
         let mut uses = Vec::new();
         for sublayer in self.data.sublayers() {
             uses.push(LayerUse::of_whole_layer(&sublayer.asset, Path::root(), sublayer.span));

@@ -16,11 +16,13 @@ mod metadata;
 mod number;
 pub mod outline;
 mod parser;
+mod parts;
 mod paths;
 mod property;
 mod quoted;
 mod recognize;
 mod recovery;
+mod runs;
 mod scanner;
 mod skim;
 mod spline;
@@ -58,5 +60,12 @@ pub struct SyntaxError {
 
 /// Text that is not evidently a layer gives one error, which quotes nothing of it.
 pub fn parse(file: &Arc<SourceFile>) -> Parsed {
-    if is_evidently_layer(file.text()) { parser::Parser::new(file).parse() } else { recognize::refuse(file) }
+    if !is_evidently_layer(file.text()) {
+        return recognize::refuse(file);
+    }
+    let parser = parser::Parser::new(file);
+    match usdlook_asset::threads_for(file.text().len()) {
+        1 => parser.parse(),
+        threads => parser.with_parts(threads, parts::RUN_BYTES).parse(),
+    }
 }

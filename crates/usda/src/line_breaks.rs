@@ -90,6 +90,10 @@ fn gap_before(scanner: &Scanner) -> Span {
 }
 
 impl LineBreaks {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// One error a line, whose fix holds all the breaks of that line.
     pub(crate) fn errors(&mut self, file: &Arc<SourceFile>) -> Vec<SyntaxError> {
         if self.0.is_empty() {

@@ -236,6 +236,11 @@ impl Scanner<'_> {
         match (form, ty.scalar, &sink) {
             (Some(_), Half | Float | Double, None) => Ok(()),
             (Some(NumberForm::SmallNatural), Int | UInt | Int64 | UInt64, None) => Ok(()),
+            (Some(NumberForm::SmallNatural), Int | UInt | Int64 | UInt64, Some(_)) => {
+                let digits = self.text.as_bytes()[start..self.at].iter();
+                push_integer(sink, digits.fold(0, |value, digit| value * 10 + u32::from(digit - b'0')).into());
+                Ok(())
+            }
             (Some(_), ..) => self.convert_number(start, ty, sink),
             (None, ..) => self.convert_text(ty, sink),
         }
@@ -348,7 +353,7 @@ fn wrong_arity(span: Span, ty: ValueType, width: u8, count: usize) -> Fault {
 
 /// Whether components of this kind are floating-point numbers.
 pub(crate) fn is_fractional(scalar: Scalar) -> bool {
-    scalar.is_real() || matches!(scalar, Scalar::TimeCode | Scalar::Duration)
+    scalar.is_real() || scalar.is_time()
 }
 
 /// The nearest number that `scalar` can hold.

@@ -1,4 +1,5 @@
 use smallvec::smallvec;
+use thin_vec::ThinVec;
 use usdlook_diagnostic::Span;
 use usdlook_sdf::{Components, Field, ListOp, ListOpKind, PrimId, Scalar, Token, TypedValue, Value, ValueType, token};
 
@@ -10,10 +11,14 @@ use crate::parser::Parser;
 use crate::scanner::Scanner;
 
 /// Sets a field, replacing one of the same name.
-pub(crate) fn set_field(fields: &mut Vec<Field>, field: Field) {
+pub(crate) fn set_field(fields: &mut ThinVec<Field>, field: Field) {
     match fields.iter_mut().find(|other| other.name == field.name) {
         Some(other) => *other = field,
-        None => fields.push(field),
+        None => {
+            // Most specs have one field or two, and a layer may have millions.
+            fields.reserve_exact(1);
+            fields.push(field);
+        }
     }
 }
 
@@ -22,7 +27,7 @@ const MAX_FIELDS: usize = 4096;
 
 impl Parser<'_> {
     /// Reads the parentheses of a layer, a prim or a property of `prim` into `fields`. A bad item costs only itself.
-    pub(crate) fn metadata(&mut self, owner: Owner, prim: PrimId, fields: &mut Vec<Field>) -> Span {
+    pub(crate) fn metadata(&mut self, owner: Owner, prim: PrimId, fields: &mut ThinVec<Field>) -> Span {
         let open = self.scanner.at;
         self.scanner.at += 1;
         loop {
@@ -61,7 +66,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn metadata_item(&mut self, owner: Owner, prim: PrimId, fields: &mut Vec<Field>) -> Scan<()> {
+    fn metadata_item(&mut self, owner: Owner, prim: PrimId, fields: &mut ThinVec<Field>) -> Scan<()> {
         let start = self.scanner.at;
         if fields.len() >= MAX_FIELDS {
             let message = format!("a spec cannot have more than {MAX_FIELDS} metadata fields");

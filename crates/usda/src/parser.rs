@@ -16,10 +16,9 @@ use crate::keywords::{self, is_keyword};
 use crate::line_breaks::LineBreaks;
 use crate::literal::TextDecoder;
 use crate::metadata::set_field;
+use crate::parts::Part;
 use crate::scanner::Scanner;
 use crate::{Parsed, SyntaxError};
-
-const PRIMS_BETWEEN_ESTIMATES: u32 = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Body {
@@ -46,6 +45,8 @@ pub(crate) struct Parser<'a> {
     pub file: &'a Arc<SourceFile>,
     pub scanner: Scanner<'a>,
     pub builder: LayerBuilder,
+    /// What has been parsed ahead, the last first.
+    pub parts: Vec<Part>,
     /// The parent of the last absolute path, which the next one is likely to share.
     pub last_parent: (&'a str, Path),
     pub frame: Frame,
@@ -57,7 +58,6 @@ pub(crate) struct Parser<'a> {
     /// For a relationship that is declared as an attribute too, that attribute's type. Keyed as `property_index`.
     pub shadowed_types: FxHashMap<(usize, Token), Token>,
     variant_sets: FxHashMap<(PrimId, Token), usize>,
-    pub spare_fields: Vec<Field>,
     pub errors: Vec<SyntaxError>,
     /// How many faults there were, reported or not.
     pub faults: usize,
@@ -74,6 +74,7 @@ impl<'a> Parser<'a> {
             file,
             scanner: Scanner::new(file.text(), 0),
             builder: LayerBuilder::default(),
+            parts: Vec::new(),
             last_parent: ("", Path::root()),
             frame: Frame {
                 body: Body::Layer,
@@ -88,7 +89,6 @@ impl<'a> Parser<'a> {
             property_index: FxHashMap::default(),
             shadowed_types: FxHashMap::default(),
             variant_sets: FxHashMap::default(),
-            spare_fields: Vec::new(),
             errors: Vec::new(),
             faults: 0,
             line_breaks: LineBreaks::default(),
@@ -126,19 +126,21 @@ impl<'a> Parser<'a> {
         Parsed { data: self.builder.finish(Box::new(TextDecoder(self.file.clone()))), errors }
     }
 
-    fn statement(&mut self) -> Scan<()> {
+    pub(crate) fn statement(&mut self) -> Scan<()> {
         let (start, body) = (self.scanner.at, self.frame.body);
         if body != Body::Layer && self.scanner.eat(b'}') {
             self.close();
-            if body != Body::Variant
-                && let Err(fault) = self.end_statement(false)
-            {
-                self.recover(self.scanner.at, fault, b'}');
+            if body != Body::Variant {
+                self.end_after_brace();
             }
             return Ok(());
         }
         if let Body::VariantSet(set) = body {
             return self.variant(set);
+        }
+        if self.adopt_part() {
+            self.end_after_brace();
+            return Ok(());
         }
         let word = self.scanner.word();
         if let Some(specifier) = keywords::specifier(word) {
@@ -157,6 +159,12 @@ impl<'a> Parser<'a> {
             }
             (_, "variantSet") => self.variant_set(start),
             _ => self.property(word),
+        }
+    }
+
+    fn end_after_brace(&mut self) {
+        if let Err(fault) = self.end_statement(false) {
+            self.recover(self.scanner.at, fault, b'}');
         }
     }
 
@@ -199,9 +207,6 @@ impl<'a> Parser<'a> {
                 .help("merge the two, or rename one")
         })?;
         self.builder.prim_mut(self.frame.prim).children.push(prim);
-        if prim.0 % PRIMS_BETWEEN_ESTIMATES == 0 {
-            self.builder.reserve_for_whole(start as f64 / self.scanner.text.len() as f64);
-        }
         self.open_spec(Body::Prim, prim, header);
         Ok(())
     }
@@ -291,7 +296,6 @@ impl<'a> Parser<'a> {
         if self.scanner.peek() == b'(' {
             let mut fields = std::mem::take(&mut self.builder.prim_mut(prim).metadata);
             let span = self.metadata(owner, prim, &mut fields);
-            fields.shrink_to_fit();
             let spec = self.builder.prim_mut(prim);
             (spec.metadata, spec.syntax.metadata) = (fields, span);
             self.scanner.blank();

@@ -228,13 +228,11 @@ impl<'a> Parser<'a> {
 
     fn property_metadata(&mut self, index: usize, owner: Owner) {
         if self.scanner.pad_to(b'(') {
-            let mut fields = std::mem::take(&mut self.spare_fields);
-            fields.extend(std::mem::take(&mut self.properties[index].metadata));
+            let mut fields = std::mem::take(&mut self.properties[index].metadata);
             let faults = self.faults;
             self.metadata(owner, self.frame.prim, &mut fields);
             self.properties[index].damaged |= self.faults > faults;
-            self.properties[index].metadata = fields.drain(..).collect();
-            self.spare_fields = fields;
+            self.properties[index].metadata = fields;
         }
     }
 

@@ -1,6 +1,7 @@
 //! The values of fields. Parts of a file can share one value, so what is built from them is held to a budget.
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use smallvec::smallvec;
 use usdlook_diagnostic::Span;
@@ -28,23 +29,55 @@ pub(crate) const LISTS: [(ListOpKind, u8); 6] = [
     (ListOpKind::Reorder, 16),
 ];
 
+/// The bytes of memory that the readers of one file may still take between them.
+pub(crate) struct Budget(AtomicUsize);
+
 pub(crate) struct Fields<'a> {
     pub file: &'a Crate,
     /// In bytes of memory.
-    budget: Cell<usize>,
+    spent: Cell<usize>,
+    allowed: Cell<usize>,
+    /// Where more may be had.
+    shared: Option<&'a Budget>,
     depth: Cell<usize>,
 }
 
+impl Budget {
+    pub(crate) fn of(file: &Crate) -> Self {
+        Self(file.bytes.len().saturating_mul(BUDGET_PER_FILE_BYTE).saturating_add(BASE_BUDGET).into())
+    }
+
+    fn take(&self, bytes: usize) -> bool {
+        self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(bytes)).is_ok()
+    }
+}
+
 impl<'a> Fields<'a> {
+    /// With a whole budget to itself.
     pub(crate) fn new(file: &'a Crate) -> Self {
-        let budget = file.bytes.len().saturating_mul(BUDGET_PER_FILE_BYTE).saturating_add(BASE_BUDGET);
-        Self { file, budget: budget.into(), depth: 0.into() }
+        Self { file, spent: 0.into(), allowed: Budget::of(file).0.into_inner().into(), shared: None, depth: 0.into() }
+    }
+
+    pub(crate) fn within(file: &'a Crate, budget: &'a Budget) -> Self {
+        Self { allowed: 0.into(), shared: Some(budget), ..Self::new(file) }
     }
 
     pub(crate) fn spend(&self, bytes: usize) -> Result<()> {
-        let left = self.budget.get().checked_sub(bytes);
-        let limit = || Error::Limit(format!("its specs would take over {BUDGET_PER_FILE_BYTE} times its size"));
-        left.map(|left| self.budget.set(left)).ok_or_else(limit)
+        const INSTALMENT: usize = 64 << 10;
+        self.spent.set(self.spent.get().saturating_add(bytes));
+        if self.spent.get() <= self.allowed.get() {
+            return Ok(());
+        }
+        let more = bytes.max(INSTALMENT);
+        if !self.shared.is_some_and(|budget| budget.take(more)) {
+            return Err(Error::Limit(format!("its specs would take over {BUDGET_PER_FILE_BYTE} times its size")));
+        }
+        self.allowed.set(self.allowed.get() + more);
+        Ok(())
+    }
+
+    pub(crate) fn spent(&self) -> usize {
+        self.spent.get()
     }
 
     /// The bytes of a value that must be of one type.
@@ -55,7 +88,11 @@ impl<'a> Fields<'a> {
     pub(crate) fn vector<T>(&self, cursor: &mut Cursor, item: impl Fn(&mut Cursor) -> Result<T>) -> Result<Vec<T>> {
         let count = cursor.count(4)?;
         self.spend(count.saturating_mul(size_of::<T>()))?;
-        (0..count).map(|_| item(cursor)).collect()
+        let mut items = Vec::with_capacity(count);
+        for _ in 0..count {
+            items.push(item(cursor)?);
+        }
+        Ok(items)
     }
 
     pub(crate) fn token(&self, cursor: &mut Cursor) -> Result<Token> {
@@ -86,7 +123,7 @@ impl<'a> Fields<'a> {
     pub(crate) fn list_op<T>(&self, rep: Rep, kind: u8, item: impl Fn(&mut Cursor) -> Result<T>) -> Result<ListOp<T>> {
         let mut cursor = self.open(rep, kind)?;
         let header = cursor.u8()?;
-        let mut list = ListOp { explicit: header & IS_EXPLICIT != 0, items: Vec::new() };
+        let mut list = ListOp { explicit: header & IS_EXPLICIT != 0, ..ListOp::default() };
         for (kind, _) in LISTS.into_iter().filter(|(_, bit)| header & bit != 0) {
             list.set(kind, self.vector(&mut cursor, &item)?.into_iter().map(|item| (item, Span::default())));
         }

@@ -12,6 +12,8 @@ mod layer;
 mod lz4;
 mod paths;
 mod rep;
+mod spec_index;
+mod specs;
 mod spline;
 mod stored;
 mod tables;

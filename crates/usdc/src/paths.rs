@@ -12,9 +12,55 @@ const ONLY_SIBLING: i32 = 0;
 const ONLY_CHILD: i32 = -1;
 const NEITHER: i32 = -2;
 
+/// A path that is interned only when it is asked for. Most are those of properties, which nothing points at.
+#[derive(Clone, Copy)]
+pub(crate) struct LazyPath {
+    /// The whole path, unless there is a `property`.
+    owner: Path,
+    property: Option<Token>,
+}
+
+impl From<Path> for LazyPath {
+    fn from(path: Path) -> Self {
+        Self { owner: path.prim_path(), property: path.is_property().then(|| path.name()) }
+    }
+}
+
+impl LazyPath {
+    pub(crate) fn get(self) -> Path {
+        self.property.map_or(self.owner, |name| self.owner.property(name))
+    }
+
+    /// The path of the prim, and the name of the property if it is one.
+    pub(crate) fn split(self) -> (Path, Option<Token>) {
+        (self.owner, self.property)
+    }
+
+    fn append(self, text: Token, is_property: bool) -> Self {
+        if let Some(name) = self.property {
+            // A path through a relationship target is kept as a property with that whole name, as it is in text.
+            let dot = if text.starts_with(['[', '.']) { "" } else { "." };
+            return Self { property: Some(Token::new(&format!("{name}{dot}{text}"))), ..self };
+        }
+        if is_property {
+            return Self { property: Some(text), ..self };
+        }
+        let element = match text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')?.split_once('=')) {
+            Some((set, choice)) => Element::Variant { set: set.into(), choice: choice.into() },
+            None => Element::Prim(text),
+        };
+        Self { owner: self.owner.append(element), property: None }
+    }
+
+    fn is_too_long(self) -> bool {
+        let name = self.property.unwrap_or_else(|| self.owner.name());
+        self.owner.element_count() + usize::from(self.property.is_some()) > MAX_DEPTH || name.len() > 1 << 16
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Node {
-    pub path: Path,
+    pub path: LazyPath,
     pub parent: Option<u32>,
     /// The token of the last element, negated for a property.
     pub element: i32,
@@ -22,20 +68,6 @@ pub(crate) struct Node {
 
 /// By path index. The empty path has an index but no node.
 pub(crate) struct PathTable(pub Vec<Option<Node>>);
-
-fn append(parent: Path, text: Token, is_property: bool) -> Path {
-    if parent.is_property() {
-        // A path through a relationship target is kept as a property with that whole name, as it is in text.
-        let dot = if text.starts_with(['[', '.']) { "" } else { "." };
-        return parent.prim_path().property(Token::new(&format!("{}{dot}{text}", parent.name())));
-    }
-    let selection = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')?.split_once('='));
-    parent.append(match selection {
-        _ if is_property => Element::Property(text),
-        Some((set, choice)) => Element::Variant { set: set.into(), choice: choice.into() },
-        None => Element::Prim(text),
-    })
-}
 
 impl PathTable {
     pub(crate) fn read(mut cursor: Cursor, tokens: &TokenTable) -> Result<Self> {
@@ -47,19 +79,19 @@ impl PathTable {
             return Err(broken());
         }
         let mut nodes: Vec<Option<Node>> = vec![None; length as usize];
-        let mut parent: Option<(u32, Path)> = None;
+        let mut parent: Option<(u32, LazyPath)> = None;
         // The parents of the siblings that come after a subtree.
         let mut waiting = Vec::new();
         for (position, ((slot, element), jump)) in slots.into_iter().zip(elements).zip(jumps).enumerate() {
             let (element, jump) = (element as i32, jump as i32);
             let path = match parent {
-                None if position == 0 => Path::root(),
+                None if position == 0 => Path::root().into(),
                 None => return Err(broken()),
-                Some((_, parent)) if parent.element_count() > MAX_DEPTH || parent.name().len() > 1 << 16 => {
+                Some((_, parent)) if parent.is_too_long() => {
                     return Err(Error::Limit(format!("a path has more than {MAX_DEPTH} elements")));
                 }
                 Some((_, parent)) => {
-                    append(parent, tokens.name(element.unsigned_abs()).map_err(|_| broken())?, element < 0)
+                    parent.append(tokens.name(element.unsigned_abs()).map_err(|_| broken())?, element < 0)
                 }
             };
             let node = nodes.get_mut(slot as usize).filter(|node| node.is_none()).ok_or_else(broken)?;
@@ -80,7 +112,7 @@ impl PathTable {
 
     /// `None` for the empty path.
     pub(crate) fn get(&self, index: u32) -> Result<Option<Path>> {
-        Ok(self.node(index)?.map(|node| node.path))
+        Ok(self.node(index)?.map(|node| node.path.get()))
     }
 
     pub(crate) fn node(&self, index: u32) -> Result<Option<Node>> {

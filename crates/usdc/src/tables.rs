@@ -186,6 +186,10 @@ impl Crate {
         fields.map(|(name, rep)| (self.tokens.name(name).unwrap_or_default(), rep))
     }
 
+    pub(crate) fn field_named(&self, spec: Spec, name: Token) -> Option<Rep> {
+        self.fields_of(spec).find(|field| field.0 == name).map(|field| field.1)
+    }
+
     /// The file: `bytes`, which must end with the last value, then the tables, then `foreign` sections as they are.
     pub(crate) fn write(mut self, foreign: &[([u8; 16], Vec<u8>)]) -> Vec<u8> {
         let mut out = std::mem::take(&mut self.bytes);

@@ -24,6 +24,9 @@ also gives this finding for a scene that is past one of its limits.",
     checks: &[Check::Prim(check), Check::Schema("Mesh", normals), Check::Schema("PointInstancer", placements)],
 };
 
+/// A smaller mesh is checked sooner than it is looked up.
+const MAX_CORNERS_CHECKED_AGAIN: u64 = 32;
+
 fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
     if let Err(error) = check_transform(prim) {
         report(context, *error);
@@ -44,9 +47,10 @@ fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
 
 fn check_mesh<'s>(context: &Context<'s>, mesh: Prim<'s>) -> Result<(), Box<GeomError<'s>>> {
     let Some(polygons) = PolygonSource::of(mesh) else { return Ok(()) };
-    // Only through an arc can many meshes have the same arrays.
-    let may_be_shared = mesh.opinions().any(|opinion| opinion.arcs().next().is_some());
-    if may_be_shared && context.sound_polygons.contains_key(&polygons) {
+    // Many meshes have the same arrays through an arc, or in a binary layer.
+    let [_, corners] = polygons.size(Time::EARLIEST);
+    let is_worth_keeping = corners > MAX_CORNERS_CHECKED_AGAIN || polygons.is_animated();
+    if is_worth_keeping && context.sound_polygons.contains_key(&polygons) {
         return Ok(());
     }
     let spare = polygons.check()?;
@@ -57,7 +61,7 @@ fn check_mesh<'s>(context: &Context<'s>, mesh: Prim<'s>) -> Result<(), Box<GeomE
         if let Some(finding) = context.array_finding(&RULE, indices, message) {
             context.report(finding.with_severity(Severity::Warning));
         }
-    } else if may_be_shared {
+    } else if is_worth_keeping {
         context.sound_polygons.insert(polygons, ());
     }
     Ok(())

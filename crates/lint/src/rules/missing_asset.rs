@@ -61,18 +61,17 @@ fn is_left_to_users(context: &Context, path: &str) -> bool {
 }
 
 fn clips(context: &Context, layer: &Layer) {
-    for clip in layer.uses().into_iter().filter(|used| used.is_clip && !used.asset.is_empty()) {
-        let path = clip.asset;
+    for clip in layer.uses().iter().filter(|used| used.is_clip && !used.asset.is_empty()) {
+        let path = &clip.asset;
         let finding = |message| Finding {
             spec: Some(clip.spec),
             ..RULE.finding(Diagnostic::new(layer.location(clip.span), message))
         };
-        match &*context.whereabouts(layer, &path) {
-            _ if is_expression(&path) || is_left_to_users(context, &path) => {}
+        match &*context.whereabouts(layer, path) {
+            _ if is_expression(path) || is_left_to_users(context, path) => {}
             Whereabouts::Missing(asset) => {
                 let finding = finding(format!("the value clip `{path}` does not exist"));
-                context
-                    .report(Finding { alone_at_place: true, ..finding }.suggest(nearest_file(context, &path, asset)));
+                context.report(Finding { alone_at_place: true, ..finding }.suggest(nearest_file(context, path, asset)));
             }
             Whereabouts::Unmapped(scheme) => {
                 context.report(unmapped(context, finding(format!("no folder is mapped to `{scheme}://`")), scheme));
@@ -87,7 +86,7 @@ fn unread(context: &Context, layer: &Layer) {
     if !context.is_publishing() {
         return;
     }
-    let arcs = layer.uses().into_iter().filter(|used| !used.is_clip && !used.spec.is_root());
+    let arcs = layer.uses().iter().filter(|used| !used.is_clip && !used.spec.is_root());
     for AuthoredPath { asset: path, spec, span } in arcs.map(AuthoredPath::from).chain(layer.asset_paths()) {
         let is_for_renderer = spec.name().starts_with("info:") && is_searched(&path);
         if path.is_empty() || is_expression(&path) || is_for_renderer || is_left_to_users(context, &path) {

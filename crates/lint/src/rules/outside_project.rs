@@ -1,5 +1,5 @@
 use usdlook_diagnostic::Diagnostic;
-use usdlook_stage::{Asset, is_expression};
+use usdlook_stage::Asset;
 
 use super::prelude::*;
 
@@ -21,13 +21,13 @@ warning.",
 };
 
 fn layers(context: &Context, layer: &Layer) {
-    for used in layer.uses().into_iter().filter(|used| !is_expression(&used.asset) && !used.asset.is_empty()) {
+    context.for_each_use(layer, |used, whereabouts| {
         let at = |message| Finding {
             spec: Some(used.spec),
             ..RULE.finding(Diagnostic::new(layer.location(used.span), message))
         };
-        check(context, layer, &used.asset, &context.whereabouts(layer, &used.asset), at);
-    }
+        check(context, layer, &used.asset, whereabouts, at);
+    });
 }
 
 fn asset(context: &Context, used: &AssetUse) {
@@ -48,8 +48,7 @@ fn check(context: &Context, layer: &Layer, path: &str, whereabouts: &Whereabouts
 }
 
 fn is_in_project(context: &Context, file: &std::path::Path) -> bool {
-    let root = &context.stage.root_layer().asset;
-    let folders = context.root.project_folders.get_or_init(|| context.root.linter.project_folders(root));
+    let folders = context.root.project_folders();
     let holds = |file: &std::path::Path| folders.iter().any(|folder| file.starts_with(folder));
     // The work tree is known by its name without links.
     holds(file) || file.canonicalize().is_ok_and(|real| holds(&real))

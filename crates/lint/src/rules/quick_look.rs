@@ -36,7 +36,7 @@ fn up_axis(context: &Context) {
 }
 
 fn layers(context: &Context, layer: &Layer) {
-    for used in layer.uses().into_iter().filter(|used| !is_expression(&used.asset) && !used.asset.is_empty()) {
+    for used in layer.uses().iter().filter(|used| !is_expression(&used.asset) && !used.asset.is_empty()) {
         if !matches!(extension(&used.asset).as_str(), "usd" | "usda" | "usdc" | "usdz") {
             let message = format!("Quick Look does not read `{}` as a layer", used.asset);
             let finding = RULE.finding(Diagnostic::new(layer.location(used.span), message));

@@ -19,7 +19,7 @@ that the prim does not have is reported if it is one slip away from a set that i
 };
 
 fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
-    if prim.opinions().all(|opinion| selections(opinion).is_empty()) {
+    if !prim.has_arcs() || prim.opinions().all(|opinion| selections(opinion).is_empty()) {
         return;
     }
     let sets = prim.variant_sets();

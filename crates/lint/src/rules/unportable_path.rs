@@ -1,6 +1,6 @@
 use usdlook_asset::anchored_spelling;
 use usdlook_diagnostic::Diagnostic;
-use usdlook_stage::{Asset, is_expression, normalize};
+use usdlook_stage::{Asset, normalize};
 
 use super::prelude::*;
 
@@ -65,13 +65,13 @@ fn report(context: &Context, finding: Finding, editable: Option<&Layer>, path: &
 }
 
 fn layers(context: &Context, layer: &Layer) {
-    for used in layer.uses().into_iter().filter(|used| !is_expression(&used.asset) && !used.asset.is_empty()) {
-        if let Some((message, portable)) = fault(layer, &used.asset, &context.whereabouts(layer, &used.asset)) {
+    context.for_each_use(layer, |used, whereabouts| {
+        if let Some((message, portable)) = fault(layer, &used.asset, whereabouts) {
             let finding = RULE.finding(Diagnostic::new(layer.location(used.span), message));
             let editable = if used.is_clip && layer.source.is_binary() { None } else { Some(layer) };
             report(context, Finding { spec: Some(used.spec), ..finding }, editable, &used.asset, portable);
         }
-    }
+    });
 }
 
 fn asset(context: &Context, used: &AssetUse) {

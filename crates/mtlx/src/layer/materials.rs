@@ -38,11 +38,8 @@ impl Translator<'_, '_> {
         let tree = self.tree;
         let nodes: Vec<ElementId> =
             tree.nodes(self.root).filter(|&node| tree[node].type_name() == "material").collect();
-        for (count, &node) in nodes.iter().enumerate() {
+        for &node in &nodes {
             self.add_material(node)?;
-            if count.is_power_of_two() {
-                self.specs.builder.reserve_for_whole((count + 1) as f64 / nodes.len() as f64);
-            }
         }
         for node in nodes {
             let base = tree[node].get("inherit").and_then(|name| tree.child(self.root, name));

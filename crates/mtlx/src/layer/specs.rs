@@ -32,7 +32,8 @@ struct Values(FxHashMap<u64, TypedValue>);
 
 impl ValueDecoder for Values {
     fn decode(&self, value: ValueRef) -> Result<Value, DecodeError> {
-        let found = self.0.get(&value.handle).ok_or_else(|| DecodeError("the value is not of this document".into()))?;
+        let found =
+            self.0.get(&{ value.handle }).ok_or_else(|| DecodeError("the value is not of this document".into()))?;
         Ok(Value::Typed(found.clone()))
     }
 
@@ -173,12 +174,10 @@ pub(super) fn prepend<T>(list: &mut ListOp<T>, value: T, span: Span) {
 }
 
 pub(super) fn connect(spec: &mut PropertySpec, source: Path, span: Span) {
-    spec.targets = ListOp { explicit: true, items: vec![ListItem { kind: ListOpKind::Explicit, value: source, span }] };
+    spec.targets.set(ListOpKind::Explicit, [(source, span)]);
 }
 
 pub(super) fn set_field(spec: &mut PropertySpec, name: Token, value: Value, span: Span) {
-    let mut fields = std::mem::take(&mut spec.metadata).into_vec();
-    fields.retain(|field| field.name != name);
-    fields.push(Field { name, value, span });
-    spec.metadata = fields.into();
+    spec.metadata.retain(|field| field.name != name);
+    spec.metadata.push(Field { name, value, span });
 }

@@ -160,7 +160,7 @@ impl<'a> Changes<'a> {
         let mut uses = Uses::default();
         let Ok(layer) = cache.load(asset) else { return uses };
         let mut paths = layer.named_assets();
-        paths.extend(layer.uses().into_iter().map(|used| used.asset));
+        paths.extend(layer.uses().iter().map(|used| used.asset.clone()));
         // A variable can be set by any layer above, so such a path may lead to any file.
         uses.is_affected_itself = paths.iter().any(|path| path.starts_with('`'));
         let locate = layer.locator(cache.resolver());

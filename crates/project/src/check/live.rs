@@ -135,7 +135,7 @@ impl LiveProject {
             return None;
         }
         let layer = self.project.cache.load(asset).ok()?;
-        let used = layer.uses().into_iter().map(|used| used.asset);
+        let used = layer.uses().iter().map(|used| used.asset.clone());
         Some(used.chain(layer.named_assets()).collect())
     }
 

@@ -150,8 +150,10 @@ impl<'a> Indexer<'a> {
             let destination = self.graph.hoisted(destination);
             let same = |child: &NodeId| self.graph[*child].origin == class && self.graph[*child].to_parent == mapping;
             let known = self.graph.children(destination).filter(|&child| !self.graph.is_hoisted(child)).find(same);
-            let arc =
-                NewArc { origin: class, ..NewArc::new(node.arc, destination, node.site, mapping.clone(), node.order) };
+            let arc = NewArc {
+                origin: class,
+                ..NewArc::new(node.arc, destination, node.site, mapping.clone(), node.order.into())
+            };
             if let Some(implied) = known.or_else(|| self.add_class(arc))
                 && !self.class_children(class).is_empty()
             {
@@ -181,7 +183,7 @@ impl<'a> Indexer<'a> {
             self.tasks.push(Task::ImpliedClasses(self.implied_start(placeholder)));
             return Some(existing);
         }
-        let arc = NewArc::new(node.arc, NodeId::ROOT, node.site, to_root, node.order);
+        let arc = NewArc::new(node.arc, NodeId::ROOT, node.site, to_root, node.order.into());
         let with_ancestors = node.site.path.prim_depth() > 1;
         self.add(NewArc { origin: placeholder, with_ancestors, skips_duplicates: true, ..arc })
     }

@@ -69,7 +69,7 @@ pub(crate) struct Node {
     pub(super) last_child: NodeId,
     pub(super) next_sibling: NodeId,
     /// The arc's place in its authored list.
-    pub(super) order: u32,
+    pub(super) order: u16,
     /// How deep in the parent's namespace the arc is authored.
     pub(super) authored_depth: u16,
     /// From this many path elements down, the site gives no opinions; 0 if it always does.
@@ -83,6 +83,19 @@ pub(crate) struct Node {
     /// Nothing here or below spoke for some ancestor of the prim. Classes can still be implied below it, and USD
     /// then takes their opinions but does not list their children.
     pub(super) lapsed: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ChildName {
+    pub(crate) name: Token,
+    /// A guess at its place among the children of a spec. A right one spares looking its path up.
+    pub(crate) place: usize,
+}
+
+impl From<Token> for ChildName {
+    fn from(name: Token) -> Self {
+        Self { name, place: 0 }
+    }
 }
 
 fn has_clips(stack: &LayerStack, specs: &Specs) -> bool {
@@ -113,6 +126,18 @@ impl Node {
         }
     }
 
+    fn site_of_child(&self, child: ChildName, stack: &LayerStack) -> (Path, Specs) {
+        if let &[only] = &self.specs[..]
+            && let Some(&id) = stack.spec(only).children.get(child.place)
+            && let path = stack.spec(SpecRef { id, ..only }).path
+            && path.name() == child.name
+        {
+            return (path, smallvec![SpecRef { id, ..only }]);
+        }
+        let path = self.site.path.child(child.name);
+        (path, if self.specs.is_empty() { Specs::new() } else { stack.specs_at(path) })
+    }
+
     pub(crate) fn is_inert(&self) -> bool {
         self.inert_from != 0 || self.culled
     }
@@ -136,7 +161,7 @@ impl Node {
 /// Once finished, the nodes are in order of strength.
 #[derive(Clone, Debug)]
 pub(crate) struct Graph {
-    pub(crate) nodes: SmallVec<[Node; 1]>,
+    pub(crate) nodes: Vec<Node>,
 }
 
 impl std::ops::Index<NodeId> for Graph {
@@ -156,11 +181,15 @@ impl std::ops::IndexMut<NodeId> for Graph {
 
 impl Graph {
     pub(super) fn new(site: Site, stacks: &Stacks) -> Self {
-        Self { nodes: smallvec![Node::root(site, stacks)] }
+        Self { nodes: vec![Node::root(site, stacks)] }
     }
 
     pub(crate) fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
         (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    pub(crate) fn has_relocates(&self, stacks: &Stacks) -> bool {
+        self.nodes.iter().any(|node| !stacks[node.site.stack].relocates.is_empty())
     }
 
     /// The specs of the nodes that speak, in the order of the nodes.
@@ -238,6 +267,10 @@ impl Graph {
     /// Adds `graph` under the parent that its root names.
     pub(super) fn graft(&mut self, graph: Graph) -> NodeId {
         let top = NodeId(self.nodes.len() as u32);
+        // Most prims have one arc, and a stage may have millions.
+        if self.nodes.len() == 1 {
+            self.nodes.reserve_exact(graph.nodes.len());
+        }
         for (index, mut node) in graph.nodes.into_iter().enumerate() {
             if index > 0 {
                 node.parent.0 += top.0;
@@ -290,11 +323,11 @@ impl Graph {
     }
 
     /// The same graph one name down.
-    pub(super) fn descend(&self, name: Token, instance: bool, stacks: &Stacks) -> Self {
+    pub(super) fn descend(&self, child: ChildName, instance: bool, stacks: &Stacks) -> Self {
         let below = |(id, node): (NodeId, &Node)| {
-            let (site, stack) = (Site { path: node.site.path.child(name), ..node.site }, &stacks[node.site.stack]);
-            // The parent's specs are not copied: under many sublayers there are thousands.
-            let specs = if node.specs.is_empty() { Specs::new() } else { stack.specs_at(site.path) };
+            let stack = &stacks[node.site.stack];
+            let (path, specs) = node.site_of_child(child, stack);
+            let site = Site { path, ..node.site };
             let mut child = Node {
                 has_clips: node.has_clips || has_clips(stack, &specs),
                 specs,
@@ -342,7 +375,7 @@ impl Graph {
         for (new, old) in self.ids().zip(&order) {
             renamed[old.0 as usize] = new;
         }
-        let old = std::mem::replace(&mut self.nodes, SmallVec::with_capacity(order.len()));
+        let old = std::mem::replace(&mut self.nodes, Vec::with_capacity(order.len()));
         for (id, from) in (0..).map(NodeId).zip(order) {
             let mut node = old[from.0 as usize].clone();
             (node.parent, node.origin) = (renamed[node.parent.0 as usize], renamed[node.origin.0 as usize]);

@@ -4,13 +4,13 @@ use std::cell::{Cell, RefCell};
 
 use smallvec::SmallVec;
 use usdlook_diagnostic::Span;
-use usdlook_sdf::{Arcs, Element, ListItem, ListOp, Path, Token};
+use usdlook_sdf::{Arcs, Element, ListItem, ListOp, Path};
 
 use super::graph::Site;
 use super::references::TargetCheck;
 use super::tasks::{Task, Tasks};
 use super::variants::PendingVariants;
-use super::{ArcKind, Graph, NodeId};
+use super::{ArcKind, ChildName, Graph, NodeId};
 use crate::layer_stack::{LayerStack, SpecRef, StackId, Stacks};
 use crate::limits::{ARCS_OF_PRIM, SUBROOT_ARC_NESTING};
 use crate::mapping::Mapping;
@@ -49,10 +49,21 @@ impl<'a> Composer<'a> {
         }
     }
 
-    pub(crate) fn child(self, parent: &PrimIndex, name: Token) -> (PrimIndex, Vec<CompositionError>) {
-        let mut graph = Indexer::run(&self, parent.graph.descend(name, parent.instanceable, self.stacks), None);
+    pub(crate) fn child(self, parent: &PrimIndex, name: ChildName) -> (PrimIndex, Vec<CompositionError>) {
+        let mut graph = parent.graph.descend(name, parent.instanceable, self.stacks);
+        if self.may_gain_arcs(&graph) {
+            graph = Indexer::run(&self, graph, None);
+        }
         graph.finish();
         (PrimIndex { instanceable: self.is_instanceable(&graph), graph }, self.errors.into_inner())
+    }
+
+    /// False for most prims, which have only the arcs of their ancestors.
+    fn may_gain_arcs(&self, graph: &Graph) -> bool {
+        graph.nodes.iter().any(|node| {
+            let stack = &self.stacks[node.site.stack];
+            !stack.relocates.is_empty() || node.specs.iter().any(|&spec| stack.spec(spec).arcs.is_some())
+        })
     }
 
     /// Counts steps against the limit, since some tangles of classes imply one another without end. False past any limit.
@@ -84,7 +95,7 @@ impl<'a> Composer<'a> {
         }
         for element in site.path.elements().skip(start.element_count()) {
             let Element::Prim(name) = element else { continue };
-            graph = graph.descend(name, self.is_instanceable(&graph), self.stacks);
+            graph = graph.descend(name.into(), self.is_instanceable(&graph), self.stacks);
             if !speaks && graph[NodeId::ROOT].site == site {
                 graph[NodeId::ROOT].make_inert();
             }
@@ -248,7 +259,7 @@ impl<'a> Indexer<'a> {
             top.make_inert();
         }
         (top.arc, top.parent, top.origin, top.to_parent, top.order) =
-            (arc.kind, arc.parent, arc.origin, arc.to_parent, arc.order);
+            (arc.kind, arc.parent, arc.origin, arc.to_parent, u16::try_from(arc.order).unwrap_or(u16::MAX));
         top.authored_depth = arc.authored_depth.unwrap_or(self.graph[arc.parent].site.path.prim_depth()) as u16;
         let id = self.graph.graft(added);
         self.schedule_implied(id);

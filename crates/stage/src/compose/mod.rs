@@ -14,6 +14,6 @@ mod tasks;
 mod variants;
 
 pub use graph::ArcKind;
-pub(crate) use graph::{Graph, Node, NodeId, Site};
+pub(crate) use graph::{ChildName, Graph, Node, NodeId, Site};
 pub(crate) use indexer::{Composer, PrimIndex};
 pub(crate) use variants::variant_set_names;

@@ -10,7 +10,7 @@ use crate::{Opinion, Stage, Variables};
 pub(super) fn of_stage(stage: &Stage) -> Vec<Field> {
     let (layer, root) = (stage.root_layer(), usdlook_sdf::PrimId::ROOT);
     let variables = Variables::default().over(layer);
-    let mut fields = layer.data.prim(root).metadata.clone();
+    let mut fields = layer.data.prim(root).metadata.to_vec();
     fields.retain(|field| ![token!("expressionVariables"), token!("primOrder")].contains(&field.name));
     for field in &mut fields {
         anchor_paths(&mut field.value, &|path| {

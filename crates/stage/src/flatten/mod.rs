@@ -87,7 +87,7 @@ impl Stage {
         let pending = vec![(self.pseudo_root(), None)];
         let mut flattener = Flattener { stage: self, builder, values, prototypes, pending };
         let mut root = FlatPrim::new(Path::root(), Specifier::Def);
-        root.spec.metadata = metadata::of_stage(self);
+        root.spec.metadata = metadata::of_stage(self).into();
         adapt(self.pseudo_root(), &mut root, &mut flattener.values)?;
         flattener.builder.prim_mut(PrimId::ROOT).metadata = root.spec.metadata;
         while let Some((parent, relocation)) = flattener.pending.pop() {
@@ -113,7 +113,7 @@ impl<'s> Flattener<'s> {
         spec.type_name = prim.type_name();
         spec.api_schemas.set(ListOpKind::Prepend, prim.api_schemas().into_iter().map(|name| (name, Span::default())));
         let opinions = prim.opinions().map(|opinion| (opinion, &opinion.spec.metadata[..]));
-        spec.metadata = metadata::composed(self.stage, opinions);
+        spec.metadata = metadata::composed(self.stage, opinions).into();
         // What these say has gone into the values and the children.
         let applied = [token!("clips"), token!("clipSets"), token!("primOrder"), token!("payloadAssetDependencies")];
         spec.metadata.retain(|field| !applied.contains(&field.name));

@@ -77,28 +77,29 @@ fn retimed(pairs: impl Iterator<Item = (f64, f64)>, offset: LayerOffset) -> Vec<
 impl ClipSet {
     /// The sets authored on `prim` itself. Of those that one layer anchors, the strongest comes first.
     pub(super) fn of(prim: Prim<'_>) -> &[ClipSet] {
-        prim.data.clips.get_or_init(|| {
-            let opinions: Vec<Opinion> = prim.opinions().collect();
-            let mut sets: BTreeMap<Token, Entries> = BTreeMap::new();
-            let mut ranks = FxHashMap::default();
-            for site in opinions.chunk_by(|a, b| a.node == b.node) {
-                for (rank, name) in listed_names(site).into_iter().enumerate() {
-                    ranks.insert((site[0].node, name), rank);
-                    let entries =
-                        site.iter().filter_map(|&spec| Some((sets_in(spec)?.get(&name)?.dictionary()?, spec)));
-                    sets.entry(name).or_default().0.extend(entries);
-                }
+        prim.data.clips.get_or_init(|| Box::new(Self::gather(prim)))
+    }
+
+    fn gather(prim: Prim) -> Vec<ClipSet> {
+        let opinions: Vec<Opinion> = prim.opinions().collect();
+        let mut sets: BTreeMap<Token, Entries> = BTreeMap::new();
+        let mut ranks = FxHashMap::default();
+        for site in opinions.chunk_by(|a, b| a.node == b.node) {
+            for (rank, name) in listed_names(site).into_iter().enumerate() {
+                ranks.insert((site[0].node, name), rank);
+                let entries = site.iter().filter_map(|&spec| Some((sets_in(spec)?.get(&name)?.dictionary()?, spec)));
+                sets.entry(name).or_default().0.extend(entries);
             }
-            let mut ranked: Vec<_> = sets
-                .iter()
-                .filter_map(|(&name, entries)| {
-                    let anchor = entries.anchor()?;
-                    Some((ranks.get(&(anchor.node, name)), Self::compose(prim, entries, anchor)?))
-                })
-                .collect();
-            ranked.sort_by_key(|(rank, _)| *rank);
-            ranked.into_iter().map(|(_, set)| set).collect()
-        })
+        }
+        let mut ranked: Vec<_> = sets
+            .iter()
+            .filter_map(|(&name, entries)| {
+                let anchor = entries.anchor()?;
+                Some((ranks.get(&(anchor.node, name)), Self::compose(prim, entries, anchor)?))
+            })
+            .collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, set)| set).collect()
     }
 
     fn compose(prim: Prim, entries: &Entries, anchor: Opinion) -> Option<Self> {

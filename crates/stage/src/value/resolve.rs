@@ -101,9 +101,8 @@ impl<'s> Property<'s> {
     fn plain_default(self) -> Option<ValueRef> {
         let spec = self.strongest.spec;
         let literal = spec.default?;
-        let is_plain = matches!(literal.form, ValueForm::Typed(_))
-            && spec.animation.is_none()
-            && !self.prim.graph().nodes.iter().any(|node| node.has_clips);
+        let is_plain =
+            matches!(literal.form, ValueForm::Typed(_)) && spec.animation.is_none() && !self.prim.data.has_clips;
         is_plain.then_some(literal)
     }
 
@@ -204,11 +203,11 @@ impl<'s> Property<'s> {
     }
 
     pub fn try_value(self, time: Time) -> Result<Option<TypedValue>, DecodeError> {
-        // A path expression may refer to weaker ones.
+        // A path expression may refer to weaker ones, and a layer offset changes a time.
         if let Some(literal @ ValueRef { form: ValueForm::Typed(ty), .. }) = self.plain_default()
             && ty.scalar != Scalar::PathExpression
-            && let owner = self.strongest.owner
-            && let Value::Typed(value) = retimed(owner.layer.data.value(literal)?, owner.offset())
+            && !ty.scalar.is_time()
+            && let Value::Typed(value) = self.strongest.owner.layer.data.value(literal)?
         {
             return Ok(Some(value));
         }

@@ -4,6 +4,7 @@ mod arcs;
 mod clips;
 mod expressions;
 mod random;
+mod threads;
 mod values;
 
 use std::sync::Arc;

@@ -31,7 +31,7 @@ fn replaced(list: &ListOp<Path>, replace: Replace) -> Option<ListOp<Path>> {
             }
         }
     }
-    Some(ListOp { explicit: list.explicit, items })
+    Some(ListOp { explicit: list.explicit, items: items.into() })
 }
 
 impl Editor {

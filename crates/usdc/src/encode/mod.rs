@@ -38,7 +38,8 @@ impl Encoder {
         // Token 0 cannot name a property, whose index is stored negated.
         let tokens = file.tokens.texts().cloned().zip(0..).skip(1).collect();
         let strings = file.strings.iter().copied().zip(0..).collect();
-        let paths = file.paths.0.iter().zip(0..).filter_map(|(node, index)| Some(((*node)?.path, index))).collect();
+        let paths =
+            file.paths.0.iter().zip(0..).filter_map(|(node, index)| Some(((*node)?.path.get(), index))).collect();
         let empty_path = file.paths.0.iter().position(Option::is_none).map(|index| index as u32);
         Self { newest_version: file.version, file, tokens, strings, paths, empty_path, offsets: FxHashMap::default() }
     }
@@ -84,7 +85,7 @@ impl Encoder {
             Element::Variant { set, choice } => self.token(format!("{{{set}={choice}}}")) as i32,
         };
         let parent = parent.map(|parent| self.path(parent));
-        self.file.paths.0.push(Some(Node { path, parent, element }));
+        self.file.paths.0.push(Some(Node { path: path.into(), parent, element }));
         *self.paths.entry(path).or_insert(self.file.paths.len() as u32 - 1)
     }
 

@@ -57,7 +57,7 @@ impl Packer<'_> {
 
     fn node(&mut self, key: Option<(Option<u32>, i32)>) -> u32 {
         // The table is only written, which takes no `path`.
-        let node = key.map(|(parent, element)| Node { path: Path::root(), parent, element });
+        let node = key.map(|(parent, element)| Node { path: Path::root().into(), parent, element });
         *self.paths.entry(key).or_insert_with(|| push(&mut self.file.paths.0, node))
     }
 

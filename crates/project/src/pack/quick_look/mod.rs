@@ -14,8 +14,8 @@ use usdlook_diagnostic::Span;
 use usdlook_lint::quick_look::shows_prim_type;
 use usdlook_material::{is_container, is_shader};
 use usdlook_sdf::{
-    Components, DecodeError, Field, ListOp, Path, PropertySpec, Scalar, Token, TypedValue, Value, ValueType, field,
-    token,
+    Components, DecodeError, Field, ListOp, Path, PrimSpec, PropertySpec, Scalar, Token, TypedValue, Value, ValueType,
+    field, token,
 };
 use usdlook_stage::{Asset, FlatPrim, Layer, NewValues, Prim, Stage, Treatment};
 
@@ -79,7 +79,7 @@ struct Adapter<'s> {
 impl<'s> Adapter<'s> {
     fn adapt(&mut self, prim: Prim<'s>, flat: &mut FlatPrim, values: &mut NewValues) -> Result<Treatment, DecodeError> {
         if prim.path().is_root() {
-            complete_metadata(prim.stage(), &mut flat.spec.metadata);
+            complete_metadata(prim.stage(), &mut flat.spec);
             color_space::remove_from_layer(&mut flat.spec.metadata);
             return Ok(Treatment::Keep);
         }
@@ -135,7 +135,8 @@ fn become_group(prim: Prim, flat: &mut FlatPrim) -> Treatment {
 }
 
 /// Says what a reader would otherwise have to assume.
-fn complete_metadata(stage: &Stage, fields: &mut Vec<Field>) {
+fn complete_metadata(stage: &Stage, root: &mut PrimSpec) {
+    let fields = &mut root.metadata;
     fields.retain(|field| field.name != "upAxis");
     let centimetres = Components::Double([CENTIMETRES].into_iter().collect());
     let mut wanted = vec![

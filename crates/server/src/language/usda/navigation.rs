@@ -60,7 +60,7 @@ fn location_on(stage: &Stage, path: Path) -> Option<Location> {
 fn asset_definition(site: &Site) -> Option<Location> {
     let query = site.query;
     let asset = query.locate(site.token())?;
-    let arc = site.layer.uses().into_iter().find(|used| used.span.range().contains(&site.cursor.range.start));
+    let arc = site.layer.uses().iter().find(|used| used.span.range().contains(&site.cursor.range.start));
     if let Some(arc) = arc.filter(|arc| arc.prim != Some(Path::root()))
         && let Some(placed) = query.project.place_spec(&asset, Path::root(), &Default::default(), 1).first()
         && let Some(prim) = arc.prim.map_or_else(|| placed.stage.default_prim(), |path| placed.stage.prim(path))

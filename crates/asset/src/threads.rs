@@ -1,0 +1,55 @@
+//! Spreads the reading of one large file over threads of its own.
+//!
+//! The thread pool cannot do this. Its threads wait for a layer that another is reading, and a reader that waited for
+//! the pool would meanwhile take up a job that needs that very layer.
+
+use std::sync::{Mutex, PoisonError};
+use std::thread::Builder;
+
+/// Starting a thread costs about as much as reading this much.
+const MIN_BYTES_FOR_THREAD: usize = 512 << 10;
+
+/// How many threads are worth it for so many bytes.
+pub fn threads_for(bytes: usize) -> usize {
+    if bytes < 2 * MIN_BYTES_FOR_THREAD {
+        return 1;
+    }
+    rayon::current_num_threads().min(bytes / MIN_BYTES_FOR_THREAD)
+}
+
+/// The results of `work`, in the order of the jobs. The calling thread is one of the `threads`.
+pub fn map_on_threads<Job, Done: Send>(
+    threads: usize,
+    jobs: impl Iterator<Item = Job> + Send,
+    work: impl Fn(Job) -> Done + Sync,
+) -> Vec<Done> {
+    let jobs = Mutex::new(jobs.enumerate());
+    let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let take_jobs = || {
+        let mut done = Vec::new();
+        while let Some((place, job)) = next_job() {
+            done.push((place, work(job)));
+        }
+        done
+    };
+    let mut done = std::thread::scope(|scope| {
+        // Where the system refuses a thread, the others do its share.
+        let helpers: Vec<_> = (1..threads).flat_map(|_| Builder::new().spawn_scoped(scope, take_jobs)).collect();
+        let mut done = take_jobs();
+        for helper in helpers {
+            done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        done
+    });
+    done.sort_unstable_by_key(|(place, _)| *place);
+    done.into_iter().map(|(_, result)| result).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn results_keep_the_order_of_their_jobs() {
+        let squares: Vec<u64> = (0..10_000).map(|number| number * number).collect();
+        assert_eq!(super::map_on_threads(4, 0..10_000_u64, |number| number * number), squares);
+    }
+}

@@ -1,0 +1,205 @@
+//! Judges the materials of a library once, for all the stages and prims that bring it in.
+//!
+//! A material is settled if it has no finding and nothing outside it can give it one. It is then neither composed nor
+//! checked again, unless another spec speaks for it too. Whatever has a finding is checked on every stage, so a report
+//! does not depend on which stage came first.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+use usdlook_material::{Bindings, is_material};
+use usdlook_sdf::{PrimSpec, PropertyKind, Scalar, Token, token};
+use usdlook_stage::{Opinion, Prim, SharedMap, SpecId, UseGraph, is_expression, is_searched};
+
+use crate::context::{Context, Root};
+use crate::fragment::Fragment;
+use crate::repeats::Repeats;
+use crate::subjects::own_values;
+
+/// A spec with fewer children is not worth remembering.
+const MIN_CHILDREN: u8 = 8;
+
+/// API schemas that relate their prim to no other.
+const SELF_CONTAINED_APIS: [&str; 4] = ["MaterialXConfigAPI", "NodeDefAPI", "NodeGraphNodeAPI", "PhysicsMaterialAPI"];
+
+/// The specs of one prim that list materials, strongest first.
+type Lists = SmallVec<[SpecId; 1]>;
+
+#[derive(Default)]
+pub(crate) struct Libraries(SharedMap<Lists, State>);
+
+enum State {
+    /// Judging pays only from the second use on.
+    UsedOnce,
+    BeingJudged,
+    Judged(Arc<Verdict>),
+}
+
+struct Verdict {
+    /// The listed children that each stage must check.
+    unsettled: Vec<Token>,
+    /// How many prims the others consist of.
+    settled_prims: usize,
+    /// Those of the stage that it was judged on, if a rule asked for them.
+    project_folders: Option<Vec<PathBuf>>,
+}
+
+/// The children of a prim, without the settled ones.
+pub(crate) struct Unsettled<'s> {
+    pub(crate) children: Vec<Prim<'s>>,
+    /// At most so many prims are left out.
+    pub(crate) left_out: usize,
+}
+
+fn child_names(opinion: Opinion<'_>) -> impl Iterator<Item = Token> {
+    opinion.spec.children.iter().map(move |&child| opinion.layer.data.prim(child).path.name())
+}
+
+fn lists_materials(holder: Prim, opinion: Opinion) -> bool {
+    let children = &opinion.spec.children;
+    if children.len() < MIN_CHILDREN.into() || opinion.layer.id == holder.stage().root_layer().id {
+        return false;
+    }
+    let middle = opinion.layer.data.prim(children[children.len() / 2]);
+    middle.type_name == token!("Material") || middle.type_name == token!("Scope")
+}
+
+/// Empty unless the prim and its ancestors only group their children.
+fn lists_of(holder: Prim) -> Lists {
+    let mut lists = Lists::new();
+    if !holder.lists_children(MIN_CHILDREN) {
+        return lists;
+    }
+    for opinion in holder.opinions() {
+        if lists_materials(holder, opinion) {
+            lists.push(opinion.spec_id());
+        }
+    }
+    let only_groups = |prim: Prim| {
+        matches!(prim.type_name().as_str(), "" | "Scope" | "Xform")
+            && prim.errors().is_empty()
+            && prim.property(token!("colorSpace:name")).is_none()
+    };
+    let is_plain = || holder.is_concrete() && holder.has_plain_children() && holder.ancestors().all(only_groups);
+    if lists.is_empty() || is_plain() { lists } else { Lists::new() }
+}
+
+/// How many prims there are at and below `top`, if they are only materials that take nothing from outside.
+fn size_if_self_contained(top: Prim) -> Option<usize> {
+    if !is_material(top) && top.type_name() != token!("Scope") {
+        return None;
+    }
+    let mut size = 0;
+    for prim in top.descendants() {
+        let mut opinions = prim.opinions();
+        let (only, None) = (opinions.next()?, opinions.next()) else { return None };
+        if !prim.is_concrete() || !is_plain_spec(only.spec) || !takes_nothing_from_outside(top, only) {
+            return None;
+        }
+        size += 1;
+    }
+    Some(size)
+}
+
+fn is_plain_spec(spec: &PrimSpec) -> bool {
+    matches!(spec.type_name.as_str(), "Scope" | "Material" | "NodeGraph" | "Shader")
+        && spec.arcs.is_none()
+        && spec.metadata.iter().all(|field| field.name != token!("clips"))
+        && spec.api_schemas.items.iter().all(|api| SELF_CONTAINED_APIS.contains(&api.value.as_str()))
+}
+
+fn takes_nothing_from_outside(top: Prim, opinion: Opinion) -> bool {
+    let (stage, layer) = (top.stage(), opinion.layer);
+    // What is missing may be excused on one stage and not on another.
+    if !layer.errors.is_empty() || layer.document.is_some() || opinion.stack_is_incomplete() {
+        return false;
+    }
+    let is_inside = |target| {
+        opinion.to_stage(target).is_some_and(|path| path.starts_with(top.path()) && stage.property(path).is_some())
+    };
+    // Any other path may lead elsewhere under another root layer.
+    let is_anchored = |path: &str| {
+        !is_expression(path) && (!is_searched(path) || stage.resolver().exists(&layer.anchor.sibling(path)))
+    };
+    opinion.properties().all(|property| {
+        let has_fixed_values = match property.spec.ty.map(|ty| ty.scalar) {
+            Some(Scalar::Asset) => own_values(property)
+                .all(|value| value.value.texts().iter().all(|path| path.is_empty() || is_anchored(path))),
+            Some(scalar) => !scalar.is_time() && scalar != Scalar::PathExpression,
+            None => true,
+        };
+        property.spec.kind == PropertyKind::Attribute
+            && has_fixed_values
+            && property.spec.animation.is_none()
+            && property.spec.targets.items.iter().all(|target| is_inside(target.value))
+    })
+}
+
+impl Root<'_> {
+    /// Takes note of one use of the libraries that `holder` has specs of.
+    pub(crate) fn use_libraries(&self, holder: Prim) {
+        let lists = lists_of(holder);
+        if lists.is_empty() {
+            return;
+        }
+        let states = &self.linter.libraries.0;
+        let mut is_second_use = false;
+        let advance = |state: &mut State| {
+            if matches!(state, State::UsedOnce) {
+                (*state, is_second_use) = (State::BeingJudged, true);
+            }
+        };
+        states.entry(lists.clone()).and_modify(advance).or_insert(State::UsedOnce);
+        if is_second_use {
+            let verdict = self.judge(holder, &lists);
+            states.insert(lists, State::Judged(Arc::new(verdict)));
+        }
+    }
+
+    fn judge(&self, holder: Prim, lists: &Lists) -> Verdict {
+        // Without any of the excuses that a fragment has.
+        let (uses, repeats, project_folders) = (&UseGraph::default(), &Repeats::default(), &OnceLock::new());
+        let fragment = Fragment { uses, ..self.fragment };
+        let strict = Root { fragment, trusts_users: false, repeats, project_folders, ..*self };
+        let context = Context::new(&strict, holder.stage(), Some(&[]));
+
+        let (mut unsettled, mut settled_prims) = (Vec::new(), 0);
+        for name in holder.opinions().filter(|opinion| lists.contains(&opinion.spec_id())).flat_map(child_names) {
+            if let Some(child) = holder.child(name)
+                && let Some(size) = size_if_self_contained(child)
+            {
+                context.walk(child, &Bindings::default());
+                if !context.discard_findings() {
+                    settled_prims += size;
+                    continue;
+                }
+            }
+            unsettled.push(name);
+        }
+        Verdict { unsettled, settled_prims, project_folders: project_folders.get().cloned() }
+    }
+
+    /// `None` if all children are to be checked.
+    pub(crate) fn unsettled_children<'s>(&self, holder: Prim<'s>) -> Option<Unsettled<'s>> {
+        let lists = lists_of(holder);
+        if lists.is_empty() {
+            return None;
+        }
+        let verdict = match &*self.linter.libraries.0.get(&lists)? {
+            State::Judged(verdict) => verdict.clone(),
+            State::UsedOnce | State::BeingJudged => return None,
+        };
+        if verdict.settled_prims == 0
+            || verdict.project_folders.as_ref().is_some_and(|folders| folders != self.project_folders())
+        {
+            return None;
+        }
+        let others = holder.opinions().filter(|opinion| !lists.contains(&opinion.spec_id())).flat_map(child_names);
+        let mut seen = FxHashSet::default();
+        let names = others.chain(verdict.unsettled.iter().copied()).filter(|&name| seen.insert(name));
+        let children = names.filter_map(|name| holder.child(name)).collect();
+        Some(Unsettled { children, left_out: verdict.settled_prims })
+    }
+}

@@ -1,0 +1,100 @@
+//! Materials that many stages share are judged once, and each stage still gets the findings that are its own.
+
+use crate::repository::{png, textured};
+use crate::sandbox::{Run, Sandbox};
+use crate::scenes::{asset, found, material, mesh};
+
+/// Assets that use the library as it is. On one thread they come first, and have it judged.
+const PLAIN_USERS: [&str; 3] = ["a1.usda", "a2.usda", "a3.usda"];
+
+/// Twelve sound materials, and `more`.
+fn library(more: &str) -> String {
+    let sound: String = (0..12).map(|number| material(&format!("M{number}"), "float inputs:roughness = 0.5")).collect();
+    asset(&(sound + more))
+}
+
+fn user(library: &str, prim: &str, body: &str) -> String {
+    format!("#usda 1.0\n(defaultPrim = \"A\"; subLayers = [@{library}@])\n{prim} {{\n{}{body}}}\n", mesh("/A/M0"))
+}
+
+fn with_plain_users(library: String) -> Sandbox {
+    let sandbox = Sandbox::new(&[("lib/looks.usda", library)]);
+    for name in PLAIN_USERS {
+        sandbox.write(name, user("./lib/looks.usda", "over \"A\"", ""));
+    }
+    sandbox
+}
+
+/// The report on the plain users and then `last`, on one thread. Many threads must give the same.
+fn report(sandbox: &Sandbox, last: &str) -> serde_json::Value {
+    let arguments = [&["check", "--format=json"][..], &PLAIN_USERS, &[last]].concat();
+    let [alone, together] =
+        ["1", "8"].map(|threads| Run::of(sandbox.command(&arguments).env("RAYON_NUM_THREADS", threads)).json());
+    assert_eq!(alone, together);
+    alone
+}
+
+/// Checks that `z`, after the plain users, gets what it gets by itself, which is one finding of `rule`.
+#[track_caller]
+fn finds_as_if_alone(sandbox: &Sandbox, z: &str, rule: &str) {
+    assert_eq!(found(sandbox, &PLAIN_USERS), [""; 0]);
+    let alone = sandbox.run(&["check", "--format=json", z]).json();
+    let rules: Vec<_> = alone["diagnostics"].as_array().unwrap().iter().map(|finding| &finding["rule"]).collect();
+    assert_eq!(rules, [rule]);
+    assert_eq!(report(sandbox, z)["diagnostics"], alone["diagnostics"]);
+}
+
+#[test]
+fn an_override_of_a_sound_material_is_checked() {
+    let sandbox = with_plain_users(library(""));
+    let wrong = "over \"M7\" {\nover \"S\" {\nfloat inputs:roughnes = 1\n}\n}\n";
+    sandbox.write("z.usda", user("./lib/looks.usda", "over \"A\"", wrong));
+    finds_as_if_alone(&sandbox, "z.usda", "unknown-input");
+}
+
+#[test]
+fn a_material_that_reads_another_is_checked_where_that_changes() {
+    let reader = material("Reader", "float inputs:roughness.connect = </A/Shared.inputs:rough>");
+    let shared = "def NodeGraph \"Shared\" {\nfloat inputs:rough = 0.5\n}\n";
+    let sandbox = with_plain_users(library(&(reader + shared)));
+    sandbox.write("usdlook.toml", "[rules]\nencapsulation = \"off\"\n");
+    let wrong = "over \"Shared\" {\nfloat inputs:rough = nan\n}\n";
+    sandbox.write("z.usda", user("./lib/looks.usda", "over \"A\"", wrong));
+    finds_as_if_alone(&sandbox, "z.usda", "non-finite");
+}
+
+#[test]
+fn a_texture_that_is_found_beside_some_root_layers_is_missed_beside_another() {
+    let sandbox = with_plain_users(library(&textured("wood.png")));
+    sandbox.write("wood.png", png());
+    sandbox.write("z/z.usda", user("../lib/looks.usda", "over \"A\"", ""));
+    finds_as_if_alone(&sandbox, "z/z.usda", "missing-asset");
+}
+
+#[test]
+fn materials_are_checked_where_their_parent_becomes_a_material() {
+    let sandbox = with_plain_users(library(""));
+    sandbox.write("z.usda", "#usda 1.0\n(subLayers = [@./lib/looks.usda@])\ndef Material \"A\" {\n}\n");
+    let diagnostics = report(&sandbox, "z.usda")["diagnostics"].clone();
+    assert_eq!(diagnostics.as_array().unwrap().iter().filter(|finding| finding["rule"] == "encapsulation").count(), 12);
+}
+
+#[test]
+fn a_faulty_material_of_the_library_is_reported_once() {
+    let sandbox = with_plain_users(library(&material("Wrong", "float inputs:roughnes = 0.5")));
+    sandbox.write("z.usda", user("./lib/looks.usda", "over \"A\"", ""));
+    let diagnostics = report(&sandbox, "z.usda")["diagnostics"].clone();
+    let [only] = &diagnostics.as_array().unwrap()[..] else { panic!("{diagnostics}") };
+    assert_eq!([&only["rule"], &only["file"]], ["unknown-input", "lib/looks.usda"]);
+}
+
+#[test]
+fn a_mesh_is_held_to_a_material_that_is_not_checked_again() {
+    let reader = "def Shader \"R\" {\nuniform token info:id = \"UsdPrimvarReader_float\"\n\
+                  string inputs:varname = \"wear\"\nfloat outputs:result\n}\ndef Shader";
+    let worn =
+        material("Worn", "float inputs:roughness.connect = <../R.outputs:result>").replacen("def Shader", reader, 1);
+    let sandbox = with_plain_users(library(&worn));
+    sandbox.write("z.usda", user("./lib/looks.usda", "over \"A\"", "").replace("/A/M0", "/A/Worn"));
+    finds_as_if_alone(&sandbox, "z.usda", "missing-primvar");
+}
