@@ -9,6 +9,8 @@ use crate::usd::{BOUND, glowing_material, hue, layer, wesl_material};
 
 crate::tests![
     assets_materials_and_their_looks_get_tiles,
+    geometry_that_its_asset_dresses_is_a_part,
+    edges_are_smooth,
     a_broken_item_costs_only_its_tile,
     the_page_keeps_users_text_as_text,
     the_sheet_has_tiles_in_rows_with_labels,
@@ -96,6 +98,42 @@ fn assets_materials_and_their_looks_get_tiles() {
     assert_eq!(all.tiles[1].variant.as_deref(), Some("/Ball{paint=blue}"));
     assert_eq!(gallery(&sandbox, "lib", |options| options.all_variants = false).tiles.len(), 4);
     assert_eq!(tiles(&gallery(&sandbox, "lib/ball", |_| {})).len(), 2);
+}
+
+fn geometry_that_its_asset_dresses_is_a_part() {
+    let geometry = "#usda 1.0\n(defaultPrim = \"G\")\ndef Xform \"G\" {\ndef Sphere \"Ball\" {}\n}\n";
+    let asset = format!(
+        r#"#usda 1.0
+(defaultPrim = "A")
+def Xform "A" {{
+    def "Geo" (references = @./dressed.usda@) {{
+        over "Ball" (apiSchemas = ["MaterialBindingAPI"]) {{ rel material:binding = </A/Red>; }}
+    }}
+    def "Prop" (references = @./placed.usda@) {{}}
+    {}
+}}
+"#,
+        glowing_material("Red", "1, 0, 0")
+    );
+    let sandbox = Sandbox::new(&[
+        ("lib/asset.usda", asset),
+        ("lib/dressed.usda", geometry.into()),
+        ("lib/placed.usda", geometry.into()),
+    ]);
+    let titles: Vec<String> = gallery(&sandbox, "lib", |_| {}).tiles.into_iter().map(|tile| tile.title).collect();
+    assert_eq!(titles, ["asset.usda", "placed.usda"]);
+}
+
+fn edges_are_smooth() {
+    let ball = format!("#usda 1.0\ndef Scope \"L\" {{\n{}}}\n", glowing_material("Red", "1, 0, 0"));
+    let sandbox = Sandbox::new(&[("looks.usda", ball)]);
+    let made = gallery(&sandbox, "looks.usda", |options| {
+        options.render.background = usdlook::render::Background::Color([0.0; 3])
+    });
+    let Content::Drawn(png) = &made.tiles[0].content else { panic!("the ball is not drawn") };
+    let picture = image::load_from_memory(png).unwrap().to_rgba8();
+    let partly_covered = picture.pixels().filter(|pixel| (40..200).contains(&pixel[0])).count();
+    assert!(partly_covered > made.size as usize / 2, "{partly_covered} pixels");
 }
 
 fn a_broken_item_costs_only_its_tile() {

@@ -11,6 +11,8 @@ pub(crate) const MESH_BUDGET: u64 = 100_000;
 const ROUNDING_BUDGET: u64 = 1_000_000;
 /// The triangles that refinement adds to a picture by default, each instance counted.
 const DEFAULT_BUDGET: u64 = 2_000_000;
+/// In a thumbnail it adds one for so many pixels.
+const PIXELS_FOR_TRIANGLE: u64 = 2;
 /// The triangles that it adds to the distinct meshes of a scene at a complexity that was asked for.
 const MAX_ADDED: u64 = 8_000_000;
 /// The triangles of all the Points and BasisCurves of a scene, at their coarsest.
@@ -93,7 +95,20 @@ impl Levels {
     /// `gprims` are the distinct meshes of a scene, with the number of their instances. Where they exceed the budget
     /// together, those that add the most triangles give way first.
     pub fn choose(complexity: Complexity, gprims: &[(Cost, usize)]) -> Self {
-        let budget = if complexity == Complexity::Auto { DEFAULT_BUDGET } else { MAX_ADDED };
+        Self::within(if complexity == Complexity::Auto { DEFAULT_BUDGET } else { MAX_ADDED }, complexity, gprims)
+    }
+
+    /// As [`Self::choose`], for a square picture that is so small that finer triangles would not show. So no gprim
+    /// counts as lowered for its sake.
+    pub fn for_thumbnail(side: u32, complexity: Complexity, gprims: &[(Cost, usize)]) -> Self {
+        let budget = u64::from(side).pow(2) / PIXELS_FOR_TRIANGLE;
+        if complexity != Complexity::Auto || budget >= DEFAULT_BUDGET {
+            return Self::choose(complexity, gprims);
+        }
+        Self { lowered: Vec::new(), ..Self::within(budget, complexity, gprims) }
+    }
+
+    fn within(budget: u64, complexity: Complexity, gprims: &[(Cost, usize)]) -> Self {
         let mut allowance = budget;
         loop {
             let mut levels = Self { each: Vec::with_capacity(gprims.len()), lowered: Vec::new(), budget };
@@ -133,6 +148,17 @@ mod tests {
     fn by_default_a_denser_mesh_is_refined_less() {
         let levels = chosen(Complexity::Auto, &[6, 3_000, 12_500, 12_501].map(|count| (quads(count), 1)));
         assert_eq!(levels, (vec![3, 2, 1, 0], vec![]));
+    }
+
+    #[test]
+    fn a_thumbnail_rounds_a_cage_but_leaves_a_dense_mesh() {
+        let scene = [(quads(6), 1), (quads(12_000), 1)];
+        let level = |side, complexity| {
+            Levels::for_thumbnail(side, complexity, &scene).each.iter().map(|each| each.level).collect::<Vec<_>>()
+        };
+        assert_eq!(level(256, Complexity::Auto), [3, 0]);
+        assert_eq!(level(1024, Complexity::Auto), [3, 1]);
+        assert_eq!(level(256, Complexity::High), [2, 2]);
     }
 
     #[test]

@@ -3,14 +3,16 @@
 use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
-use usdlook_stage::{Asset, reach};
+use usdlook_material::BindingName;
+use usdlook_sdf::{Path, PrimId};
+use usdlook_stage::{Asset, Layer, reach};
 
 use crate::Project;
 
 /// What a use of a layer makes of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
-    /// A sublayer, a clip, an include, or the payload of the user's default prim.
+    /// A sublayer, a clip, an include, the payload of the user's default prim, or bare geometry that it dresses.
     Part,
     /// The user's default prim references it. An asset does so to derive from another, and a payload to gather its
     /// geometry and its materials.
@@ -44,23 +46,42 @@ pub(crate) fn parts_among(layers: &[(&Project, &Asset)]) -> HashSet<Asset> {
 fn uses_of(project: &Project, user: &Asset) -> Vec<(Asset, Role)> {
     let Ok(layer) = project.cache.load(user) else { return Vec::new() };
     let (locate, default_prim) = (layer.locator(project.resolver()), layer.default_prim());
-    let mut uses = Vec::new();
+    let (mut uses, mut bare) = (Vec::new(), HashMap::new());
     for used in layer.uses() {
+        let Some(asset) = locate(&used.asset).filter(|asset| asset != user) else { continue };
         let role = if used.is_clip || used.prim.is_some_and(|prim| prim.is_root()) {
             Role::Part
         } else if Some(used.spec.without_variants()) != default_prim {
-            Role::Placed
+            let is_dressed_here = binds_below(&layer, used.spec)
+                && *bare.entry(asset.clone()).or_insert_with(|| is_bare_geometry(project, &asset));
+            if is_dressed_here { Role::Part } else { Role::Placed }
         } else if used.is_payload {
             Role::Part
         } else {
             Role::Base
         };
-        if let Some(asset) = locate(&used.asset)
-            && asset != *user
-        {
-            uses.push((asset, role));
-        }
+        uses.push((asset, role));
     }
     project.cache.trim();
     uses
+}
+
+/// Whether the layer binds materials to the insides of the prim at `spec`.
+fn binds_below(layer: &Layer, spec: Path) -> bool {
+    let mut pending: Vec<PrimId> =
+        layer.data.prim_at(spec).map(|id| layer.data.prim(id).children.to_vec()).unwrap_or_default();
+    while let Some(id) = pending.pop() {
+        let inner = layer.data.prim(id);
+        if inner.properties.iter().any(|property| BindingName::parse(property.name).is_some()) {
+            return true;
+        }
+        pending.extend(&inner.children);
+    }
+    false
+}
+
+/// Whether the layer has no material, and uses no other that could bring one.
+fn is_bare_geometry(project: &Project, asset: &Asset) -> bool {
+    let Ok(layer) = project.cache.load(asset) else { return false };
+    layer.uses().is_empty() && layer.data.prims().all(|(_, spec)| spec.type_name != "Material")
 }

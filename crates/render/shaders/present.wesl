@@ -11,6 +11,8 @@ struct Settings {
     tone_map: u32,
     encode_srgb: u32,
     straight_alpha: u32,
+    // Whether the picture was drawn larger than the target.
+    is_reduced: u32,
 }
 
 @group(1) @binding(0) var<uniform> settings: Settings;
@@ -21,6 +23,7 @@ struct Settings {
 struct Corner {
     @builtin(position) position: vec4f,
     @location(0) ray: vec3f,
+    @location(1) uv: vec2f,
 }
 
 @vertex
@@ -28,7 +31,7 @@ fn vertex(@builtin(vertex_index) index: u32) -> Corner {
     let clip = vec2f(f32(index & 1u), f32(index >> 1u)) * 4.0 - 1.0;
     let near = (view.view_from_clip * vec4f(clip, 1.0, 1.0)).xyz;
     let ray = select(near, vec3f(0.0, 0.0, -1.0), view.clip_from_view[3].w == 1.0);
-    return Corner(vec4f(clip, 0.0, 1.0), (view.world_from_view * vec4f(ray, 0.0)).xyz);
+    return Corner(vec4f(clip, 0.0, 1.0), (view.world_from_view * vec4f(ray, 0.0)).xyz, clip * vec2f(0.5, -0.5) + 0.5);
 }
 
 // Khronos PBR Neutral: colours keep their hue, and only highlights are compressed.
@@ -47,7 +50,8 @@ fn srgb(linear: vec3f) -> vec3f {
 
 @fragment
 fn fragment(in: Corner) -> @location(0) vec4f {
-    let front = textureLoad(picture, vec2i(in.position.xy), 0);
+    let averaged = textureSampleLevel(picture, linear_sampler, in.uv, 0.0);
+    let front = select(textureLoad(picture, vec2i(in.position.xy), 0), averaged, settings.is_reduced != 0u);
     let is_sky = any(settings.backdrop_tint > vec3f());
     // Sampled even where it does not show: Mesa 22's software Vulkan crashes on this pass with the sample in a branch.
     let sky = textureSampleLevel(backdrop, linear_sampler, environment_uv(in.ray), 0.0).rgb * settings.backdrop_tint;

@@ -121,12 +121,17 @@ fn glass_and_opacity_show_what_is_behind() {
 
 fn materials_that_are_wired_alike_share_a_pipeline() {
     let mut studio = Studio::new(&[]);
-    let plain = on_quad(&node("Surface", OPEN_PBR, ""));
-    studio.draw(&plain);
+    let first = on_quad(&node("Surface", OPEN_PBR, "coat_weight = 0.5"));
+    studio.draw(&first);
     let pipelines = studio.renderer.stats().pipelines;
-    let coated = on_quad(&node("Surface", OPEN_PBR, "coat_weight = 1; base_color = (1, 0, 0)"));
-    studio.draw(&(plain + &*coated.replace("Look", "Other").replace("Quad", "Card")));
-    assert_eq!((studio.renderer.stats().materials, studio.renderer.stats().pipelines), (2, pipelines));
+    let mut beside_it = |inputs| {
+        let other = on_quad(&node("Surface", OPEN_PBR, inputs)).replace("Look", "Other").replace("Quad", "Card");
+        studio.draw(&(first.clone() + &*other));
+        (studio.renderer.stats().materials, studio.renderer.stats().pipelines)
+    };
+    assert_eq!(beside_it("coat_weight = 1; base_color = (1, 0, 0)"), (2, pipelines));
+    // Without the layer, the code for it is left out.
+    assert_eq!(beside_it("coat_weight = 0"), (2, pipelines + 1));
 }
 
 fn omni(name: &str, inputs: &str) -> String {

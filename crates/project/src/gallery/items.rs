@@ -118,7 +118,8 @@ impl Reader<'_> {
     }
 
     fn shot(&self, stage: &Stage, material: Option<Prim>) -> Result<Shot, String> {
-        let options = Options { subject: Subject::Scene, ..self.options.render.clone() };
+        let thumbnail_side = Some(self.options.size);
+        let options = Options { subject: Subject::Scene, thumbnail_side, ..self.options.render.clone() };
         let mut shot = match material {
             Some(material) => Shot::of_materials(self.source.project, stage, &[material], &options),
             None => Shot::of_stage(self.source.project, stage, &options).map_err(|error| error.to_string())?,

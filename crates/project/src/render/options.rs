@@ -31,6 +31,8 @@ pub struct Options {
     pub background: Background,
     /// In stops, added to the camera's.
     pub exposure: f32,
+    /// The side of the picture, if it is a tile of a gallery.
+    pub(crate) thumbnail_side: Option<u32>,
 }
 
 /// What the picture is of. Prims are named by their paths.
@@ -57,7 +59,8 @@ impl Options {
 
     pub(crate) fn extract_options(&self) -> ExtractOptions {
         let (time, context, complexity) = (self.time, self.render_context(), self.complexity);
-        let mut extract = ExtractOptions { time, context, complexity, ..ExtractOptions::default() };
+        let thumbnail_side = self.thumbnail_side;
+        let mut extract = ExtractOptions { time, context, complexity, thumbnail_side, ..ExtractOptions::default() };
         if !self.purposes.is_empty() {
             extract.purposes = self.purposes.iter().map(|purpose| Token::new(purpose)).collect();
         }

@@ -45,6 +45,7 @@ impl Picture {
             None => default_tone_map(picture_format(&self.output)?),
         };
         Ok(Options {
+            thumbnail_side: None,
             subject: self.subject()?,
             time: self.time,
             purposes,

@@ -7,12 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_shader::{Look, LookKey, Resource};
 
 use super::SceneFault;
+use super::conditions::Conditions;
 use super::draw::{Draw, Reach, split_by_place};
 use super::gpu::{self, Gpu};
 use super::layers::{self, MAX_LAYERED_TRIANGLES};
 use super::material::{EngineState, Material};
 use super::meshes::GpuMesh;
-use super::pipelines::{LightKinds, Pass, Pipelines, internal_shader};
+use super::pipelines::{Pass, Pipelines, internal_shader};
 use super::primvars::PrimvarTable;
 use super::textures::{Textures, texture_key};
 use super::uniforms::InstanceRecord;
@@ -92,11 +93,11 @@ impl Batches {
         &mut self,
         scene: &Scene,
         engine: &EngineState,
-        lights: LightKinds,
+        conditions: Conditions,
     ) -> Result<Vec<SceneFault>, RenderError> {
         let internal = |error: LookError| RenderError::Refused(error.to_string());
         self.draws.clear();
-        self.pipelines.lights = lights;
+        self.pipelines.conditions = conditions;
         let earlier = self.materials.drain(..).map(|material| (material.look.key(), material));
         let earlier = earlier.filter(|(key, _)| !self.outdated.contains(key)).collect();
         self.outdated.clear();
@@ -236,14 +237,14 @@ impl Batches {
         let pages: Vec<wgpu::BindGroup> = self.pages.iter().map(|page| self.instance_group(page, primvars)).collect();
         self.groups_created += pages.len();
 
-        let (mut start, lights) = (0, self.pipelines.lights);
+        let (mut start, conditions) = (0, self.pipelines.conditions);
         for (batch, (key, records)) in batches.iter().enumerate() {
             let mesh = self.mesh(&scene.objects[key.mesh].mesh);
             let material = &self.materials[key.material];
             let (effect, blends) = (&material.effect, key.blended.is_some());
             let color = self.pipelines.pipeline(effect, key.pass)?;
             let (mut shadow, mut peel) = (None, None);
-            if !blends && (lights.shadows || lights.local_shadows) {
+            if !blends && (conditions.shadows || conditions.local_shadows) {
                 shadow = self.pipelines.pipeline(effect, Pass::Shadow).ok();
             }
             if effect.is_layered {

@@ -7,10 +7,11 @@ use usdlook_stage::Resolver;
 use usdlook_texture::Wrap;
 use wgpu::BindingResource::{Sampler, TextureView};
 
+use super::conditions::Conditions;
 use super::gpu::{self, Gpu};
 use super::layers::Layers;
 use super::material::EngineState;
-use super::pipelines::{DEPTH_FORMAT, LightKinds};
+use super::pipelines::DEPTH_FORMAT;
 use super::shadows::{self, MAP_SIZE, ShadowView};
 use super::textures::trilinear_sampler;
 use super::uniforms::{LightUniform, LightsUniform, MAX_LIGHTS, MAX_LOCAL_SHADOWS, ViewUniform};
@@ -168,12 +169,17 @@ impl Lighting {
         (0..self.lights.len()).filter(casts).take(MAX_LOCAL_SHADOWS).collect()
     }
 
-    pub(super) fn kinds(&self) -> LightKinds {
-        LightKinds {
+    pub(super) fn conditions(&self, is_thumbnail: bool) -> Conditions {
+        // A thumbnail is of the whole scene, or of a good part of it.
+        let is_near_origin = is_thumbnail && self.bounds.min.length() <= 16.0 * self.bounds.radius();
+        Conditions {
             dome: self.environment.is_some(),
             shadows: self.sun_caster().is_some(),
             local: self.lights.iter().any(|light| !light.is_distant()),
             local_shadows: !self.local_casters().is_empty(),
+            is_near_origin,
+            // Multisampling makes a software driver slower to compile, and several times slower on small triangles.
+            is_supersampled: is_thumbnail && self.gpu.is_software(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Everything that touches wgpu.
 
 mod batches;
+mod conditions;
 mod draw;
 mod gpu;
 mod layers;
@@ -191,7 +192,8 @@ impl Renderer {
             let unlit = self.lighting.set_scene(scene, &self.batches.textures.resolver).err();
             (self.engine.sun_direction, self.engine.sun_tan_radius) = self.lighting.sun().unwrap_or_default();
             (self.engine.up, self.shadows_drawn) = (scene.up, None);
-            let mut faults = self.batches.set_scene(scene, &self.engine, self.lighting.kinds())?;
+            let conditions = self.lighting.conditions(self.batches.textures.thumbnail_side.is_some());
+            let mut faults = self.batches.set_scene(scene, &self.engine, conditions)?;
             faults.extend(unlit.map(SceneFault::Environment));
             faults.extend(self.lighting.shortfalls(scene));
             Ok(faults)

@@ -6,11 +6,11 @@ use glam::Vec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_shader::{BAKE_ENTRY, BakeStages, LoopGuard, Resource, Stage, default_vertex_shader};
 
+use super::conditions::Conditions;
 use super::gpu::{self, Gpu};
 use super::material::Material;
 use super::pipelines::{
-    COLOR_FORMAT, DEPTH_FORMAT, Effect, LightKinds, MESH_ATTRIBUTES, bounded_module, unsupported, upload,
-    zeroed_attributes,
+    COLOR_FORMAT, DEPTH_FORMAT, Effect, MESH_ATTRIBUTES, bounded_module, unsupported, upload, zeroed_attributes,
 };
 use super::primvars::PrimvarTable;
 use super::textures::texture_key;
@@ -205,7 +205,7 @@ fn create_pipeline(
     overlap: Overlap,
 ) -> Result<wgpu::RenderPipeline, LookError> {
     let module = |program, original: &Stage, guard| -> Result<_, LookError> {
-        Ok(upload(gpu, LightKinds::default().baked_into(&bounded_module(program, &original.shader, guard)?)))
+        Ok(upload(gpu, Conditions::default().baked_into(&bounded_module(program, &original.shader, guard)?)))
     };
     let vertex_module = module(&stages.vertex, vertex, LoopGuard::Vertex)?;
     let fragment_module = module(&stages.fragment, fragment, LoopGuard::Fragment)?;

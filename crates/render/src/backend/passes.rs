@@ -25,7 +25,8 @@ pub(super) struct Effort {
 
 impl Renderer {
     pub(super) fn submit(&mut self, frame: &Frame, target: &wgpu::Texture) {
-        let size = [target.width(), target.height()];
+        let conditions = self.batches.pipelines.conditions;
+        let size = conditions.drawn_size([target.width(), target.height()]);
         let views = self.lighting.prepare(&frame.camera, size, &self.engine, frame.seconds, self.batches.layer_count());
         if (self.engine.seconds, self.engine.shadow_distance) != (frame.seconds, views.shadow_distance) {
             (self.engine.seconds, self.engine.shadow_distance) = (frame.seconds, views.shadow_distance);
@@ -56,7 +57,7 @@ impl Renderer {
             self.shadows_drawn = state;
         }
 
-        let targets = self.presenter.targets(size, &self.lighting.backdrop);
+        let targets = self.presenter.targets(size, conditions.samples(), &self.lighting.backdrop);
         self.try_fragment_loops(&mut encoder, &targets, size, &views.layers[0]);
         let seen = in_sight(&self.gpu, &self.batches.draws, &Sight::new(&frame.camera, size));
         self.effort.triangles = seen.iter().map(Seen::triangles).sum();
@@ -64,7 +65,7 @@ impl Renderer {
 
         let view = target.create_view(&Default::default());
         let mut pass = self.begin(&mut encoder, &[Some(attachment(&view, None))], None, &views.layers[0]);
-        self.presenter.present(&mut pass, target.format(), frame, &self.lighting);
+        self.presenter.present(&mut pass, target, frame, &self.lighting);
         drop(pass);
         self.gpu.queue.submit([encoder.finish()]);
     }
@@ -103,7 +104,7 @@ impl Renderer {
             }
         });
 
-        let color = Some(attachment(&targets.color, Some(&targets.resolved)));
+        let color = Some(attachment(&targets.color, targets.resolved.as_ref()));
         let mut pass = self.begin(encoder, &[color], Some((&targets.depth, wgpu::StoreOp::Discard)), &views.layers[0]);
         for seen in opaque {
             seen.record(&mut pass, &seen.draw.color);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use naga::{Expression, Literal, ScalarKind};
+use naga::ScalarKind;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -13,12 +13,12 @@ use usdlook_shader::{
     Shader, ShaderLibrary, Stage, Varying, default_vertex_shader, per_prim_vertex_shader,
 };
 
+use super::conditions::Conditions;
 use super::gpu::{self, Gpu};
 use super::layers::PEEL_FORMAT;
 use super::loop_report::{LoopReport, shader_id};
 use crate::{LookError, RenderError, Vertex};
 
-pub(super) const SAMPLES: u32 = 4;
 pub(super) const COLOR_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 pub(super) const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
 
@@ -86,46 +86,6 @@ impl Pass {
     }
 }
 
-/// The kinds of light that a scene has, in the order of the overrides in `usdlook::internal::lights`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct LightKinds {
-    pub dome: bool,
-    pub shadows: bool,
-    pub local: bool,
-    pub local_shadows: bool,
-}
-
-impl LightKinds {
-    /// The module with a literal in the place of each override. Left to naga 30, one override has it fold all constants
-    /// again, which breaks code as plain as `let c = vec3f(1, 2, 3); let r = c.x * a;`.
-    pub(super) fn baked_into(self, module: &naga::Module) -> naga::Module {
-        let mut baked = module.clone();
-        let entry_points = baked.entry_points.iter_mut().map(|entry| &mut entry.function);
-        for function in baked.functions.iter_mut().map(|(_, function)| function).chain(entry_points) {
-            for (_, expression) in function.expressions.iter_mut() {
-                if let Expression::Override(handle) = *expression
-                    && let Some(literal) = self.value_of(&module.overrides[handle], module)
-                {
-                    *expression = Expression::Literal(literal);
-                }
-            }
-        }
-        baked
-    }
-
-    /// `None` for an override whose default is computed from another.
-    fn value_of(self, declared: &naga::Override, module: &naga::Module) -> Option<Literal> {
-        match (declared.id, &module.global_expressions[declared.init?]) {
-            (Some(61000), _) => Some(Literal::Bool(self.dome)),
-            (Some(61001), _) => Some(Literal::Bool(self.shadows)),
-            (Some(61002), _) => Some(Literal::Bool(self.local)),
-            (Some(61003), _) => Some(Literal::Bool(self.local_shadows)),
-            (_, &Expression::Literal(default)) => Some(default),
-            _ => None,
-        }
-    }
-}
-
 /// The shaders of a look on the GPU.
 pub(super) struct Effect {
     pub interface: Interface,
@@ -139,7 +99,7 @@ pub(super) struct Effect {
     vertex: Option<naga::Module>,
     /// For a vertex stage that has loops of its own.
     loop_probe: Option<naga::Module>,
-    pipelines: Mutex<FxHashMap<(Pass, LightKinds), wgpu::RenderPipeline>>,
+    pipelines: Mutex<FxHashMap<(Pass, Conditions), wgpu::RenderPipeline>>,
 }
 
 pub(super) struct Pipelines {
@@ -148,9 +108,9 @@ pub(super) struct Pipelines {
     shared_layouts: [wgpu::BindGroupLayout; 2],
     default_vertex: (Stage, wgpu::ShaderModule),
     /// The pipelines that run no shader of a look.
-    plain: Mutex<FxHashMap<(Pass, LightKinds), wgpu::RenderPipeline>>,
+    plain: Mutex<FxHashMap<(Pass, Conditions), wgpu::RenderPipeline>>,
     /// What the pipelines of the current scene are made for.
-    pub lights: LightKinds,
+    pub conditions: Conditions,
     effects: FxHashMap<(u64, Option<u64>), Arc<Effect>>,
     /// Nothing is evicted while there are fewer effects than this.
     pub kept_effects: usize,
@@ -179,7 +139,7 @@ impl Pipelines {
             shared_layouts,
             default_vertex,
             plain: Mutex::default(),
-            lights: LightKinds::default(),
+            conditions: Conditions::default(),
             effects,
             kept_effects: 0,
             loop_report: None,
@@ -238,7 +198,7 @@ impl Pipelines {
             Pass::Color { .. } | Pass::LoopProbe => false,
         };
         let mut made = if is_plain { self.plain.lock() } else { effect.pipelines.lock() };
-        let key = (pass, if is_plain { LightKinds::default() } else { self.lights });
+        let key = (pass, if is_plain { Conditions::default() } else { self.conditions });
         if let Some(pipeline) = made.get(&key) {
             return Ok(pipeline.clone());
         }
@@ -280,7 +240,7 @@ impl Pipelines {
         }
         self.effects
             .values()
-            .for_each(|effect| effect.pipelines.lock().retain(|(_, lights), _| *lights == self.lights));
+            .for_each(|effect| effect.pipelines.lock().retain(|(_, conditions), _| *conditions == self.conditions));
         self.effects.retain(|_, effect| Arc::strong_count(effect) > 1);
         if !self.effects.values().any(|effect| effect.interface.has_own_loops()) {
             self.loop_report = None;
@@ -306,7 +266,7 @@ impl Pipelines {
         };
         let own = if pass == Pass::LoopProbe { &effect.loop_probe } else { &effect.vertex };
         if let (Some(stage), Some(module)) = (&effect.interface.vertex, own) {
-            return Ok((stage.clone(), upload(&self.gpu, self.lights.baked_into(module))));
+            return Ok((stage.clone(), upload(&self.gpu, self.conditions.baked_into(module))));
         }
         if effect.has_per_prim_inputs {
             return vertex_stage(&self.gpu, per_prim_vertex_shader());
@@ -334,7 +294,7 @@ impl Pipelines {
             Pass::Shadow if !effect?.interface.discards => None,
             Pass::Shadow | Pass::Color { .. } => {
                 let effect = effect?;
-                Some((upload(&self.gpu, self.lights.baked_into(&effect.fragment)), &effect.fragment_entry))
+                Some((upload(&self.gpu, self.conditions.baked_into(&effect.fragment)), &effect.fragment_entry))
             }
         }
     }
@@ -354,7 +314,7 @@ impl Pipelines {
         let (targets, samples) = match pass {
             Pass::Color { .. } => {
                 let color = wgpu::ColorTargetState { blend: Some(blend(blends)), ..COLOR_FORMAT.into() };
-                (vec![Some(color)], SAMPLES)
+                (vec![Some(color)], self.conditions.samples())
             }
             Pass::Peel { .. } => (vec![Some(PEEL_FORMAT.into())], 1),
             Pass::Shadow | Pass::LoopProbe => (Vec::new(), 1),

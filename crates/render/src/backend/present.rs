@@ -10,7 +10,7 @@ use usdlook_shader::Stage;
 
 use super::gpu::{self, Gpu};
 use super::lighting::Lighting;
-use super::pipelines::{self, COLOR_FORMAT, DEPTH_FORMAT, SAMPLES};
+use super::pipelines::{self, COLOR_FORMAT, DEPTH_FORMAT};
 use super::{Background, Frame, ToneMap};
 use crate::LookError;
 
@@ -27,7 +27,7 @@ struct Settings {
     tone_map: u32,
     encode_srgb: u32,
     straight_alpha: u32,
-    padding: u32,
+    is_reduced: u32,
 }
 
 #[derive(Clone)]
@@ -35,7 +35,8 @@ pub(super) struct Targets {
     pub size: [u32; 2],
     pub color: wgpu::TextureView,
     pub depth: wgpu::TextureView,
-    pub resolved: wgpu::TextureView,
+    /// `None` where the colour has one sample already.
+    pub resolved: Option<wgpu::TextureView>,
     backdrop: wgpu::TextureView,
     group: wgpu::BindGroup,
 }
@@ -68,9 +69,10 @@ impl Presenter {
         })
     }
 
-    pub(super) fn targets(&mut self, size @ [width, height]: [u32; 2], backdrop: &wgpu::TextureView) -> Targets {
-        if let Some(targets) =
-            self.targets.as_ref().filter(|targets| targets.size == size && targets.backdrop == *backdrop)
+    pub(super) fn targets(&mut self, size: [u32; 2], samples: u32, backdrop: &wgpu::TextureView) -> Targets {
+        let [width, height] = size;
+        if let Some(targets) = &self.targets
+            && (targets.size, targets.color.texture().sample_count(), &targets.backdrop) == (size, samples, backdrop)
         {
             return targets.clone();
         }
@@ -85,7 +87,11 @@ impl Presenter {
         let resolved = target(COLOR_FORMAT, 1, TextureUsages::TEXTURE_BINDING);
         let resources = [self.settings.as_entire_binding(), TextureView(&resolved), TextureView(backdrop)];
         let group = self.gpu.bind_group(&self.group_layout, (0..).zip(resources));
-        let [color, depth] = [COLOR_FORMAT, DEPTH_FORMAT].map(|format| target(format, SAMPLES, TextureUsages::empty()));
+        let depth = target(DEPTH_FORMAT, samples, TextureUsages::empty());
+        let (color, resolved) = match samples {
+            1 => (resolved, None),
+            _ => (target(COLOR_FORMAT, samples, TextureUsages::empty()), Some(resolved)),
+        };
         self.groups_created += 1;
         self.targets.insert(Targets { size, color, depth, resolved, backdrop: backdrop.clone(), group }).clone()
     }
@@ -103,11 +109,13 @@ impl Presenter {
     pub(super) fn present(
         &mut self,
         pass: &mut wgpu::RenderPass,
-        format: wgpu::TextureFormat,
+        target: &wgpu::Texture,
         frame: &Frame,
         lighting: &Lighting,
     ) {
         use wgpu::TextureFormat::{Rg11b10Ufloat, Rgba16Float, Rgba32Float};
+        let format = target.format();
+        let is_reduced = self.targets.as_ref().is_some_and(|drawn| drawn.size[0] != target.width());
         let is_float = matches!(format, Rgba16Float | Rgba32Float | Rg11b10Ufloat);
         let (background, backdrop_tint) = match (frame.background, &lighting.environment) {
             (Background::Environment, Some(environment)) => (Vec3::ZERO, environment.color),
@@ -123,7 +131,7 @@ impl Presenter {
             tone_map: u32::from(frame.tone_map == ToneMap::Neutral),
             encode_srgb: u32::from(!is_float && !format.is_srgb()),
             straight_alpha: u32::from(!is_float),
-            padding: 0,
+            is_reduced: u32::from(is_reduced),
         };
         self.gpu.queue.write_buffer(&self.settings, 0, bytes_of(&settings));
         let pipeline = self.pipelines.entry(format).or_insert_with(|| {

@@ -13,7 +13,7 @@ use usdlook_sdf::token;
 use usdlook_stage::{Prim, Time};
 
 use super::instances::Instances;
-use super::{Extraction, Fault, Source};
+use super::{ExtractOptions, Extraction, Fault, Source};
 use crate::{Aabb, Mesh, Object};
 
 pub(super) struct Gprim<'s> {
@@ -45,7 +45,7 @@ struct Distinct<'a, 's> {
     is_left_out: bool,
 }
 
-pub(super) fn build(gprims: &[Gprim], complexity: Complexity, time: Time, extraction: &mut Extraction) {
+pub(super) fn build(gprims: &[Gprim], options: &ExtractOptions, time: Time, extraction: &mut Extraction) {
     let mut distinct = Vec::new();
     let mut index_by_source = FxHashMap::default();
     let mut index_of_gprim = Vec::with_capacity(gprims.len());
@@ -63,7 +63,11 @@ pub(super) fn build(gprims: &[Gprim], complexity: Complexity, time: Time, extrac
         extraction.faults.push(too_large_note(distinct[index].gprim.prim));
     }
     let costs: Vec<(Cost, usize)> = costs.into_iter().zip(distinct.iter().map(|each| each.instances)).collect();
-    let levels = Levels::choose(complexity, &costs);
+    let complexity = options.complexity;
+    let levels = match options.thumbnail_side {
+        Some(side) => Levels::for_thumbnail(side, complexity, &costs),
+        None => Levels::choose(complexity, &costs),
+    };
     if let Some(&first) = levels.lowered.first() {
         extraction.faults.push(coarser_note(distinct[first].gprim.prim, &levels, complexity));
     }

@@ -36,6 +36,8 @@ pub struct ExtractOptions {
     /// The render context whose surface is drawn, where a Material has one.
     pub context: Option<Token>,
     pub complexity: Complexity,
+    /// The side of the picture, if it is a thumbnail. That needs fewer triangles.
+    pub thumbnail_side: Option<u32>,
 }
 
 /// Something that keeps a part of a scene from being drawn as it is meant.
@@ -77,7 +79,13 @@ pub struct Extraction {
 
 impl Default for ExtractOptions {
     fn default() -> Self {
-        Self { time: None, purposes: vec![token!("render")], context: None, complexity: Complexity::default() }
+        Self {
+            time: None,
+            purposes: vec![token!("render")],
+            context: None,
+            complexity: Complexity::default(),
+            thumbnail_side: None,
+        }
     }
 }
 
@@ -158,7 +166,7 @@ impl Extraction {
         let time = Time::At(extraction.time);
         let mut looks = Looks::new(library, time, options.context);
         let gprims = walk::walk(stage, walk::Reach::Visible(&options.purposes), &mut looks, &mut extraction);
-        gprim::build(&gprims, options.complexity, time, &mut extraction);
+        gprim::build(&gprims, options, time, &mut extraction);
         looks.finish(&mut extraction);
         extraction
     }

@@ -36,7 +36,7 @@ impl Patches {
         let mut looks = Looks::for_baking(library, time, options.context);
         let on_the_way = gprims.iter().chain(instancers).flat_map(|path| path.ancestors()).collect();
         let found = walk::walk(stage, Reach::Named { gprims, on_the_way }, &mut looks, &mut extraction);
-        gprim::build(&found, options.complexity, time, &mut extraction);
+        gprim::build(&found, options, time, &mut extraction);
         looks.finish(&mut extraction);
         Self::of(extraction, |part| uv_primvar(stage.prim(part)?))
     }

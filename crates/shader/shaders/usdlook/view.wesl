@@ -31,6 +31,9 @@ struct Globals {
 @group(0) @binding(0) var<uniform> view: View;
 @group(0) @binding(1) var<uniform> globals: Globals;
 
+// The renderer turns it off where no rounding can show.
+@id(61004) override HAS_FAR_POSITIONS: bool = true;
+
 // What this fragment's world position lost to rounding. Far from the origin that is more than a pixel.
 var<private> position_rounding: vec3f;
 
@@ -38,7 +41,7 @@ var<private> position_rounding: vec3f;
 fn measure_rounding(frag_coord: vec4f, world_position: vec3f) {
     let rounded = world_position - view.world_position;
     let size = length(world_position);
-    if size > 16.0 * length(rounded) {
+    if HAS_FAR_POSITIONS && size > 16.0 * length(rounded) {
         let ndc = (frag_coord.xy / view.viewport.zw - 0.5) * vec2f(2.0, -2.0);
         let seen = view.view_from_clip * (vec4f(ndc, frag_coord.z, 1.0) / frag_coord.w);
         let offset = (view.world_from_view * vec4f(seen.xyz, 0.0)).xyz;

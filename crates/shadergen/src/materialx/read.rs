@@ -14,6 +14,23 @@ use super::wiring::{Builder, Inputs, MAX_VALUES, Operand, Wiring};
 use crate::obstacle::check_texture_count;
 use crate::values::{self, Trial};
 
+/// The inputs of the standard surfaces that switch on a layer which most materials lack. A zero there becomes a part of
+/// the code, which then leaves the layer out, and is several times quicker to compile and to run.
+const OPTIONAL_LAYERS: [&str; 12] = [
+    "clearcoat",
+    "coat",
+    "coat_weight",
+    "fuzz_weight",
+    "iridescence",
+    "sheen",
+    "subsurface",
+    "subsurface_weight",
+    "thin_film_thickness",
+    "thin_film_weight",
+    "transmission",
+    "transmission_weight",
+];
+
 pub(super) struct Reader<'a, 's> {
     pub network: &'a Network<'s>,
     pub time: Time,
@@ -170,6 +187,9 @@ impl Reader<'_, '_> {
             _ if !ty.has_value() => builder.zero(ty),
             _ => {
                 let numbers = values::numbers(node, name, self.time, self.trial);
+                if numbers == [0.0] && OPTIONAL_LAYERS.contains(&name) {
+                    return Ok(builder.literal(ty, &numbers));
+                }
                 builder.value(ty, &if ty.is_color() { linear(numbers, space()) } else { numbers })
             }
         })
