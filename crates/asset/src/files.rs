@@ -53,7 +53,8 @@ impl Files for Disk {
         }
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(expected)?;
-        file.take(length).read_to_end(&mut bytes)?;
+        // Some special files claim to be empty. For any other, asking for more would take one more call.
+        file.take(if expected > 0 { expected as u64 } else { length }).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 

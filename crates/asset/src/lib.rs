@@ -23,7 +23,7 @@ pub use bytes::{AsBytes, Bytes};
 pub use changed::ChangedFiles;
 pub use files::{Disk, Files, MemoryFiles};
 pub use overlay::Overlay;
-pub use package::{LayoutFault, Package, PackageWriter, SplicedPackage, is_allowed_in_package};
+pub use package::{LayoutFault, Package, PackageIndex, PackageWriter, SplicedPackage, is_allowed_in_package};
 pub use resolver::{BUILT_IN_SCHEME, ReadError, ResolveError, Resolver, is_searched, split_scheme};
 pub use spliced::Spliced;
 pub use text::{decode_text, read_text};

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::files::range_of;
 use crate::limits::{FILE_BYTES, PACKAGE_GROWTH_BYTES, PACKAGE_NESTING};
-use crate::package::Index;
+use crate::package::PackageIndex;
 use crate::{Asset, Disk, Files, Package, SharedMap, split_package};
 
 pub const BUILT_IN_SCHEME: &str = "usdlook";
@@ -56,7 +56,7 @@ pub struct Resolver {
     sizes: SharedMap<PathBuf, Option<u64>>,
     packages: SharedMap<Asset, Arc<OnceLock<OpenedPackage>>>,
     /// Those of the packages that are not held in memory.
-    indexes: SharedMap<Asset, Arc<Index>>,
+    indexes: SharedMap<Asset, Arc<PackageIndex>>,
 }
 
 impl Default for Resolver {
@@ -261,7 +261,8 @@ impl Resolver {
         package.file().is_some_and(|file| self.size(file) > Some(WHOLE_PACKAGE_BYTES) && self.files.is_seekable(file))
     }
 
-    fn index(&self, package: &Asset) -> Result<Arc<Index>, ReadError> {
+    /// The entries of the `.usdz` at `package`. Of a large one, only the headers are read.
+    pub fn index(&self, package: &Asset) -> Result<Arc<PackageIndex>, ReadError> {
         if !self.is_read_in_ranges(package) {
             return Ok(self.package(package)?.index.clone());
         }
@@ -272,7 +273,8 @@ impl Resolver {
         if size > FILE_BYTES {
             return Err(ReadError::TooLarge(FILE_BYTES));
         }
-        let index = Arc::new(Index::read(size as usize, &|offset, length| self.read_range(package, offset, length))?);
+        let index =
+            Arc::new(PackageIndex::read(size as usize, &|offset, length| self.read_range(package, offset, length))?);
         self.indexes.insert(package.clone(), index.clone());
         Ok(index)
     }

@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_diagnostic::{Diagnostic, Severity};
 use usdlook_geom::{Aabb, Array, PolygonSource, is_drawn};
-use usdlook_material::{Library, is_material};
-use usdlook_sdf::{Path, Specifier};
+use usdlook_material::{Bindings, Library, is_material};
+use usdlook_sdf::{Path, Specifier, Token};
 use usdlook_stage::{Prim, Selection, SharedMap, Stage, internal_targets};
 
 use crate::damage::{Damage, has_damaged_metadata};
@@ -47,6 +47,7 @@ pub(crate) struct Context<'s> {
     pub(crate) with_variants: Mutex<Vec<Prim<'s>>>,
     findings: Mutex<FxHashMap<FindingKey, Finding>>,
     dependents: OnceLock<Dependents>,
+    materials_by_name: OnceLock<FxHashMap<Token, Path>>,
     arc_targets: OnceLock<FxHashSet<Path>>,
     damage: OnceLock<Damage>,
     pub(crate) candidates: Candidates,
@@ -70,6 +71,7 @@ impl<'s> Context<'s> {
             with_variants: Mutex::default(),
             findings: Mutex::default(),
             dependents: OnceLock::new(),
+            materials_by_name: OnceLock::new(),
             arc_targets: OnceLock::new(),
             damage: OnceLock::new(),
             candidates: Candidates::default(),
@@ -133,20 +135,39 @@ impl<'s> Context<'s> {
     fn binding_note(&self, finding: &Finding, whole: Option<&Dependents>) -> Option<String> {
         let material = material_around(self.stage, finding.path?)?;
         let mut users = [self.dependents()].into_iter().chain(whole).map(|known| known.users_of(material.path()));
-        Some(match users.find(|users| !users.is_empty())? {
-            [first, ..] if !self.root.repeats.is_empty() => format!("bound to {first}, and perhaps to more prims"),
-            [first, _] => format!("bound to {first} and 1 more prim"),
-            [first, rest @ ..] if !rest.is_empty() => format!("bound to {first} and {} more prims", rest.len()),
-            only => format!("bound to {}", only[0]),
+        let users = users.find(|users| !users.is_empty())?;
+        let first = users[0];
+        Some(match users.len() - 1 {
+            _ if !self.root.repeats.is_empty() => format!("bound to {first}, and perhaps to more prims"),
+            0 => format!("bound to {first}"),
+            1 => format!("bound to {first} and 1 more prim"),
+            more => format!("bound to {first} and {more} more prims"),
         })
     }
 
+    /// The first Material of this name among the prims that are being checked.
+    pub(crate) fn material_named(&self, name: Token) -> Option<Path> {
+        let by_name = self.materials_by_name.get_or_init(|| {
+            let prims: Vec<Prim> = match self.scope {
+                Some(paths) => paths.iter().filter_map(|&path| self.stage.prim(path)).collect(),
+                None => self
+                    .root
+                    .repeats
+                    .walk(self.stage.pseudo_root(), Bindings::default())
+                    .map(|(prim, _)| prim)
+                    .collect(),
+            };
+            prims.into_iter().rev().filter(|&prim| is_material(prim)).map(|prim| (prim.name(), prim.path())).collect()
+        });
+        by_name.get(&name).copied()
+    }
+
     pub(crate) fn dependents(&self) -> &Dependents {
-        self.dependents.get_or_init(|| Dependents::gather(self.stage, self.scope, self.root.repeats))
+        self.dependents.get_or_init(|| Dependents::gather(self.root, self.stage, self.scope))
     }
 
     pub(crate) fn into_dependents(self) -> Dependents {
-        self.dependents.into_inner().unwrap_or_else(|| Dependents::gather(self.stage, self.scope, self.root.repeats))
+        self.dependents.into_inner().unwrap_or_else(|| Dependents::gather(self.root, self.stage, self.scope))
     }
 
     /// Whether something that the prim lacks might come from a stage that uses this layer, from a failed arc, or from

@@ -2,11 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_geom::is_drawn;
-use usdlook_material::{Bindings, Port, can_be_bound, is_material};
+use usdlook_material::{Bindings, Port, can_be_bound};
 use usdlook_sdf::{Path, token};
 use usdlook_stage::{Prim, Stage, internal_targets};
 
-use crate::repeats::Repeats;
+use crate::context::Root;
 use crate::surface::visual_materials;
 use crate::targets::is_checked_relationship;
 
@@ -26,7 +26,6 @@ pub(crate) struct Dependents {
     towards_rigged: FxHashMap<Path, Vec<Path>>,
     /// The roots of the prototypes of PointInstancers.
     prototypes: FxHashSet<Path>,
-    materials_by_name: FxHashMap<usdlook_sdf::Token, Path>,
 }
 
 /// The bindings at scattered prims, with each ancestor's read once.
@@ -45,24 +44,30 @@ impl<'s> BindingCache<'s> {
 }
 
 impl Dependents {
-    pub(crate) fn gather(stage: &Stage, scope: Option<&[Path]>, repeats: &Repeats) -> Self {
+    /// Settled materials are left out, since they depend on nothing but themselves.
+    pub(crate) fn gather(root: &Root, stage: &Stage, scope: Option<&[Path]>) -> Self {
         let mut dependents = Self::default();
-        let mut cache = BindingCache::default();
-        match scope {
-            Some(paths) => {
-                paths.iter().filter_map(|&path| stage.prim(path)).for_each(|prim| dependents.add(prim, &cache.at(prim)))
+        if let Some(paths) = scope {
+            let mut cache = BindingCache::default();
+            for prim in paths.iter().filter_map(|&path| stage.prim(path)) {
+                dependents.add(prim, &cache.at(prim));
             }
-            None => repeats
-                .walk(stage.pseudo_root(), Bindings::default())
-                .for_each(|(prim, bindings)| dependents.add(prim, &bindings)),
+            return dependents;
+        }
+        let mut pending = vec![(stage.pseudo_root(), Bindings::default())];
+        while let Some((prim, bindings)) = pending.pop() {
+            dependents.add(prim, &bindings);
+            let enter = |child| (child, bindings.enter(child));
+            match root.unsettled_children(prim) {
+                _ if root.repeats.contains(prim) => {}
+                Some(unsettled) => pending.extend(unsettled.children.into_iter().rev().map(enter)),
+                None => pending.extend(prim.children().rev().map(enter)),
+            }
         }
         dependents
     }
 
     fn add<'s>(&mut self, prim: Prim<'s>, bindings: &Bindings<'s>) {
-        if is_material(prim) {
-            self.materials_by_name.entry(prim.name()).or_insert(prim.path());
-        }
         let connects = |name| Port::of(name).is_some() || is_checked_relationship(name);
         for property in prim.properties_where(|name| name.starts_with("material:binding") || connects(name)) {
             let pointing = if connects(property.name()) { &mut self.connecting } else { &mut self.binding };
@@ -88,7 +93,12 @@ impl Dependents {
             return;
         }
         for material in visual_materials(prim, bindings) {
-            self.users.entry(material.path()).or_default().push(prim.path());
+            let users = self.users.entry(material.path()).or_default();
+            let place = users.len();
+            users.push(prim.path());
+            if users[place] < users[0] {
+                users.swap(0, place);
+            }
         }
         link_to_root(&mut self.towards_surfaces, prim.path());
     }
@@ -98,6 +108,7 @@ impl Dependents {
         self.users.contains_key(&path) || self.prototypes.contains(&path)
     }
 
+    /// The first by path comes first, and the others in no fixed order.
     pub(crate) fn users_of(&self, material: Path) -> &[Path] {
         self.users.get(&material).map_or(&[], Vec::as_slice)
     }
@@ -112,10 +123,6 @@ impl Dependents {
 
     pub(crate) fn derived_from(&self, prim: Path) -> &[Path] {
         self.deriving.get(&prim).map_or(&[], Vec::as_slice)
-    }
-
-    pub(crate) fn material_named(&self, name: usdlook_sdf::Token) -> Option<Path> {
-        self.materials_by_name.get(&name).copied()
     }
 
     /// The surfaces below a prim, with the prims on the way to them.

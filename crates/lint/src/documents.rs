@@ -24,7 +24,7 @@ fn rule_name(kind: FaultKind) -> &'static str {
 }
 
 /// Reports those of `layers` and of the studio's library that fall under the `selected` rules.
-pub(crate) fn report_faults(context: &Context, layers: &[Arc<Layer>], selected: &[&'static Rule]) {
+pub(crate) fn report_faults(context: &Context, layers: &[&Arc<Layer>], selected: &[&'static Rule]) {
     let fragment = context.root.fragment;
     let mut faults: Vec<&Fault> = context.stage.cache().studio_library().faults().iter().collect();
     for layer in layers {

@@ -17,6 +17,7 @@ use crate::context::{Context, Root};
 use crate::fragment::Fragment;
 use crate::repeats::Repeats;
 use crate::subjects::own_values;
+use crate::walk::network_of;
 
 /// A spec with fewer children is not worth remembering.
 const MIN_CHILDREN: u8 = 8;
@@ -95,7 +96,10 @@ fn size_if_self_contained(top: Prim) -> Option<usize> {
     for prim in top.descendants() {
         let mut opinions = prim.opinions();
         let (only, None) = (opinions.next()?, opinions.next()) else { return None };
-        if !prim.is_concrete() || !is_plain_spec(only.spec) || !takes_nothing_from_outside(top, only) {
+        if !prim.is_concrete()
+            || !is_plain_spec(only.spec)
+            || !takes_nothing_from_outside(network_of(prim).unwrap_or(prim), only)
+        {
             return None;
         }
         size += 1;
@@ -110,14 +114,14 @@ fn is_plain_spec(spec: &PrimSpec) -> bool {
         && spec.api_schemas.items.iter().all(|api| SELF_CONTAINED_APIS.contains(&api.value.as_str()))
 }
 
-fn takes_nothing_from_outside(top: Prim, opinion: Opinion) -> bool {
-    let (stage, layer) = (top.stage(), opinion.layer);
+fn takes_nothing_from_outside(network: Prim, opinion: Opinion) -> bool {
+    let (stage, layer) = (network.stage(), opinion.layer);
     // What is missing may be excused on one stage and not on another.
     if !layer.errors.is_empty() || layer.document.is_some() || opinion.stack_is_incomplete() {
         return false;
     }
     let is_inside = |target| {
-        opinion.to_stage(target).is_some_and(|path| path.starts_with(top.path()) && stage.property(path).is_some())
+        opinion.to_stage(target).is_some_and(|path| path.starts_with(network.path()) && stage.property(path).is_some())
     };
     // Any other path may lead elsewhere under another root layer.
     let is_anchored = |path: &str| {

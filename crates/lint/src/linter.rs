@@ -110,6 +110,8 @@ impl Linter {
                 }
             }
         }
+        // Composition soon needs OpenUSD's schemas, which can be read while the first layer is.
+        rayon::spawn(|| _ = usdlook_schema::standard(Token::default()));
         let (kinds, libraries, schema_slips, folders, whereabouts) = Default::default();
         Self { cache, library, checks, kinds, libraries, schema_slips, folders, whereabouts, options }
     }
@@ -162,18 +164,18 @@ impl Linter {
         let root = Root { linter: self, fragment, trusts_users: false, repeats, default_prim: None, project_folders };
         let repeats = &Repeats::populate(&root, stage)?;
         let root = Root { repeats, default_prim: stage.default_prim().map(Prim::path), ..root };
-        // The rules for layers will need the uses, and one thread finds those of one layer.
-        let (mut findings, _) = rayon::join(|| self.check_prims(&root, stage), || stage.root_layer().uses());
+        let context = Context::new(&root, stage, Some(&[]));
+        // A root layer may name thousands of others, which one thread goes through.
+        let check_root_layer = || self.checks.layer.iter().for_each(|check| check(&context, stage.root_layer()));
+        let (mut findings, ()) = rayon::join(|| self.check_prims(&root, stage), check_root_layer);
         let trusting = Root { trusts_users: true, ..root };
         if fragment.is_used() && may_excuse_any(&trusting, stage, &findings) {
             findings = self.excuse(&trusting, stage, findings);
         }
-        let context = Context::new(&root, stage, Some(&[]));
         self.checks.stage.iter().for_each(|check| check(&context));
-        let layers: Vec<_> = stage.unsorted_layers().cloned().collect();
-        self.checks.layer.par_iter().for_each(|check| {
-            layers.par_iter().with_min_len(64).for_each(|layer| check(&context, layer));
-        });
+        let layers: Vec<_> = stage.unsorted_layers().collect();
+        let others = layers.par_iter().with_min_len(16).filter(|layer| layer.id != stage.root_layer().id);
+        others.for_each(|layer| self.checks.layer.iter().for_each(|check| check(&context, layer)));
         stage
             .layer_stack_errors()
             .for_each(|error| self.checks.arc.iter().for_each(|check| check(&context, error, None)));
@@ -202,7 +204,7 @@ impl Linter {
     fn excuse(&self, trusting: &Root, stage: &Arc<Stage>, alone: Vec<Finding>) -> Vec<Finding> {
         let mut findings = self.check_prims(trusting, stage);
         let inexcusable: FxHashSet<_> = findings.iter().map(Finding::key).collect();
-        let dependents = LazyCell::new(|| Dependents::gather(stage, None, trusting.repeats));
+        let dependents = LazyCell::new(|| Dependents::gather(trusting, stage, None));
         let mut users = UserStages::new(self);
         for finding in alone {
             if inexcusable.contains(&finding.key()) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use usdlook_asset::Package;
+use usdlook_asset::PackageIndex;
 use usdlook_diagnostic::{Diagnostic, Location, SourceFile};
 use usdlook_stage::Asset;
 
@@ -12,7 +12,7 @@ use crate::{Finding, Rule};
 
 impl Context<'_> {
     /// Each once, nested ones too. A package whose first layer USD cannot read is left to `syntax-error`.
-    pub(crate) fn packages(&self) -> Vec<(Asset, Arc<Package>)> {
+    pub(crate) fn packages(&self) -> Vec<(Asset, Arc<PackageIndex>)> {
         let mut names = BTreeSet::new();
         for layer in self.stage.unsorted_layers() {
             let mut holder = &layer.anchor;
@@ -24,8 +24,8 @@ impl Context<'_> {
         let resolver = self.stage.resolver();
         let mut packages = Vec::new();
         for name in names {
-            if let Ok(package) = resolver.package(&name)
-                && package.read(package.first_entry()).is_ok()
+            if let Ok(package) = resolver.index(&name)
+                && package.data(package.first_entry()).is_ok()
             {
                 packages.push((name, package));
             }

@@ -187,7 +187,7 @@ impl<'s> Context<'s> {
         target: Target<'s>,
         is_used: bool,
     ) -> Connection<'s> {
-        let source_prim = self.stage.prim(target.path.prim_path());
+        let source_prim = sink.prim.prim_near(target.path.prim_path());
         let definition = match (source_prim, network.node_at(target.path.prim_path())) {
             (Some(prim), Some(node)) if is_shader(prim) => node.definition,
             (Some(prim), None) if is_shader(prim) => self.library().definition(prim),

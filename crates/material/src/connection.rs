@@ -109,7 +109,8 @@ pub(crate) fn sources_through<'s>(attribute: Property<'s>, connections: &[Target
                 }
             }
             Some(Step::Follow(path)) => {
-                let Some(source) = connection_source(attribute.prim.stage(), path) else { continue };
+                let owner = attribute.prim.prim_near(path.prim_path());
+                let Some(source) = owner.and_then(|owner| source_on(owner, path)) else { continue };
                 if !is_container(source.prim) {
                     if source.name().starts_with("outputs:") {
                         sources.push(Source::Output(source));

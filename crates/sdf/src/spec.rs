@@ -95,10 +95,10 @@ pub struct Arcs {
     pub inherits: ListOp<Path>,
     pub specializes: ListOp<Path>,
     pub variant_set_names: ListOp<Token>,
-    pub variant_selections: Vec<VariantSelection>,
-    pub variant_sets: Vec<VariantSetSpec>,
+    pub variant_selections: ThinVec<VariantSelection>,
+    pub variant_sets: ThinVec<VariantSetSpec>,
     /// On the pseudo-root, the layer's relocates; on a prim, the older form.
-    pub relocates: Vec<Relocate>,
+    pub relocates: ThinVec<Relocate>,
 }
 
 /// A reference or a payload.

@@ -1,6 +1,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::LazyLock;
 
 use once_cell::race::OnceRef;
 use rustc_hash::FxBuildHasher;
@@ -20,7 +21,25 @@ struct Entry {
     forks: [OnceRef<'static, Entry>; FORKS],
 }
 
-static TABLE: [OnceRef<'static, Entry>; TRIES] = [const { OnceRef::new() }; TRIES];
+/// It is written all over at the start. A page of zeros that is first read and then written would fault twice, and the
+/// second time stop every thread.
+static TABLE: LazyLock<Box<[OnceRef<'static, Entry>]>> =
+    LazyLock::new(|| (0..TRIES).map(|_| std::hint::black_box(OnceRef::new())).collect());
+
+/// As `a == b`, without a call for the lengths that names have.
+#[inline]
+fn is_same(a: &[u8], b: &[u8]) -> bool {
+    fn ends_match<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    match a.len() {
+        length if length != b.len() => false,
+        4..=8 => ends_match::<4>(a, b),
+        9..=16 => ends_match::<8>(a, b),
+        17..=32 => ends_match::<16>(a, b),
+        _ => a == b,
+    }
+}
 
 /// The [`Token`] of a literal, interned once.
 #[macro_export]
@@ -40,7 +59,7 @@ impl Token {
                 crate::interned::count(size_of::<Entry>() + text.len());
                 Box::leak(Box::new(Entry { text: Box::leak(text.into()), hash, forks: Default::default() }))
             });
-            if entry.hash == hash && entry.text == text {
+            if entry.hash == hash && is_same(entry.text.as_bytes(), text.as_bytes()) {
                 return Self(entry);
             }
             (link, route) = (&entry.forks[route % FORKS], route / FORKS);
@@ -137,7 +156,20 @@ impl fmt::Debug for Token {
 
 #[cfg(test)]
 mod tests {
-    use super::{TRIES, Token};
+    use super::{TRIES, Token, is_same};
+
+    #[test]
+    fn texts_differ_by_any_one_byte() {
+        for length in 1..40 {
+            let text = vec![b'a'; length];
+            assert!(is_same(&text, &text.clone()) && !is_same(&text, &text[1..]));
+            for place in 0..length {
+                let mut other = text.clone();
+                other[place] = b'b';
+                assert!(!is_same(&text, &other), "{place} of {length}");
+            }
+        }
+    }
 
     #[test]
     fn threads_that_race_get_one_token_for_each_text() {

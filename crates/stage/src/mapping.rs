@@ -14,7 +14,7 @@ pub(crate) struct Mapping(Option<Arc<Table>>);
 
 #[derive(Debug)]
 struct Table {
-    pairs: SmallVec<[Pair; 2]>,
+    pairs: SmallVec<[Pair; 1]>,
     offset: LayerOffset,
 }
 
@@ -41,7 +41,7 @@ fn translate(pairs: impl Iterator<Item = (Option<Path>, Option<Path>)> + Clone, 
 
 impl Mapping {
     pub(crate) fn new(pairs: impl IntoIterator<Item = Pair>, offset: LayerOffset) -> Self {
-        let mut kept: SmallVec<[Pair; 2]> = SmallVec::new();
+        let mut kept: SmallVec<[Pair; 1]> = SmallVec::new();
         for pair in pairs {
             if !kept.iter().any(|other| other.0 == pair.0) {
                 kept.push(pair);

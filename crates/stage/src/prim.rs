@@ -18,6 +18,28 @@ pub struct Prim<'s> {
     pub(crate) data: &'s PrimData,
 }
 
+/// Rules go through these many times for each prim, and a closure in its place is not inlined.
+struct Opinions<'s> {
+    prim: Prim<'s>,
+    places: std::slice::Iter<'s, (NodeId, SpecRef)>,
+}
+
+impl<'s> Iterator for Opinions<'s> {
+    type Item = Opinion<'s>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Opinion<'s>> {
+        Some(self.prim.opinion_at(*self.places.next()?))
+    }
+}
+
+impl DoubleEndedIterator for Opinions<'_> {
+    #[inline(always)]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        Some(self.prim.opinion_at(*self.places.next_back()?))
+    }
+}
+
 /// A variant set as all of a prim's opinions give it.
 pub struct VariantSet<'s> {
     pub name: Token,
@@ -116,6 +138,15 @@ impl<'s> Prim<'s> {
         self.stage.child_at(self, self.path().child(name))
     }
 
+    /// As [`Stage::prim`], and quicker for a child or a sibling.
+    pub fn prim_near(self, path: Path) -> Option<Self> {
+        match path.parent() {
+            Some(owner) if owner == self.path() => self.stage.child_at(self, path),
+            Some(owner) if Some(owner) == self.path().parent() => self.stage.child_at(self.parent()?, path),
+            _ => self.stage.prim(path),
+        }
+    }
+
     /// Whether each child consists of the children of this prim's specs that have its name, and of what their own arcs
     /// bring. Instancing, relocates and value clips change that.
     pub fn has_plain_children(self) -> bool {
@@ -167,8 +198,8 @@ impl<'s> Prim<'s> {
     }
 
     #[inline]
-    fn opinions_at(self, places: &'s [(NodeId, SpecRef)]) -> impl DoubleEndedIterator<Item = Opinion<'s>> + use<'s> {
-        places.iter().map(move |&place| self.opinion_at(place))
+    fn opinions_at(self, places: &'s [(NodeId, SpecRef)]) -> Opinions<'s> {
+        Opinions { prim: self, places: places.iter() }
     }
 
     #[inline(always)]

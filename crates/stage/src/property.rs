@@ -72,6 +72,9 @@ impl<'s> Property<'s> {
 
     /// The strongest opinion on a metadata field.
     pub fn metadata(self, name: Token) -> Option<(&'s Field, PropertyOpinion<'s>)> {
+        if self.prim.data.opinions.len() == 1 {
+            return Some((field(&self.strongest.spec.metadata, name)?, self.strongest));
+        }
         self.opinions().find_map(|opinion| Some((field(&opinion.spec.metadata, name)?, opinion)))
     }
 
@@ -109,6 +112,9 @@ impl<'s> Property<'s> {
     /// The targets that would count but lie outside what their arcs bring to the stage, with paths as authored.
     pub fn dropped_targets(self) -> Targets<'s> {
         let mut dropped = Targets::new();
+        if self.prim.graph().nodes.len() == 1 {
+            return dropped;
+        }
         for opinion in self.targeting() {
             let added = opinion
                 .spec

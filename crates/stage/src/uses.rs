@@ -92,7 +92,7 @@ impl Layer {
     }
 
     fn find_uses(&self) -> Vec<LayerUse> {
-        let mut uses = Vec::new();
+        let mut uses = Vec::with_capacity(self.data.prims().filter(|(_, spec)| spec.arcs.is_some()).count());
         for sublayer in self.data.sublayers() {
             uses.push(LayerUse::of_whole_layer(&sublayer.asset, Path::root(), sublayer.span));
         }

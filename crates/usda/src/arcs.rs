@@ -181,7 +181,7 @@ impl Parser<'_> {
             more = self.scanner.next_statement(b'}')?;
         }
         let all = &mut self.builder.prim_mut(prim).arcs_mut().variant_selections;
-        all.append(&mut selections);
+        all.extend(selections);
         if all.len() > 1 {
             let last: FxHashMap<Token, Span> = all.iter().map(|selection| (selection.set, selection.span)).collect();
             all.retain(|selection| last[&selection.set] == selection.span);
@@ -213,7 +213,7 @@ impl Parser<'_> {
             relocates.extend(source.map(|source| Relocate { source, target, span: self.scanner.since(start) }));
             more = self.scanner.next_item(b'}')?;
         }
-        self.builder.prim_mut(PrimId::ROOT).arcs_mut().relocates = relocates;
+        self.builder.prim_mut(PrimId::ROOT).arcs_mut().relocates = relocates.into();
         Ok(())
     }
 }

@@ -98,6 +98,9 @@ impl<'a> Parser<'a> {
     }
 
     pub(crate) fn parse(mut self) -> Parsed {
+        // Most layers are small, and would spend more on growing than on this.
+        self.builder.reserve(12);
+        self.properties.reserve(12);
         if let Err(fault) = self.scanner.header() {
             self.report(fault);
         }

@@ -16,14 +16,10 @@ const SCANNED_PROPERTIES: usize = 32;
 /// The `typeName` of an attribute, and the type that it stands for.
 fn attribute_type(element: &str, array: bool) -> (Token, Option<ValueType>) {
     type Types = [(Token, Option<ValueType>); 2];
-    thread_local!(static KNOWN: RefCell<FxHashMap<&'static str, Types>> = RefCell::default());
-    KNOWN.with_borrow_mut(|known| {
-        let types = known.get(element).copied().unwrap_or_else(|| {
-            let names = [Token::new(element), Token::new(&format!("{element}[]"))];
-            *known.entry(names[0].as_str()).or_insert(names.map(|name| (name, ValueType::from_name(&name))))
-        });
-        types[usize::from(array)]
-    })
+    thread_local!(static KNOWN: RefCell<FxHashMap<Token, Types>> = RefCell::default());
+    let element = Token::new(element);
+    let both = || [element, Token::new(&format!("{element}[]"))].map(|name| (name, ValueType::from_name(&name)));
+    KNOWN.with_borrow_mut(|known| known.entry(element).or_insert_with(both)[usize::from(array)])
 }
 
 impl<'a> Parser<'a> {

@@ -190,9 +190,10 @@ fn read_arc(fields: &Fields, name: Token, rep: Rep, spec: &mut PrimSpec) -> Resu
                 selections.map(|(set, choice)| VariantSelection { set, choice, span }).collect();
         }
         "layerRelocates" => {
-            spec.arcs_mut().relocates = fields.vector(&mut fields.open(rep, kind::RELOCATES)?, |cursor| {
+            let relocates = fields.vector(&mut fields.open(rep, kind::RELOCATES)?, |cursor| {
                 Ok(Relocate { source: fields.path(cursor)?, target: fields.optional_path(cursor)?, span })
             })?;
+            spec.arcs_mut().relocates = relocates.into();
         }
         _ => return Ok(false),
     }

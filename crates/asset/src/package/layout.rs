@@ -1,6 +1,6 @@
 //! What the USDZ specification asks of a package, beyond being a zip archive.
 
-use super::{ALIGNMENT, Package};
+use super::{ALIGNMENT, PackageIndex};
 
 /// Layers, images and audio.
 const EXTENSIONS: [&str; 12] =
@@ -20,10 +20,10 @@ pub fn is_allowed_in_package(entry: &str) -> bool {
     entry.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
 }
 
-impl Package {
+impl PackageIndex {
     pub fn layout_faults(&self) -> Vec<LayoutFault<'_>> {
         let (mut not_stored, mut unaligned) = (Vec::new(), Vec::new());
-        for entry in &self.index.entries {
+        for entry in &self.entries {
             if !entry.is_stored {
                 not_stored.push(entry.name.as_str());
             } else if !entry.data.start.is_multiple_of(ALIGNMENT) {
@@ -31,7 +31,7 @@ impl Package {
             }
         }
         let mut faults = Vec::new();
-        if let (Some(obstacle), Some(last)) = (self.index.obstacle, self.index.entries.last()) {
+        if let (Some(obstacle), Some(last)) = (self.obstacle, self.entries.last()) {
             faults.push(LayoutFault::EndsEarly { after: &last.name, cause: obstacle.to_string() });
         }
         if !not_stored.is_empty() {

@@ -43,11 +43,11 @@ const ZIP64: u32 = u32::MAX;
 /// An open `.usdz` file.
 pub struct Package {
     bytes: Vec<u8>,
-    pub(crate) index: Arc<Index>,
+    pub index: Arc<PackageIndex>,
 }
 
 /// Where the entries of a package lie.
-pub(crate) struct Index {
+pub struct PackageIndex {
     entries: Vec<Entry>,
     /// Of two entries with one name, the first counts.
     by_name: FxHashMap<String, usize>,
@@ -121,7 +121,7 @@ impl Entry {
     }
 }
 
-impl Index {
+impl PackageIndex {
     /// Reads the headers of a package of `size` bytes, and none of its data.
     pub(crate) fn read(size: usize, read: ReadRange) -> Result<Self, ReadError> {
         let mut index = Self { entries: Vec::new(), by_name: FxHashMap::default(), obstacle: None };
@@ -159,11 +159,13 @@ impl Index {
         Ok(index)
     }
 
-    pub(crate) fn first_entry(&self) -> &str {
+    /// The name of the entry that holds the root layer.
+    pub fn first_entry(&self) -> &str {
         &self.entries[0].name
     }
 
-    pub(crate) fn entries(&self) -> impl Iterator<Item = &str> {
+    /// The names of the entries, in order.
+    pub fn entries(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().map(|entry| entry.name.as_str())
     }
 
@@ -172,7 +174,7 @@ impl Index {
     }
 
     /// Where the content of an entry lies in the package.
-    pub(crate) fn data(&self, name: &str) -> Result<Range<usize>, ReadError> {
+    pub fn data(&self, name: &str) -> Result<Range<usize>, ReadError> {
         Ok(self.stored_entry(name)?.data.clone())
     }
 
@@ -190,7 +192,7 @@ impl Index {
 
 impl Package {
     pub fn open(bytes: Vec<u8>) -> Result<Self, ReadError> {
-        let index = Index::read(bytes.len(), &|offset, length| Ok(range_of(&bytes, offset, length)))?;
+        let index = PackageIndex::read(bytes.len(), &|offset, length| Ok(range_of(&bytes, offset, length)))?;
         Ok(Self { bytes, index: Arc::new(index) })
     }
 

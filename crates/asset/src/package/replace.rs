@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{ALIGNMENT, Entry, Index, Obstacle, ZIP64, damaged, local, u16_at, u32_at};
+use super::{ALIGNMENT, Entry, Obstacle, PackageIndex, ZIP64, damaged, local, u16_at, u32_at};
 use crate::{AsBytes, ReadError, Spliced};
 
 /// Where the fields of a record of the central directory lie, from its start.
@@ -36,12 +36,13 @@ impl From<Obstacle> for ReadError {
 /// A package that is to be changed or compared. Only its headers are read.
 pub struct SplicedPackage<'a> {
     bytes: &'a Spliced,
-    index: Index,
+    index: PackageIndex,
 }
 
 impl<'a> SplicedPackage<'a> {
     pub fn open(bytes: &'a Spliced) -> Result<Self, ReadError> {
-        let index = Index::read(bytes.len(), &|offset, length| Ok(bytes.bytes().read_range(offset, length)?.into()))?;
+        let index =
+            PackageIndex::read(bytes.len(), &|offset, length| Ok(bytes.bytes().read_range(offset, length)?.into()))?;
         Ok(Self { bytes, index })
     }
 

@@ -107,7 +107,7 @@ fn new_package(entries: &[(&str, &[u8])]) -> Vec<u8> {
 fn a_new_package_is_aligned_for_names_of_any_length_and_is_a_zip_archive() {
     let names: Vec<String> = (0..70).map(|length| format!("é{}.usda", "x".repeat(length))).collect();
     let bytes = new_package(&names.iter().map(|name| (name.as_str(), name.as_bytes())).collect::<Vec<_>>());
-    assert!(Package::open(bytes.clone()).unwrap().layout_faults().is_empty());
+    assert!(Package::open(bytes.clone()).unwrap().index.layout_faults().is_empty());
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).unwrap();
     for name in names {
         assert_eq!(std::io::read_to_string(archive.by_name(&name).unwrap()).unwrap(), name);

@@ -45,7 +45,7 @@ fn an_edit_and_its_undo_leave_the_other_entries_alone() {
             assert!(saved.read("b.wav").unwrap() == sound(1));
             saved = Package::open(saved.read("inner.usdz").unwrap().to_vec()).unwrap();
         }
-        assert!(saved.read("a.wav").unwrap() == sound(0) && saved.layout_faults().is_empty());
+        assert!(saved.read("a.wav").unwrap() == sound(0) && saved.index.layout_faults().is_empty());
         assert_eq!(value(&folder.open("large.usdz"), DUST, None).unwrap(), "0.123456789");
         folder.open("large.usdz").apply(&ops(undo)).unwrap().draft().save().unwrap();
         assert!(folder.bytes("large.usdz") == *original);

@@ -36,7 +36,10 @@ fn arc(context: &Context, error: &CompositionError, prim: Option<Prim>) {
 }
 
 fn dropped_targets<'s>(context: &Context<'s>, prim: Prim<'s>) {
-    for opinion in prim.opinions().filter(|opinion| opinion.arc() != ArcKind::Root && prim.is_concrete()) {
+    if !prim.is_concrete() || prim.sites().nth(1).is_none() {
+        return;
+    }
+    for opinion in prim.opinions().filter(|opinion| opinion.arc() != ArcKind::Root) {
         let loses =
             |property: &PropertyOpinion| property.spec.targets.items.iter().any(|item| !opinion.carries(item.value));
         let names = opinion.properties().filter(loses).map(|property| property.spec.name);

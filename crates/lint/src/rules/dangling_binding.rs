@@ -36,7 +36,7 @@ fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     if misspelt.is_none() && context.absence_is_explained(path) {
         return;
     }
-    let meant = misspelt.or_else(|| context.dependents().material_named(path.name())).filter(|&meant| meant != path);
+    let meant = misspelt.or_else(|| context.material_named(path.name())).filter(|&meant| meant != path);
     let finding =
         RULE.at_target(prim, binding.material, format!("the material `{}` {state}", as_authored(binding.material)));
     let mut sets = nearest().into_iter().flat_map(Prim::ancestors).flat_map(Prim::variant_sets);

@@ -1,4 +1,5 @@
 use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 use usdlook_material::{Purpose, connection_source, is_container, is_drawn_output, is_material, is_physics_only};
 
 use super::prelude::*;
@@ -24,7 +25,7 @@ token outputs:surface.connect = </Looks/Paint/Surface.outputs:surface>
 /// Whether an output has a shader, or fails to have one for a cause that has its own finding.
 fn is_accounted_for(output: Property) -> bool {
     let mut seen = FxHashSet::default();
-    let mut pending = vec![output];
+    let mut pending: SmallVec<[Property; 2]> = smallvec![output];
     while let Some(port) = pending.pop() {
         if port.is_damaged() || !port.dropped_targets().is_empty() {
             return true;

@@ -196,7 +196,7 @@ impl Translator<'_, '_> {
         let copy = self.specs.group(scope, name, element.header());
         self.document_prim(copy, assignment);
         self.specs.reference(copy, self.specs.path(material), element.span_of("material"));
-        self.specs.builder.prim_mut(copy).arcs_mut().variant_selections = self.selections(assignment);
+        self.specs.builder.prim_mut(copy).arcs_mut().variant_selections = self.selections(assignment).into();
         Some(copy)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use usdlook_material::is_material;
-use usdlook_sdf::{Element, Path};
+use usdlook_sdf::{Element, Path, Token};
 use usdlook_stage::{OpenSet, Prim, SearchPlan, Selection, Stage, Trial, Untried, VariantSearch};
 
 use super::change::Kind;
@@ -74,9 +74,11 @@ fn open_sets(search: &VariantSearch, stages: [&Stage; 2], snapshots: [&Snapshot;
         of_side.retain(|set| stages[side].selections().get(set.prim, set.name()).is_none());
         open.append(&mut of_side);
     }
+    // Each trial meets the set of its own choice again, which is not open and may have any number of choices.
+    let is_open: HashSet<(Path, Token)> = open.iter().map(|set| (set.prim, set.name())).collect();
     for (stage, choices) in stages.iter().zip(&mut offers.choices) {
         for prim in offers.tops.keys().filter_map(|&path| stage.prim(path)) {
-            for set in prim.variant_sets() {
+            for set in prim.variant_sets().into_iter().filter(|set| is_open.contains(&(prim.path(), set.name))) {
                 choices.extend(set.choices().into_iter().map(|choice| Selection {
                     prim: prim.path(),
                     set: set.name,
