@@ -1,7 +1,9 @@
 //! Joins a shader and its imports into one tree.
 
+use std::path::PathBuf;
+
 use rustc_hash::FxHashSet;
-use usdlook_diagnostic::{Diagnostic, Location, nearest};
+use usdlook_diagnostic::{Diagnostic, Location, SourceFile, nearest};
 use wesl::syntax::{Expression, LiteralExpression, ParenthesizedExpression, Spanned, TranslationUnit};
 use wesl::{CompileOptions, Features, ImportError, ModulePath};
 use wgsl_parse::SyntaxNode;
@@ -21,33 +23,56 @@ pub(crate) fn link(modules: &Modules, problems: &mut Vec<Problem>) -> Option<Tra
     // naga validates better than wesl does, and keeping the root shows it the errors in unused code.
     let features = Features { flags, ..Features::default() };
     let options = CompileOptions { validate: false, keep_root: true, features, ..CompileOptions::default() };
+    let mut missing = Vec::new();
+    let mut linked = None;
+    let mut failure = None;
     for _ in 0..MAX_STUBS {
         modules.restart();
         let error = match wesl::compile(&modules.root, modules, modules, &options) {
-            Ok(linked) => return Some(work_around_linker(linked.syntax, modules)),
+            Ok(result) => {
+                linked = Some(work_around_linker(result.syntax, modules));
+                break;
+            }
             Err(error) => wesl::Diagnostic::from(error),
         };
         if let wesl::Error::ImportError(ImportError::MissingDecl(module, name)) = &*error.error {
-            let problem = unresolved(modules, module, name);
-            let is_repeat = |known: &Problem| {
-                known.diagnostic.message == problem.diagnostic.message
-                    || (known.kind, problem.kind) == (ProblemKind::UncheckedShader, ProblemKind::UncheckedShader)
-            };
-            if !problems.iter().any(is_repeat) {
-                problems.push(problem);
-            }
+            missing.push((module.clone(), name.clone()));
             modules.stubs.borrow_mut().entry(module.clone()).or_default().push(name.clone());
             continue;
         }
-        let failure = modules.failure.take().unwrap_or_else(|| {
+        failure = Some(modules.failure.take().unwrap_or_else(|| {
             let location = error.detail.span.and_then(|span| modules.locate(span));
             let message = crate::validate::uncapitalized(error.error.to_string());
             Diagnostic::new(location.unwrap_or(Location::whole(&modules.file(0).source)), message)
-        });
-        problems.push(ProblemKind::ShaderError.at(failure));
+        }));
         break;
     }
-    None
+    report_missing(modules, &missing, problems);
+    problems.extend(failure.map(|failure| ProblemKind::ShaderError.at(failure)));
+    linked
+}
+
+/// The linker meets missing names in another order on each run, so they are reported in the order of the text.
+fn report_missing(modules: &Modules, missing: &[(ModulePath, String)], problems: &mut Vec<Problem>) {
+    let mut found: Vec<Problem> = missing.iter().map(|(module, name)| unresolved(modules, module, name)).collect();
+    found.sort_by_cached_key(|problem| {
+        let Location { file, span } = &problem.diagnostic.location;
+        (file_order(modules, file), span.map(|span| span.start), problem.diagnostic.message.clone())
+    });
+    for problem in found {
+        let is_repeat = |known: &Problem| {
+            known.diagnostic.message == problem.diagnostic.message
+                || (known.kind, problem.kind) == (ProblemKind::UncheckedShader, ProblemKind::UncheckedShader)
+        };
+        if !problems.iter().any(is_repeat) {
+            problems.push(problem);
+        }
+    }
+}
+
+/// Sorts the shader's own file first, and its modules by path.
+fn file_order(modules: &Modules, file: &SourceFile) -> (bool, PathBuf) {
+    (file.path() != modules.file(0).source.path(), file.path().to_owned())
 }
 
 fn unresolved(modules: &Modules, module: &ModulePath, name: &str) -> Problem {
@@ -96,7 +121,9 @@ fn import_site(modules: &Modules, module: &ModulePath, name: &str) -> Location {
 
 /// The first `word` in any file that follows the word `after`.
 fn word_site(modules: &Modules, after: Option<&str>, word: &str) -> Option<Location> {
-    modules.files.borrow().iter().find_map(|file| {
+    let mut files = modules.files.borrow().clone();
+    files.sort_by_cached_key(|file| file_order(modules, &file.source));
+    files.iter().find_map(|file| {
         let words = tokens::code(file.source.text());
         let mut later = words.skip_while(|each| after.is_some_and(|after| each.text != after));
         Some(file.at(later.find(|each| each.text == word)?.range()))

@@ -50,6 +50,17 @@ fn a_package_that_we_lack_leaves_the_body_unchecked_and_our_own_is_an_error() {
 }
 
 #[test]
+fn missing_imports_are_reported_in_the_order_of_the_text() {
+    let text = "import lygia::a::f;\nimport package::b::g;\nimport lygia::c::h;\nimport package::d::i;\n\
+                fn one() { i(); } fn two() { h(); } fn three() { g(); } fn four() { f(); }";
+    // The linker's own order changes from one load to the next.
+    for _ in 0..10 {
+        let expected = ["unchecked-shader test.wesl:1", "shader-error test.wesl:2", "shader-error test.wesl:4"];
+        assert_eq!(found(&load(text)), expected);
+    }
+}
+
+#[test]
 fn an_error_in_a_module_is_reported_there() {
     for body in ["return 1u * 1f;", "return 1 +;"] {
         let files = [("a.wesl", "fn g() { _ = super::b::f(); }"), ("b.wesl", &format!("fn f() -> f32 {{\n{body}\n}}"))];
