@@ -192,7 +192,9 @@ def processor_seconds(command: str) -> float:
         run = subprocess.run([USDLOOK, *command.split()], capture_output=True, timeout=MAX_SECONDS, check=False)
     except subprocess.TimeoutExpired:
         return float("inf")
-    if run.returncode not in (0, 1):
+    # Findings and differences give 1. A refused edit does too, and must not pass for a quick one.
+    allowed = (0, 1) if command.startswith(("check", "diff")) else (0,)
+    if run.returncode not in allowed:
         sys.exit(f"`{command}` exits {run.returncode}: {run.stderr.decode(errors='replace')}")
     after = os.times()
     return after.children_user + after.children_system - before.children_user - before.children_system
