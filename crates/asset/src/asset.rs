@@ -23,14 +23,22 @@ pub fn anchored_spelling(path: &Path) -> String {
 /// Removes `.` and `..` without asking the disk, as USD does.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut clean = PathBuf::with_capacity(path.as_os_str().len());
+    push_normalized(&mut clean, path);
+    clean
+}
+
+fn push_normalized(clean: &mut PathBuf, path: &Path) {
     for component in path.components() {
-        match (component, clean.components().next_back()) {
-            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => _ = clean.pop(),
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => match clean.components().next_back() {
+                Some(Component::RootDir) => {}
+                Some(Component::Normal(_)) => _ = clean.pop(),
+                _ => clean.push(component),
+            },
             _ => clean.push(component),
         }
     }
-    clean
 }
 
 /// From the working directory, and normalised.
@@ -40,8 +48,9 @@ pub fn absolute(path: &Path) -> PathBuf {
 
 /// Splits `a.usdz[b.usdz[c]]` into `a.usdz` and `b.usdz[c]`.
 pub fn split_package(text: &str) -> Option<(&str, &str)> {
+    let text = text.strip_suffix(']')?;
     let open = text.to_ascii_lowercase().find(".usdz[")? + ".usdz".len();
-    Some((&text[..open], text[open + 1..].strip_suffix(']')?))
+    Some((&text[..open], &text[open + 1..]))
 }
 
 impl Asset {
@@ -76,11 +85,18 @@ impl Asset {
 
     /// The asset at a path relative to this one's folder.
     pub fn sibling(&self, relative: &str) -> Self {
-        let beside = |path: &Path| path.parent().unwrap_or(path).join(relative);
+        fn folder(path: &Path) -> &Path {
+            path.parent().unwrap_or(path)
+        }
         match self {
-            Self::File(path) => Self::File(normalize(&beside(path))),
+            Self::File(path) => {
+                let mut sibling = PathBuf::with_capacity(path.as_os_str().len() + relative.len());
+                push_normalized(&mut sibling, folder(path));
+                push_normalized(&mut sibling, Path::new(relative));
+                Self::File(sibling)
+            }
             Self::Packaged { package, entry } => {
-                package.as_ref().clone().entry(&beside(entry.as_ref()).to_string_lossy())
+                package.as_ref().clone().entry(&folder(entry.as_ref()).join(relative).to_string_lossy())
             }
             Self::BuiltIn(_) => Self::BuiltIn(relative.to_owned()),
         }

@@ -27,7 +27,7 @@ pub use package::{LayoutFault, Package, PackageIndex, PackageWriter, SplicedPack
 pub use resolver::{BUILT_IN_SCHEME, ReadError, ResolveError, Resolver, is_searched, split_scheme};
 pub use spliced::Spliced;
 pub use text::{decode_text, read_text};
-pub use threads::{map_on_threads, threads_for};
+pub use threads::{join_on_threads, map_on_threads, threads_for};
 pub use udim::{UDIM_MARK, UDIM_TILES};
 pub use watched::WatchedDisk;
 pub use write::{

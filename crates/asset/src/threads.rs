@@ -45,6 +45,21 @@ pub fn map_on_threads<Job, Done: Send>(
     done.into_iter().map(|(_, result)| result).collect()
 }
 
+/// The results of both, which run at once if there are several `threads`.
+pub fn join_on_threads<A, B: Send>(threads: usize, first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
+    if threads == 1 {
+        return (first(), second());
+    }
+    std::thread::scope(|scope| {
+        let helper = Builder::new().spawn_scoped(scope, &second);
+        let first = first();
+        match helper {
+            Ok(helper) => (first, helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+            Err(_) => (first, second()),
+        }
+    })
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

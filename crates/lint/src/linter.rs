@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use usdlook_diagnostic::{Diagnostic, Location, Names};
 use usdlook_material::{Bindings, Library, Node};
-use usdlook_schema::{Declaration, Definition, Schemas};
+use usdlook_schema::{Definition, Schemas};
 use usdlook_sdf::{Path, Text, Token};
 use usdlook_shader::{ProblemKind, Shader};
 use usdlook_stage::{
@@ -19,15 +19,16 @@ use usdlook_stage::{
 
 use crate::assets::{AssetUse, Whereabouts};
 use crate::context::{Context, Root};
+use crate::definitions::Definitions;
 use crate::dependents::Dependents;
 use crate::finding::drop_needless_fallbacks;
 use crate::fragment::{Fragment, UserStages, material_around};
-use crate::kinds::{Kinds, PrimCheck};
 use crate::libraries::Libraries;
+use crate::outlines::Outlines;
 use crate::repeats::Repeats;
-use crate::rule::Check;
+use crate::rule::{Check, PrimCheck, PropertyCheck};
 use crate::rules::{composition_error, unchecked_variants};
-use crate::subjects::{BindingUse, Connection, InputValue, NodeInput, PropertyUse};
+use crate::subjects::{BindingUse, Connection, Declared, InputValue, NodeInput};
 use crate::surface::Surface;
 use crate::walk::network_of;
 use crate::{Finding, Profile, Rule, documents, variants};
@@ -46,6 +47,7 @@ pub struct Options {
 
 type ProjectFolders = dyn Fn(&std::path::Path) -> Vec<PathBuf> + Send + Sync;
 
+type IsFor = fn(&Declared) -> bool;
 type ValueCheck = for<'s> fn(&Context<'s>, &InputValue<'_, 's>);
 
 /// The checks of the selected rules, by what they look at.
@@ -55,10 +57,10 @@ pub(crate) struct Checks {
     layer: Vec<fn(&Context, &Layer)>,
     pub(crate) arc: Vec<fn(&Context, &CompositionError, Option<Prim>)>,
     pub(crate) prim: Vec<for<'s> fn(&Context<'s>, Prim<'s>)>,
-    pub(crate) schema: Vec<(Token, PrimCheck)>,
+    /// With the prefixes of which the prim must have a property, if any.
+    pub(crate) schema: Vec<(Token, Option<&'static [&'static str]>, PrimCheck)>,
     pub(crate) unknown_schema: Vec<for<'s> fn(&Context<'s>, Prim<'s>, &Definition)>,
-    pub(crate) declared: Vec<for<'s> fn(&Context<'s>, &PropertyUse<'s>, &Declaration)>,
-    pub(crate) undeclared: Vec<for<'s> fn(&Context<'s>, &PropertyUse<'s>)>,
+    pub(crate) property: Vec<(IsFor, PropertyCheck)>,
     pub(crate) binding: Vec<for<'s> fn(&Context<'s>, &BindingUse<'s>)>,
     pub(crate) network: Vec<for<'s> fn(&Context<'s>, &[Connection<'s>])>,
     pub(crate) node: Vec<for<'s> fn(&Context<'s>, &Node<'s>)>,
@@ -74,7 +76,8 @@ pub struct Linter {
     pub(crate) cache: Arc<LayerCache>,
     pub(crate) library: Arc<Library>,
     pub(crate) checks: Checks,
-    pub(crate) kinds: Kinds,
+    pub(crate) definitions: Definitions,
+    pub(crate) outlines: Outlines,
     pub(crate) libraries: Libraries,
     /// By a name that is not known, and whether it is applied as an API, the schema that it may have been meant for.
     pub(crate) schema_slips: SharedMap<(Token, bool), Option<Token>>,
@@ -94,10 +97,10 @@ impl Linter {
                     Check::Layer(check) => checks.layer.push(check),
                     Check::Arc(check) => checks.arc.push(check),
                     Check::Prim(check) => checks.prim.push(check),
-                    Check::Schema(schema, check) => checks.schema.push((Token::new(schema), check)),
+                    Check::Schema(schema, check) => checks.schema.push((Token::new(schema), None, check)),
+                    Check::Having(schema, names, check) => checks.schema.push((Token::new(schema), Some(names), check)),
                     Check::UnknownSchema(check) => checks.unknown_schema.push(check),
-                    Check::Declared(check) => checks.declared.push(check),
-                    Check::Undeclared(check) => checks.undeclared.push(check),
+                    Check::Property(is_for, check) => checks.property.push((is_for, check)),
                     Check::Binding(check) => checks.binding.push(check),
                     Check::Network(check) => checks.network.push(check),
                     Check::Node(check) => checks.node.push(check),
@@ -112,8 +115,8 @@ impl Linter {
         }
         // Composition soon needs OpenUSD's schemas, which can be read while the first layer is.
         rayon::spawn(|| _ = usdlook_schema::standard(Token::default()));
-        let (kinds, libraries, schema_slips, folders, whereabouts) = Default::default();
-        Self { cache, library, checks, kinds, libraries, schema_slips, folders, whereabouts, options }
+        let (definitions, outlines, libraries, schema_slips, folders, whereabouts) = Default::default();
+        Self { cache, library, checks, definitions, outlines, libraries, schema_slips, folders, whereabouts, options }
     }
 
     pub(crate) fn schemas(&self) -> &Schemas {

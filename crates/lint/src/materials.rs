@@ -1,8 +1,7 @@
 //! What is worked out once for a material, however many prims are bound to it.
 
 use once_cell::race::{OnceBool, OnceBox};
-use usdlook_sdf::Path;
-use usdlook_stage::{Prim, SharedMap};
+use usdlook_stage::PrimTable;
 
 use crate::needs::Needs;
 
@@ -13,16 +12,4 @@ pub(crate) struct Known<'s> {
     pub(crate) has_surface: OnceBool,
 }
 
-#[derive(Default)]
-pub(crate) struct Materials<'s> {
-    places: SharedMap<Path, usize>,
-    known: boxcar::Vec<Known<'s>>,
-}
-
-impl<'s> Materials<'s> {
-    pub(crate) fn of(&self, material: Prim<'s>) -> &Known<'s> {
-        let place = self.places.get(&material.path()).map(|place| *place);
-        let add = || *self.places.entry(material.path()).or_insert_with(|| self.known.push(Known::default()));
-        &self.known[place.unwrap_or_else(add)]
-    }
-}
+pub(crate) type Materials<'s> = PrimTable<Known<'s>>;

@@ -2,13 +2,13 @@
 
 use usdlook_diagnostic::Severity;
 use usdlook_material::Node;
-use usdlook_schema::{Declaration, Definition};
+use usdlook_schema::Definition;
 use usdlook_shader::ProblemKind;
 use usdlook_stage::{CompositionError, Layer, Prim};
 
 use crate::assets::AssetUse;
 use crate::context::Context;
-use crate::subjects::{BindingUse, Connection, InputValue, NodeInput, PropertyUse};
+use crate::subjects::{BindingUse, Connection, Declared, InputValue, NodeInput, PropertyUse};
 use crate::surface::Surface;
 use crate::{Group, Profile};
 
@@ -34,6 +34,9 @@ impl Rule {
     }
 }
 
+pub(crate) type PrimCheck = for<'s> fn(&Context<'s>, Prim<'s>);
+pub(crate) type PropertyCheck = for<'s> fn(&Context<'s>, &PropertyUse<'s>);
+
 #[derive(Clone, Copy)]
 pub(crate) enum Check {
     /// Each stage, once its prims have been checked.
@@ -43,15 +46,15 @@ pub(crate) enum Check {
     /// Each failed arc, with its prim unless it is a sublayer.
     Arc(fn(&Context, &CompositionError, Option<Prim>)),
     /// Each active prim.
-    Prim(for<'s> fn(&Context<'s>, Prim<'s>)),
+    Prim(PrimCheck),
     /// Each active prim whose type is this schema or derives from it, or that has this API schema.
-    Schema(&'static str, for<'s> fn(&Context<'s>, Prim<'s>)),
+    Schema(&'static str, PrimCheck),
+    /// Likewise, if it also has a property whose name starts with one of these.
+    Having(&'static str, &'static [&'static str], PrimCheck),
     /// Each active prim with a type or an applied schema that is not known.
     UnknownSchema(for<'s> fn(&Context<'s>, Prim<'s>, &Definition)),
-    /// Each opinion on a property that a schema of its prim declares.
-    Declared(for<'s> fn(&Context<'s>, &PropertyUse<'s>, &Declaration)),
-    /// Each opinion on any other property.
-    Undeclared(for<'s> fn(&Context<'s>, &PropertyUse<'s>)),
+    /// Each opinion on a property of an active prim, if the first function accepts how it is declared.
+    Property(fn(&Declared) -> bool, PropertyCheck),
     Binding(for<'s> fn(&Context<'s>, &BindingUse<'s>)),
     /// Each outermost Material, NodeGraph or Shader, with all the connections in it.
     Network(for<'s> fn(&Context<'s>, &[Connection<'s>])),

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 use usdlook_diagnostic::Span;
 use usdlook_edit::{Literal, UsdOp};
 use usdlook_material::{Binding, BindingName, Definition, Input, Network, Node, Parameter, Supply, ValueFault};
-use usdlook_sdf::{Components, Scalar, TypedValue, Value, ValueRef, ValueType};
+use usdlook_schema::Declaration;
+use usdlook_sdf::{Components, PropertyKind, PropertySpec, Scalar, Token, TypedValue, Value, ValueRef, ValueType};
 use usdlook_stage::{Prim, Property, PropertyOpinion, Target, Time, ValueSource};
 
 use crate::fixes::layer_name;
@@ -14,9 +15,27 @@ use crate::fixes::layer_name;
 /// One layer's opinion on a property of an active prim.
 pub(crate) struct PropertyUse<'s> {
     pub(crate) prim: Prim<'s>,
-    /// What the prim's schemas declare.
-    pub(crate) definition: &'s usdlook_schema::Definition,
     pub(crate) opinion: PropertyOpinion<'s>,
+    pub(crate) declared: Declared<'s>,
+}
+
+/// How a spec and the schemas of its prim declare a property. That is the same for many prims.
+pub(crate) struct Declared<'s> {
+    pub(crate) name: Token,
+    pub(crate) kind: PropertyKind,
+    pub(crate) ty: Option<ValueType>,
+    pub(crate) custom: bool,
+    /// All that the schemas declare.
+    pub(crate) definition: &'s usdlook_schema::Definition,
+    /// `None` if no schema has the property.
+    pub(crate) in_schema: Option<&'s Declaration>,
+}
+
+impl<'s> Declared<'s> {
+    pub(crate) fn new(spec: &PropertySpec, definition: &'s usdlook_schema::Definition) -> Self {
+        let &PropertySpec { name, kind, ty, custom, .. } = spec;
+        Self { name, kind, ty, custom, definition, in_schema: definition.property(name) }
+    }
 }
 
 /// A property that is named as a material binding.

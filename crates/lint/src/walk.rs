@@ -9,14 +9,13 @@ use usdlook_material::{
     BindingName, Bindings, Implementation, Input, Network, Node, NodeId, Parameter, Port, Source, TypeFit, ValueFault,
     is_container, is_drawn_output, is_material, is_shader, source_on,
 };
-use usdlook_sdf::{Path, PropertyKind, Scalar, Token, token};
+use usdlook_sdf::{Path, PropertyKind, Scalar, token};
 use usdlook_stage::{LayerId, Opinion, Prim, Property, Target};
 
 use crate::assets::AssetRole;
 use crate::context::Context;
 use crate::dependents::BindingCache;
-use crate::kinds::Kind;
-use crate::subjects::{AuthoredValue, BindingUse, Connection, InputValue, NodeInput, PropertyUse, authored_values};
+use crate::subjects::{AuthoredValue, BindingUse, Connection, InputValue, NodeInput, authored_values};
 use crate::surface::{Surface, visual_materials};
 use crate::{Rule, documents, is_ignored};
 
@@ -34,18 +33,6 @@ pub(crate) fn network_of(prim: Prim<'_>) -> Option<Prim<'_>> {
 fn holds_materials(prim: Prim) -> bool {
     let first_child = |opinion: Opinion| Some(opinion.layer.data.prim(*opinion.spec.children.first()?).type_name);
     prim.lists_children(1) && prim.opinions().find_map(first_child) == Some(token!("Material"))
-}
-
-/// What the file of an attribute is for. `None` for the inputs and sources of nodes and lights, which are checked
-/// where more is known of them.
-fn plain_asset_role(prim: Prim, attribute: Token) -> Option<AssetRole> {
-    if attribute.starts_with("info:") {
-        (!is_shader(prim)).then_some(AssetRole::ForeignShader)
-    } else if attribute.starts_with("inputs:") && (is_shading(prim) || prim.is_light()) {
-        None
-    } else {
-        Some(AssetRole::Other)
-    }
 }
 
 impl<'s> Context<'s> {
@@ -124,18 +111,12 @@ impl<'s> Context<'s> {
         }
         prim.errors().iter().for_each(|error| checks.arc.iter().for_each(|check| check(self, error, Some(prim))));
         checks.prim.iter().for_each(|check| check(self, prim));
-        self.check_against_schemas(prim);
+        self.check_by_outline(prim);
         for (property, binding) in bindings.own(prim) {
             let Some(name) = BindingName::parse(property.name()) else { continue };
             let target = binding.and_then(|binding| binding.target);
             let used = BindingUse { property, name, binding: binding.copied(), target };
             checks.binding.iter().for_each(|check| check(self, &used));
-        }
-        if prim.is_light() {
-            for input in prim.properties_in("inputs:") {
-                let is_environment = input.name() == "inputs:texture:file" && prim.type_name().starts_with("DomeLight");
-                self.check_assets(input, if is_environment { AssetRole::Environment } else { AssetRole::Other });
-            }
         }
         let gprim = if prim.is_a(token!("GeomSubset")) { prim.parent() } else { Some(prim) };
         if let Some(gprim) = gprim
@@ -146,35 +127,6 @@ impl<'s> Context<'s> {
             for material in visual_materials(prim, bindings) {
                 let surface = Surface { prim, gprim, material, needs: self.needs_of(material) };
                 checks.surface.iter().for_each(|check| check(self, &surface));
-            }
-        }
-    }
-
-    fn check_against_schemas(&self, prim: Prim<'s>) {
-        let checks = &self.root.linter.checks;
-        let Kind { definition, checks: own_checks, .. } = self.kind_of(prim);
-        own_checks.iter().for_each(|check| check(self, prim));
-        if definition.has_unknown_type || !definition.unknown_apis.is_empty() {
-            checks.unknown_schema.iter().for_each(|check| check(self, prim, definition));
-        }
-        let mut assets = Vec::new();
-        for owner in prim.opinions() {
-            for opinion in owner.properties() {
-                let (name, used) = (opinion.spec.name, PropertyUse { prim, definition, opinion });
-                match definition.property(name) {
-                    Some(declaration) => checks.declared.iter().for_each(|check| check(self, &used, declaration)),
-                    None => checks.undeclared.iter().for_each(|check| check(self, &used)),
-                }
-                if opinion.spec.ty.is_some_and(|ty| ty.scalar == Scalar::Asset) {
-                    assets.extend(plain_asset_role(prim, name).map(|role| (name, role)));
-                }
-            }
-        }
-        assets.sort_unstable_by_key(|&(name, _)| name);
-        assets.dedup();
-        for (name, role) in assets {
-            if let Some(attribute) = prim.attribute(name) {
-                self.check_assets(attribute, role);
             }
         }
     }

@@ -32,7 +32,7 @@ impl PrimvarRead<'_> {
 
 /// The name of the attribute that holds a primvar.
 pub fn primvar_attribute(name: Token) -> Token {
-    Token::new(&format!("primvars:{name}"))
+    Token::new(&["primvars:", &name].concat())
 }
 
 /// The primvar that holds the set of texture coordinates which MaterialX and MDL know by this index.

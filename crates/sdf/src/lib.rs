@@ -28,10 +28,10 @@ pub use path_parse::{PathError, is_identifier, is_property_name, is_variant_name
 pub use properties::{NameFilter, Properties};
 pub use spec::{
     Animation, Arcs, Field, LayerOffset, PrimId, PrimSpec, PrimSyntax, PropertyKind, PropertySpec, Reference, Relocate,
-    Specifier, SubLayer, ValueForm, ValueRef, VariantSelection, VariantSetSpec, field,
+    Specifier, SubLayer, ValueForm, ValueRef, VariantSelection, VariantSetSpec, add_field, field,
 };
 pub use text::Text;
-pub use token::Token;
+pub use token::{OnceToken, Token};
 pub use value::{
     ArrayEdit, ArrayEditOp, Components, Dictionary, Extrapolation, Knot, KnotInterpolation, LoopParameters, Spline,
     Tangent, TangentAlgorithm, TypedValue, Value,

@@ -65,11 +65,17 @@ impl<T> ListOp<T> {
     pub fn set(&mut self, kind: ListOpKind, items: impl IntoIterator<Item = (T, Span)>) {
         let explicit = kind == ListOpKind::Explicit;
         let keeps_others = self.explicit == explicit;
-        self.items.retain(|item| keeps_others && item.kind != kind);
         self.explicit = explicit;
         let items = items.into_iter();
-        self.items.reserve_exact(items.size_hint().0);
-        self.items.extend(items.map(|(value, span)| ListItem { kind, value, span }));
+        if self.items.is_empty() {
+            self.items = ThinVec::with_capacity(items.size_hint().0);
+        } else {
+            self.items.retain(|item| keeps_others && item.kind != kind);
+            self.items.reserve_exact(items.size_hint().0);
+        }
+        for (value, span) in items {
+            self.items.push(ListItem { kind, value, span });
+        }
     }
 
     /// Edits `list`, the result of all weaker opinions. `translate` gives an item's entry, or drops the item;

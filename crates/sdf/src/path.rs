@@ -26,7 +26,7 @@ const FORKS: usize = 3;
 
 /// The children of a node form a trie on the hashes of their elements. So finding a path takes no lock, and touches
 /// only memory that was allocated beside its parent.
-struct Node {
+pub(crate) struct Node {
     parent: Option<Path>,
     kind: Kind,
     /// The name or the variant set, and the choice.
@@ -100,6 +100,13 @@ impl Path {
 
     #[inline]
     pub fn append(self, element: Element) -> Path {
+        // A prim with many siblings mostly has a name of its own, which leads to its path without a search among them.
+        if let Element::Prim(name) = element {
+            let first = name.first_path().get_or_init(|| Node::below(self, element));
+            if first.parent == Some(self) {
+                return Path(first);
+            }
+        }
         let (mut link, mut hash) = (&self.0.first_child, FxBuildHasher.hash_one(element) as usize);
         loop {
             let node = link.get_or_init(|| Node::below(self, element));
@@ -213,10 +220,13 @@ impl Path {
 
     /// `None` unless the path starts with `old`.
     pub fn replace_prefix(self, old: Path, new: Path) -> Option<Path> {
-        fn moved(path: Path, old: Path, new: Path) -> Path {
-            path.parent().filter(|_| path != old).map_or(new, |parent| moved(parent, old, new).append(path.element()))
+        fn moved(path: Path, old: Path, new: Path) -> Option<Path> {
+            if path.0.elements <= old.0.elements {
+                return (path == old).then_some(new);
+            }
+            Some(moved(path.parent()?, old, new)?.append(path.element()))
         }
-        self.starts_with(old).then(|| if old == new { self } else { moved(self, old, new) })
+        if old == new { self.starts_with(old).then_some(self) } else { moved(self, old, new) }
     }
 
     #[inline]
@@ -286,6 +296,16 @@ mod tests {
 
     fn path(text: &str) -> Path {
         text.parse().unwrap()
+    }
+
+    #[test]
+    fn threads_that_race_get_one_path_for_each_place_of_a_name() {
+        let texts: Vec<String> = (0..3000).map(|n| format!("/Group{}/Shared{}", n % 3, n / 3)).collect();
+        let intern = || texts.iter().map(|text| path(text)).collect::<Vec<_>>();
+        let [first, second] = std::thread::scope(|scope| [scope.spawn(intern), scope.spawn(intern)].map(|t| t.join()));
+        let first = first.unwrap();
+        assert!(first == second.unwrap());
+        assert!(first.iter().map(Path::to_string).eq(texts));
     }
 
     #[test]

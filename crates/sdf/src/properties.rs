@@ -60,6 +60,27 @@ pub struct Properties {
 }
 
 impl Properties {
+    pub fn with_capacity(count: usize) -> Self {
+        Self { specs: ThinVec::with_capacity(count), ..Self::default() }
+    }
+
+    /// Its name must be new.
+    #[inline]
+    pub fn push(&mut self, spec: PropertySpec) {
+        self.names.insert(spec.name);
+        self.specs.push(spec);
+        if self.specs.len() > SCANNED_PROPERTIES {
+            self.extend_index();
+        }
+    }
+
+    fn extend_index(&mut self) {
+        let index = self.index.get_or_insert_default();
+        for place in index.len()..self.specs.len() {
+            index.insert(self.specs[place].name, place as u32);
+        }
+    }
+
     #[inline]
     pub fn names(&self) -> NameFilter {
         self.names
@@ -85,13 +106,9 @@ impl Properties {
 impl FromIterator<PropertySpec> for Properties {
     fn from_iter<I: IntoIterator<Item = PropertySpec>>(specs: I) -> Self {
         let specs = specs.into_iter();
-        let mut properties = Self { specs: ThinVec::with_capacity(specs.size_hint().0), ..Self::default() };
+        let mut properties = Self::with_capacity(specs.size_hint().0);
         for spec in specs {
-            properties.names.insert(spec.name);
-            properties.specs.push(spec);
-        }
-        if properties.len() > SCANNED_PROPERTIES {
-            properties.index = Some(Box::new(properties.iter().map(|spec| spec.name).zip(0..).collect()));
+            properties.push(spec);
         }
         properties
     }

@@ -181,6 +181,16 @@ pub fn field(fields: &[Field], name: Token) -> Option<&Field> {
     fields.iter().find(|field| field.name == name)
 }
 
+/// Takes little room for the first few fields, since most specs have one or two and a layer may have millions.
+pub fn add_field(fields: &mut ThinVec<Field>, field: Field) {
+    match fields.len() {
+        0 => *fields = ThinVec::with_capacity(1),
+        1..4 => fields.reserve_exact(1),
+        _ => {}
+    }
+    fields.push(field);
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PropertyKind {
     Attribute,

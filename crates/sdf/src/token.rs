@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use once_cell::race::OnceRef;
 use rustc_hash::FxBuildHasher;
 
+use crate::path::Node as PathNode;
+
 /// An interned name: copied, hashed and compared for equality in constant time, ordered as text.
 /// Interned text lives as long as the process, so values hold a [`Text`](crate::Text) instead.
 #[derive(Clone, Copy)]
@@ -19,6 +21,33 @@ struct Entry {
     text: &'static str,
     hash: u64,
     forks: [OnceRef<'static, Entry>; FORKS],
+    first_path: OnceRef<'static, PathNode>,
+}
+
+/// An entry with room for its text, which is then in the same cache line.
+struct Slot {
+    entry: Entry,
+    short_text: [u8; 16],
+}
+
+impl Entry {
+    #[inline(never)]
+    fn leak(text: &str, hash: u64) -> &'static Self {
+        let entry = Self { text: "", hash, forks: Default::default(), first_path: OnceRef::new() };
+        let Slot { entry, short_text } = Box::leak(Box::new(Slot { entry, short_text: Default::default() }));
+        crate::interned::count(size_of::<Slot>());
+        entry.text = match short_text.get_mut(..text.len()) {
+            Some(copy) => {
+                copy.copy_from_slice(text.as_bytes());
+                str::from_utf8(copy).expect("a copy of text is text")
+            }
+            None => {
+                crate::interned::count(text.len());
+                Box::leak(text.into())
+            }
+        };
+        entry
+    }
 }
 
 /// It is written all over at the start. A page of zeros that is first read and then written would fault twice, and the
@@ -55,10 +84,7 @@ impl Token {
         let hash = FxBuildHasher.hash_one(text);
         let (mut link, mut route) = (&TABLE[hash as usize % TRIES], hash as usize / TRIES);
         loop {
-            let entry = link.get_or_init(|| {
-                crate::interned::count(size_of::<Entry>() + text.len());
-                Box::leak(Box::new(Entry { text: Box::leak(text.into()), hash, forks: Default::default() }))
-            });
+            let entry = link.get_or_init(|| Entry::leak(text, hash));
             if entry.hash == hash && is_same(entry.text.as_bytes(), text.as_bytes()) {
                 return Self(entry);
             }
@@ -71,9 +97,26 @@ impl Token {
         self.0.hash
     }
 
+    /// The first path that ended in this name.
+    #[inline]
+    pub(crate) fn first_path(self) -> &'static OnceRef<'static, PathNode> {
+        &self.0.first_path
+    }
+
     #[inline]
     pub fn as_str(self) -> &'static str {
         self.0.text
+    }
+}
+
+/// A token that is made when it is first asked for. Unlike a `OnceLock` it takes one word, and no lock to fill.
+#[derive(Default)]
+pub struct OnceToken(OnceRef<'static, Entry>);
+
+impl OnceToken {
+    #[inline]
+    pub fn get_or_init(&self, make: impl FnOnce() -> Token) -> Token {
+        Token(self.0.get_or_init(|| make().0))
     }
 }
 

@@ -52,7 +52,10 @@ impl Layer {
         Parsed { data, errors }: Parsed,
         bytes: usize,
     ) -> Self {
-        let folder = Token::new(&anchor.sibling(".").to_string());
+        let folder = match &anchor {
+            Asset::File(file) => Token::new(&file.parent().unwrap_or(file).to_string_lossy()),
+            _ => Token::new(&anchor.sibling(".").to_string()),
+        };
         let (id, (document, default_prim, uses)) = (LayerId::next(), Default::default());
         Self { id, asset, anchor, folder, format, source, data, errors, document, bytes, default_prim, uses }
     }

@@ -47,7 +47,8 @@ impl Mapping {
                 kept.push(pair);
             }
         }
-        let mut index = 0;
+        // A pair that the others imply is dropped. One that leads somewhere, and is alone, cannot be.
+        let mut index = usize::from(matches!(kept[..], [(_, Some(_))]));
         while index < kept.len() {
             let (source, target) = kept[index];
             let others = kept.iter().filter(|pair| pair.0 != source).map(|pair| (Some(pair.0), pair.1));

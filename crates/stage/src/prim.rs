@@ -14,7 +14,6 @@ use crate::{CompositionError, Opinion, Property, PropertyOpinion, Stage};
 #[derive(Clone, Copy)]
 pub struct Prim<'s> {
     pub(crate) stage: &'s Stage,
-    pub(crate) key: PrimKey,
     pub(crate) data: &'s PrimData,
 }
 
@@ -121,12 +120,12 @@ impl<'s> Prim<'s> {
     /// `None` for the pseudo-root.
     #[inline]
     pub fn parent(self) -> Option<Self> {
-        (self.key != PrimKey::PSEUDO_ROOT).then(|| self.stage.handle(self.data.parent))
+        (self.data.key != PrimKey::PSEUDO_ROOT).then(|| self.stage.handle(self.data.parent))
     }
 
     /// This prim, then each ancestor up to a root prim.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(Some(self), |prim| prim.parent()).filter(|prim| prim.key != PrimKey::PSEUDO_ROOT)
+        std::iter::successors(Some(self), |prim| prim.parent()).filter(|prim| prim.data.key != PrimKey::PSEUDO_ROOT)
     }
 
     #[inline]
@@ -298,21 +297,22 @@ impl<'s> Prim<'s> {
         self.properties_where(|name| name.starts_with(prefix))
     }
 
+    #[inline(always)]
     pub fn properties_where(self, wanted: impl Fn(Token) -> bool) -> SmallVec<[Property<'s>; 4]> {
         let mut found: SmallVec<[Property; 4]> = SmallVec::new();
-        // Names cannot repeat within a spec, so the set is filled only when a second spec adds any.
-        let mut seen = None;
-        for &place in &self.data.opinions {
-            let (owner, earlier) = (self.opinion_at(place), found.len());
+        let mut specs_that_add = 0;
+        for owner in self.opinions() {
+            let earlier = found.len();
             for spec in owner.spec.properties.iter() {
-                if !wanted(spec.name) {
-                    continue;
-                }
-                let gather = || found.iter().map(|property| property.name()).collect::<FxHashSet<Token>>();
-                if earlier == 0 || seen.get_or_insert_with(gather).insert(spec.name) {
+                if wanted(spec.name) {
                     found.push(Property { prim: self, strongest: PropertyOpinion { owner, spec } });
                 }
             }
+            specs_that_add += usize::from(found.len() > earlier);
+        }
+        // Names cannot repeat within a spec.
+        if specs_that_add > 1 {
+            keep_strongest(&mut found);
         }
         found
     }
@@ -358,6 +358,12 @@ impl<'s> Prim<'s> {
             _ => None,
         })
     }
+}
+
+#[inline(never)]
+fn keep_strongest(properties: &mut SmallVec<[Property; 4]>) {
+    let mut seen = FxHashSet::default();
+    properties.retain(|property| seen.insert(property.name()));
 }
 
 impl PartialEq for Prim<'_> {

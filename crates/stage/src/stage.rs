@@ -43,6 +43,9 @@ pub(crate) struct PrimData {
     /// The names of the properties in those specs.
     pub(crate) names: NameFilter,
     pub(crate) path: Path,
+    /// These two are set when the prim is stored. A stage numbers its prims in that order.
+    pub(crate) key: PrimKey,
+    pub(crate) number: u32,
     pub(crate) parent: PrimKey,
     pub(crate) type_name: Token,
     /// The type that it counts as, if USD knows one.
@@ -228,7 +231,7 @@ impl PrimData {
         let (mut type_name, mut active, mut specifier, mut inherited_class) = (None, None, None, false);
         let (mut names, mut has_arcs, mut has_metadata) = (NameFilter::default(), false, false);
         let mut listed_children = 0;
-        let opinions: SmallVec<_> = graph.opinions().collect();
+        let opinions = graph.opinions();
         for &(id, place) in &opinions {
             let spec = stacks[graph[id].site.stack].spec(place);
             if type_name.is_none() && !spec.type_name.is_empty() && spec.type_name != token!("__AnyType__") {
@@ -253,7 +256,9 @@ impl PrimData {
             opinions,
             names,
             path: graph[NodeId::ROOT].site.path,
-            parent: parent.map_or(PrimKey::PSEUDO_ROOT, |parent| parent.key),
+            key: PrimKey::PSEUDO_ROOT,
+            number: 0,
+            parent: parent.map_or(PrimKey::PSEUDO_ROOT, |parent| parent.data.key),
             type_name: type_name.unwrap_or_default(),
             schema: type_name.and_then(|name| crate::schema::of_type(name, stacks[root_stack].root())),
             specifier,
@@ -265,7 +270,7 @@ impl PrimData {
             has_metadata,
             has_clips: graph.nodes.iter().any(|node| node.has_clips),
             listed_children: listed_children.min(u8::MAX.into()) as u8,
-            errors: errors.into_iter().collect(),
+            errors: if errors.is_empty() { ThinVec::new() } else { errors.into() },
             clips: OnceBox::new(),
             children: if is_leaf { Children::None.into() } else { OnceLock::new() },
             index,

@@ -62,7 +62,7 @@ pub(crate) struct Tree {
 /// The children of one prim.
 #[derive(Clone, Copy)]
 enum Siblings<'s> {
-    Together(u32, &'s [PrimData]),
+    Together(&'s [PrimData]),
     Apart(&'s [u32]),
 }
 
@@ -98,7 +98,7 @@ impl Prim<'_> {
 impl Stage {
     #[inline]
     pub(crate) fn handle(&self, key: PrimKey) -> Prim<'_> {
-        Prim { stage: self, key, data: &self.tree.families[key.family as usize].prims[key.index as usize] }
+        Prim { stage: self, data: &self.tree.families[key.family as usize].prims[key.index as usize] }
     }
 
     /// How many prims have been composed so far.
@@ -142,20 +142,18 @@ impl Stage {
     ) -> impl DoubleEndedIterator<Item = Prim<'s>> + ExactSizeIterator {
         let siblings = match parent.data.children.get().unwrap_or_else(|| self.add_family(parent)) {
             Children::None => Siblings::Apart(&[]),
-            &Children::Family(family) => Siblings::Together(family, &self.tree.families[family as usize].prims),
+            &Children::Family(family) => Siblings::Together(&self.tree.families[family as usize].prims),
             Children::OneByOne(list) => {
                 let list = list.get().unwrap_or_else(|| self.add_list(parent, list));
                 Siblings::Apart(&self.tree.lists[*list as usize])
             }
         };
         let count = match siblings {
-            Siblings::Together(_, prims) => prims.len(),
+            Siblings::Together(prims) => prims.len(),
             Siblings::Apart(families) => families.len(),
         };
         (0..count as u32).map(move |index| match siblings {
-            Siblings::Together(family, prims) => {
-                Prim { stage: self, key: PrimKey { family, index }, data: &prims[index as usize] }
-            }
+            Siblings::Together(prims) => Prim { stage: self, data: &prims[index as usize] },
             Siblings::Apart(families) => self.handle(PrimKey::alone(families[index as usize])),
         })
     }
@@ -185,11 +183,18 @@ impl Stage {
         Some(*self.tree.singles.entry(prim.path).or_insert_with(|| self.store(vec![prim])))
     }
 
-    fn store(&self, prims: Vec<PrimData>) -> u32 {
-        if self.tree.count.fetch_add(prims.len(), Ordering::Relaxed) + prims.len() > COMPOSED_PRIMS {
+    fn store(&self, mut prims: Vec<PrimData>) -> u32 {
+        let earlier = self.tree.count.fetch_add(prims.len(), Ordering::Relaxed);
+        if earlier + prims.len() > COMPOSED_PRIMS {
             self.stacks.exceed(LimitExceeded::Prims);
         }
-        self.tree.families.push(Family::new(prims)) as u32
+        let with_places = |family: usize| {
+            for (prim, index) in prims.iter_mut().zip(0..) {
+                (prim.key, prim.number) = (PrimKey { family: family as u32, index }, earlier as u32 + index + 1);
+            }
+            Family::new(prims)
+        };
+        self.tree.families.push_with(with_places) as u32
     }
 
     /// `make` gives `None` only once the stage is past a limit.

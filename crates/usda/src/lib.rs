@@ -4,11 +4,13 @@
 mod arcs;
 mod array_edit;
 pub mod cursor;
+mod declaration;
 mod dictionary;
 mod fault;
 mod fields;
 mod format;
 mod header;
+mod indices;
 mod keywords;
 mod line_breaks;
 mod literal;

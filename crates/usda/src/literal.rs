@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use smallvec::smallvec;
 use usdlook_diagnostic::{SourceFile, Span};
 use usdlook_sdf::{
     Components, DecodeError, Scalar, Shape, TypedValue, Value, ValueDecoder, ValueForm, ValueRef, ValueType,
 };
 
 use crate::fault::{Fault, Scan, excerpt};
+use crate::indices::decode_indices;
 use crate::keywords::is_keyword;
 use crate::number::{self, NumberForm};
 use crate::quoted::check_asset;
@@ -69,6 +71,13 @@ fn decode(text: &str, value: ValueRef) -> Scan<Value> {
     {
         return Ok(Value::text(ty.scalar, inside));
     }
+    if let ValueForm::Typed(ty @ ValueType { scalar: Scalar::Int, shape: Shape::Single, array: true, .. }) = value.form
+    {
+        let mut indices = smallvec![0; value.len as usize];
+        if decode_indices(text.as_bytes(), value.span().range(), &mut indices).is_some() {
+            return Ok(Value::Typed(TypedValue { ty, components: Components::Int(indices) }));
+        }
+    }
     let mut scanner = Scanner::new(text, value.span().start as usize);
     Ok(match value.form {
         ValueForm::Block => Value::Block,
@@ -121,6 +130,11 @@ impl Scanner<'_> {
         if self.peek() != b'[' {
             return Err(self.expected(&format!("a list in `[ ]` for type `{ty}`")));
         }
+        if sink.is_none()
+            && let Some(count) = self.short_list(ty)
+        {
+            return Ok(count);
+        }
         if self.eat_empty_list() { Ok(0) } else { self.list(ty, &mut sink) }
     }
 
@@ -154,23 +168,11 @@ impl Scanner<'_> {
             if !self.next_item(b']')? {
                 return Ok(count);
             }
-            let skimmed = if count >= ELEMENTS_BEFORE_SKIMMING { self.plain_elements(ty, sink) } else { 0 };
+            let skimmed = if sink.is_none() && count >= ELEMENTS_BEFORE_SKIMMING { self.skim(ty) } else { 0 };
             count += skimmed;
             if skimmed > 0 && !self.next_item(b']')? {
                 return Ok(count);
             }
-        }
-    }
-
-    /// Takes a run of plainly written elements faster than the full grammar, up to the last comma. Gives their number.
-    #[inline(always)]
-    fn plain_elements(&mut self, ty: ValueType, sink: &mut Sink) -> u32 {
-        match sink {
-            None => self.skim(ty),
-            Some(Components::Int(items)) if ty.scalar == Scalar::Int && ty.shape == Shape::Single => {
-                self.decode_indices(|index| items.push(index))
-            }
-            Some(_) => 0,
         }
     }
 

@@ -1,7 +1,9 @@
 use smallvec::smallvec;
 use thin_vec::ThinVec;
 use usdlook_diagnostic::Span;
-use usdlook_sdf::{Components, Field, ListOp, ListOpKind, PrimId, Scalar, Token, TypedValue, Value, ValueType, token};
+use usdlook_sdf::{
+    Components, Field, ListOp, ListOpKind, PrimId, Scalar, Token, TypedValue, Value, ValueType, add_field, token,
+};
 
 use crate::arcs::{Items, repeated};
 use crate::fault::{Fault, Scan};
@@ -14,11 +16,7 @@ use crate::scanner::Scanner;
 pub(crate) fn set_field(fields: &mut ThinVec<Field>, field: Field) {
     match fields.iter_mut().find(|other| other.name == field.name) {
         Some(other) => *other = field,
-        None => {
-            // Most specs have one field or two, and a layer may have millions.
-            fields.reserve_exact(1);
-            fields.push(field);
-        }
+        None => add_field(fields, field),
     }
 }
 

@@ -11,44 +11,17 @@ pub(crate) enum NumberForm {
 }
 
 /// A one in each byte.
-const EACH: u64 = 0x0101_0101_0101_0101;
+pub(crate) const EACH: u64 = 0x0101_0101_0101_0101;
 
 /// How many digits the bytes start with. All eight are tested at once, so that the length costs no branch.
 #[inline(always)]
-fn leading_digits(chunk: [u8; 8]) -> usize {
+pub(crate) fn leading_digits(chunk: [u8; 8]) -> usize {
     let offsets = u64::from_le_bytes(chunk) ^ (EACH * 0x30);
     let others = (offsets.wrapping_add(EACH * 0x76) | offsets) & (EACH * 0x80);
     others.trailing_zeros() as usize / 8
 }
 
-/// The number that the first `len` bytes spell, which are one to eight digits.
-#[inline(always)]
-fn value_of_digits(chunk: [u8; 8], len: usize) -> u64 {
-    // The shift gives the number leading zeros. Each step then joins neighbours.
-    let digits = (u64::from_le_bytes(chunk) & (EACH * 0x0f)) << (64 - 8 * len);
-    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    (fours & 0xffff) * 10_000 + (fours >> 32)
-}
-
 impl Scanner<'_> {
-    /// From the start of an element, decodes those of up to seven digits that a comma follows, as indices are written.
-    /// Moves to the last of these commas, and gives their number.
-    pub(crate) fn decode_indices(&mut self, mut push: impl FnMut(i64)) -> u32 {
-        let (mut count, mut start) = (0, self.at);
-        while let Some(&chunk) = self.text.as_bytes().get(start..).and_then(<[u8]>::first_chunk) {
-            let len = leading_digits(chunk);
-            if len == 0 || chunk.get(len) != Some(&b',') {
-                break;
-            }
-            push(value_of_digits(chunk, len) as i64);
-            count += 1;
-            self.at = start + len;
-            start = self.at + 1 + usize::from(self.byte(self.at + 1) == b' ');
-        }
-        count
-    }
-
     /// The end of the run of digits at `at`.
     #[inline(always)]
     fn digits_end(&self, mut at: usize) -> usize {
@@ -132,29 +105,5 @@ pub(crate) fn integer_range(scalar: Scalar) -> (i128, i128) {
         Scalar::UInt => (0, u32::MAX.into()),
         Scalar::UInt64 => (0, u64::MAX.into()),
         _ => (i64::MIN.into(), i64::MAX.into()),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-    use usdlook_sdf::ValueType;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn a_long_array_of_integers_has_the_values_that_it_spells(
-            items in prop::collection::vec(("-?[0-9]{1,9}", ",|, |, |, |,\n| , "), 20..60),
-        ) {
-            let body: String = items.iter().map(|(number, comma)| format!("{number}{comma}")).collect();
-            let text = format!("[{body}]");
-            let value = Scanner::new(&text, 0).typed_value(ValueType::from_name("int[]").unwrap()).ok().unwrap();
-            let spelled: Vec<i64> = items.iter().map(|(number, _)| number.parse().unwrap()).collect();
-            prop_assert_eq!(value.ints(), spelled);
-        }
     }
 }

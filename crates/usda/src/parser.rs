@@ -161,7 +161,10 @@ impl<'a> Parser<'a> {
                 })
             }
             (_, "variantSet") => self.variant_set(start),
-            _ => self.property(word),
+            _ => {
+                self.scanner.at = start;
+                self.property()
+            }
         }
     }
 

@@ -1,86 +1,27 @@
-use std::cell::RefCell;
-
-use rustc_hash::FxHashMap;
 use usdlook_diagnostic::Span;
-use usdlook_sdf::{ListOpKind, PropertyKind, PropertySpec, Shape, Token, ValueForm, ValueRef, ValueType};
+use usdlook_sdf::{ListOpKind, PropertyKind, PropertySpec, Shape, ValueForm, ValueRef, ValueType};
 
 use crate::fault::{Fault, Scan, excerpt};
 use crate::fields::Owner;
-use crate::keywords::{self, is_keyword};
 use crate::literal::is_fractional;
 use crate::parser::Parser;
 
 /// Above this many properties a body gets an index; below it a scan is quicker.
 const SCANNED_PROPERTIES: usize = 32;
 
-/// The `typeName` of an attribute, and the type that it stands for.
-fn attribute_type(element: &str, array: bool) -> (Token, Option<ValueType>) {
-    type Types = [(Token, Option<ValueType>); 2];
-    thread_local!(static KNOWN: RefCell<FxHashMap<Token, Types>> = RefCell::default());
-    let element = Token::new(element);
-    let both = || [element, Token::new(&format!("{element}[]"))].map(|name| (name, ValueType::from_name(&name)));
-    KNOWN.with_borrow_mut(|known| known.entry(element).or_insert_with(both)[usize::from(array)])
-}
-
-impl<'a> Parser<'a> {
-    /// A statement about a property, whose first word has been read.
-    pub(crate) fn property(&mut self, mut word: &'a str) -> Scan<()> {
-        let op = keywords::list_op(word);
-        if op.is_some() {
-            word = self.next_word()?;
-        }
-        let custom = word == "custom";
-        if custom {
-            word = self.next_word()?;
-        }
-        let variability = matches!(word, "uniform" | "config" | "varying").then_some(word);
-        if variability.is_some() {
-            word = self.next_word()?;
-        }
-        let type_start = self.scanner.at - word.len();
-        // An unregistered type may have a C++ name.
-        while self.scanner.rest().starts_with(b"::") && !word.is_empty() {
-            self.scanner.at += 2;
-            if self.scanner.word().is_empty() {
-                return Err(self.scanner.expected("the rest of the type's name"));
-            }
-            word = &self.scanner.text[type_start..self.scanner.at];
-        }
-        let is_relationship = word == "rel";
-        let array = !is_relationship && self.scanner.eat_array_suffix()?;
-        let type_span = self.scanner.since(type_start);
-        let (type_name, ty) = attribute_type(word, array);
-        if ty.is_none() && !is_relationship && (word.is_empty() || is_keyword(word)) {
-            self.scanner.at = type_start;
-            return Err(self.scanner.expected("a property, a prim or `}`"));
-        }
-        if let Some(variability) = variability.filter(|&word| (word == "varying") != is_relationship) {
-            return Err(Fault::new(type_span, format!("`{variability}` cannot come before `{word}`")));
-        }
-        self.scanner.spaces("the property's name")?;
-        let name_start = self.scanner.at;
-        let name = self.scanner.namespaced_word("the property's name")?;
-        let name = Token::new(name);
-        let mut declared = match is_relationship {
-            true => PropertySpec::relationship(name),
-            false => PropertySpec::attribute(name, type_name, ty),
-        };
-        declared.uniform ^= variability.is_some();
-        (declared.custom, declared.type_span, declared.name_span) = (custom, type_span, self.scanner.since(name_start));
-        let name_span = declared.name_span;
+impl Parser<'_> {
+    /// A statement about a property.
+    pub(crate) fn property(&mut self) -> Scan<()> {
+        let (op, declared) = self.scanner.declaration()?;
+        let (kind, ty, spans) = (declared.kind, declared.ty, (declared.type_span, declared.name_span));
         let index = self.declare(declared)?;
-        let result = match is_relationship {
-            true => self.relationship(index, op),
-            false => self.attribute(index, op, ty, (type_span, name_span)),
+        let result = match kind {
+            PropertyKind::Relationship => self.relationship(index, op),
+            PropertyKind::Attribute => self.attribute(index, op, ty, spans),
         };
         let result = result.and_then(|()| self.end_statement(true));
         self.properties[index].damaged |= result.is_err();
         result
-    }
-
-    fn next_word(&mut self) -> Scan<&'a str> {
-        self.scanner.spaces("a type")?;
-        Ok(self.scanner.word())
     }
 
     /// Adds a property to the open body, or finds the one that an earlier statement declared.

@@ -14,7 +14,22 @@ impl<'a> Scanner<'a> {
     }
 
     /// A quoted string, with its escapes undone.
+    #[inline]
     pub(crate) fn string(&mut self) -> Scan<Cow<'a, str>> {
+        // Most are names: in double quotes, not empty, and without an escape.
+        if let [b'"', inside @ ..] = self.rest()
+            && let Some(length @ 1..) = inside.iter().position(|&byte| byte <= b'"' || byte == b'\\')
+            && inside[length] == b'"'
+        {
+            let start = self.at + 1;
+            self.at = start + length + 1;
+            return Ok(Cow::Borrowed(&self.text[start..start + length]));
+        }
+        self.any_string()
+    }
+
+    #[inline(never)]
+    fn any_string(&mut self) -> Scan<Cow<'a, str>> {
         if !self.at_string() {
             return Err(self.expected("a quoted string"));
         }

@@ -65,7 +65,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Punctuation with padding on both sides.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn expect_padded(&mut self, byte: u8) -> Scan<()> {
         self.pad();
         self.expect(byte)?;
@@ -74,7 +74,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Takes punctuation and the padding around it, or stays where it is.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn eat_padded(&mut self, byte: u8) -> bool {
         let found = self.pad_to(byte);
         if found {
@@ -85,7 +85,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Moves up to `byte` if only padding comes before it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pad_to(&mut self, byte: u8) -> bool {
         let start = self.at;
         self.pad();
@@ -99,23 +99,25 @@ impl<'a> Scanner<'a> {
     /// Skips spaces, tabs and comments, up to the next line break.
     #[inline(always)]
     pub(crate) fn pad(&mut self) {
-        loop {
-            match self.peek() {
-                b' ' | b'\t' => self.at += 1,
-                b'#' | b'/' if self.comment() => {}
-                _ => return,
-            }
-        }
+        self.skip(|byte| matches!(byte, b' ' | b'\t'));
     }
 
     /// Skips padding and line breaks.
     #[inline(always)]
     pub(crate) fn blank(&mut self) {
+        self.skip(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
+    }
+
+    #[inline(always)]
+    fn skip(&mut self, is_space: impl Fn(u8) -> bool) {
         loop {
-            match self.peek() {
-                b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
-                b'#' | b'/' if self.comment() => {}
-                _ => return,
+            let mut at = self.at;
+            while is_space(self.byte(at)) {
+                at += 1;
+            }
+            self.at = at;
+            if !matches!(self.peek(), b'#' | b'/') || !self.comment() {
+                return;
             }
         }
     }
@@ -139,7 +141,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    #[inline(never)]
+    #[cold]
     pub(crate) fn comment(&mut self) -> bool {
         match self.rest() {
             [b'#', ..] | [b'/', b'/', ..] => self.at = self.line_end(),

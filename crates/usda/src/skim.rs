@@ -1,6 +1,6 @@
-//! Checks and counts long arrays of plainly written numbers, which are most of a big layer, a window at a time.
+//! Checks and counts arrays of plainly written numbers, which are most of a big layer.
 //!
-//! Each class of byte becomes a mask with one bit a byte, and the grammar becomes arithmetic on the masks. What is
+//! A long one is taken a window at a time. Each class of byte becomes a mask with one bit a byte, and the grammar becomes arithmetic on the masks. What is
 //! not plain (an exponent, a comment, a fault) only ends the skim, and is left to the full grammar.
 
 use usdlook_sdf::{Scalar, Shape, ValueType};
@@ -12,6 +12,11 @@ use crate::scanner::Scanner;
 type Mask = u128;
 
 const WINDOW: usize = Mask::BITS as usize;
+
+const MAX_SHORT_ELEMENTS: u32 = 32;
+
+/// So many fit each integer type that is skimmed.
+const MAX_INTEGER_DIGITS: usize = 9;
 
 #[derive(Default)]
 struct Classes {
@@ -26,7 +31,7 @@ struct Classes {
 
 impl Classes {
     #[inline(always)]
-    fn of(window: &[u8; WINDOW]) -> Self {
+    fn of<const ARE_INTEGERS: bool>(window: &[u8; WINDOW]) -> Self {
         let mut classes = Self::default();
         for (index, bytes) in window.as_chunks::<16>().0.iter().enumerate() {
             let bytes = u8x16::from_array(*bytes);
@@ -34,12 +39,14 @@ impl Classes {
             let bits = |lanes: u8x16| Mask::from(lanes.to_bitmask()) << (16 * index);
             let above_zero = bytes - u8x16::splat(b'0');
             classes.digit |= bits(above_zero.min(u8x16::splat(9)).simd_eq(above_zero));
-            classes.dot |= bits(is(b'.'));
             classes.minus |= bits(is(b'-'));
             classes.comma |= bits(is(b','));
             classes.blank |= bits(is(b' ') | is(b'\t') | is(b'\n') | is(b'\r'));
-            classes.open |= bits(is(b'('));
-            classes.close |= bits(is(b')'));
+            if !ARE_INTEGERS {
+                classes.dot |= bits(is(b'.'));
+                classes.open |= bits(is(b'('));
+                classes.close |= bits(is(b')'));
+            }
         }
         classes
     }
@@ -92,7 +99,7 @@ impl Elements {
         wrong |= if self.fractional {
             dot & past(after(dot), digit)
         } else {
-            // Nine digits fit each of these types.
+            // Ten digits in a row are too many.
             let two = digit & digit << 1;
             let four = two & two << 2;
             dot | four & four << 4 & two << 8
@@ -117,13 +124,87 @@ impl Elements {
     }
 }
 
+/// Takes the byte if the text starts with it.
+#[inline(always)]
+fn take(text: &[u8], byte: u8) -> Option<&[u8]> {
+    if let [first, rest @ ..] = text
+        && *first == byte
+    {
+        Some(rest)
+    } else {
+        None
+    }
+}
+
+#[inline(always)]
+fn take_comma(text: &[u8]) -> Option<&[u8]> {
+    let rest = take(text, b',')?;
+    take(rest, b' ').or(Some(rest))
+}
+
+/// Takes one digit or more.
+#[inline(always)]
+fn take_digits(text: &[u8]) -> Option<&[u8]> {
+    let [b'0'..=b'9', rest @ ..] = text else { return None };
+    let mut rest = rest;
+    while let [b'0'..=b'9', further @ ..] = rest {
+        rest = further;
+    }
+    Some(rest)
+}
+
+impl Elements {
+    #[inline(always)]
+    fn take_number(self, text: &[u8]) -> Option<&[u8]> {
+        let text = if self.signed { take(text, b'-').unwrap_or(text) } else { text };
+        let rest = take_digits(text)?;
+        match take(rest, b'.') {
+            Some(fraction) if self.fractional => take_digits(fraction),
+            _ => (self.fractional || text.len() - rest.len() <= MAX_INTEGER_DIGITS).then_some(rest),
+        }
+    }
+
+    #[inline(always)]
+    fn take_element(self, text: &[u8]) -> Option<&[u8]> {
+        let Some(width) = self.tuple else { return self.take_number(text) };
+        let mut rest = self.take_number(take(text, b'(')?)?;
+        for _ in 1..width {
+            rest = self.take_number(take_comma(rest)?)?;
+        }
+        take(rest, b')')
+    }
+}
+
 impl Scanner<'_> {
+    /// Takes a whole array that is plain and not worth a skim, or stays where it is. Gives the number of elements.
+    pub(crate) fn short_list(&mut self, ty: ValueType) -> Option<u32> {
+        let (elements, mut rest) = (Elements::of(ty)?, take(self.rest(), b'[')?);
+        for count in 1..=MAX_SHORT_ELEMENTS {
+            rest = elements.take_element(rest)?;
+            if let Some(after) = take(rest, b']') {
+                self.at = self.text.len() - after.len();
+                return Some(count);
+            }
+            rest = take_comma(rest)?;
+        }
+        None
+    }
+
     /// From the start of an element, moves to the comma after the last of the plain ones. Gives their number.
     pub(crate) fn skim(&mut self, ty: ValueType) -> u32 {
         let Some(elements) = Elements::of(ty) else { return 0 };
+        match elements {
+            Elements { tuple: None, fractional: false, .. } => self.skim_windows::<true>(elements),
+            _ => self.skim_windows::<false>(elements),
+        }
+    }
+
+    /// Integers that stand alone need fewer classes.
+    #[inline(always)]
+    fn skim_windows<const ARE_INTEGERS: bool>(&mut self, elements: Elements) -> u32 {
         let (mut count, mut start) = (0, self.at);
         while let Some(window) = self.text.as_bytes().get(start..).and_then(<[u8]>::first_chunk) {
-            let ends = elements.ends(Classes::of(window));
+            let ends = elements.ends(Classes::of::<ARE_INTEGERS>(window));
             if ends == 0 {
                 break;
             }
@@ -171,10 +252,12 @@ mod tests {
         #[test]
         fn a_skimmed_array_reads_as_a_decoded_one(
             (name, element) in prop::sample::select(TYPES.to_vec()),
-            changes in prop::collection::vec((40..240_usize, 0..3_usize, "[-.,() \n9e#]{0,2}"), 1..3),
+            length in prop::sample::select(vec![2, 5, 100, 100]),
+            changes in prop::collection::vec((0..240_usize, 0..3_usize, "[-.,() \n9e#]{0,2}"), 0..3),
         ) {
-            let mut text = format!("[{}]", [element; 100].join(", "));
+            let mut text = format!("[{}]", vec![element; length].join(", "));
             for (at, removed, added) in changes {
+                let at = 1 + at % (text.len() - 2);
                 text.replace_range(at..at + removed, &added);
             }
             let checked = Scanner::new(&text, 0).attribute_value(Some(array_type(name)));

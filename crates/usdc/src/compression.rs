@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::cursor::Cursor;
+use crate::cursor::{Cursor, past_end};
 use crate::{Error, Result, damaged};
 
 /// LZ4 cannot expand a byte to more than this.
@@ -46,19 +46,37 @@ pub(crate) fn integers<T>(cursor: &mut Cursor, count: u64, size: usize, convert:
     let wide = size == 8;
     let common = if wide { coded.i64()? } else { coded.i32()?.into() };
     let codes = coded.take(count.div_ceil(4))?;
-    let mut values = Vec::with_capacity(count as usize);
-    let mut value = 0_i64;
-    for index in 0..count as usize {
-        value = value.wrapping_add(match (codes[index / 4] >> (index % 4 * 2) & 3, wide) {
-            (0, _) => common,
-            (1, false) => coded.i8()?.into(),
-            (2, false) | (1, true) => coded.i16()?.into(),
-            (_, false) | (2, true) => coded.i32()?.into(),
-            (_, true) => coded.i64()?,
-        });
-        values.push(convert(value));
+    let mut deltas = coded.rest();
+    let (mut values, mut value) = (Vec::with_capacity(codes.len() * 4), 0_i64);
+    let mut add = |delta: i64| {
+        value = value.wrapping_add(delta);
+        convert(value)
+    };
+    for (&four_codes, first) in codes.iter().zip((0..count).step_by(4)) {
+        if four_codes == 0 {
+            values.extend([common; 4].map(&mut add));
+            continue;
+        }
+        for place in 0..4.min(count - first) {
+            let delta = match (four_codes >> (2 * place) & 3, wide) {
+                (0, _) => Some(common),
+                (1, false) => take(&mut deltas).map(|bytes| i8::from_le_bytes(bytes).into()),
+                (2, false) | (1, true) => take(&mut deltas).map(|bytes| i16::from_le_bytes(bytes).into()),
+                (_, false) | (2, true) => take(&mut deltas).map(|bytes| i32::from_le_bytes(bytes).into()),
+                (_, true) => take(&mut deltas).map(i64::from_le_bytes),
+            };
+            values.push(add(delta.ok_or_else(past_end)?));
+        }
     }
+    values.truncate(count as usize);
     Ok(values)
+}
+
+#[inline(always)]
+fn take<const LENGTH: usize>(bytes: &mut &[u8]) -> Option<[u8; LENGTH]> {
+    let (first, rest) = bytes.split_first_chunk()?;
+    *bytes = rest;
+    Some(*first)
 }
 
 /// Whether `data` can hold that many compressed integers.

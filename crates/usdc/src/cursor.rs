@@ -1,4 +1,4 @@
-use crate::{Result, damaged};
+use crate::{Error, Result, damaged};
 
 /// Little-endian reads that fail at the end of the bytes.
 #[derive(Clone, Copy)]
@@ -7,8 +7,14 @@ pub(crate) struct Cursor<'a> {
     at: u64,
 }
 
+#[cold]
+pub(crate) fn past_end() -> Error {
+    damaged("data runs past its end")
+}
+
 macro_rules! readers {
     ($($ty:ident),*) => {$(
+        #[inline]
         pub(crate) fn $ty(&mut self) -> Result<$ty> {
             self.array().map($ty::from_le_bytes)
         }
@@ -24,9 +30,10 @@ impl<'a> Cursor<'a> {
         usize::try_from(self.at).ok().and_then(|at| self.bytes.get(at..)).unwrap_or_default()
     }
 
+    #[inline]
     pub(crate) fn take(&mut self, length: u64) -> Result<&'a [u8]> {
         let taken = usize::try_from(length).ok().and_then(|length| self.rest().get(..length));
-        let taken = taken.ok_or_else(|| damaged("data runs past its end"))?;
+        let taken = taken.ok_or_else(past_end)?;
         self.at += length;
         Ok(taken)
     }
@@ -37,7 +44,7 @@ impl<'a> Cursor<'a> {
         Ok(array)
     }
 
-    readers!(u8, u32, u64, i8, i16, i32, i64, f32, f64);
+    readers!(u8, u32, u64, i32, i64, f32, f64);
 
     /// `count` items of `size` bytes.
     pub(crate) fn items(&mut self, count: u64, size: usize) -> Result<&'a [u8]> {

@@ -62,12 +62,15 @@ impl<'a> Fields<'a> {
         Self { allowed: 0.into(), shared: Some(budget), ..Self::new(file) }
     }
 
+    #[inline]
     pub(crate) fn spend(&self, bytes: usize) -> Result<()> {
-        const INSTALMENT: usize = 64 << 10;
         self.spent.set(self.spent.get().saturating_add(bytes));
-        if self.spent.get() <= self.allowed.get() {
-            return Ok(());
-        }
+        if self.spent.get() <= self.allowed.get() { Ok(()) } else { self.borrow(bytes) }
+    }
+
+    #[cold]
+    fn borrow(&self, bytes: usize) -> Result<()> {
+        const INSTALMENT: usize = 64 << 10;
         let more = bytes.max(INSTALMENT);
         if !self.shared.is_some_and(|budget| budget.take(more)) {
             return Err(Error::Limit(format!("its specs would take over {BUDGET_PER_FILE_BYTE} times its size")));
@@ -117,7 +120,14 @@ impl<'a> Fields<'a> {
     }
 
     pub(crate) fn names(&self, rep: Rep) -> Result<Vec<Token>> {
-        self.vector(&mut self.open(rep, kind::TOKEN_VECTOR)?, |cursor| self.token(cursor))
+        let mut cursor = self.open(rep, kind::TOKEN_VECTOR)?;
+        let count = cursor.count(4)?;
+        self.spend(count * size_of::<Token>())?;
+        let mut names = Vec::with_capacity(count);
+        for &index in cursor.items(count as u64, 4)?.as_chunks().0 {
+            names.push(self.file.token(u32::from_le_bytes(index))?);
+        }
+        Ok(names)
     }
 
     pub(crate) fn list_op<T>(&self, rep: Rep, kind: u8, item: impl Fn(&mut Cursor) -> Result<T>) -> Result<ListOp<T>> {

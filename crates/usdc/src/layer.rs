@@ -1,7 +1,7 @@
 //! Specs into [`LayerData`], by walking down the lists of children.
 
 use rustc_hash::FxHashMap;
-use usdlook_asset::{map_on_threads, threads_for};
+use usdlook_asset::map_on_threads;
 use usdlook_diagnostic::Span;
 use usdlook_sdf::{
     DecodeError, LayerBuilder, LayerData, LayerOffset, Path, PrimId, PrimSpec, Specifier, SubLayer, Token, Value,
@@ -12,18 +12,16 @@ use crate::fields::{Budget, Fields};
 use crate::rep::{Rep, kind};
 use crate::spec_index::{Owner, SpecIndex, two_specs};
 use crate::specs::{SpecReader, checked};
-use crate::tables::{Crate, Spec};
+use crate::tables::{Crate, Spec, threads_for_specs};
 use crate::{Error, Result, damaged};
 
-/// A spec costs about as much to read as so many bytes of text.
-const BYTES_OF_SPEC: usize = 32;
 const PRIMS_IN_JOB: usize = 2048;
 
 pub(crate) fn read(mut file: Crate) -> Result<LayerData> {
     let (specs, budget) = (SpecIndex::new(&file)?, Budget::of(&file));
     let (mut builder, owners) = Hierarchy::read(Fields::within(&file, &budget), &specs)?;
     let jobs = builder.prims_mut().chunks_mut(PRIMS_IN_JOB).zip(owners.chunks(PRIMS_IN_JOB));
-    let results = map_on_threads(threads_for(file.specs.len() * BYTES_OF_SPEC), jobs, |(prims, owners)| {
+    let results = map_on_threads(threads_for_specs(file.specs.len()), jobs, |(prims, owners)| {
         let mut reader = SpecReader::new(Fields::within(&file, &budget), &specs);
         for (prim, &owner) in prims.iter_mut().zip(owners) {
             reader.fill(prim, owner).map_err(|error| within(error, prim.path))?;
@@ -65,6 +63,10 @@ impl ValueDecoder for Crate {
             _ => Fields::new(self).value(rep),
         };
         decoded.map_err(|error| DecodeError(error.to_string()))
+    }
+
+    fn is_plainly_finite(&self, value: ValueRef) -> bool {
+        matches!(value.form, ValueForm::Typed(ty) if self.has_only_finite_floats(Rep(value.handle), ty))
     }
 }
 

@@ -115,8 +115,23 @@ impl PathTable {
         Ok(self.node(index)?.map(|node| node.path.get()))
     }
 
+    #[inline]
     pub(crate) fn node(&self, index: u32) -> Result<Option<Node>> {
         self.0.get(index as usize).copied().ok_or_else(|| damaged("a value names a path that does not exist"))
+    }
+
+    /// The index of the prim or variant that the path of a property is on.
+    pub(crate) fn owner_of(&self, property: Node) -> Result<u32> {
+        let mut node = property;
+        while let Some(index) = node.parent
+            && let Some(parent) = self.node(index)?
+        {
+            if parent.path.property.is_none() {
+                return Ok(index);
+            }
+            node = parent;
+        }
+        Err(damaged("a property has no prim"))
     }
 
     pub(crate) fn write(&self, out: &mut Vec<u8>) {

@@ -1,6 +1,7 @@
 //! Finds the spec of a prim by its path, and that of a property by its prim and its name.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 use usdlook_sdf::{Path, Token};
 
 use crate::tables::{Crate, Spec, spec_kind};
@@ -8,13 +9,10 @@ use crate::{Error, Result, damaged};
 
 const END: u32 = u32::MAX;
 
-/// The specs at and directly below the path of a prim, a variant or a variant set.
-#[derive(Clone, Copy)]
-struct Entry {
-    spec: u32,
-    /// The last of its properties in the file. Each leads to the one before it.
-    last_property: u32,
-}
+/// Above this many properties those of a prim are found through an index.
+const SCANNED_PROPERTIES: usize = 16;
+
+type Listed = SmallVec<[(Token, Spec); SCANNED_PROPERTIES]>;
 
 /// The spec of a prim, a variant or a variant set, and the way to those of its properties.
 #[derive(Clone, Copy)]
@@ -25,9 +23,12 @@ pub(crate) struct Owner {
 
 pub(crate) struct SpecIndex<'a> {
     file: &'a Crate,
-    owners: FxHashMap<Path, Entry>,
-    /// For the spec of a property, that of the previous one of its prim.
-    previous: Vec<u32>,
+    /// The specs that are not those of properties.
+    owners: FxHashMap<Path, u32>,
+    /// For the path of an owner, by its place in the table of paths, the spec of its last property.
+    last_properties: Vec<u32>,
+    /// For the spec of a property, its name and the previous one of its prim.
+    properties: Vec<(Token, u32)>,
 }
 
 pub(crate) fn two_specs(path: Path) -> Error {
@@ -40,22 +41,21 @@ fn no_spec(path: Path) -> Error {
 
 impl<'a> SpecIndex<'a> {
     pub(crate) fn new(file: &'a Crate) -> Result<Self> {
-        let mut index = Self { file, owners: FxHashMap::default(), previous: vec![END; file.specs.len()] };
-        index.owners.reserve(file.specs.iter().filter(|spec| spec.kind == spec_kind::PRIM).count());
+        let prims = file.specs.iter().filter(|spec| spec.kind == spec_kind::PRIM).count();
+        let mut owners = FxHashMap::with_capacity_and_hasher(prims + 1, FxBuildHasher);
+        let (mut last_properties, mut properties) = (vec![END; file.paths.len()], Vec::with_capacity(file.specs.len()));
         for (spec, place) in file.specs.iter().zip(0..) {
-            let (path, property) = index.path_of(*spec)?;
-            let owner = index.owners.entry(path).or_insert(Entry { spec: END, last_property: END });
+            let node = file.paths.node(spec.path)?.ok_or_else(|| damaged("a spec has no path"))?;
+            let (path, property) = node.path.split();
+            let mut previous = END;
             if property.is_some() {
-                index.previous[place as usize] = std::mem::replace(&mut owner.last_property, place);
-            } else if std::mem::replace(&mut owner.spec, place) != END {
+                previous = std::mem::replace(&mut last_properties[file.paths.owner_of(node)? as usize], place);
+            } else if owners.insert(path, place).is_some() {
                 return Err(two_specs(path));
             }
+            properties.push((property.unwrap_or_default(), previous));
         }
-        Ok(index)
-    }
-
-    fn path_of(&self, spec: Spec) -> Result<(Path, Option<Token>)> {
-        Ok(self.file.paths.node(spec.path)?.ok_or_else(|| damaged("a spec has no path"))?.path.split())
+        Ok(Self { file, owners, last_properties, properties })
     }
 
     /// How many paths that are not those of properties have a spec, at most.
@@ -64,26 +64,35 @@ impl<'a> SpecIndex<'a> {
     }
 
     pub(crate) fn owner(&self, path: Path) -> Result<Owner> {
-        let entry = self.owners.get(&path).ok_or_else(|| no_spec(path))?;
-        let spec = *self.file.specs.get(entry.spec as usize).ok_or_else(|| no_spec(path))?;
-        Ok(Owner { spec, last_property: entry.last_property })
+        let spec = self.file.specs[*self.owners.get(&path).ok_or_else(|| no_spec(path))? as usize];
+        Ok(Owner { spec, last_property: self.last_properties[spec.path as usize] })
     }
 
     /// The specs of the properties of a prim that have these names, in their order and each once.
-    pub(crate) fn properties(&self, prim: Path, owner: Owner, names: &[Token]) -> Result<Vec<(Token, Spec)>> {
-        let mut found = FxHashMap::with_capacity_and_hasher(names.len(), <_>::default());
+    pub(crate) fn properties(&self, prim: Path, owner: Owner, names: &[Token]) -> Result<Listed> {
+        let mut unlisted: SmallVec<[(Token, Option<Spec>); SCANNED_PROPERTIES]> = SmallVec::new();
         let mut place = owner.last_property;
-        while let Some(&spec) = self.file.specs.get(place as usize) {
-            let name = self.path_of(spec)?.1.unwrap_or_default();
-            if found.insert(name, Some(spec)).is_some() {
+        while let Some(&(name, previous)) = self.properties.get(place as usize) {
+            unlisted.push((name, Some(self.file.specs[place as usize])));
+            place = previous;
+        }
+        let index: Option<FxHashMap<Token, usize>> =
+            (unlisted.len() > SCANNED_PROPERTIES).then(|| unlisted.iter().map(|entry| entry.0).zip(0..).collect());
+        let find = |unlisted: &[(Token, _)], name| match &index {
+            Some(index) => index.get(&name).copied(),
+            None => unlisted.iter().position(|entry| entry.0 == name),
+        };
+        let mut listed = Listed::new();
+        for &name in names {
+            let place = find(&unlisted, name).ok_or_else(|| no_spec(prim.property(name)))?;
+            if let Some(spec) = unlisted[place].1.take() {
+                listed.push((name, spec));
+            }
+        }
+        for (place, &(name, left_over)) in unlisted.iter().enumerate() {
+            if left_over.is_some() && find(&unlisted, name) != Some(place) {
                 return Err(two_specs(prim.property(name)));
             }
-            place = self.previous[place as usize];
-        }
-        let mut listed = Vec::with_capacity(names.len());
-        for &name in names {
-            let spec = found.get_mut(&name).ok_or_else(|| no_spec(prim.property(name)))?;
-            listed.extend(spec.take().map(|spec| (name, spec)));
         }
         Ok(listed)
     }

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use usdlook_diagnostic::Span;
 use usdlook_sdf::{
-    Field, ListOpKind, Path, PrimSpec, PropertySpec, Relocate, Specifier, Token, TypedValue, Value, ValueForm,
-    ValueRef, ValueType, VariantSelection, is_property_name, token,
+    Field, ListOpKind, Path, PrimSpec, Properties, PropertySpec, Relocate, Scalar, Specifier, Token, TypedValue, Value,
+    ValueForm, ValueRef, ValueType, VariantSelection, add_field, is_property_name, token,
 };
 
 use crate::cursor::Cursor;
@@ -17,11 +17,12 @@ use crate::{Result, damaged};
 
 /// So many of the properties that were read last are kept, to be copied where they repeat.
 const MAX_KNOWN_PROPERTIES: usize = 2048;
+/// In a file with fewer specs, too few repeat for that to pay.
+const MIN_SPECS_TO_KEEP: usize = 100;
 
 pub(crate) struct SpecReader<'a> {
     fields: Fields<'a>,
     specs: &'a SpecIndex<'a>,
-    types: FxHashMap<Token, Option<ValueType>>,
     /// A file stores equal sets of fields once, so they are read once. By the name, the set and the kind of the spec;
     /// with what each copy takes of the budget.
     known_properties: FxHashMap<(Token, u32, u32), (PropertySpec, usize)>,
@@ -31,18 +32,9 @@ pub(crate) fn checked(name: Token, valid: fn(&str) -> bool) -> Result<Token> {
     if valid(&name) { Ok(name) } else { Err(damaged(format!("{name:?} is not a valid name"))) }
 }
 
-fn specifier(rep: Rep) -> Result<Specifier> {
-    match (rep.kind(), rep.payload()) {
-        (kind::SPECIFIER, 0) => Ok(Specifier::Def),
-        (kind::SPECIFIER, 1) => Ok(Specifier::Over),
-        (kind::SPECIFIER, 2) => Ok(Specifier::Class),
-        _ => Err(damaged("a specifier has an unknown value")),
-    }
-}
-
 impl<'a> SpecReader<'a> {
     pub(crate) fn new(fields: Fields<'a>, specs: &'a SpecIndex<'a>) -> Self {
-        Self { fields, specs, types: FxHashMap::default(), known_properties: FxHashMap::default() }
+        Self { fields, specs, known_properties: FxHashMap::default() }
     }
 
     /// Reads all of a prim but the lists of the specs below it.
@@ -50,7 +42,7 @@ impl<'a> SpecReader<'a> {
         for (name, rep) in self.fields.file.fields_of(owner.spec) {
             self.fields.spend(size_of::<Field>())?;
             match name.as_str() {
-                "specifier" => prim.specifier = specifier(rep)?,
+                "specifier" => prim.specifier = self.specifier(rep)?,
                 "typeName" => prim.type_name = self.text(rep)?,
                 "active" => prim.active = self.flag(rep)?,
                 "instanceable" => prim.instanceable = self.flag(rep)?,
@@ -60,15 +52,14 @@ impl<'a> SpecReader<'a> {
                 }
                 "properties" => {
                     let listed = self.specs.properties(prim.path, owner, &self.fields.names(rep)?)?;
-                    let mut properties = Vec::with_capacity(listed.len());
-                    for (name, spec) in listed {
-                        properties.push(self.property(name, spec)?);
+                    prim.properties = Properties::with_capacity(listed.len());
+                    for &(name, spec) in &listed {
+                        prim.properties.push(self.property(name, spec)?);
                     }
-                    prim.properties = properties.into_iter().collect();
                 }
                 "primChildren" | "variantSetChildren" | "subLayers" | "subLayerOffsets" => {}
                 _ if read_arc(&self.fields, name, rep, prim)? => {}
-                _ => prim.metadata.push(self.field(name, rep)?),
+                _ => add_field(&mut prim.metadata, self.field(name, rep)?),
             }
         }
         Ok(())
@@ -85,7 +76,21 @@ impl<'a> SpecReader<'a> {
         value.typed().and_then(TypedValue::as_token).ok_or_else(|| damaged("a field should hold a name"))
     }
 
+    fn specifier(&self, rep: Rep) -> Result<Specifier> {
+        const IN_ORDER: [Specifier; 3] = [Specifier::Def, Specifier::Over, Specifier::Class];
+        let specifier = if rep.kind() == kind::SPECIFIER {
+            IN_ORDER.get(rep.payload() as usize).copied()
+        } else {
+            let keyword = self.text(rep)?;
+            IN_ORDER.into_iter().find(|specifier| keyword == specifier.keyword())
+        };
+        specifier.ok_or_else(|| damaged("a specifier has an unknown value"))
+    }
+
     fn flag(&self, rep: Rep) -> Result<Option<bool>> {
+        if rep.has(INLINED) && !rep.has(ARRAY_EDIT) && rep.value_type() == Some(ValueType::single(Scalar::Bool)) {
+            return Ok(Some(rep.payload() as u8 != 0));
+        }
         Ok(self.fields.value(rep)?.typed().and_then(TypedValue::as_bool))
     }
 
@@ -94,13 +99,16 @@ impl<'a> SpecReader<'a> {
     }
 
     fn property(&mut self, name: Token, spec: Spec) -> Result<PropertySpec> {
+        if self.fields.file.specs.len() < MIN_SPECS_TO_KEEP {
+            return self.read_property(name, spec);
+        }
         let key = (name, spec.fields, spec.kind);
         if let Some((known, cost)) = self.known_properties.get(&key) {
             self.fields.spend(*cost)?;
             return Ok(known.clone());
         }
         let spent = self.fields.spent();
-        let property = self.read_property(checked(name, is_property_name)?, spec)?;
+        let property = self.read_property(name, spec)?;
         // Animation and targets take much room, and seldom repeat.
         if property.animation.is_none() && !property.targets.is_authored() {
             if self.known_properties.len() == MAX_KNOWN_PROPERTIES {
@@ -111,17 +119,16 @@ impl<'a> SpecReader<'a> {
         Ok(property)
     }
 
-    fn read_property(&mut self, name: Token, spec: Spec) -> Result<PropertySpec> {
+    fn read_property(&self, name: Token, spec: Spec) -> Result<PropertySpec> {
+        checked(name, is_property_name)?;
         let mut property = match (spec.kind, self.fields.file.field_named(spec, token!("typeName"))) {
             (spec_kind::RELATIONSHIP, _) => PropertySpec { uniform: false, ..PropertySpec::relationship(name) },
             (spec_kind::ATTRIBUTE, type_name) => {
                 let type_name = type_name.map(|rep| self.text(rep)).transpose()?.unwrap_or_default();
-                let ty = *self.types.entry(type_name).or_insert_with(|| ValueType::from_name(&type_name));
-                PropertySpec::attribute(name, type_name, ty)
+                PropertySpec::attribute(name, type_name, ValueType::from_name(&type_name))
             }
             _ => return Err(damaged(format!("`{name}` is neither an attribute nor a relationship"))),
         };
-        let mut metadata = Vec::new();
         for (name, rep) in self.fields.file.fields_of(spec) {
             self.fields.spend(size_of::<Field>())?;
             match name.as_str() {
@@ -139,10 +146,9 @@ impl<'a> SpecReader<'a> {
                     let target = |cursor: &mut Cursor| self.fields.path(cursor).map(Path::without_variants);
                     property.targets = self.fields.list_op(rep, kind::PATH_LIST_OP, target)?;
                 }
-                _ => metadata.push(self.field(name, rep)?),
+                _ => add_field(&mut property.metadata, self.field(name, rep)?),
             }
         }
-        property.metadata = metadata.into_iter().collect();
         Ok(property)
     }
 

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use usdlook_asset::{join_on_threads, threads_for};
 use usdlook_sdf::{Text, Token};
 
 use crate::compression::{decompress, indexes, push_compressed, push_indexes};
-use crate::cursor::Cursor;
+use crate::cursor::{Cursor, past_end};
 use crate::paths::PathTable;
 use crate::rep::Rep;
 use crate::tokens::TokenTable;
@@ -93,6 +94,13 @@ impl SpecTable {
     }
 }
 
+/// How many threads are worth it for a file with so many specs.
+pub(crate) fn threads_for_specs(count: usize) -> usize {
+    /// A spec costs about as much to read as so many bytes of text.
+    const BYTES_OF_SPEC: usize = 32;
+    threads_for(count.saturating_mul(BYTES_OF_SPEC))
+}
+
 fn check_indexes(mut indexes: impl Iterator<Item = u32>, length: usize, table: &str) -> Result<()> {
     match indexes.all(|index| (index as usize) < length) {
         true => Ok(()),
@@ -125,7 +133,7 @@ impl Crate {
             version,
             sections: Vec::new(),
             token_bytes: [FIRST_TOKEN.as_bytes(), &[0]].concat(),
-            tokens: [FIRST_TOKEN.into()].into_iter().collect(),
+            tokens: TokenTable::split(&format!("{FIRST_TOKEN}\0"), 1),
             strings: Vec::new(),
             fields: Vec::new(),
             field_sets: Vec::new(),
@@ -149,11 +157,18 @@ impl Crate {
             let section = section.ok_or_else(|| damaged(format!("the section {name} is missing")))?;
             Ok(Cursor::new(&bytes[section.range.clone()], 0))
         });
-        let (token_bytes, tokens) = read_tokens(tokens?)?;
-        let (strings, fields, specs) = (read_strings(strings?)?, read_fields(fields?)?, read_specs(specs?)?);
-        let field_sets =
-            field_sets.and_then(|mut cursor| cursor.u64().and_then(|count| indexes(&mut cursor, count)))?;
-        let paths = PathTable::read(paths?, &tokens)?;
+        let (tokens, strings, fields, field_sets, paths, specs) =
+            (tokens?, strings?, fields?, field_sets?, paths?, specs?);
+        let read_names = || {
+            let (token_bytes, tokens) = read_tokens(tokens)?;
+            Ok((PathTable::read(paths, &tokens)?, token_bytes, tokens))
+        };
+        let read_others =
+            || Ok((read_strings(strings)?, read_fields(fields)?, read_field_sets(field_sets)?, read_specs(specs)?));
+        let spec_count = specs.clone().u64()? as usize;
+        let (names, others): (Result<_>, Result<_>) =
+            join_on_threads(threads_for_specs(spec_count), read_names, read_others);
+        let ((paths, token_bytes, tokens), (strings, fields, field_sets, specs)) = (names?, others?);
         check_indexes(strings.iter().copied().chain(fields.iter().map(|field| field.0)), tokens.len(), "tokens")?;
         check_indexes(field_sets.iter().copied().filter(|&index| index != END_OF_FIELDS), fields.len(), "fields")?;
         check_indexes(specs.iter().map(|spec| spec.fields), field_sets.len(), "field sets")?;
@@ -181,9 +196,10 @@ impl Crate {
         self.field_sets[spec.fields as usize..].iter().copied().take_while(|&index| index != END_OF_FIELDS)
     }
 
+    #[inline]
     pub(crate) fn fields_of(&self, spec: Spec) -> impl Iterator<Item = (Token, Rep)> {
         let fields = self.field_indexes(spec).map(|index| self.fields[index as usize]);
-        fields.map(|(name, rep)| (self.tokens.name(name).unwrap_or_default(), rep))
+        fields.map(|(name, rep)| (self.tokens.find_name(name).unwrap_or_default(), rep))
     }
 
     pub(crate) fn field_named(&self, spec: Spec, name: Token) -> Option<Rep> {
@@ -246,8 +262,7 @@ fn read_tokens(mut cursor: Cursor) -> Result<(Vec<u8>, TokenTable)> {
     if bytes.iter().filter(|&&byte| byte == 0).count() as u64 != count || bytes.last().is_some_and(|&last| last != 0) {
         return Err(damaged("the table of tokens has the wrong length"));
     }
-    let texts = bytes.split(|&byte| byte == 0).take(count as usize);
-    let tokens = texts.map(|text| String::from_utf8_lossy(text).into()).collect();
+    let tokens = TokenTable::split(&String::from_utf8_lossy(&bytes), count as usize);
     Ok((bytes, tokens))
 }
 
@@ -255,13 +270,18 @@ fn read_strings(mut cursor: Cursor) -> Result<Vec<u32>> {
     (0..cursor.count(4)?).map(|_| cursor.u32()).collect()
 }
 
+fn read_field_sets(mut cursor: Cursor) -> Result<Vec<u32>> {
+    let count = cursor.u64()?;
+    indexes(&mut cursor, count)
+}
+
 fn read_fields(mut cursor: Cursor) -> Result<Vec<(u32, Rep)>> {
     let count = cursor.u64()?;
     let names = indexes(&mut cursor, count)?;
     let packed = cursor.sized()?;
     let reps = if count == 0 { Vec::new() } else { decompress(packed, count * 8)? };
-    let mut reps = Cursor::new(&reps, 0);
-    names.into_iter().map(|name| Ok((name, Rep(reps.u64()?)))).collect()
+    let reps = reps.as_chunks().0.get(..names.len()).ok_or_else(past_end)?;
+    Ok(names.into_iter().zip(reps).map(|(name, &rep)| (name, Rep(u64::from_le_bytes(rep)))).collect())
 }
 
 fn read_specs(mut cursor: Cursor) -> Result<Vec<Spec>> {

@@ -23,7 +23,9 @@ enum Storage<'a> {
 }
 
 fn each<A: Array, const SIZE: usize>(bytes: &[u8], convert: impl Fn([u8; SIZE]) -> A::Item) -> SmallVec<A> {
-    bytes.as_chunks().0.iter().map(|&chunk| convert(chunk)).collect()
+    let items = bytes.as_chunks().0.iter().map(|&chunk| convert(chunk));
+    // A `Vec` fills many times faster.
+    if items.len() <= A::size() { items.collect() } else { SmallVec::from_vec(items.collect()) }
 }
 
 fn from_numbers(scalar: Scalar, numbers: impl Iterator<Item = i64>) -> Result<Components> {
@@ -55,6 +57,16 @@ impl Crate {
             self.plain(self.at(rep).items(1, element_size(ty))?, ty)?
         };
         Ok(TypedValue { ty, components })
+    }
+
+    /// False also for all but an array of `float` components that is not compressed.
+    pub(crate) fn has_only_finite_floats(&self, rep: Rep, ty: ValueType) -> bool {
+        if !ty.array || ty.scalar != Scalar::Float {
+            return false;
+        }
+        let Ok((_, Storage::Plain(bytes))) = self.array(rep, ty) else { return false };
+        // Without an early end, the loop takes several numbers at a time.
+        bytes.as_chunks().0.iter().fold(true, |all, &number| all & f32::from_le_bytes(number).is_finite())
     }
 
     /// The number of elements of an array, and all the bytes that it is stored as.
@@ -99,7 +111,11 @@ impl Crate {
             (count, Storage::Integers(mut cursor)) => {
                 let wide = matches!(ty.scalar, Scalar::Int64 | Scalar::UInt64);
                 let narrowed = |number: i64| if wide { number } else { (number as i32).into() };
-                from_numbers(ty.scalar, integers(&mut cursor, count, if wide { 8 } else { 4 }, narrowed)?.into_iter())
+                let numbers = integers(&mut cursor, count, if wide { 8 } else { 4 }, narrowed)?;
+                match ty.scalar {
+                    Scalar::Int => Ok(Components::Int(numbers.into())),
+                    scalar => from_numbers(scalar, numbers.into_iter()),
+                }
             }
             (count, Storage::Table(table, mut cursor)) => {
                 let (size, mut bytes) = (element_size(ty), Vec::new());

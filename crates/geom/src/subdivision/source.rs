@@ -40,7 +40,8 @@ pub(crate) struct SubdivisionSource<'s> {
 impl Scheme {
     /// `None` for a mesh that is only its polygons.
     pub(crate) fn of(mesh: Prim) -> Option<Self> {
-        match (PrimAt { prim: mesh, time: Time::Default }).token(token!("subdivisionScheme")).as_str() {
+        let authored = PrimAt { prim: mesh, time: Time::Default }.authored(token!("subdivisionScheme"));
+        match authored.and_then(|value| value.as_text()).as_deref().unwrap_or("catmullClark") {
             "none" => None,
             "bilinear" => Some(Self::Bilinear),
             "loop" => Some(Self::Loop),

@@ -17,7 +17,7 @@ for each position; its spherical harmonics have as many as their degree needs. A
 HermiteCurves have a tangent for each point. A TetMesh's indices name points. NURBS have as many knots as their points and
 orders need. Readers drop the array or the whole prim otherwise.",
     fix: None,
-    checks: &[Check::Schema("PointBased", motion), Check::Schema("Curves", curves), Check::Schema("BasisCurves", segments), Check::Schema("NurbsCurves", curve_knots), Check::Schema("NurbsPatch", patch), Check::Schema("TetMesh", tetrahedra), Check::Schema("PointInstancer", instances), Check::Schema("ParticleField", particles)],
+    checks: &[Check::Having("PointBased", &["velocities", "accelerations", "ids", "tangents"], motion), Check::Schema("Curves", curves), Check::Schema("BasisCurves", segments), Check::Schema("NurbsCurves", curve_knots), Check::Schema("NurbsPatch", patch), Check::Schema("TetMesh", tetrahedra), Check::Schema("PointInstancer", instances), Check::Schema("ParticleField", particles)],
 };
 
 const NURBS_SIZES: &str = "the counts and orders";

@@ -1,6 +1,6 @@
 use usdlook_diagnostic::is_one_slip;
 use usdlook_material::is_shader;
-use usdlook_schema::Declaration;
+use usdlook_schema::Attribute;
 use usdlook_sdf::Text;
 
 use crate::is_ignored;
@@ -22,18 +22,19 @@ A plugin may allow more tokens than OpenUSD does. So on a prim with an API schem
 one slip away from an allowed one is reported. The same goes for `productType` and `materialBindingPurposes`, to which
 renderers add their own.",
     fix: Some("Mends the letter case. It is unsafe, since the value then takes effect."),
-    checks: &[Check::Declared(check)],
+    checks: &[Check::Property(|declared| with_allowed_tokens(declared).is_some(), check)],
 };
 
 const OPEN_TO_RENDERERS: [&str; 2] = ["productType", "materialBindingPurposes"];
 
-fn check<'s>(context: &Context<'s>, used: &PropertyUse<'s>, declaration: &Declaration) {
-    let Some(attribute) = declaration.attribute().filter(|attribute| !attribute.allowed_tokens.is_empty()) else {
-        return;
-    };
-    if used.opinion.spec.ty != Some(attribute.ty) {
-        return;
-    }
+/// The attribute of the schema, if that lists its tokens and the spec has its type.
+fn with_allowed_tokens<'s>(declared: &Declared<'s>) -> Option<&'s Attribute> {
+    let attribute = declared.in_schema?.attribute()?;
+    (!attribute.allowed_tokens.is_empty() && declared.ty == Some(attribute.ty)).then_some(attribute)
+}
+
+fn check<'s>(context: &Context<'s>, used: &PropertyUse<'s>) {
+    let Some(attribute) = with_allowed_tokens(&used.declared) else { return };
     let allowed = &attribute.allowed_tokens;
     let is_allowed = |text: &Text| {
         allowed.iter().any(|token| *token == text.as_str())
@@ -42,7 +43,7 @@ fn check<'s>(context: &Context<'s>, used: &PropertyUse<'s>, declaration: &Declar
     for value in own_values(used.opinion) {
         let Some(text) = value.value.texts().iter().find(|text| !is_allowed(text)) else { continue };
         let slip = allowed.iter().copied().find(|token| is_one_slip(token, text));
-        let may_have_plugin = !used.definition.unknown_apis.is_empty()
+        let may_have_plugin = !used.declared.definition.unknown_apis.is_empty()
             || OPEN_TO_RENDERERS.contains(&used.opinion.spec.name.as_str())
             || context.may_be_supplied(used.prim);
         if slip.is_none() && may_have_plugin || has_other_rule(context, used) {

@@ -1,5 +1,5 @@
 use usdlook_material::is_shader;
-use usdlook_schema::Declaration;
+use usdlook_sdf::ValueType;
 
 use crate::rules::conflicting_type;
 
@@ -19,16 +19,22 @@ its applied APIs, [a studio's](checking.md#schemas) too.
 Where only the role differs, as `float3[]` does from `point3f[]`, the value is read. That is a warning, or under
 `publish` an error.",
     fix: Some("Changes the type, where every value means the same as the right one."),
-    checks: &[Check::Declared(check)],
+    checks: &[Check::Property(differs_from_schema, check)],
 };
 
-fn check<'s>(context: &Context<'s>, used: &PropertyUse<'s>, declaration: &Declaration) {
+/// `None` for a relationship.
+fn type_in_schema(declared: &Declared) -> Option<ValueType> {
+    Some(declared.in_schema?.attribute()?.ty)
+}
+
+fn differs_from_schema(declared: &Declared) -> bool {
+    let (wanted, is_relationship) = (type_in_schema(declared), declared.kind == PropertyKind::Relationship);
+    declared.in_schema.is_some() && (declared.ty != wanted || is_relationship != wanted.is_none())
+}
+
+fn check<'s>(context: &Context<'s>, used: &PropertyUse<'s>) {
     let (prim, spec) = (used.prim, used.opinion.spec);
-    let wanted = declaration.attribute().map(|attribute| attribute.ty);
-    let is_relationship = spec.kind == PropertyKind::Relationship;
-    if spec.ty == wanted && is_relationship == wanted.is_none() {
-        return;
-    }
+    let (wanted, is_relationship) = (type_in_schema(&used.declared), spec.kind == PropertyKind::Relationship);
     let Some(property) = prim.property(spec.name) else { return };
     // These have findings of their own, which say more.
     if is_shader(prim) && spec.name == token!("info:id") || conflicting_type::has_conflict(context, property) {

@@ -14,7 +14,7 @@ A binding is a relationship with one target, a `Material` prim. Binding the Shad
 property or several prims leaves the prim without a material, and so does writing the binding as an attribute. A
 slip in its name, such as `material:bindings` or `material:binding:preveiw`, binds nothing either.",
     fix: None,
-    checks: &[Check::Binding(check), Check::Prim(misnamed)],
+    checks: &[Check::Binding(check), Check::Property(|declared| meant_binding(declared).is_some(), misnamed)],
 };
 
 const VISUAL_BINDINGS: [&str; 3] = ["material:binding", "material:binding:preview", "material:binding:full"];
@@ -49,20 +49,20 @@ fn check<'s>(context: &Context<'s>, used: &BindingUse<'s>) {
     context.report(finding.suggest(near.and_then(|near| binding.material.opinion.owner.to_layer(near.path()))));
 }
 
-fn misnamed<'s>(context: &Context<'s>, prim: Prim<'s>) {
-    let properties = prim.opinions().flat_map(|opinion| opinion.properties());
-    for opinion in properties.filter(|opinion| opinion.spec.kind == PropertyKind::Relationship) {
-        let name = opinion.spec.name;
-        let is_slip = |meant: &&str| {
-            name.len().abs_diff(meant.len()) <= 1 && strsim::osa_distance(&name.to_lowercase(), meant) <= 1
-        };
-        if !VISUAL_BINDINGS.contains(&name.as_str())
-            && let Some(meant) = VISUAL_BINDINGS.into_iter().find(is_slip)
-        {
-            let finding = RULE.at_name(prim, opinion, format!("`{name}` is not a binding that renderers read"));
-            context.report(finding.suggest(Some(meant)));
-        }
+/// The binding whose name that of a relationship is a slip for.
+fn meant_binding(declared: &Declared) -> Option<&'static str> {
+    let name = declared.name;
+    if declared.kind != PropertyKind::Relationship || VISUAL_BINDINGS.contains(&name.as_str()) {
+        return None;
     }
+    let is_slip =
+        |meant: &&str| name.len().abs_diff(meant.len()) <= 1 && strsim::osa_distance(&name.to_lowercase(), meant) <= 1;
+    VISUAL_BINDINGS.into_iter().find(is_slip)
+}
+
+fn misnamed<'s>(context: &Context<'s>, used: &PropertyUse<'s>) {
+    let message = format!("`{}` is not a binding that renderers read", used.declared.name);
+    context.report(RULE.at_name(used.prim, used.opinion, message).suggest(meant_binding(&used.declared)));
 }
 
 fn check_targets<'s>(context: &Context<'s>, used: &BindingUse<'s>) {

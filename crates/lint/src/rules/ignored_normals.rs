@@ -15,7 +15,7 @@ A mesh is a Catmull-Clark surface unless it says otherwise, and such a surface h
 the authored ones anyway, so the asset looks different in each. Write `uniform token subdivisionScheme = \"none\"` for a
 polygon mesh, or remove the normals.",
     fix: Some("Authors `none`, where the mesh names no scheme. It is unsafe, since the picture changes."),
-    checks: &[Check::Schema("Mesh", check)],
+    checks: &[Check::Having("Mesh", &["normals", "primvars:normals"], check)],
 };
 
 fn check<'s>(context: &Context<'s>, mesh: Prim<'s>) {

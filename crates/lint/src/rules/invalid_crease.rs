@@ -13,7 +13,7 @@ pub(crate) static RULE: Rule = Rule {
 value for each crease, or one for each of their edges. `cornerSharpnesses` has one for each of the `cornerIndices`. All
 these indices name points, and `holeIndices` names faces. The subdivided surface has another shape otherwise.",
     fix: None,
-    checks: &[Check::Schema("Mesh", check)],
+    checks: &[Check::Having("Mesh", &["hole", "corner", "crease"], check)],
 };
 
 fn check<'s>(context: &Context<'s>, mesh: Prim<'s>) {

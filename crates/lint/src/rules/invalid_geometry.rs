@@ -21,7 +21,11 @@ normals and placements of instances that are not finite.
 `render` shows such a mesh as a magenta chequer on its faces or its box, leaves anything else out, and exits with 1. It
 also gives this finding for a scene that is past one of its limits.",
     fix: None,
-    checks: &[Check::Prim(check), Check::Schema("Mesh", normals), Check::Schema("PointInstancer", placements)],
+    checks: &[
+        Check::Prim(check),
+        Check::Having("Mesh", &["normals", "primvars:normals"], normals),
+        Check::Schema("PointInstancer", placements),
+    ],
 };
 
 /// A smaller mesh is checked sooner than it is looked up.

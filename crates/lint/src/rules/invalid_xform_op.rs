@@ -16,7 +16,7 @@ skips any other, and the prim is not where it should be.
 
 Only the ops that the order lists count. A prim that has an op but no `xformOpOrder` at all draws a warning.",
     fix: None,
-    checks: &[Check::Schema("Xformable", check)],
+    checks: &[Check::Having("Xformable", &["xformOp"], check)],
 };
 
 fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {

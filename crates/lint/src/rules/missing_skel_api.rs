@@ -11,17 +11,21 @@ A prim that has `skel:skeleton`, `primvars:skel:jointIndices` or another propert
 schema. USD ignores them otherwise, and the mesh stays in its bind pose. Where they are only declared, the finding is a
 warning, or under `publish` an error.",
     fix: Some("Applies the schema."),
-    checks: &[Check::Undeclared(check)],
+    checks: &[Check::Property(lacks_api, check)],
 };
 
-fn check<'s>(context: &Context<'s>, used: &PropertyUse<'s>) {
-    let (prim, name, api) = (used.prim, used.opinion.spec.name, token!("SkelBindingAPI"));
-    if !name.starts_with("skel:") && !name.starts_with("primvars:skel:") {
-        return;
-    }
-    let needs_api = |name| usdlook_schema::standard(api).is_some_and(|schema| schema.declares(name));
+fn needs_api(name: Token) -> bool {
+    usdlook_schema::standard(token!("SkelBindingAPI")).is_some_and(|schema| schema.declares(name))
+}
+
+fn lacks_api(declared: &Declared) -> bool {
     // A plugin's type may have the schema built in.
-    if !needs_api(name) || used.definition.has_unknown_type || !context.is_whole(prim) {
+    declared.in_schema.is_none() && needs_api(declared.name) && !declared.definition.has_unknown_type
+}
+
+fn check<'s>(context: &Context<'s>, used: &PropertyUse<'s>) {
+    let (prim, api) = (used.prim, token!("SkelBindingAPI"));
+    if !context.is_whole(prim) {
         return;
     }
     let Some((opinion, fix)) = fixes::place_for_api(prim, api, needs_api) else { return };

@@ -103,7 +103,7 @@ mod prelude {
     pub(super) use crate::context::Context;
     pub(super) use crate::finding::as_authored;
     pub(super) use crate::rule::Check;
-    pub(super) use crate::subjects::{BindingUse, Connection, InputValue, NodeInput, PropertyUse};
+    pub(super) use crate::subjects::{BindingUse, Connection, Declared, InputValue, NodeInput, PropertyUse};
     pub(super) use crate::surface::Surface;
     pub(super) use crate::{Finding, Fix, Group, Profile, Rule, fixes};
 }

@@ -18,7 +18,7 @@ if the geometry sticks out by more than a hundredth of its size, or if a side is
 An extent may be larger than the points of a skinned or animated mesh, or of a prim with widths. A prim need not have
 one. Only those of gprims are checked, not those of instancers, lights or skeletons.",
     fix: Some("Writes the box, where the extent and what it bounds are in one spec and are not animated."),
-    checks: &[Check::Schema("Gprim", check)],
+    checks: &[Check::Having("Gprim", &["extent"], check)],
 };
 
 /// How far the geometry may stick out, as a share of its diagonal. Exporters round.

@@ -193,9 +193,16 @@ impl Graph {
     }
 
     /// The specs of the nodes that speak, in the order of the nodes.
-    pub(crate) fn opinions(&self) -> impl Iterator<Item = (NodeId, SpecRef)> {
-        let speaking = self.ids().zip(&self.nodes).filter(|(_, node)| !node.is_inert());
-        speaking.flat_map(|(id, node)| node.specs.iter().map(move |&spec| (id, spec)))
+    pub(crate) fn opinions(&self) -> SmallVec<[(NodeId, SpecRef); 1]> {
+        let mut opinions = SmallVec::new();
+        for (id, node) in self.ids().zip(&self.nodes) {
+            if !node.is_inert() {
+                for &spec in &node.specs {
+                    opinions.push((id, spec));
+                }
+            }
+        }
+        opinions
     }
 
     pub(super) fn parent(&self, id: NodeId) -> Option<NodeId> {
