@@ -67,7 +67,8 @@ impl Default for Resolver {
 
 /// Splits `scheme://rest` or `scheme:/rest`. One letter before the colon is a Windows drive.
 pub fn split_scheme(path: &str) -> Option<(&str, &str)> {
-    let (scheme, rest) = path.split_once(":/")?;
+    let (scheme, rest) = path.split_once(':')?;
+    let rest = rest.strip_prefix('/')?;
     let rest = rest.strip_prefix('/').unwrap_or(rest);
     let legal = scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-._".contains(&byte));
     (legal && scheme.len() > 1 && scheme.starts_with(|c: char| c.is_ascii_alphabetic())).then_some((scheme, rest))
@@ -127,7 +128,8 @@ impl Resolver {
     /// Unlike in USD, a layer in a package reaches outside it only through mapped schemes and added search paths. A
     /// file that merely lies on this disk would be missing wherever the package is sent.
     pub fn resolve_on_stage(&self, root: &Asset, anchor: &Asset, path: &str) -> Result<Asset, ResolveError> {
-        let path = path.split_once(":SDF_FORMAT_ARGS:").map_or(path, |(path, _)| path);
+        let arguments = path.match_indices(':').find(|&(at, _)| path[at..].starts_with(":SDF_FORMAT_ARGS:"));
+        let path = arguments.map_or(path, |(at, _)| &path[..at]);
         if let Some((package, entry)) = split_package(path) {
             let package = self.resolve_on_stage(root, anchor, package)?;
             return Ok(if entry.is_empty() { package } else { package.entry_named(entry, str::to_owned) });

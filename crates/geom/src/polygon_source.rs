@@ -42,8 +42,8 @@ impl<'s> PolygonSource<'s> {
     }
 
     /// Whether the polygons are sound at every time. If so, gives the most indices that the faces ever leave unused.
-    pub fn check(self) -> Result<'s, usize> {
-        let faces_move = [self.counts, self.indices].iter().flatten().any(|array| array.is_animated());
+    pub fn check(&self) -> Result<'s, usize> {
+        let faces_move = self.faces_move();
         let (mut known_worst, mut most_spare) = (None, 0);
         for time in telling_times([Some(self.points), self.counts, self.indices]) {
             let (count, are_finite) = self.summarize_points(time)?;
@@ -66,7 +66,7 @@ impl<'s> PolygonSource<'s> {
     }
 
     /// How many points there are, and whether all are finite.
-    fn summarize_points(self, time: Time) -> Result<'s, (usize, bool)> {
+    fn summarize_points(&self, time: Time) -> Result<'s, (usize, bool)> {
         if let Some(count) = self.points.len_if_plainly_finite() {
             return Ok((count, true));
         }
@@ -79,12 +79,16 @@ impl<'s> PolygonSource<'s> {
         self.points.attribute.prim
     }
 
-    pub fn is_animated(self) -> bool {
-        [Some(self.points), self.counts, self.indices].iter().flatten().any(|array| array.is_animated())
+    pub fn is_animated(&self) -> bool {
+        self.points.is_animated() || self.faces_move()
+    }
+
+    fn faces_move(&self) -> bool {
+        self.counts.is_some_and(Array::is_animated) || self.indices.is_some_and(Array::is_animated)
     }
 
     /// How many faces and corners there are.
-    pub fn size(self, time: Time) -> [u64; 2] {
+    pub fn size(&self, time: Time) -> [u64; 2] {
         [self.counts, self.indices].map(|array| array.and_then(|array| array.attribute.len(time)).unwrap_or(0) as u64)
     }
 

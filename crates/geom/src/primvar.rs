@@ -131,8 +131,14 @@ impl<'s> Primvar<'s> {
 
     pub fn indices(self) -> Option<Property<'s>> {
         let name = self.attribute.name();
-        let named = |other: Token| other.strip_prefix(name.as_str()) == Some(":indices");
-        self.attribute.prim.properties_where(named).into_iter().find(|indices| indices.has_value())
+        let is_named = |other: Token| other.strip_suffix(":indices") == Some(name.as_str());
+        // Making the name would intern it, and most primvars have no indices.
+        for opinion in self.attribute.prim.opinions() {
+            if let Some(spec) = opinion.spec.properties.iter().find(|spec| is_named(spec.name)) {
+                return self.attribute.prim.property(spec.name).filter(|indices| indices.has_value());
+            }
+        }
+        None
     }
 
     /// Whether it is seen at a glance to have one value for each element of `mesh`, at all times. False says nothing.

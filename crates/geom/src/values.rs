@@ -54,20 +54,22 @@ impl PrimAt<'_> {
 #[derive(Clone, Copy)]
 pub struct Array<'s> {
     pub attribute: Property<'s>,
-    id: ValueId,
+    is_animated: bool,
 }
 
 impl<'s> Array<'s> {
+    #[inline]
     pub fn new(attribute: Property<'s>) -> Option<Self> {
-        Some(Self { attribute, id: attribute.value_id()? })
+        Some(Self { attribute, is_animated: !matches!(attribute.value_id()?, ValueId::Literal(..)) })
     }
 
+    #[inline]
     pub fn named(prim: Prim<'s>, name: Token) -> Option<Self> {
         Self::new(prim.attribute(name)?)
     }
 
     pub fn is_animated(self) -> bool {
-        !matches!(self.id, ValueId::Literal(..))
+        self.is_animated
     }
 
     /// How many elements it has, if it is seen without decoding that all are finite.
@@ -95,7 +97,7 @@ impl<'s> Array<'s> {
 
 impl PartialEq for Array<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.id == other.id
+        self.attribute.value_id() == other.attribute.value_id()
     }
 }
 
@@ -103,7 +105,7 @@ impl Eq for Array<'_> {}
 
 impl Hash for Array<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.id.hash(state);
+        self.attribute.value_id().hash(state);
     }
 }
 

@@ -19,6 +19,13 @@ pub(crate) struct PropertyUse<'s> {
     pub(crate) declared: Declared<'s>,
 }
 
+impl<'s> PropertyUse<'s> {
+    /// The composed attribute, for its strongest opinion only, so that it is met once.
+    pub(crate) fn attribute(&self) -> Option<Property<'s>> {
+        self.prim.attribute(self.declared.name).filter(|attribute| attribute.strongest.is(self.opinion))
+    }
+}
+
 /// How a spec and the schemas of its prim declare a property. That is the same for many prims.
 pub(crate) struct Declared<'s> {
     pub(crate) name: Token,

@@ -20,7 +20,11 @@ pub(crate) struct Surface<'n, 's> {
 /// The Materials that a prim has in a preview or a full render, each once.
 pub(crate) fn visual_materials<'s>(prim: Prim<'s>, bindings: &Bindings<'s>) -> SmallVec<[Prim<'s>; 2]> {
     if !bindings.has_purpose(Purpose::PREVIEW) && !bindings.has_purpose(Purpose::FULL) {
-        return bindings.material(prim, Purpose::ALL).into_iter().collect();
+        let mut materials = SmallVec::new();
+        if let Some(material) = bindings.material(prim, Purpose::ALL) {
+            materials.push(material);
+        }
+        return materials;
     }
     let preview = bindings.material(prim, Purpose::PREVIEW);
     let mut materials: SmallVec<_> = preview.into_iter().collect();

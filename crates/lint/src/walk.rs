@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use usdlook_diagnostic::Span;
 use usdlook_geom::is_drawn;
 use usdlook_material::{
-    BindingName, Bindings, Implementation, Input, Network, Node, NodeId, Parameter, Port, Source, TypeFit, ValueFault,
-    is_container, is_drawn_output, is_material, is_shader, source_on,
+    Binding, BindingName, Bindings, Implementation, Input, Network, Node, NodeId, Parameter, Port, Source, TypeFit,
+    ValueFault, is_container, is_drawn_output, is_material, is_shader, source_on,
 };
 use usdlook_sdf::{Path, PropertyKind, Scalar, token};
 use usdlook_stage::{LayerId, Opinion, Prim, Property, Target};
@@ -112,12 +112,7 @@ impl<'s> Context<'s> {
         prim.errors().iter().for_each(|error| checks.arc.iter().for_each(|check| check(self, error, Some(prim))));
         checks.prim.iter().for_each(|check| check(self, prim));
         self.check_by_outline(prim);
-        for (property, binding) in bindings.own(prim) {
-            let Some(name) = BindingName::parse(property.name()) else { continue };
-            let target = binding.and_then(|binding| binding.target);
-            let used = BindingUse { property, name, binding: binding.copied(), target };
-            checks.binding.iter().for_each(|check| check(self, &used));
-        }
+        bindings.own(prim).for_each(|(property, binding)| self.check_binding(property, binding));
         let gprim = if prim.is_a(token!("GeomSubset")) { prim.parent() } else { Some(prim) };
         if let Some(gprim) = gprim
             && gprim.is_gprim()
@@ -129,6 +124,13 @@ impl<'s> Context<'s> {
                 checks.surface.iter().for_each(|check| check(self, &surface));
             }
         }
+    }
+
+    fn check_binding(&self, property: Property<'s>, binding: Option<&Binding<'s>>) {
+        let Some(name) = BindingName::parse(property.name()) else { return };
+        let target = binding.and_then(|binding| binding.target);
+        let used = BindingUse { property, name, binding: binding.copied(), target };
+        self.root.linter.checks.binding.iter().for_each(|check| check(self, &used));
     }
 
     fn connection(

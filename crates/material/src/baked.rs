@@ -5,7 +5,7 @@ use usdlook_sdf::{Text, Token, token};
 use usdlook_stage::{Prim, Property, Time};
 
 use crate::digest::DIGITS;
-use crate::{Network, PrimReads, context_surface};
+use crate::{Network, PrimReads, context_surface, surface_output};
 
 /// What a bake gave for some of the prims of a Material.
 #[derive(Clone, Debug, PartialEq)]
@@ -160,6 +160,9 @@ pub struct BakeState<'s> {
 impl<'s> BakeState<'s> {
     /// `None` if the network's Material has no bake, or nothing else, or if its other surface is broken.
     pub fn of(network: &Network<'s>) -> Option<Self> {
+        if network.surface_output == Some(surface_output("")) {
+            return None;
+        }
         let stamp = BakeStamp::of_material(network.root)?;
         if network[network.surface()?].prim == stamp.shader {
             return None;

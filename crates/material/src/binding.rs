@@ -92,6 +92,7 @@ pub fn is_stronger_than_descendants(binding: Property) -> bool {
     binding.text_metadata(token!("bindMaterialAs")) == Some(token!("strongerThanDescendants"))
 }
 
+#[inline]
 pub fn is_material(prim: Prim) -> bool {
     prim.is_a(token!("Material"))
 }

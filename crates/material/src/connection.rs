@@ -39,6 +39,7 @@ pub fn inputs<'s>(prim: Prim<'s>) -> impl Iterator<Item = Property<'s>> {
     prim.properties_in("inputs:").into_iter().filter(|input| input.kind() == PropertyKind::Attribute)
 }
 
+#[inline]
 pub fn is_shader(prim: Prim) -> bool {
     prim.is_a(token!("Shader"))
 }
@@ -96,6 +97,19 @@ pub(crate) fn sources_through<'s>(attribute: Property<'s>, connections: &[Target
         Close(Property<'s>, usize),
     }
     let mut sources = Sources::new();
+    let source_at = |path: Path| source_on(attribute.prim.prim_near(path.prim_path())?, path);
+    // Most inputs have a value of their own, or read one node.
+    match connections {
+        [] => return if attribute.has_value() { [Source::Value(attribute)].into() } else { sources },
+        [only]
+            if let Some(source) = source_at(only.path)
+                && is_shader(source.prim)
+                && source.name().starts_with("outputs:") =>
+        {
+            return [Source::Output(source)].into();
+        }
+        _ => {}
+    }
     let mut open: SmallVec<[Property; 4]> = smallvec![attribute];
     let mut steps: SmallVec<[Step; 4]> = smallvec![Step::Close(attribute, 0)];
     steps.extend(connections.iter().rev().map(|target| Step::Follow(target.path)));
@@ -109,8 +123,7 @@ pub(crate) fn sources_through<'s>(attribute: Property<'s>, connections: &[Target
                 }
             }
             Some(Step::Follow(path)) => {
-                let owner = attribute.prim.prim_near(path.prim_path());
-                let Some(source) = owner.and_then(|owner| source_on(owner, path)) else { continue };
+                let Some(source) = source_at(path) else { continue };
                 if !is_container(source.prim) {
                     if source.name().starts_with("outputs:") {
                         sources.push(Source::Output(source));

@@ -1,10 +1,9 @@
 //! What moves the surface that is drawn.
 
 use usdlook_mtlx::Type;
-use usdlook_sdf::Token;
 use usdlook_stage::{Property, Time};
 
-use crate::{BrokenMaterial, Network, Node, NodeId, NodeKind, Supply};
+use crate::{BrokenMaterial, Network, NetworkOutput, Node, NodeId, NodeKind, Supply};
 
 /// The input that says how far, on a UsdPreviewSurface and on MaterialX's displacement nodes alike.
 pub const DISPLACEMENT_INPUT: &str = "displacement";
@@ -50,8 +49,9 @@ impl<'s> Network<'s> {
     }
 
     pub(crate) fn displacement_output(&self) -> Option<Displacement<'s>> {
-        let name = Token::new(&format!("{}displacement", self.surface_output?.strip_suffix("surface")?));
-        let output = self.outputs().iter().find(|output| output.attribute.name() == name)?;
+        let context = self.surface_output?.as_str().strip_suffix("surface")?;
+        let is_named = |output: &&NetworkOutput| output.attribute.name().strip_suffix("displacement") == Some(context);
+        let output = self.outputs().iter().find(is_named)?;
         let Supply::Output(feeding) = output.supply else { return None };
         Some(Displacement { node: feeding.node, attribute: output.attribute })
     }

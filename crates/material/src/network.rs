@@ -132,7 +132,7 @@ impl<'s> Network<'s> {
         Self {
             root,
             library,
-            nodes: Vec::new(),
+            nodes: Vec::with_capacity(4),
             id_by_path,
             outputs: Vec::new(),
             surface: None,

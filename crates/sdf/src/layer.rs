@@ -1,6 +1,7 @@
-use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
 use crate::{Field, Patches, Path, PrimId, PrimSpec, PropertySpec, Specifier, SubLayer, Token, Value, ValueRef, field};
 
@@ -95,10 +96,18 @@ impl LayerData {
 /// Each spec is boxed, so that joining branches and growing move only pointers, and leave no large block behind.
 type Specs = Vec<Box<PrimSpec>>;
 
+/// Most layers are small, and would spend more on growing than on room for so many.
+const USUAL_SPECS: usize = 14;
+
+fn path_hasher(prims: &Specs) -> impl Fn(&PrimId) -> u64 {
+    |id| FxBuildHasher.hash_one(prims[id.0 as usize].path)
+}
+
 /// What a reader fills.
 pub struct LayerBuilder {
     prims: Specs,
-    by_path: FxHashMap<Path, PrimId>,
+    /// Hashed by the paths of the specs, which it does not repeat.
+    by_path: HashTable<PrimId>,
     pub sublayers: Vec<SubLayer>,
 }
 
@@ -111,23 +120,27 @@ impl Default for LayerBuilder {
 impl LayerBuilder {
     /// For some children of the spec at `path`, which takes the place of the pseudo-root. See [`Self::adopt`].
     pub fn below(path: Path) -> Self {
-        Self {
-            prims: vec![Box::new(PrimSpec::new(path, Specifier::Def))],
-            by_path: FxHashMap::from_iter([(path, PrimId::ROOT)]),
-            sublayers: Vec::new(),
-        }
+        let (prims, by_path) = (Vec::with_capacity(USUAL_SPECS), HashTable::with_capacity(USUAL_SPECS));
+        let mut builder = Self { prims, by_path, sublayers: Vec::new() };
+        builder.push(Box::new(PrimSpec::new(path, Specifier::Def)));
+        builder
     }
 
     /// Fails with the spec that already has this path. The caller lists the new one in its parent.
     pub fn add_prim(&mut self, spec: PrimSpec) -> Result<PrimId, PrimId> {
-        match self.by_path.entry(spec.path) {
-            Entry::Occupied(taken) => Err(*taken.get()),
-            Entry::Vacant(free) => {
-                let id = *free.insert(PrimId(self.prims.len() as u32));
-                self.prims.push(Box::new(spec));
-                Ok(id)
-            }
+        match self.prim_at(spec.path) {
+            Some(taken) => Err(taken),
+            None => Ok(self.push(Box::new(spec))),
         }
+    }
+
+    /// Its path must be new.
+    #[inline]
+    fn push(&mut self, spec: Box<PrimSpec>) -> PrimId {
+        let id = PrimId(self.prims.len() as u32);
+        self.by_path.insert_unique(FxBuildHasher.hash_one(spec.path), id, path_hasher(&self.prims));
+        self.prims.push(spec);
+        id
     }
 
     #[inline]
@@ -142,7 +155,7 @@ impl LayerBuilder {
 
     #[inline]
     pub fn prim_at(&self, path: Path) -> Option<PrimId> {
-        self.by_path.get(&path).copied()
+        self.by_path.find(FxBuildHasher.hash_one(path), |&id| self.prim(id).path == path).copied()
     }
 
     /// In the order of their ids. The caller keeps their paths.
@@ -153,7 +166,7 @@ impl LayerBuilder {
     /// Makes room for so many more specs.
     pub fn reserve(&mut self, prims: usize) {
         self.prims.reserve(prims);
-        self.by_path.reserve(prims);
+        self.by_path.reserve(prims, path_hasher(&self.prims));
     }
 
     /// All specs, without the index that only building needs.
@@ -164,7 +177,7 @@ impl LayerBuilder {
     /// Appends the children of a branch to those of `parent`, with all below them. It is false, and changes nothing, if
     /// the branch is for another parent or a name is taken.
     pub fn adopt(&mut self, parent: PrimId, Branch(prims): Branch) -> bool {
-        let is_taken = |child: &PrimId| self.by_path.contains_key(&prims[child.0 as usize].path);
+        let is_taken = |child: &PrimId| self.prim_at(prims[child.0 as usize].path).is_some();
         if prims[0].path != self.prim(parent).path || prims[0].children.iter().any(is_taken) {
             return false;
         }
@@ -174,8 +187,7 @@ impl LayerBuilder {
             for inner in spec.inner_specs_mut() {
                 inner.0 += shift;
             }
-            self.by_path.insert(spec.path, PrimId(self.prims.len() as u32));
-            self.prims.push(spec);
+            self.push(spec);
         }
         true
     }

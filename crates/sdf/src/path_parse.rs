@@ -28,7 +28,19 @@ pub fn is_identifier(text: &str) -> bool {
 }
 
 pub fn is_property_name(text: &str) -> bool {
-    text.split(':').all(is_identifier)
+    if !text.is_ascii() {
+        return text.split(':').all(is_identifier);
+    }
+    let mut starts_part = true;
+    for byte in text.bytes() {
+        match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => starts_part = false,
+            b'0'..=b'9' if !starts_part => {}
+            b':' if !starts_part => starts_part = true,
+            _ => return false,
+        }
+    }
+    !starts_part
 }
 
 pub fn is_variant_name(text: &str) -> bool {
@@ -95,6 +107,13 @@ impl FromStr for Path {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_property_name_is_identifiers_between_colons() {
+        for name in ["a", "_1", "inputs:a1:B", "größe:x", "", ":", "a:", ":a", "a::b", "1a", "a:1", "a-b", "é:"] {
+            assert_eq!(is_property_name(name), name.split(':').all(is_identifier), "{name}");
+        }
+    }
 
     #[test]
     fn anchors_relative_paths_and_refuses_bad_ones() {

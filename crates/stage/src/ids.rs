@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use usdlook_sdf::{Path, PrimId, Token, ValueForm};
+use usdlook_sdf::{Path, PrimId, Token, ValueForm, ValueRef};
 
 use crate::{Opinion, Property, Time, ValueSource};
 
@@ -40,7 +40,17 @@ impl Opinion<'_> {
 
 impl Property<'_> {
     /// `None` for an attribute without a value. Nothing is decoded for this.
+    #[inline]
     pub fn value_id(self) -> Option<ValueId> {
+        match self.plain_default() {
+            Some(literal @ ValueRef { form: ValueForm::Typed(ty), .. }) if !ty.scalar.is_time() => {
+                Some(ValueId::Literal(self.strongest.owner.layer.id, literal.handle))
+            }
+            _ => self.resolved_value_id(),
+        }
+    }
+
+    fn resolved_value_id(self) -> Option<ValueId> {
         let resolved = self.resolve(Time::EARLIEST).filter(|resolved| !resolved.is_block())?;
         let owner = resolved.opinion.owner;
         Some(match resolved.source {

@@ -7,15 +7,15 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 use usdlook_diagnostic::Span;
 use usdlook_sdf::{LayerOffset, Path, PrimId, PrimSpec, Text};
 
+use crate::few::Few;
 use crate::limits::LAYERS_IN_STACK;
 use crate::relocates::Relocates;
 use crate::{
-    Asset, CompositionError, CompositionErrorKind as Kind, Layer, LayerCache, LimitExceeded, LoadError, ResolveError,
-    SharedMap, Variables,
+    Asset, CompositionError, CompositionErrorKind as Kind, Layer, LayerCache, LayerId, LimitExceeded, LoadError,
+    ResolveError, SharedMap, Variables,
 };
 
 /// Above this many layers a stack gets an index; below it asking each layer is quicker.
@@ -31,7 +31,7 @@ pub(crate) struct SpecRef {
     pub(crate) id: PrimId,
 }
 
-pub(crate) type Specs = SmallVec<[SpecRef; 2]>;
+pub(crate) type Specs = Few<SpecRef>;
 
 pub(crate) struct StackLayer {
     pub(crate) layer: Arc<Layer>,
@@ -74,7 +74,7 @@ impl LayerStack {
             let index = self.index.get_or_init(|| index_specs(&self.layers));
             return index.get(&path).cloned().unwrap_or_default();
         }
-        let mut specs = Specs::new();
+        let mut specs = Specs::default();
         for (entry, layer) in self.layers.iter().zip(0..) {
             if let Some(id) = entry.layer.data.prim_at(path) {
                 specs.push(SpecRef { layer, id });
@@ -99,7 +99,7 @@ pub(crate) struct Stacks {
     root: Asset,
     rejected: RejectedLayers,
     stacks: boxcar::Vec<LayerStack>,
-    by_root: SharedMap<(Asset, Variables), StackId>,
+    by_root: SharedMap<(LayerId, Variables), StackId>,
     /// Spares resolving an asset path again for each prim that repeats it.
     by_arc: SharedMap<(StackId, u32, Text), StackId>,
     pub(crate) exceeded: OnceLock<LimitExceeded>,
@@ -183,7 +183,7 @@ impl Stacks {
     }
 
     fn rooted_at(&self, root: Arc<Layer>, overrides: &Variables) -> StackId {
-        let key = (root.asset.clone(), overrides.over(&root));
+        let key = (root.id, overrides.over(&root));
         if let Some(known) = self.by_root.get(&key) {
             return *known;
         }

@@ -7,6 +7,7 @@ mod alternatives;
 mod collection;
 mod compose;
 mod error;
+mod few;
 mod flatten;
 mod format;
 mod ids;

@@ -80,8 +80,8 @@ impl<'s> Opinion<'s> {
 
     /// Whether its layer stack has a spec at `path`, or arcs above there that may bring one.
     pub fn stack_may_have(self, path: Path) -> bool {
-        let mut specs = path.ancestors().flat_map(|above| self.stack.specs_at(above)).map(|spec| self.stack.spec(spec));
-        specs.any(|spec| spec.path == path || spec.arcs.is_some() && !spec.path.is_root())
+        let may_give = |spec: &PrimSpec| spec.path == path || spec.arcs.is_some() && !spec.path.is_root();
+        path.ancestors().any(|above| self.stack.specs_at(above).iter().any(|&spec| may_give(self.stack.spec(spec))))
     }
 
     pub fn has_variant_sets(self) -> bool {

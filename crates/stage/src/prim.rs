@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use usdlook_diagnostic::Location;
 use usdlook_sdf::{Element, Field, ListOpKind, Path, PropertyKind, Specifier, Token, field};
 
-use crate::compose::{Graph, NodeId, variant_set_names};
+use crate::compose::{Graph, NodeId, PrimIndex, variant_set_names};
 use crate::layer_stack::SpecRef;
 use crate::stage::PrimData;
 use crate::tree::PrimKey;
@@ -63,7 +63,11 @@ impl<'s> Prim<'s> {
 
     #[inline]
     pub(crate) fn graph(self) -> &'s Graph {
-        &self.data.index.graph
+        &self.data.graph
+    }
+
+    pub(crate) fn index(self) -> PrimIndex<'s> {
+        PrimIndex { graph: self.graph(), instanceable: self.data.instanceable }
     }
 
     #[inline]
@@ -109,7 +113,7 @@ impl<'s> Prim<'s> {
 
     #[inline]
     pub fn is_instance(self) -> bool {
-        self.data.index.instanceable && self.is_active()
+        self.data.instanceable && self.is_active()
     }
 
     /// Whether an ancestor is an instance, so that no opinion from outside that instance's arcs counts here.
@@ -265,7 +269,7 @@ impl<'s> Prim<'s> {
         if !self.data.names.may_have(name) {
             return None;
         }
-        for &place in &self.data.opinions {
+        for &place in self.data.opinions.iter() {
             if let Some(strongest) = self.opinion_at(place).property(name) {
                 return Some(Property { prim: self, strongest });
             }

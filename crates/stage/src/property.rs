@@ -112,7 +112,9 @@ impl<'s> Property<'s> {
     /// The targets that would count but lie outside what their arcs bring to the stage, with paths as authored.
     pub fn dropped_targets(self) -> Targets<'s> {
         let mut dropped = Targets::new();
-        if self.prim.graph().nodes.len() == 1 {
+        let (own, owner) = (&self.strongest.spec.targets, self.strongest.owner);
+        if self.prim.graph().nodes.len() == 1 || own.explicit && own.items.iter().all(|item| owner.carries(item.value))
+        {
             return dropped;
         }
         for opinion in self.targeting() {

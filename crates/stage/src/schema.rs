@@ -47,6 +47,7 @@ impl Prim<'_> {
         of_type.or_else(|| self.api_schemas().into_iter().find_map(|api| usdlook_schema::attribute(api, name)))
     }
 
+    #[inline]
     pub fn is_gprim(self) -> bool {
         self.is_a(token!("Gprim"))
     }

@@ -5,12 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use once_cell::race::OnceBox;
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 use thin_vec::ThinVec;
 use usdlook_schema::Schema;
 use usdlook_sdf::{NameFilter, Path, Specifier, Token, token};
 
-use crate::compose::{ChildName, Composer, NodeId, PrimIndex};
+use crate::compose::{ChildName, Composer, Graph, NodeId};
+use crate::few::Few;
 use crate::layer_stack::{SpecRef, StackId, Stacks};
 use crate::limits::{COMPOSED_ARCS, COMPOSED_DEPTH};
 use crate::tree::{Children, PrimKey, Tree};
@@ -37,9 +37,10 @@ pub enum OpenError {
 }
 
 pub(crate) struct PrimData {
-    pub(crate) index: PrimIndex,
+    pub(crate) graph: Graph,
+    pub(crate) instanceable: bool,
     /// The specs of the nodes that speak, strongest first.
-    pub(crate) opinions: SmallVec<[(NodeId, SpecRef); 1]>,
+    pub(crate) opinions: Few<(NodeId, SpecRef)>,
     /// The names of the properties in those specs.
     pub(crate) names: NameFilter,
     pub(crate) path: Path,
@@ -109,7 +110,7 @@ impl Stage {
     }
 
     fn new(stacks: Arc<Stacks>, root_stack: StackId, selections: Selections) -> Self {
-        let index = Composer::new(&stacks, root_stack, &selections).pseudo_root();
+        let graph = Composer::new(&stacks, root_stack, &selections).pseudo_root();
         let root = PrimData {
             specifier: Specifier::Def,
             type_name: Token::default(),
@@ -117,7 +118,7 @@ impl Stage {
             active: true,
             defined: true,
             in_class: false,
-            ..PrimData::new(&stacks, root_stack, None, index, Vec::new())
+            ..PrimData::new(&stacks, root_stack, None, graph, false, Vec::new())
         };
         Self { stacks, root_stack, selections, tree: Tree::new(root), arcs: 0.into() }
     }
@@ -209,13 +210,13 @@ impl Stage {
         if self.exceeded().is_some() {
             return None;
         }
-        let (index, errors) =
-            Composer::new(&self.stacks, self.root_stack, &self.selections).child(&parent.data.index, name);
-        let arcs = index.graph.nodes.len() - 1;
+        let (graph, instanceable, errors) =
+            Composer::new(&self.stacks, self.root_stack, &self.selections).child(parent.index(), name);
+        let arcs = graph.nodes.len() - 1;
         if arcs > 0 && self.arcs.fetch_add(arcs, Ordering::Relaxed) > COMPOSED_ARCS {
             self.stacks.exceed(LimitExceeded::Arcs);
         }
-        Some(PrimData::new(&self.stacks, self.root_stack, Some(parent), index, errors))
+        Some(PrimData::new(&self.stacks, self.root_stack, Some(parent), graph, instanceable, errors))
     }
 }
 
@@ -224,15 +225,15 @@ impl PrimData {
         stacks: &Stacks,
         root_stack: StackId,
         parent: Option<Prim>,
-        index: PrimIndex,
+        graph: Graph,
+        instanceable: bool,
         errors: Vec<CompositionError>,
     ) -> Self {
-        let graph = &index.graph;
         let (mut type_name, mut active, mut specifier, mut inherited_class) = (None, None, None, false);
         let (mut names, mut has_arcs, mut has_metadata) = (NameFilter::default(), false, false);
         let mut listed_children = 0;
         let opinions = graph.opinions();
-        for &(id, place) in &opinions {
+        for &(id, place) in opinions.iter() {
             let spec = stacks[graph[id].site.stack].spec(place);
             if type_name.is_none() && !spec.type_name.is_empty() && spec.type_name != token!("__AnyType__") {
                 type_name = Some(spec.type_name);
@@ -265,7 +266,7 @@ impl PrimData {
             active: active.unwrap_or(true),
             defined: parent.is_none_or(Prim::is_defined) && specifier != Specifier::Over,
             in_class: parent.is_some_and(Prim::is_abstract) || specifier == Specifier::Class,
-            in_instance: parent.is_some_and(|parent| parent.data.in_instance || parent.data.index.instanceable),
+            in_instance: parent.is_some_and(|parent| parent.data.in_instance || parent.data.instanceable),
             has_arcs,
             has_metadata,
             has_clips: graph.nodes.iter().any(|node| node.has_clips),
@@ -273,7 +274,8 @@ impl PrimData {
             errors: if errors.is_empty() { ThinVec::new() } else { errors.into() },
             clips: OnceBox::new(),
             children: if is_leaf { Children::None.into() } else { OnceLock::new() },
-            index,
+            graph,
+            instanceable,
         }
     }
 }

@@ -117,7 +117,7 @@ impl Stage {
     /// `path` is that of a child of `parent`.
     pub(crate) fn child_at<'s>(&'s self, parent: Prim<'s>, path: Path) -> Option<Prim<'s>> {
         let Element::Prim(name) = path.element() else { return None };
-        let exists = || parent.is_active() && parent.data.index.has_child(name, &self.stacks);
+        let exists = || parent.is_active() && parent.index().has_child(name, &self.stacks);
         let children = match parent.data.children.get() {
             Some(children) => children,
             None if exists() => parent.data.children.get_or_init(|| Children::OneByOne(OnceLock::new())),
@@ -202,7 +202,7 @@ impl Stage {
         if !parent.is_active() {
             return Vec::new();
         }
-        let names = parent.data.index.child_names(&self.stacks);
+        let names = parent.index().child_names(&self.stacks);
         let make = |(place, name)| make(ChildName { name, place });
         if names.len() < PARALLEL_SIBLINGS {
             let mut made = Vec::with_capacity(names.len());

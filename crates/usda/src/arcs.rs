@@ -131,7 +131,10 @@ impl Parser<'_> {
         let start = self.scanner.at;
         let mut asset = Text::default();
         if self.scanner.peek() != b'<' {
-            asset = Text::from(self.scanner.asset()?);
+            let authored = self.scanner.asset()?;
+            // A set places one asset many times in a row.
+            asset = self.last_asset.take().filter(|last| *last == &*authored).unwrap_or_else(|| authored.into());
+            self.last_asset = Some(asset.clone());
             if asset.is_empty() {
                 return Err(Fault::new(self.scanner.since(start), "the asset path is empty")
                     .help("leave out `@@` to refer to a prim of this layer"));

@@ -234,7 +234,7 @@ impl Scanner<'_> {
     fn component(&mut self, ty: ValueType, sink: &mut Sink) -> Scan<()> {
         use Scalar::{Double, Float, Half, Int, Int64, UInt, UInt64};
         let start = self.at;
-        let form = self.number();
+        let form = if matches!(self.peek(), b'"' | b'@') { None } else { self.number() };
         match (form, ty.scalar, &sink) {
             (Some(_), Half | Float | Double, None) => Ok(()),
             (Some(NumberForm::SmallNatural), Int | UInt | Int64 | UInt64, None) => Ok(()),

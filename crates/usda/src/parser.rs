@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use usdlook_diagnostic::{SourceFile, Span};
 use usdlook_sdf::{
-    Field, LayerBuilder, MAX_DEPTH, Path, PrimId, PrimSpec, PropertySpec, Scalar, Specifier, Token, Value,
+    Field, LayerBuilder, MAX_DEPTH, Path, PrimId, PrimSpec, PropertySpec, Scalar, Specifier, Text, Token, Value,
     VariantSetSpec, is_identifier, token,
 };
 
@@ -49,6 +49,8 @@ pub(crate) struct Parser<'a> {
     pub parts: Vec<Part>,
     /// The parent of the last absolute path, which the next one is likely to share.
     pub last_parent: (&'a str, Path),
+    /// That of the last reference or payload.
+    pub last_asset: Option<Text>,
     pub frame: Frame,
     pub outer_frames: Vec<Frame>,
     /// The properties of all open bodies, outermost first.
@@ -76,6 +78,7 @@ impl<'a> Parser<'a> {
             builder: LayerBuilder::default(),
             parts: Vec::new(),
             last_parent: ("", Path::root()),
+            last_asset: None,
             frame: Frame {
                 body: Body::Layer,
                 prim: PrimId::ROOT,
@@ -85,7 +88,7 @@ impl<'a> Parser<'a> {
                 indexed_properties: 0,
             },
             outer_frames: Vec::new(),
-            properties: Vec::new(),
+            properties: Vec::with_capacity(16),
             property_index: FxHashMap::default(),
             shadowed_types: FxHashMap::default(),
             variant_sets: FxHashMap::default(),
@@ -98,9 +101,6 @@ impl<'a> Parser<'a> {
     }
 
     pub(crate) fn parse(mut self) -> Parsed {
-        // Most layers are small, and would spend more on growing than on this.
-        self.builder.reserve(12);
-        self.properties.reserve(12);
         if let Err(fault) = self.scanner.header() {
             self.report(fault);
         }
@@ -145,6 +145,10 @@ impl<'a> Parser<'a> {
             self.end_after_brace();
             return Ok(());
         }
+        // Only these letters start a keyword that is not a property's.
+        if body != Body::Layer && !matches!(self.scanner.peek(), b'd' | b'o' | b'c' | b'r' | b'v') {
+            return self.property();
+        }
         let word = self.scanner.word();
         if let Some(specifier) = keywords::specifier(word) {
             return self.prim(start, specifier);
@@ -175,8 +179,12 @@ impl<'a> Parser<'a> {
     }
 
     /// After a prim or a variant set comes a line break; after anything else a `;` will do.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn end_statement(&mut self, semicolon_allowed: bool) -> Scan<()> {
+        if self.scanner.peek() == b'\n' { Ok(()) } else { self.end_statement_after_padding(semicolon_allowed) }
+    }
+
+    fn end_statement_after_padding(&mut self, semicolon_allowed: bool) -> Scan<()> {
         let end = self.scanner.at;
         self.scanner.pad();
         // Pixar takes a lone carriage return for a line break everywhere but here.

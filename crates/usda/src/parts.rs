@@ -15,6 +15,8 @@ use crate::scanner::Scanner;
 /// Small enough for a run to be in the cache still, after it has been found.
 pub(crate) const RUN_BYTES: usize = 64 << 10;
 
+const USUAL_PRIM_BYTES: usize = 160;
+
 /// The prims of a run, which had no fault.
 pub(crate) struct Part {
     /// From the first specifier to the last `}`.
@@ -34,6 +36,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Moves past the part that starts here, if there is one and it fits the layer so far.
+    #[inline]
     pub(crate) fn adopt_part(&mut self) -> bool {
         let at = self.scanner.at;
         while let Some(part) = self.parts.pop_if(|part| part.text.start <= at) {
@@ -52,6 +55,7 @@ fn parse_run(file: &Arc<SourceFile>, run: Run) -> Option<Part> {
     let mut parser = Parser::new(file);
     parser.scanner = Scanner::new(&file.text()[..run.text.end], run.text.start);
     parser.builder = LayerBuilder::below(run.parent);
+    parser.builder.reserve(run.text.len().min(RUN_BYTES) / USUAL_PRIM_BYTES);
     parser.frame.body = if run.parent.is_root() { Body::Layer } else { Body::Prim };
     loop {
         parser.scanner.blank();

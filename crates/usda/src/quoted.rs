@@ -102,6 +102,9 @@ fn unclosed(start: usize, end: usize, what: &str) -> Fault {
 }
 
 pub(crate) fn check_asset(path: &str, span: Span) -> Scan<()> {
+    if path.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return Ok(());
+    }
     match path.chars().find(|c| c.is_control()) {
         Some(c) => Err(Fault::new(span, format!("an asset path cannot hold the control character U+{:04X}", c as u32))),
         None => Ok(()),

@@ -18,12 +18,14 @@ finding is at the connection that closes the loop.",
 };
 
 /// A Shader is one vertex, since each of its outputs depends on all its inputs. A container's ports are separate.
-fn vertex(port: Property) -> Path {
-    if is_container(port.prim) { port.path() } else { port.prim.path() }
+type Vertex = (Path, Option<Token>);
+
+fn vertex(port: Property) -> Vertex {
+    (port.prim.path(), is_container(port.prim).then(|| port.name()))
 }
 
 fn check<'s>(context: &Context<'s>, connections: &[Connection<'s>]) {
-    let mut leaving: FxHashMap<Path, SmallVec<[(&Connection, Path); 2]>> = FxHashMap::default();
+    let mut leaving: FxHashMap<Vertex, SmallVec<[(&Connection, Vertex); 2]>> = FxHashMap::default();
     leaving.reserve(connections.len());
     let mut starts = Vec::with_capacity(connections.len());
     for connection in connections {
@@ -33,13 +35,14 @@ fn check<'s>(context: &Context<'s>, connections: &[Connection<'s>]) {
         else {
             continue;
         };
-        starts.push(vertex(connection.sink));
-        leaving.entry(vertex(connection.sink)).or_default().push((connection, vertex(source)));
+        let sink = vertex(connection.sink);
+        starts.push(sink);
+        leaving.entry(sink).or_default().push((connection, vertex(source)));
     }
-    let mut on_path: FxHashMap<Path, bool> = FxHashMap::default();
+    let mut on_path: FxHashMap<Vertex, bool> = FxHashMap::default();
     on_path.reserve(2 * starts.len());
     for start in starts {
-        let mut path = SmallVec::<[(Path, usize); 8]>::new();
+        let mut path = SmallVec::<[(Vertex, usize); 8]>::new();
         if !on_path.contains_key(&start) {
             path.push((start, 0));
         }

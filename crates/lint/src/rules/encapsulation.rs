@@ -24,7 +24,8 @@ the Material and connect both to it. An input whose `connectability` is `interfa
 that is `interfaceOnly` too. Renderers differ in what they make of anything else.",
     fix: None,
     checks: &[
-        Check::Prim(nesting),
+        Check::Schema("NodeGraph", nesting),
+        Check::Schema("Shader", nesting),
         Check::Schema("LightAPI", light),
         Check::Schema("LightFilter", light),
         Check::Connection(wiring),

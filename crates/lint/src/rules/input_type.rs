@@ -1,5 +1,7 @@
 use usdlook_material::{TypeFit, driven_ports, have_same_form};
 
+use usdlook_stage::Opinion;
+
 use super::prelude::*;
 
 pub(crate) static RULE: Rule = Rule {
@@ -78,6 +80,11 @@ fn supplied<'s>(context: &Context<'s>, input: &NodeInput<'_, 's>) {
 
 fn relationships<'s>(context: &Context<'s>, node: &Node<'s>) {
     let Some(definition) = node.definition else { return };
+    let has_relationship =
+        |opinion: Opinion| opinion.spec.properties.iter().any(|spec| spec.kind == PropertyKind::Relationship);
+    if !node.prim.opinions().any(has_relationship) {
+        return;
+    }
     for property in node.prim.properties_in("inputs:") {
         let name = property.name();
         if property.kind() == PropertyKind::Relationship

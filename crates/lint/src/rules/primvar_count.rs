@@ -24,7 +24,7 @@ be an array of any length.
 
 A primvar without `interpolation` is `constant`, which is the usual cause.",
     fix: None,
-    checks: &[Check::Surface(read_by_material), Check::Prim(own)],
+    checks: &[Check::Surface(read_by_material), Check::Property(is_primvar, own)],
 };
 
 /// How exactly a primvar must fit.
@@ -61,27 +61,33 @@ fn read_by_material<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
     }
 }
 
-/// An inherited primvar is judged on the prim that has it.
-fn own<'s>(context: &Context<'s>, prim: Prim<'s>) {
-    let is_primvar = |name: Token| match name.strip_prefix("primvars:") {
+fn is_primvar(declared: &Declared) -> bool {
+    match declared.name.strip_prefix("primvars:") {
         // Joint influences have a rule of their own.
         Some(name) => !name.ends_with(":indices") && !name.starts_with("skel:joint"),
-        None => (name == token!("normals") || name == token!("widths")) && prim.is_a(token!("PointBased")),
-    };
-    for attribute in prim.properties_where(is_primvar) {
-        let primvar = Primvar { attribute };
-        let is_drawn = is_read_by_renderers(prim, attribute);
-        if attribute.kind() != PropertyKind::Attribute || !is_drawn && !prim.is_a(token!("PointBased")) {
-            continue;
-        }
-        let Some(finding) = fault(context, prim, primvar, Fit::Valid) else { continue };
-        // A value of another shape than its schema's has a finding of its own.
-        let shape = |ty: ValueType| (ty.shape, ty.array);
-        let declared = prim.schema_attribute(attribute.name()).map(|declared| shape(declared.ty));
-        if context.stands_alone(prim) && (declared.is_none() || declared == attribute.ty().map(shape)) {
-            let is_dropped = is_drawn && fault(context, prim, primvar, Fit::Drawable).is_some();
-            context.report(if is_dropped { finding } else { finding.with_severity(Severity::Warning) });
-        }
+        None => matches!(declared.name.as_str(), "normals" | "widths") && declared.definition.has(token!("PointBased")),
+    }
+}
+
+/// An inherited primvar is judged on the prim that has it.
+fn own<'s>(context: &Context<'s>, used: &PropertyUse<'s>) {
+    let (prim, Some(attribute)) = (used.prim, used.attribute()) else { return };
+    let is_point_based = prim.is_a(token!("PointBased"));
+    // A studio's type may derive from one of OpenUSD's, but is not drawn as that.
+    if !is_point_based && !attribute.name().starts_with("primvars:") {
+        return;
+    }
+    let (primvar, is_drawn) = (Primvar { attribute }, is_read_by_renderers(prim, attribute));
+    if !is_drawn && !is_point_based {
+        return;
+    }
+    let Some(finding) = fault(context, prim, primvar, Fit::Valid) else { return };
+    // A value of another shape than its schema's has a finding of its own.
+    let shape = |ty: ValueType| (ty.shape, ty.array);
+    let declared = prim.schema_attribute(attribute.name()).map(|declared| shape(declared.ty));
+    if context.stands_alone(prim) && (declared.is_none() || declared == attribute.ty().map(shape)) {
+        let is_dropped = is_drawn && fault(context, prim, primvar, Fit::Drawable).is_some();
+        context.report(if is_dropped { finding } else { finding.with_severity(Severity::Warning) });
     }
 }
 

@@ -50,10 +50,10 @@ impl Names {
     }
 }
 
-impl PrimIndex {
+impl PrimIndex<'_> {
     /// Inside an instance, only what its own arcs bring counts.
     fn naming_nodes(&self) -> impl DoubleEndedIterator<Item = &Node> {
-        let graph = &self.graph;
+        let graph = self.graph;
         let names = move |&id: &super::NodeId| !self.instanceable || graph.is_direct(id) && !graph[id].specs.is_empty();
         let has_lapsed = graph.nodes.iter().any(|node| node.lapsed);
         let listed = move |&id: &super::NodeId| !has_lapsed || !graph.chain(id).any(|above| graph[above].lapsed);
@@ -77,7 +77,9 @@ impl PrimIndex {
                 }
             }
         }
-        names.order.retain(|name| !names.relocated.contains(name));
+        if !names.relocated.is_empty() {
+            names.order.retain(|name| !names.relocated.contains(name));
+        }
         names.order
     }
 

@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 use usdlook_sdf::{Element, Path, Token, token};
 
+use crate::few::Few;
 use crate::layer_stack::{LayerStack, SpecRef, Specs, StackId, Stacks};
 use crate::mapping::Mapping;
 use crate::root_mapping::RootMapping;
@@ -49,6 +50,8 @@ impl NodeId {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// Without padding, a node is 16 bytes smaller.
+#[repr(Rust, packed(4))]
 pub(crate) struct Site {
     pub(crate) stack: StackId,
     pub(crate) path: Path,
@@ -132,10 +135,10 @@ impl Node {
             && let path = stack.spec(SpecRef { id, ..only }).path
             && path.name() == child.name
         {
-            return (path, smallvec![SpecRef { id, ..only }]);
+            return (path, Few::One(SpecRef { id, ..only }));
         }
         let path = self.site.path.child(child.name);
-        (path, if self.specs.is_empty() { Specs::new() } else { stack.specs_at(path) })
+        (path, if self.specs.is_empty() { Specs::default() } else { stack.specs_at(path) })
     }
 
     pub(crate) fn is_inert(&self) -> bool {
@@ -193,11 +196,11 @@ impl Graph {
     }
 
     /// The specs of the nodes that speak, in the order of the nodes.
-    pub(crate) fn opinions(&self) -> SmallVec<[(NodeId, SpecRef); 1]> {
-        let mut opinions = SmallVec::new();
+    pub(crate) fn opinions(&self) -> Few<(NodeId, SpecRef)> {
+        let mut opinions = Few::default();
         for (id, node) in self.ids().zip(&self.nodes) {
             if !node.is_inert() {
-                for &spec in &node.specs {
+                for &spec in node.specs.iter() {
                     opinions.push((id, spec));
                 }
             }

@@ -23,8 +23,9 @@ const STEPS_OF_ARC: usize = 8;
 const STEPS_OF_IMPLIED_ARC: usize = 512;
 
 /// A finished graph.
-pub(crate) struct PrimIndex {
-    pub(crate) graph: Graph,
+#[derive(Clone, Copy)]
+pub(crate) struct PrimIndex<'a> {
+    pub(crate) graph: &'a Graph,
     pub(crate) instanceable: bool,
 }
 
@@ -42,20 +43,19 @@ impl<'a> Composer<'a> {
         Self { stacks, root_stack, selections, errors: RefCell::default(), work: Cell::new(0) }
     }
 
-    pub(crate) fn pseudo_root(&self) -> PrimIndex {
-        PrimIndex {
-            graph: Graph::new(Site { stack: self.root_stack, path: Path::root() }, self.stacks),
-            instanceable: false,
-        }
+    pub(crate) fn pseudo_root(&self) -> Graph {
+        Graph::new(Site { stack: self.root_stack, path: Path::root() }, self.stacks)
     }
 
-    pub(crate) fn child(self, parent: &PrimIndex, name: ChildName) -> (PrimIndex, Vec<CompositionError>) {
+    /// Also gives whether the child is instanceable.
+    pub(crate) fn child(self, parent: PrimIndex, name: ChildName) -> (Graph, bool, Vec<CompositionError>) {
         let mut graph = parent.graph.descend(name, parent.instanceable, self.stacks);
         if self.may_gain_arcs(&graph) {
             graph = Indexer::run(&self, graph, None);
         }
         graph.finish();
-        (PrimIndex { instanceable: self.is_instanceable(&graph), graph }, self.errors.into_inner())
+        let instanceable = self.is_instanceable(&graph);
+        (graph, instanceable, self.errors.into_inner())
     }
 
     /// False for most prims, which have only the arcs of their ancestors.
@@ -232,7 +232,7 @@ impl<'a> Indexer<'a> {
         }
         let complain = |problem: &str| {
             let Some((layer, span)) = arc.authored else { return };
-            let message = format!("this {} arc to `{}` {problem}", arc.kind.name(), arc.site.path);
+            let message = format!("this {} arc to `{}` {problem}", arc.kind.name(), { arc.site.path });
             self.report(CompositionError::invalid(layer.location(span), message));
         };
         if self.closes_cycle(&arc) {

@@ -30,7 +30,7 @@ impl Indexer<'_> {
         // The arcs below already map through the relocates, so this one maps nothing.
         let arc = NewArc::new(ArcKind::Relocate, id, Site { path: source, ..site }, Mapping::default(), 0);
         let Some(added) = self.add(NewArc { speaks: false, with_ancestors: true, ..arc }) else { return };
-        for spec in stack.specs_at(source) {
+        for &spec in stack.specs_at(source).iter() {
             let at = stack.layer(spec).layer.location(stack.spec(spec).syntax.header);
             let mut error =
                 CompositionError::invalid(at, format!("opinions at `{source}` are ignored, because it is relocated"));

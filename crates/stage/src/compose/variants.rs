@@ -66,7 +66,7 @@ impl Indexer<'_> {
                 rank[id.0 as usize] = place;
             }
             self.variants.waiting.sort_by_key(|set| {
-                let own = set.owner == self.graph[set.node].site.path;
+                let own = set.owner == { self.graph[set.node].site.path };
                 std::cmp::Reverse((own, rank[set.node.0 as usize], set.owner.element_count(), set.order))
             });
         }
@@ -88,7 +88,7 @@ impl Indexer<'_> {
     fn add_variant(&mut self, set: VariantSet, choice: Token) -> Option<NodeId> {
         let (graph, site) = (&self.graph, self.graph[set.node].site);
         let path = site.path.replace_prefix(set.owner, set.owner.variant(set.name, choice))?;
-        let with_ancestors = set.owner != site.path;
+        let with_ancestors = set.owner != { site.path };
         let is_own_class =
             |id: NodeId| graph[id].arc.is_class() && graph.depth_below_arc(id) == 0 && !graph[id].is_inert();
         let skips_duplicates = with_ancestors && graph.chain(set.node).any(is_own_class);
@@ -141,7 +141,7 @@ impl Indexer<'_> {
         if !node.speaks_at(path) {
             return None;
         }
-        stack.specs_at(path).into_iter().find_map(|spec| {
+        stack.specs_at(path).iter().find_map(|&spec| {
             let selection =
                 stack.spec(spec).arcs.as_ref()?.variant_selections.iter().find(|selection| selection.set == set)?;
             let choice = expand(&stack.variables, &selection.choice, &stack.layer(spec).layer, selection.span);

@@ -91,14 +91,22 @@ impl<'s> Property<'s> {
             Some(literal) => {
                 Some(Resolved { opinion: self.strongest, source: ValueSource::Default(literal), clips: None })
             }
-            None => self.sources(time).next(),
+            None => self.first_source(time),
         }
+    }
+
+    #[inline(never)]
+    fn first_source(self, time: Time) -> Option<Resolved<'s>> {
+        let spec = self.strongest.spec;
+        let says_nothing = spec.default.is_none() && spec.animation.is_none() && !self.prim.data.has_clips;
+        // An output, or an input that is only connected.
+        if says_nothing && self.prim.data.opinions.len() == 1 { None } else { self.sources(time).next() }
     }
 
     /// The strongest opinion's default, if nothing can take its place at any time. Most values are such, and need no
     /// search.
     #[inline]
-    fn plain_default(self) -> Option<ValueRef> {
+    pub(crate) fn plain_default(self) -> Option<ValueRef> {
         let spec = self.strongest.spec;
         let literal = spec.default?;
         let is_plain =
@@ -107,6 +115,7 @@ impl<'s> Property<'s> {
     }
 
     /// Whether an opinion gives a value at any time.
+    #[inline]
     pub fn has_value(self) -> bool {
         self.resolve(Time::EARLIEST).is_some_and(|resolved| !resolved.is_block())
     }
@@ -170,7 +179,12 @@ impl<'s> Property<'s> {
     }
 
     /// How many elements the value has. Arrays are not decoded for this, unless they are edited or come from clips.
+    #[inline]
     pub fn len(self, time: Time) -> Option<usize> {
+        self.plain_default().map(|literal| literal.len as usize).or_else(|| self.resolved_len(time))
+    }
+
+    fn resolved_len(self, time: Time) -> Option<usize> {
         let resolved = self.resolve(time)?;
         let literal = match (resolved.source, time) {
             (ValueSource::Default(literal), _) => Some(literal),
