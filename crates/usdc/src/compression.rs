@@ -35,48 +35,35 @@ pub(crate) fn push_compressed(out: &mut Vec<u8>, data: &[u8]) {
 }
 
 /// Reads `count` integers of `size` bytes, 4 or 8. Those of 4 are right in their low bits, whatever their sign.
-pub(crate) fn integers<T>(cursor: &mut Cursor, count: u64, size: usize, convert: impl Fn(i64) -> T) -> Result<Vec<T>> {
+pub(crate) fn integers<T: Clone>(
+    cursor: &mut Cursor,
+    count: u64,
+    size: usize,
+    convert: impl Fn(i64) -> T,
+) -> Result<Vec<T>> {
     let data = cursor.sized()?;
     if count == 0 {
         return Ok(Vec::new());
     }
     check_count(count, data)?;
-    let coded = decompress(data, (count + 1) * size as u64 + count.div_ceil(4))?;
-    let mut coded = Cursor::new(&coded, 0);
-    let wide = size == 8;
-    let common = if wide { coded.i64()? } else { coded.i32()?.into() };
-    let codes = coded.take(count.div_ceil(4))?;
-    let mut deltas = coded.rest();
-    let (mut values, mut value) = (Vec::with_capacity(codes.len() * 4), 0_i64);
-    let mut add = |delta: i64| {
-        value = value.wrapping_add(delta);
-        convert(value)
+    let mut coded = decompress(data, (count + 1) * size as u64 + count.div_ceil(4))?;
+    let length = coded.len();
+    // Each delta is read as eight bytes, and cut to its width without a branch.
+    coded.extend([0; 8]);
+    let delta_at = |at: usize, width: usize| {
+        let bytes = coded.get(at..)?.first_chunk()?;
+        Some(i64::from_le_bytes(*bytes).wrapping_shl(64 - 8 * width as u32).wrapping_shr(64 - 8 * width as u32))
     };
-    for (&four_codes, first) in codes.iter().zip((0..count).step_by(4)) {
-        if four_codes == 0 {
-            values.extend([common; 4].map(&mut add));
-            continue;
-        }
-        for place in 0..4.min(count - first) {
-            let delta = match (four_codes >> (2 * place) & 3, wide) {
-                (0, _) => Some(common),
-                (1, false) => take(&mut deltas).map(|bytes| i8::from_le_bytes(bytes).into()),
-                (2, false) | (1, true) => take(&mut deltas).map(|bytes| i16::from_le_bytes(bytes).into()),
-                (_, false) | (2, true) => take(&mut deltas).map(|bytes| i32::from_le_bytes(bytes).into()),
-                (_, true) => take(&mut deltas).map(i64::from_le_bytes),
-            };
-            values.push(add(delta.ok_or_else(past_end)?));
-        }
+    let (common, widths) = (delta_at(0, size).ok_or_else(past_end)?, [0, size / 4, size / 2, size]);
+    let codes = Cursor::new(&coded[..length], size as u64).take(count.div_ceil(4))?;
+    let (mut values, mut value, mut at) = (vec![convert(0); count as usize], 0_i64, size + codes.len());
+    for (index, converted) in values.iter_mut().enumerate() {
+        let width = widths[usize::from(codes[index / 4] >> (index % 4 * 2) & 3)];
+        let own = delta_at(at, width).ok_or_else(past_end)?;
+        value = value.wrapping_add(if width == 0 { common } else { own });
+        (*converted, at) = (convert(value), at + width);
     }
-    values.truncate(count as usize);
-    Ok(values)
-}
-
-#[inline(always)]
-fn take<const LENGTH: usize>(bytes: &mut &[u8]) -> Option<[u8; LENGTH]> {
-    let (first, rest) = bytes.split_first_chunk()?;
-    *bytes = rest;
-    Some(*first)
+    if at > length { Err(past_end()) } else { Ok(values) }
 }
 
 /// Whether `data` can hold that many compressed integers.

@@ -1,36 +1,72 @@
 //! Specs into [`LayerData`], by walking down the lists of children.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use usdlook_asset::map_on_threads;
 use usdlook_diagnostic::Span;
 use usdlook_sdf::{
-    DecodeError, LayerBuilder, LayerData, LayerOffset, Path, PrimId, PrimSpec, Specifier, SubLayer, Token, Value,
-    ValueDecoder, ValueForm, ValueRef, VariantSetSpec, is_identifier, is_variant_name, token,
+    Branch, DecodeError, LayerBuilder, LayerData, LayerOffset, Path, PrimId, PrimSpec, Specifier, SubLayer, Token,
+    Value, ValueDecoder, ValueForm, ValueRef, VariantSetSpec, is_identifier, is_variant_name, token,
 };
 
 use crate::fields::{Budget, Fields};
 use crate::rep::{Rep, kind};
-use crate::spec_index::{Owner, SpecIndex, two_specs};
+use crate::spec_index::{SpecIndex, two_specs};
 use crate::specs::{SpecReader, checked};
 use crate::tables::{Crate, Spec, threads_for_specs};
 use crate::{Error, Result, damaged};
 
-const PRIMS_IN_JOB: usize = 2048;
+/// A level of the hierarchy with so many prims is read in jobs, each with all that is below its prims.
+const WIDE_LEVEL: usize = 4096;
+const PRIMS_IN_JOB: usize = 512;
 
 pub(crate) fn read(mut file: Crate) -> Result<LayerData> {
     let (specs, budget) = (SpecIndex::new(&file)?, Budget::of(&file));
-    let (mut builder, owners) = Hierarchy::read(Fields::within(&file, &budget), &specs)?;
-    let jobs = builder.prims_mut().chunks_mut(PRIMS_IN_JOB).zip(owners.chunks(PRIMS_IN_JOB));
-    let results = map_on_threads(threads_for_specs(file.specs.len()), jobs, |(prims, owners)| {
-        let mut reader = SpecReader::new(Fields::within(&file, &budget), &specs);
-        for (prim, &owner) in prims.iter_mut().zip(owners) {
-            reader.fill(prim, owner).map_err(|error| within(error, prim.path))?;
+    let new_hierarchy = || Hierarchy::new(Fields::within(&file, &budget), &specs);
+    let mut top = new_hierarchy();
+    top.builder.reserve(specs.owner_count());
+    top.read_spec(PrimId::ROOT)?;
+    top.read_levels(WIDE_LEVEL)?;
+
+    let Hierarchy { mut builder, mut unread, .. } = top;
+    let read_job = |job: Job| -> Result<Vec<_>> {
+        let mut part = new_hierarchy();
+        job.into_iter().map(|(parent, names)| Ok((parent, part.branch(builder.prim(parent).path, names)?))).collect()
+    };
+    for branches in map_on_threads(threads_for_specs(file.specs.len()), jobs_of(&mut unread).into_iter(), read_job) {
+        for (parent, branch) in branches? {
+            if !builder.adopt(parent, branch) {
+                return Err(within(damaged("its children are listed twice"), builder.prim(parent).path));
+            }
         }
-        Ok(())
-    });
-    results.into_iter().collect::<Result<()>>()?;
+    }
     (file.token_bytes, file.fields, file.field_sets, file.specs) = Default::default();
     Ok(builder.finish(Box::new(file)))
+}
+
+/// Parents, each with some of its children.
+type Job<'a> = Vec<(PrimId, &'a [Token])>;
+
+fn jobs_of(lists: &mut [(PrimId, Vec<Token>)]) -> Vec<Job<'_>> {
+    let (mut jobs, mut job, mut prims) = (Vec::new(), Job::new(), 0);
+    for (parent, names) in lists {
+        // A job sees only those repeats that are among its own names.
+        if names.len() > PRIMS_IN_JOB {
+            let mut seen = FxHashSet::with_capacity_and_hasher(names.len(), FxBuildHasher);
+            names.retain(|&name| seen.insert(name));
+        }
+        for names in names.chunks(PRIMS_IN_JOB) {
+            job.push((*parent, names));
+            prims += names.len();
+            if prims >= PRIMS_IN_JOB {
+                jobs.push(std::mem::take(&mut job));
+                prims = 0;
+            }
+        }
+    }
+    if !job.is_empty() {
+        jobs.push(job);
+    }
+    jobs
 }
 
 fn within(error: Error, path: Path) -> Error {
@@ -70,67 +106,79 @@ impl ValueDecoder for Crate {
     }
 }
 
-/// Makes a spec for each prim and variant, which has nothing yet but the specs below it.
+/// Reads prims and variants a level at a time.
 struct Hierarchy<'a> {
-    fields: Fields<'a>,
+    reader: SpecReader<'a>,
     specs: &'a SpecIndex<'a>,
     builder: LayerBuilder,
-    /// For each spec of the builder.
-    owners: Vec<Owner>,
-    /// Specs whose lists have not been read.
-    pending: Vec<PrimId>,
+    /// The children that specs list, and that have not been added yet.
+    unread: Vec<(PrimId, Vec<Token>)>,
 }
 
 impl<'a> Hierarchy<'a> {
-    fn read(fields: Fields<'a>, specs: &'a SpecIndex<'a>) -> Result<(LayerBuilder, Vec<Owner>)> {
-        let (builder, owners) = (LayerBuilder::default(), vec![specs.owner(Path::root())?]);
-        let mut hierarchy = Self { fields, specs, builder, owners, pending: vec![PrimId::ROOT] };
-        hierarchy.builder.reserve(specs.owner_count());
-        hierarchy.owners.reserve(specs.owner_count());
-        while let Some(id) = hierarchy.pending.pop() {
-            hierarchy.read_lists(id).map_err(|error| within(error, hierarchy.builder.prim(id).path))?;
-        }
-        Ok((hierarchy.builder, hierarchy.owners))
+    fn new(fields: Fields<'a>, specs: &'a SpecIndex<'a>) -> Self {
+        Self { reader: SpecReader::new(fields, specs), specs, builder: LayerBuilder::default(), unread: Vec::new() }
     }
 
-    /// Adds the specs that are not there yet.
-    fn add(&mut self, paths: impl Iterator<Item = Result<Path>>) -> Result<Vec<PrimId>> {
-        let mut added = Vec::new();
-        for path in paths {
-            let path = path?;
-            if let Ok(id) = self.builder.add_prim(PrimSpec::new(path, Specifier::Over)) {
-                self.owners.push(self.specs.owner(path)?);
-                added.push(id);
-            }
-        }
-        self.pending.extend(added.iter().rev());
-        Ok(added)
+    /// These children of the spec at `parent`, with all below them.
+    fn branch(&mut self, parent: Path, names: &[Token]) -> Result<Branch> {
+        self.builder = LayerBuilder::below(parent);
+        self.add_children(PrimId::ROOT, names)?;
+        self.read_levels(usize::MAX)?;
+        Ok(std::mem::take(&mut self.builder).into_branch())
     }
 
-    fn read_lists(&mut self, id: PrimId) -> Result<()> {
-        let spec = self.owners[id.0 as usize].spec;
-        for (name, rep) in self.fields.file.fields_of(spec) {
-            self.fields.spend(size_of::<Token>())?;
-            match name.as_str() {
-                "primChildren" => {
-                    let (path, names) = (self.builder.prim(id).path, self.fields.names(rep)?.into_iter());
-                    let children = self.add(names.map(|name| Ok(path.child(checked(name, is_identifier)?))))?;
-                    self.builder.prim_mut(id).children = children.into();
-                }
-                "variantSetChildren" => {
-                    let path = self.builder.prim(id).path;
-                    let sets = self.fields.names(rep)?.into_iter().map(|name| self.variant_set(path, name));
-                    self.builder.prim_mut(id).arcs_mut().variant_sets = sets.collect::<Result<_>>()?;
-                }
-                "subLayers" => self.sublayers(self.owners[0].spec, rep)?,
-                _ => {}
+    /// Stops before a level that has `width` prims.
+    fn read_levels(&mut self, width: usize) -> Result<()> {
+        while !self.unread.is_empty() && self.unread.iter().map(|(_, names)| names.len()).sum::<usize>() < width {
+            for (parent, names) in std::mem::take(&mut self.unread) {
+                self.add_children(parent, &names)?;
             }
         }
         Ok(())
     }
 
+    fn add_children(&mut self, parent: PrimId, names: &[Token]) -> Result<()> {
+        let path = self.builder.prim(parent).path;
+        self.builder.prim_mut(parent).children.reserve_exact(names.len());
+        for &name in names {
+            let name = checked(name, is_identifier).map_err(|error| within(error, path))?;
+            if let Some(child) = self.add(path.child(name))? {
+                self.builder.prim_mut(parent).children.push(child);
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if the spec is there already.
+    fn add(&mut self, path: Path) -> Result<Option<PrimId>> {
+        let Ok(id) = self.builder.add_prim(PrimSpec::new(path, Specifier::Over)) else { return Ok(None) };
+        self.read_spec(id)?;
+        Ok(Some(id))
+    }
+
+    /// Reads all of a spec but its children.
+    fn read_spec(&mut self, id: PrimId) -> Result<()> {
+        let path = self.builder.prim(id).path;
+        let owner = self.specs.owner(path)?;
+        let lists = self.reader.fill(self.builder.prim_mut(id), owner).map_err(|error| within(error, path))?;
+        if !lists.children.is_empty() {
+            self.unread.push((id, lists.children));
+        }
+        if let Some(rep) = lists.sublayers
+            && path.is_root()
+        {
+            self.sublayers(owner.spec, rep)?;
+        }
+        for name in lists.variant_sets {
+            let set = self.variant_set(path, name)?;
+            self.builder.prim_mut(id).arcs_mut().variant_sets.push(set);
+        }
+        Ok(())
+    }
+
     fn sublayers(&mut self, root: Spec, rep: Rep) -> Result<()> {
-        let fields = &self.fields;
+        let fields = &self.reader.fields;
         let assets = fields.vector(&mut fields.open(rep, kind::STRING_VECTOR)?, |cursor| fields.text(cursor))?;
         let offsets = match fields.file.field_named(root, token!("subLayerOffsets")) {
             Some(rep) => fields.vector(&mut fields.open(rep, kind::LAYER_OFFSET_VECTOR)?, Fields::layer_offset)?,
@@ -143,14 +191,15 @@ impl<'a> Hierarchy<'a> {
     }
 
     fn variant_set(&mut self, owner: Path, name: Token) -> Result<VariantSetSpec> {
-        let set = owner.variant(checked(name, is_variant_name)?, Token::default());
-        let choices = self
-            .fields
-            .file
-            .field_named(self.specs.owner(set)?.spec, token!("variantChildren"))
-            .map(|rep| self.fields.names(rep));
-        let choices = choices.transpose()?.into_iter().flatten().filter(|choice| !choice.is_empty());
-        let variants = self.add(choices.map(|choice| Ok(owner.variant(name, checked(choice, is_variant_name)?))))?;
+        let set = self.specs.owner(owner.variant(checked(name, is_variant_name)?, Token::default()))?;
+        let choices = match self.reader.fields.file.field_named(set.spec, token!("variantChildren")) {
+            Some(rep) => self.reader.fields.names(rep)?,
+            None => Vec::new(),
+        };
+        let mut variants = Vec::new();
+        for choice in choices.into_iter().filter(|choice| !choice.is_empty()) {
+            variants.extend(self.add(owner.variant(name, checked(choice, is_variant_name)?))?);
+        }
         Ok(VariantSetSpec { name, variants, span: Span::default() })
     }
 }

@@ -21,11 +21,19 @@ const MAX_KNOWN_PROPERTIES: usize = 2048;
 const MIN_SPECS_TO_KEEP: usize = 100;
 
 pub(crate) struct SpecReader<'a> {
-    fields: Fields<'a>,
+    pub fields: Fields<'a>,
     specs: &'a SpecIndex<'a>,
     /// A file stores equal sets of fields once, so they are read once. By the name, the set and the kind of the spec;
     /// with what each copy takes of the budget.
     known_properties: FxHashMap<(Token, u32, u32), (PropertySpec, usize)>,
+}
+
+/// What a spec lists that is no part of itself.
+#[derive(Default)]
+pub(crate) struct Lists {
+    pub children: Vec<Token>,
+    pub variant_sets: Vec<Token>,
+    pub sublayers: Option<Rep>,
 }
 
 pub(crate) fn checked(name: Token, valid: fn(&str) -> bool) -> Result<Token> {
@@ -37,8 +45,9 @@ impl<'a> SpecReader<'a> {
         Self { fields, specs, known_properties: FxHashMap::default() }
     }
 
-    /// Reads all of a prim but the lists of the specs below it.
-    pub(crate) fn fill(&mut self, prim: &mut PrimSpec, owner: Owner) -> Result<()> {
+    /// Reads all of a prim but the specs below it.
+    pub(crate) fn fill(&mut self, prim: &mut PrimSpec, owner: Owner) -> Result<Lists> {
+        let mut lists = Lists::default();
         for (name, rep) in self.fields.file.fields_of(owner.spec) {
             self.fields.spend(size_of::<Field>())?;
             match name.as_str() {
@@ -57,12 +66,15 @@ impl<'a> SpecReader<'a> {
                         prim.properties.push(self.property(name, spec)?);
                     }
                 }
-                "primChildren" | "variantSetChildren" | "subLayers" | "subLayerOffsets" => {}
+                "primChildren" => lists.children = self.fields.names(rep)?,
+                "variantSetChildren" => lists.variant_sets = self.fields.names(rep)?,
+                "subLayers" => lists.sublayers = Some(rep),
+                "subLayerOffsets" => {}
                 _ if read_arc(&self.fields, name, rep, prim)? => {}
                 _ => add_field(&mut prim.metadata, self.field(name, rep)?),
             }
         }
-        Ok(())
+        Ok(lists)
     }
 
     fn text(&self, rep: Rep) -> Result<Token> {

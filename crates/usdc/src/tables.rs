@@ -101,8 +101,8 @@ pub(crate) fn threads_for_specs(count: usize) -> usize {
     threads_for(count.saturating_mul(BYTES_OF_SPEC))
 }
 
-fn check_indexes(mut indexes: impl Iterator<Item = u32>, length: usize, table: &str) -> Result<()> {
-    match indexes.all(|index| (index as usize) < length) {
+fn check_indexes(indexes: impl Iterator<Item = u32>, length: usize, table: &str) -> Result<()> {
+    match indexes.max().is_none_or(|greatest| (greatest as usize) < length) {
         true => Ok(()),
         false => Err(damaged(format!("an index points outside the table of {table}"))),
     }
@@ -128,12 +128,13 @@ impl Crate {
     pub(crate) fn empty(version: Version) -> Self {
         let mut bytes = MAGIC.to_vec();
         bytes.resize(HEADER_BYTES, 0);
+        let token_bytes = [FIRST_TOKEN.as_bytes(), &[0]].concat();
         Self {
             bytes,
             version,
             sections: Vec::new(),
-            token_bytes: [FIRST_TOKEN.as_bytes(), &[0]].concat(),
-            tokens: TokenTable::split(&format!("{FIRST_TOKEN}\0"), 1),
+            tokens: TokenTable::split(&token_bytes),
+            token_bytes,
             strings: Vec::new(),
             fields: Vec::new(),
             field_sets: Vec::new(),
@@ -259,10 +260,10 @@ impl Crate {
 fn read_tokens(mut cursor: Cursor) -> Result<(Vec<u8>, TokenTable)> {
     let (count, length) = (cursor.u64()?, cursor.u64()?);
     let bytes = decompress(cursor.sized()?, length)?;
-    if bytes.iter().filter(|&&byte| byte == 0).count() as u64 != count || bytes.last().is_some_and(|&last| last != 0) {
+    let tokens = TokenTable::split(&bytes);
+    if tokens.len() as u64 != count || bytes.last().is_some_and(|&last| last != 0) {
         return Err(damaged("the table of tokens has the wrong length"));
     }
-    let tokens = TokenTable::split(&String::from_utf8_lossy(&bytes), count as usize);
     Ok((bytes, tokens))
 }
 

@@ -106,3 +106,23 @@ fn what_the_format_cannot_hold_is_refused_with_its_place() {
         );
     }
 }
+
+#[test]
+fn a_wide_hierarchy_reads_back_in_its_order() {
+    let variants = "variantSet \"v\" = {\n\"x\" {\ndef \"Inner\" {\nint a = 1\n}\n}\n}\n";
+    let child = |number: usize| {
+        let body = if number.is_multiple_of(50) { variants.to_owned() } else { format!("int n = {number}\n") };
+        format!("def \"C{}\" {{\n{body}def \"Leaf\" {{\n}}\n}}\n", number * 7919 % 10_000)
+    };
+    let group = |(name, count)| format!("def \"G{name}\" {{\n{}}}\n", (0..count).map(child).collect::<String>());
+    written(&prim(&[3, 4500, 1, 0, 700, 2].into_iter().enumerate().map(group).collect::<String>()));
+}
+
+#[test]
+fn many_properties_read_back_in_their_order() {
+    for count in [16, 17, 33, 200] {
+        written(&prim(
+            &(0..count).map(|number| format!("int p{} = {number}\n", number * 37 % 211)).collect::<String>(),
+        ));
+    }
+}
