@@ -20,6 +20,7 @@ mod levels;
 mod libraries;
 mod library;
 mod networks;
+mod outlines;
 mod packing;
 mod profiles;
 mod props;
