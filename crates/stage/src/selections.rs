@@ -37,21 +37,30 @@ impl fmt::Display for Selection {
     }
 }
 
+/// The choice for each prim and set.
 #[derive(Clone, Debug, Default)]
-pub struct Selections(FxHashMap<(Path, Token), Token>);
+pub struct Selections(FxHashMap<Path, FxHashMap<Token, Token>>);
 
 impl Selections {
     pub fn insert(&mut self, selection: Selection) {
-        self.0.insert((selection.prim, selection.set), selection.choice);
+        self.0.entry(selection.prim).or_default().insert(selection.set, selection.choice);
     }
 
     pub fn get(&self, prim: Path, set: Token) -> Option<Token> {
-        self.0.get(&(prim, set)).copied()
+        self.0.get(&prim)?.get(&set).copied()
+    }
+
+    /// Each set with its choice, in no fixed order.
+    pub(crate) fn on_prim(&self, prim: Path) -> impl Iterator<Item = (Token, Token)> {
+        self.0.get(&prim).into_iter().flatten().map(|(&set, &choice)| (set, choice))
     }
 
     /// In order of prim and set.
     pub fn to_vec(&self) -> Vec<Selection> {
-        let mut all: Vec<_> = self.0.iter().map(|(&(prim, set), &choice)| Selection { prim, set, choice }).collect();
+        let mut all = Vec::new();
+        for &prim in self.0.keys() {
+            all.extend(self.on_prim(prim).map(|(set, choice)| Selection { prim, set, choice }));
+        }
         all.sort();
         all
     }
@@ -59,6 +68,10 @@ impl Selections {
 
 impl FromIterator<Selection> for Selections {
     fn from_iter<I: IntoIterator<Item = Selection>>(selections: I) -> Self {
-        Self(selections.into_iter().map(|selection| ((selection.prim, selection.set), selection.choice)).collect())
+        let mut all = Self::default();
+        for selection in selections {
+            all.insert(selection);
+        }
+        all
     }
 }

@@ -11,12 +11,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use usdlook_diagnostic::Location;
 use usdlook_sdf::{Path, Token};
 
-use crate::{ArcKind, Opinion, Prim, Selection, SpecId};
+use crate::{ArcKind, Opinion, Prim, Selection, SpecId, VariantSet};
 
 /// On how many prims that change something inside an asset its sets are tried again.
 const MAX_OVERRIDING_USERS: usize = 64;
 /// How many pairs of choices, neither of them selected, are tried on one prim.
 const MAX_PAIRS: usize = 1024;
+/// After so many trials, the stages of those that lead to no further trial are freed.
+const TRIALS_PER_BATCH: usize = 256;
 
 /// How far a search goes.
 #[derive(Clone, Copy)]
@@ -62,6 +64,7 @@ pub struct OpenSet {
     key: SetKey,
     pub prim: Path,
     selected: Option<Token>,
+    /// The selected one may be among them.
     choices: Vec<Token>,
     /// Whether the set has been tried by itself, and is open only to pair with the choice that led here.
     is_pair: bool,
@@ -89,11 +92,14 @@ struct Listed {
     /// Its place among all that have.
     rank: usize,
     selected: Option<Token>,
+    choices: Vec<Token>,
 }
 
 pub struct VariantSearch {
     plan: SearchPlan,
     listed: FxHashMap<SetKey, Listed>,
+    /// The sets that the trials of the present level have led to. Those trials must not see one another's.
+    newly_listed: FxHashMap<SetKey, Listed>,
     overriding_users: FxHashMap<(SpecId, Token), usize>,
     pairs: FxHashMap<Path, usize>,
     untried: Vec<Untried>,
@@ -103,6 +109,10 @@ pub struct VariantSearch {
 impl OpenSet {
     pub fn name(&self) -> Token {
         self.key.name
+    }
+
+    fn other_choices(&self) -> impl Iterator<Item = Token> {
+        self.choices.iter().copied().filter(|&choice| Some(choice) != self.selected)
     }
 }
 
@@ -114,8 +124,8 @@ impl Trial {
 
 impl VariantSearch {
     pub fn new(plan: SearchPlan) -> Self {
-        let (listed, overriding_users, pairs, untried, noted) = Default::default();
-        Self { plan, listed, overriding_users, pairs, untried, noted }
+        let (listed, newly_listed, overriding_users, pairs, untried, noted) = Default::default();
+        Self { plan, listed, newly_listed, overriding_users, pairs, untried, noted }
     }
 
     /// What is still to be tried on `prims`, which are on the stage of `trial`, or else on the one that is searched.
@@ -124,27 +134,15 @@ impl VariantSearch {
         let mut open = Vec::new();
         let mut seen = FxHashSet::default();
         for prim in prims {
+            let has_room_for_pairs = self.pairs.get(&prim.path()).is_none_or(|&count| count <= MAX_PAIRS);
             for set in prim.variant_sets() {
                 for &holder in &set.holders {
                     let key = self.key(prim, set.name, holder);
-                    let others = holder.choices(set.name).filter(|&choice| Some(choice) != set.selected);
                     let listed = self.listed.get(&key);
-                    let choices: Vec<Token> = if let Some(listed) = listed {
-                        let Some(rank) = trial.and_then(|trial| rank_to_pair_on(trial, prim, set.name)) else {
-                            continue;
-                        };
-                        if listed.rank < rank {
-                            // Each pair is tried from the side of the set that was listed later.
-                            others.take(MAX_PAIRS + 1).collect()
-                        } else {
-                            // The tried choice may itself select another in this set, and so hide the first.
-                            others.filter(|&choice| Some(choice) == listed.selected).collect()
-                        }
-                    } else {
-                        if !seen.insert(key.clone()) {
-                            continue;
-                        }
-                        others.collect()
+                    let choices = match (listed, trial) {
+                        (None, _) if seen.insert(key.clone()) => holder.choices(set.name).collect(),
+                        (Some(listed), Some(trial)) if has_room_for_pairs => choices_to_pair(trial, prim, &set, listed),
+                        _ => continue,
                     };
                     if listed.is_none() || !choices.is_empty() {
                         open.push(OpenSet {
@@ -174,14 +172,24 @@ impl VariantSearch {
 
     /// Hands out the trials for sets that are open under `selections`, as far as the limits allow.
     pub fn trials(&mut self, selections: &[Selection], open: Vec<OpenSet>) -> Vec<Trial> {
+        let trials = self.hand_out(selections, open);
+        self.listed.extend(self.newly_listed.drain());
+        trials
+    }
+
+    fn next_rank(&self) -> usize {
+        self.listed.len() + self.newly_listed.len()
+    }
+
+    fn hand_out(&mut self, selections: &[Selection], open: Vec<OpenSet>) -> Vec<Trial> {
         let mut trials = Vec::new();
         let mut queued = FxHashSet::default();
         for set in open {
-            let rank = self.listed.len();
+            let rank = self.next_rank();
             if !set.is_pair && !self.list(&set, selections.len()) {
                 continue;
             }
-            for &choice in &set.choices {
+            for choice in set.other_choices() {
                 let selection = Selection { prim: set.prim, set: set.key.name, choice };
                 if !queued.insert(selection) {
                     continue;
@@ -198,7 +206,7 @@ impl VariantSearch {
 
     /// Says whether the set is new, and within the limits.
     fn list(&mut self, set: &OpenSet, nesting: usize) -> bool {
-        if self.listed.contains_key(&set.key) {
+        if self.listed.contains_key(&set.key) || self.newly_listed.contains_key(&set.key) {
             return false;
         }
         let has_users = matches!(&set.key.context, SetContext::Users(users) if !users.is_empty());
@@ -214,7 +222,8 @@ impl VariantSearch {
             self.note_untried(set, SearchLimit::Nesting(self.plan.max_nesting));
             return false;
         }
-        self.listed.insert(set.key.clone(), Listed { rank: self.listed.len(), selected: set.selected });
+        let listed = Listed { rank: self.next_rank(), selected: set.selected, choices: set.choices.clone() };
+        self.newly_listed.insert(set.key.clone(), listed);
         true
     }
 
@@ -230,7 +239,7 @@ impl VariantSearch {
     }
 
     fn note_untried(&mut self, set: &OpenSet, limit: SearchLimit) {
-        if !set.choices.is_empty() && self.noted.insert((limit, set.key.holder, set.key.name)) {
+        if set.other_choices().next().is_some() && self.noted.insert((limit, set.key.holder, set.key.name)) {
             let location = set.location.clone();
             self.untried.push(Untried { limit, prim: set.prim, set: set.key.name, location, spec: set.spec });
         }
@@ -247,32 +256,44 @@ impl VariantSearch {
         try_choice: impl Fn(&Self, &Arc<State>, &Trial) -> (Found, Option<(State, Vec<OpenSet>)>) + Sync,
     ) -> (Vec<Found>, Vec<Untried>) {
         let mut results = Vec::new();
-        let mut level = vec![(Vec::new(), start, open)];
+        let mut level = self.jobs(start, &[], open);
         while !level.is_empty() {
-            let mut jobs = Vec::new();
-            for (selections, state, open) in level.drain(..) {
-                let state = Arc::new(state);
-                jobs.extend(self.trials(&selections, open).into_iter().map(|trial| (state.clone(), trial)));
-            }
-            let outcomes: Vec<_> = jobs.par_iter().map(|(state, trial)| try_choice(&self, state, trial)).collect();
-            for ((_, trial), (found, next)) in jobs.into_iter().zip(outcomes) {
-                results.push(found);
-                if let Some((state, open)) = next {
-                    level.push((trial.selections, state, open));
+            self.listed.extend(self.newly_listed.drain());
+            for batch in std::mem::take(&mut level).chunks(TRIALS_PER_BATCH) {
+                let outcomes: Vec<_> = batch.par_iter().map(|(state, trial)| try_choice(&self, state, trial)).collect();
+                for ((_, trial), (found, next)) in batch.iter().zip(outcomes) {
+                    results.push(found);
+                    if let Some((state, open)) = next {
+                        level.extend(self.jobs(state, &trial.selections, open));
+                    }
                 }
             }
         }
         (results, self.untried)
     }
+
+    /// The trials for the sets that are open on one stage, each with the state of that stage.
+    fn jobs<State>(&mut self, state: State, selections: &[Selection], open: Vec<OpenSet>) -> Vec<(Arc<State>, Trial)> {
+        let state = Arc::new(state);
+        self.hand_out(selections, open).into_iter().map(|trial| (state.clone(), trial)).collect()
+    }
 }
 
-/// The rank of the set that `trial` tries, if its choice is to be paired with those of `other_set` on `prim`.
-fn rank_to_pair_on(trial: &Trial, prim: Prim, other_set: Token) -> Option<usize> {
-    let is_settled = trial.selections.iter().any(|made| made.prim == prim.path() && made.set == other_set);
+/// The choices of a set of `prim`, which has been tried by itself, to try together with the choice of `trial`.
+fn choices_to_pair(trial: &Trial, prim: Prim, set: &VariantSet, listed: &Listed) -> Vec<Token> {
+    let Some(rank) = trial.rank_to_pair else { return Vec::new() };
+    let is_settled = trial.selections.iter().any(|made| made.prim == prim.path() && made.set == set.name);
     if trial.choice().prim != prim.path() || is_settled {
-        return None;
+        return Vec::new();
     }
-    trial.rank_to_pair
+    let others = listed.choices.iter().copied().filter(|&choice| Some(choice) != set.selected);
+    if listed.rank < rank {
+        // Each pair is tried from the side of the set that was listed later.
+        others.take(MAX_PAIRS + 1).collect()
+    } else {
+        // The tried choice may itself select another in this set, and so hide the first.
+        others.filter(|&choice| Some(choice) == listed.selected).collect()
+    }
 }
 
 /// What sets `prim` apart from other users of the asset that `holder` is in: the stronger specs, in no variant, that can

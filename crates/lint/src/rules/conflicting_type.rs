@@ -1,7 +1,8 @@
+use rustc_hash::FxHashMap;
 use usdlook_material::{Port, TypeFit, input_name, is_shader};
 use usdlook_schema::Declaration;
 use usdlook_sdf::{Scalar, ValueType};
-use usdlook_stage::{Property, PropertyOpinion};
+use usdlook_stage::{Opinion, Property, PropertyOpinion};
 
 use super::prelude::*;
 
@@ -49,7 +50,12 @@ fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
     if prim.opinions().filter(|opinion| opinion.properties().len() > 0).nth(1).is_none() {
         return;
     }
-    for property in prim.properties() {
+    // Looking each property up in every spec would cost the square of their number on a prim with many variant sets.
+    let mut spec_counts: FxHashMap<Token, usize> = FxHashMap::default();
+    for opinion in prim.opinions().flat_map(Opinion::properties) {
+        *spec_counts.entry(opinion.spec.name).or_default() += 1;
+    }
+    for property in prim.properties_where(|name| spec_counts[&name] > 1) {
         let Some(weaker) = dissenter(context, property) else { continue };
         let stronger =
             property.opinions().take_while(|opinion| !opinion.is(weaker)).last().unwrap_or(property.strongest);

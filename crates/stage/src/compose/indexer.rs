@@ -157,7 +157,7 @@ pub(super) struct Indexer<'a> {
     /// `None` for the prim's own graph. Variants and specializes wait until they are part of that one.
     pub(super) frame: Option<&'a Frame<'a>>,
     pub(super) tasks: Tasks,
-    pub(super) variants: PendingVariants,
+    pub(super) variants: PendingVariants<'a>,
     pub(super) target_checks: SmallVec<[TargetCheck<'a>; 2]>,
 }
 

@@ -9,6 +9,7 @@ mod graph;
 mod indexer;
 mod references;
 mod relocations;
+mod selection_index;
 mod strength;
 mod tasks;
 mod variants;

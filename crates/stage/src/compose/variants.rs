@@ -1,12 +1,13 @@
 //! Variant arcs. The strongest selection anywhere in the graph chooses, even one weaker than the set.
 
-use smallvec::SmallVec;
+use rustc_hash::FxHashMap;
 use usdlook_sdf::{Element, Path, Token};
 
 use super::graph::Site;
 use super::indexer::{Indexer, NewArc, compose_list};
+use super::selection_index::SelectionIndex;
 use super::{ArcKind, NodeId};
-use crate::layer_stack::{LayerStack, SpecRef, expand};
+use crate::layer_stack::{LayerStack, SpecRef};
 use crate::mapping::Mapping;
 
 #[derive(Clone, Copy)]
@@ -19,12 +20,18 @@ struct VariantSet {
 }
 
 #[derive(Default)]
-pub(super) struct PendingVariants {
+pub(super) struct PendingVariants<'a> {
     /// Weakest first when `sorted`.
     waiting: Vec<VariantSet>,
     sorted: bool,
-    /// Tried in vain; the next variant that is added may bring their selection.
-    unselected: Vec<VariantSet>,
+    owners: Vec<Owner<'a>>,
+}
+
+/// A prim whose sets have been tried.
+struct Owner<'a> {
+    selections: SelectionIndex<'a>,
+    /// The sets that were tried in vain, by name. A variant that is added later may bring their selection.
+    unselected: FxHashMap<Token, Vec<VariantSet>>,
 }
 
 pub(crate) fn variant_set_names(stack: &LayerStack, specs: &[SpecRef]) -> impl Iterator<Item = Token> {
@@ -60,6 +67,7 @@ impl Indexer<'_> {
 
     /// Tries the strongest waiting set. False when none waits.
     pub(super) fn add_next_variant(&mut self) -> bool {
+        self.retry_newly_selected();
         if !std::mem::replace(&mut self.variants.sorted, true) && self.variants.waiting.len() > 1 {
             let mut rank = vec![0; self.graph.nodes.len()];
             for (place, id) in self.graph.subtree(NodeId::ROOT).enumerate() {
@@ -74,15 +82,31 @@ impl Indexer<'_> {
         if !self.graph[set.node].speaks_at(set.owner) {
             return true;
         }
-        match self.selection(set).filter(|choice| !choice.is_empty()) {
-            Some(choice) if self.add_variant(set, choice).is_some() => {
-                self.variants.sorted &= self.variants.unselected.is_empty();
-                self.variants.waiting.append(&mut self.variants.unselected);
-            }
-            Some(_) => {}
-            None => self.variants.unselected.push(set),
+        let owner = self.owner_of(set);
+        let Owner { selections, unselected } = &mut self.variants.owners[owner];
+        // Sets wait for a selection only in indexes that are up to date, so this finds none for them.
+        selections.update(self.composer, &self.graph, |_| {});
+        match selections.selection(self.composer, &self.graph, set.name) {
+            Some(choice) if !choice.is_empty() => _ = self.add_variant(set, choice),
+            _ => unselected.entry(set.name).or_default().push(set),
         }
         true
+    }
+
+    /// Lets the unselected sets wait again that the latest nodes have a selection for.
+    fn retry_newly_selected(&mut self) {
+        let PendingVariants { waiting, sorted, owners } = &mut self.variants;
+        for Owner { selections, unselected } in owners {
+            if unselected.is_empty() {
+                continue;
+            }
+            selections.update(self.composer, &self.graph, |name| {
+                if let Some(sets) = unselected.remove(&name) {
+                    waiting.extend(sets);
+                    *sorted = false;
+                }
+            });
+        }
     }
 
     fn add_variant(&mut self, set: VariantSet, choice: Token) -> Option<NodeId> {
@@ -96,7 +120,8 @@ impl Indexer<'_> {
         self.add(NewArc { authored_depth: Some(set.owner.prim_depth()), with_ancestors, skips_duplicates, ..arc })
     }
 
-    fn selection(&self, set: VariantSet) -> Option<Token> {
+    /// The index in `owners` of the prim that has the set, as the highest node that has a name for it sees it.
+    fn owner_of(&mut self, set: VariantSet) -> usize {
         let graph = &self.graph;
         let (mut top, mut path) = (set.node, set.owner.without_variants());
         while let Some((parent, mapped)) =
@@ -104,48 +129,14 @@ impl Indexer<'_> {
         {
             (top, path) = (parent, mapped);
         }
-        let sites = self.sites_of(top, path);
-        let already_made = sites.iter().find_map(|&(id, path)| {
-            let (name, choice) = graph.selection(id)?;
-            (name == set.name && graph.arc_target(id).without_variants() == path).then_some(choice)
-        });
-        already_made.or_else(|| sites.iter().find_map(|&(id, path)| self.authored_selection(id, path, set.name)))
-    }
-
-    /// Each node from `top` down that has a name for `path`, with that name, strongest first.
-    fn sites_of(&self, top: NodeId, path: Path) -> SmallVec<[(NodeId, Path); 8]> {
-        let mut sites = SmallVec::new();
-        let mut pending: SmallVec<[(NodeId, Path); 8]> = smallvec::smallvec![(top, path)];
-        while let Some((id, path)) = pending.pop() {
-            sites.push((id, path));
-            let siblings = pending.len();
-            pending.extend(
-                self.graph.children(id).filter_map(|child| Some((child, self.graph[child].to_parent.backward(path)?))),
-            );
-            pending[siblings..].reverse();
-        }
-        sites
-    }
-
-    fn authored_selection(&self, id: NodeId, path: Path, set: Token) -> Option<Token> {
-        let (node, stack) = (&self.graph[id], self.stack(id));
-        if node.site.stack == self.composer.root_stack
-            && (id == NodeId::ROOT || node.speaks_at(path))
-            && let Some(choice) = self.composer.selections.get(path, set)
+        let owners = &mut self.variants.owners;
+        if let Some(known) =
+            owners.iter().rposition(|owner| (owner.selections.top, owner.selections.path) == (top, path))
         {
-            return Some(choice);
+            return known;
         }
-        // Mappings know nothing of variants, so put back those that the node's own path has.
-        let variant = node.site.path.ancestors().find(|ancestor| matches!(ancestor.element(), Element::Variant { .. }));
-        let path = variant.and_then(|variant| path.replace_prefix(variant.without_variants(), variant)).unwrap_or(path);
-        if !node.speaks_at(path) {
-            return None;
-        }
-        stack.specs_at(path).iter().find_map(|&spec| {
-            let selection =
-                stack.spec(spec).arcs.as_ref()?.variant_selections.iter().find(|selection| selection.set == set)?;
-            let choice = expand(&stack.variables, &selection.choice, &stack.layer(spec).layer, selection.span);
-            choice.map_err(|error| self.report(*error)).ok()
-        })
+        let selections = SelectionIndex::new(self.composer, graph, top, path);
+        owners.push(Owner { selections, unselected: FxHashMap::default() });
+        owners.len() - 1
     }
 }

@@ -46,6 +46,27 @@ fn a_variant_may_select_in_a_nested_set() {
 }
 
 #[test]
+fn a_set_without_a_selection_takes_that_of_a_later_variant() {
+    let root = r#"def "A" (variantSets = ["u", "v", "w"];variants = {string w = "x"}) {
+        variantSet "u" = {;"p" {};"q" {};};variantSet "v" = {;"y" (variants = {string u = "p"}) {};}
+        variantSet "w" = {;"x" (variants = {string v = "y"}) {};};}"#;
+    let stage = open(&[("root", root)]);
+    assert_eq!(stack(&stage, "/A"), "root/A root/A{u=p} root/A{v=y} root/A{w=x}");
+}
+
+#[test]
+fn the_strongest_selection_counts_unless_another_has_been_followed() {
+    let root = r#"def "A" (references = [@a.usda@</A>, @b.usda@</A>];variantSets = "v";variants = {string v = "x"}) {
+        variantSet "v" = {;"x" (variants = {string w = "p"}) {};};}"#;
+    let a = r#"def "A" (variantSets = ["w", "u"];variants = {string w = "q";string u = "q"}) {
+        variantSet "w" = {;"p" {};"q" {};};variantSet "u" = {;"p" {};"q" {};};}"#;
+    let b = r#"def "A" (variantSets = "late";variants = {string late = "x";string u = "p"}) {
+        variantSet "late" = {;"x" (variantSets = "u") {;variantSet "u" = {;"p" {};"q" {};};};};}"#;
+    let stage = open(&[("root", root), ("a", a), ("b", b)]);
+    assert_eq!(stack(&stage, "/A"), "root/A root/A{v=x} a/A a/A{w=p} a/A{u=q} b/A b/A{late=x} b/A{late=x}{u=q}");
+}
+
+#[test]
 fn an_instance_ignores_opinions_below_it() {
     let root = r#"def "A" (references = @a.usda@</A>;instanceable = true) {;over "C" {};def "Extra" {};}"#;
     let stage = open(&[("root", root), ("a", r#"def "A" {;def "C" {};}"#)]);
