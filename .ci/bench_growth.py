@@ -157,6 +157,29 @@ def library_users(count: int) -> None:
         write(f"assets/{number}.usda", cube("B", f"M{number}") + looks, "subLayers = [@../library.usda@]", arcs)
 
 
+def document_users(count: int) -> None:
+    """Half of the assets reference the document's Materials, and half have all of it as a sublayer."""
+
+    def look(number: int) -> str:
+        return (
+            f'<nodegraph name="G{number}"><image name="map" type="color3">'
+            '<input name="file" type="filename" value="a.png" colorspace="srgb_texture"/></image>'
+            '<output name="out" type="color3" nodename="map"/></nodegraph>\n'
+            f'<UsdPreviewSurface name="S{number}" type="surfaceshader">'
+            f'<input name="diffuseColor" type="color3" nodegraph="G{number}" output="out"/></UsdPreviewSurface>\n'
+            f'<surfacematerial name="M{number}" type="material">'
+            f'<input name="surfaceshader" type="surfaceshader" nodename="S{number}"/></surfacematerial>\n'
+        )
+
+    shutil.copy(IMAGE, "a.png")
+    Path("library.mtlx").write_text(f'<materialx version="1.39">\n{each(count, look)}</materialx>\n', "utf-8")
+    looks = 'def Scope "L" (references = @../library.mtlx@</MaterialX/Materials>) {\n}\n'
+    for number in range(0, count, 2):
+        write(f"assets/{number}.usda", looks + cube("B", f"L/M{number}"))
+        bound = cube("B", f"M{number + 1}").replace("</W/", "</MaterialX/Materials/")
+        write(f"assets/{number + 1}.usda", bound, "subLayers = [@../library.mtlx@]")
+
+
 DIFF = "diff s.usda t.usda"
 READS = ["check s.usda", "dump s.usda", "deps s.usda", "pack s.usda -o out.usdz"]
 EDITS = [
@@ -182,7 +205,8 @@ AXES: list[tuple[Callable[[int], None], int, list[str]]] = [
     (samples, 5000, ["check s.usda", "inspect s.usda /W/B", DIFF, "cat s.usda -o out.usdc"]),
     (instances, 2000, [*READS, DIFF, RENDER]),
     (library_alone, 20, ["gallery s.usda -o out.html --size=64"]),
-    (library_users, 100, ["check .", "check . --profile=publish"]),
+    (library_users, 300, ["check .", "check . --profile=publish"]),
+    (document_users, 100, ["check .", "check . --profile=publish"]),
 ]
 
 

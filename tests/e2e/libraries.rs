@@ -98,3 +98,73 @@ fn a_mesh_is_held_to_a_material_that_is_not_checked_again() {
     sandbox.write("z.usda", user("./lib/looks.usda", "over \"A\"", "").replace("/A/M0", "/A/Worn"));
     finds_as_if_alone(&sandbox, "z.usda", "missing-primvar");
 }
+
+#[test]
+fn under_publish_a_path_that_no_prim_uses_is_looked_for_beside_each_root_layer() {
+    let unused = "class \"Unused\" (active = false) {\nover \"T\" {\nasset inputs:file = @wood.png@\n}\n}\n";
+    let sandbox = with_plain_users(library(unused));
+    sandbox.write("wood.png", png());
+    sandbox.write("z/z.usda", user("../lib/looks.usda", "over \"A\"", ""));
+    let missing = |files: &[&str]| {
+        let arguments = [&["check", "--format=json", "--profile=publish"], files].concat();
+        let report = Run::of(sandbox.command(&arguments).env("RAYON_NUM_THREADS", "1")).json();
+        report["diagnostics"].as_array().unwrap().iter().filter(|finding| finding["rule"] == "missing-asset").count()
+    };
+    assert_eq!(missing(&PLAIN_USERS), 0);
+    assert_eq!(missing(&[&PLAIN_USERS[..], &["z/z.usda"]].concat()), 1);
+}
+
+/// Twelve sound materials, each with a graph. The last inherits from the first.
+fn document() -> String {
+    let mut text = String::from("<materialx version=\"1.39\">\n");
+    for number in 0..12 {
+        let inherit = if number == 11 { " inherit=\"M0\"" } else { "" };
+        text += &format!(
+            r#"<nodegraph name="G{number}"><constant name="c" type="float" /><output name="out" type="float" nodename="c" /></nodegraph>
+<UsdPreviewSurface name="S{number}" type="surfaceshader"><input name="roughness" type="float" nodegraph="G{number}" output="out" /></UsdPreviewSurface>
+<surfacematerial name="M{number}" type="material"{inherit}><input name="surfaceshader" type="surfaceshader" nodename="S{number}" /></surfacematerial>
+"#
+        );
+    }
+    text + "</materialx>\n"
+}
+
+const DOCUMENT_AS_SUBLAYER: &str = "#usda 1.0\n(subLayers = [@./looks.mtlx@])\n";
+
+/// A layer that uses the document, and has `body` in the prim that holds its Materials.
+fn document_user(body: &str) -> String {
+    format!("#usda 1.0\ndef Scope \"Looks\" (references = @./looks.mtlx@</MaterialX/Materials>) {{\n{body}}}\n")
+}
+
+/// Checks that `z` gets some findings, and the same after the plain users of the document as by itself.
+#[track_caller]
+fn finds_in_document_as_if_alone(plain_user: &str, z: &str) {
+    let sandbox = Sandbox::new(&[("looks.mtlx", document()), ("z.usda", z.to_owned())]);
+    for name in PLAIN_USERS {
+        sandbox.write(name, plain_user);
+    }
+    assert_eq!(found(&sandbox, &PLAIN_USERS), [""; 0]);
+    let alone = sandbox.run(&["check", "--format=json", "z.usda"]).json();
+    assert_ne!(alone["diagnostics"], serde_json::json!([]));
+    assert_eq!(report(&sandbox, "z.usda")["diagnostics"], alone["diagnostics"]);
+}
+
+#[test]
+fn an_override_of_a_material_of_a_document_is_checked() {
+    let wrong = "over \"M7\" {\nover \"S7\" {\nfloat inputs:roughnes = 1\n}\n}\n";
+    finds_in_document_as_if_alone(&document_user(""), &document_user(wrong));
+}
+
+#[test]
+fn materials_of_a_document_are_checked_where_a_layer_changes_the_graphs_that_they_reference() {
+    // The graph by itself is sound without this output. The Material that reads it is not.
+    let wrong = "over \"MaterialX\" {\nover \"NodeGraphs\" {\nover \"G7\" (active = false) {\n}\n}\n}\n";
+    finds_in_document_as_if_alone(DOCUMENT_AS_SUBLAYER, &format!("{DOCUMENT_AS_SUBLAYER}{wrong}"));
+}
+
+#[test]
+fn a_material_of_a_document_is_checked_where_the_one_that_it_inherits_from_changes() {
+    // Only the heir has a shader of this name.
+    let wrong = "over \"M0\" {\nover \"S11\" {\nfloat inputs:roughnes = 1\n}\n}\n";
+    finds_in_document_as_if_alone(&document_user(""), &document_user(wrong));
+}

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use usdlook_diagnostic::{Names, Span};
 use usdlook_sdf::{Scalar, Text};
 use usdlook_stage::{
-    Asset, LayerUse, Property, PropertyOpinion, ResolveError, UDIM_MARK, is_expression, is_searched, split_scheme,
+    Asset, AuthoredPath, Layer, LayerUse, Property, PropertyOpinion, ResolveError, Stage, UDIM_MARK, is_expression,
+    is_searched, split_scheme,
 };
 
 use crate::context::Context;
@@ -52,6 +53,12 @@ impl AssetUse<'_> {
     }
 }
 
+/// Whether a path that `layer` has leads to one place, whatever the root layer is. One that is not found beside its
+/// layer may be searched for beside that.
+pub(crate) fn is_same_on_every_stage(stage: &Stage, layer: &Layer, path: &str) -> bool {
+    !is_searched(path) || stage.resolver().has_file_or_tile(&layer.anchor.sibling(path))
+}
+
 impl<'s> Context<'s> {
     pub(crate) fn check_assets(&self, attribute: Property<'s>, role: AssetRole) {
         if attribute.ty().is_none_or(|ty| ty.scalar != Scalar::Asset) {
@@ -79,7 +86,7 @@ impl<'s> Context<'s> {
         }
     }
 
-    pub(crate) fn whereabouts(&self, layer: &usdlook_stage::Layer, path: &str) -> Arc<Whereabouts> {
+    pub(crate) fn whereabouts(&self, layer: &Layer, path: &str) -> Arc<Whereabouts> {
         let key = (layer.folder, Text::from(path), is_searched(path).then(|| self.stage.root_layer().folder));
         if let Some(known) = self.root.linter.whereabouts.get(&key) {
             return known.clone();
@@ -90,7 +97,7 @@ impl<'s> Context<'s> {
     }
 
     /// The paths by which a layer uses others, but for expressions, each with where it leads.
-    pub(crate) fn for_each_use(&self, layer: &usdlook_stage::Layer, mut visit: impl FnMut(&LayerUse, &Whereabouts)) {
+    pub(crate) fn for_each_use(&self, layer: &Layer, mut visit: impl FnMut(&LayerUse, &Whereabouts)) {
         // A set places one asset many times in a row.
         for alike in layer.uses().chunk_by(|a, b| a.asset == b.asset) {
             let path = &alike[0].asset;
@@ -99,6 +106,30 @@ impl<'s> Context<'s> {
                 alike.iter().for_each(|used| visit(used, &whereabouts));
             }
         }
+    }
+
+    /// The paths of a layer's references, payloads, attributes and metadata that may lead nowhere on some stage. They
+    /// are kept, so that the stages which share a large layer do not each go through all of it.
+    pub(crate) fn doubtful_paths(&self, layer: &Layer) -> Arc<[AuthoredPath]> {
+        let kept = &self.root.linter.doubtful_paths;
+        if let Some(known) = kept.get(&layer.id) {
+            return known.clone();
+        }
+        let arcs = layer.uses().iter().filter(|used| !used.is_clip && !used.spec.is_root());
+        let mut doubtful = Vec::new();
+        for authored in arcs.map(AuthoredPath::from).chain(layer.asset_paths()) {
+            let path = &authored.asset;
+            let is_for_renderer = authored.spec.name().starts_with("info:") && is_searched(path);
+            if path.is_empty() || is_expression(path) || is_for_renderer {
+                continue;
+            }
+            if !is_same_on_every_stage(self.stage, layer, path)
+                || matches!(*self.whereabouts(layer, path), Whereabouts::Missing(_))
+            {
+                doubtful.push(authored);
+            }
+        }
+        kept.entry(layer.id).or_insert(doubtful.into()).clone()
     }
 
     /// The names in the folder that holds `asset`.

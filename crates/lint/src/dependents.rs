@@ -54,15 +54,9 @@ impl Dependents {
             }
             return dependents;
         }
-        let mut pending = vec![(stage.pseudo_root(), Bindings::default())];
-        while let Some((prim, bindings)) = pending.pop() {
+        let unsettled = |prim| Some(root.unsettled_children(prim)?.children);
+        for (prim, bindings) in root.repeats.walk_some(stage.pseudo_root(), Bindings::default(), unsettled) {
             dependents.add(prim, &bindings);
-            let enter = |child| (child, bindings.enter(child));
-            match root.unsettled_children(prim) {
-                _ if root.repeats.contains(prim) => {}
-                Some(unsettled) => pending.extend(unsettled.children.into_iter().rev().map(enter)),
-                None => pending.extend(prim.children().rev().map(enter)),
-            }
         }
         dependents
     }

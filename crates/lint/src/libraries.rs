@@ -9,10 +9,11 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use usdlook_material::{Bindings, is_material};
-use usdlook_sdf::{PrimSpec, PropertyKind, Scalar, Token, token};
-use usdlook_stage::{Opinion, Prim, SharedMap, SpecId, UseGraph, is_expression, is_searched};
+use usdlook_material::Bindings;
+use usdlook_sdf::{Arcs, Path, PropertyKind, Scalar, Token, token};
+use usdlook_stage::{Opinion, Prim, SharedMap, SpecId, UseGraph, is_expression};
 
+use crate::assets::is_same_on_every_stage;
 use crate::context::{Context, Root};
 use crate::fragment::Fragment;
 use crate::repeats::Repeats;
@@ -58,13 +59,39 @@ fn child_names(opinion: Opinion<'_>) -> impl Iterator<Item = Token> {
     opinion.spec.children.iter().map(move |&child| opinion.layer.data.prim(child).path.name())
 }
 
-fn lists_materials(holder: Prim, opinion: Opinion) -> bool {
-    let children = &opinion.spec.children;
-    if children.len() < MIN_CHILDREN.into() || opinion.layer.id == holder.stage().root_layer().id {
-        return false;
+/// Whether the spec seems to list materials or their parts, to judge by one child. Nothing is composed for this.
+pub(crate) fn lists_materials(opinion: Opinion) -> bool {
+    let mut spec = opinion.spec;
+    while let Some(&middle) = spec.children.get(spec.children.len() / 2) {
+        spec = opinion.layer.data.prim(middle);
+        if spec.type_name != token!("Scope") {
+            return is_shading_type(spec.type_name);
+        }
     }
-    let middle = opinion.layer.data.prim(children[children.len() / 2]);
-    middle.type_name == token!("Material") || middle.type_name == token!("Scope")
+    false
+}
+
+fn is_shading_type(name: Token) -> bool {
+    name == token!("Material") || name == token!("NodeGraph") || name == token!("Shader")
+}
+
+fn is_library(holder: Prim, opinion: Opinion) -> bool {
+    opinion.spec.children.len() >= MIN_CHILDREN.into()
+        && opinion.layer.id != holder.stage().root_layer().id
+        && lists_materials(opinion)
+        && (opinion.layer.document.is_none() || keeps_parts_to_itself(opinion))
+}
+
+/// The Materials of a MaterialX document reference its shaders and graphs. This tells whether those are the document's
+/// alone, which they are not if another layer of its stack has a say in them.
+fn keeps_parts_to_itself(document: Opinion) -> bool {
+    for (layer, top) in document.stack_specs_at(Path::root().child(token!("MaterialX"))) {
+        let only_has_materials = top.children.iter().all(|&child| layer.data.prim(child).path.name() == "Materials");
+        if layer.id != document.layer.id && (top.arcs.is_some() || !only_has_materials) {
+            return false;
+        }
+    }
+    true
 }
 
 /// Empty unless the prim and its ancestors only group their children.
@@ -74,7 +101,7 @@ fn lists_of(holder: Prim) -> Lists {
         return lists;
     }
     for opinion in holder.opinions() {
-        if lists_materials(holder, opinion) {
+        if is_library(holder, opinion) {
             lists.push(opinion.spec_id());
         }
     }
@@ -89,17 +116,17 @@ fn lists_of(holder: Prim) -> Lists {
 
 /// How many prims there are at and below `top`, if they are only materials that take nothing from outside.
 fn size_if_self_contained(top: Prim) -> Option<usize> {
-    if !is_material(top) && top.type_name() != token!("Scope") {
+    // Then all specs below it come from this one, or from its arcs.
+    if top.opinions().count() != 1 {
         return None;
     }
     let mut size = 0;
     for prim in top.descendants() {
-        let mut opinions = prim.opinions();
-        let (only, None) = (opinions.next()?, opinions.next()) else { return None };
-        if !prim.is_concrete()
-            || !is_plain_spec(only.spec)
-            || !takes_nothing_from_outside(network_of(prim).unwrap_or(prim), only)
-        {
+        if !prim.is_concrete() || !is_shading_type(prim.type_name()) && prim.type_name() != token!("Scope") {
+            return None;
+        }
+        let network = network_of(prim).unwrap_or(prim);
+        if !prim.opinions().all(|opinion| is_plain_spec(opinion) && takes_nothing_from_outside(network, opinion)) {
             return None;
         }
         size += 1;
@@ -107,9 +134,17 @@ fn size_if_self_contained(top: Prim) -> Option<usize> {
     Some(size)
 }
 
-fn is_plain_spec(spec: &PrimSpec) -> bool {
-    matches!(spec.type_name.as_str(), "Scope" | "Material" | "NodeGraph" | "Shader")
-        && spec.arcs.is_none()
+fn is_plain_spec(opinion: Opinion) -> bool {
+    let spec = opinion.spec;
+    // A class would take opinions from every layer stack on the way to the stage.
+    let only_references_parts = |arcs: &Arcs| {
+        opinion.layer.document.is_some()
+            && arcs.inherits.items.is_empty()
+            && arcs.specializes.items.is_empty()
+            && arcs.variant_sets.is_empty()
+            && arcs.variant_selections.is_empty()
+    };
+    spec.arcs.as_deref().is_none_or(only_references_parts)
         && spec.metadata.iter().all(|field| field.name != token!("clips"))
         && spec.api_schemas.items.iter().all(|api| SELF_CONTAINED_APIS.contains(&api.value.as_str()))
 }
@@ -117,16 +152,13 @@ fn is_plain_spec(spec: &PrimSpec) -> bool {
 fn takes_nothing_from_outside(network: Prim, opinion: Opinion) -> bool {
     let (stage, layer) = (network.stage(), opinion.layer);
     // What is missing may be excused on one stage and not on another.
-    if !layer.errors.is_empty() || layer.document.is_some() || opinion.stack_is_incomplete() {
+    if !layer.errors.is_empty() || opinion.stack_is_incomplete() {
         return false;
     }
     let is_inside = |target| {
         opinion.to_stage(target).is_some_and(|path| path.starts_with(network.path()) && stage.property(path).is_some())
     };
-    // Any other path may lead elsewhere under another root layer.
-    let is_anchored = |path: &str| {
-        !is_expression(path) && (!is_searched(path) || stage.resolver().exists(&layer.anchor.sibling(path)))
-    };
+    let is_anchored = |path: &str| !is_expression(path) && is_same_on_every_stage(stage, layer, path);
     opinion.properties().all(|property| {
         let has_fixed_values = match property.spec.ty.map(|ty| ty.scalar) {
             Some(Scalar::Asset) => own_values(property)

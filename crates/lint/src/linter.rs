@@ -13,8 +13,8 @@ use usdlook_schema::{Definition, Schemas};
 use usdlook_sdf::{Path, Text, Token};
 use usdlook_shader::{ProblemKind, Shader};
 use usdlook_stage::{
-    Asset, CompositionError, Layer, LayerCache, LimitExceeded, LoadError, OpenError, Prim, RejectedLayers, Selection,
-    Selections, SharedMap, Stage, StageOptions, UseGraph,
+    Asset, AuthoredPath, CompositionError, Layer, LayerCache, LayerId, LimitExceeded, LoadError, OpenError, Prim,
+    RejectedLayers, Selection, Selections, SharedMap, Stage, StageOptions, UseGraph,
 };
 
 use crate::assets::{AssetUse, Whereabouts};
@@ -84,6 +84,7 @@ pub struct Linter {
     pub(crate) folders: SharedMap<Asset, Arc<Names<String>>>,
     /// By the layer's folder, the authored path and, where that is searched for, the root layer's folder.
     pub(crate) whereabouts: SharedMap<(Token, Text, Option<Token>), Arc<Whereabouts>>,
+    pub(crate) doubtful_paths: SharedMap<LayerId, Arc<[AuthoredPath]>>,
     options: Options,
 }
 
@@ -115,8 +116,20 @@ impl Linter {
         }
         // Composition soon needs OpenUSD's schemas, which can be read while the first layer is.
         rayon::spawn(|| _ = usdlook_schema::standard(Token::default()));
-        let (definitions, outlines, libraries, schema_slips, folders, whereabouts) = Default::default();
-        Self { cache, library, checks, definitions, outlines, libraries, schema_slips, folders, whereabouts, options }
+        let (definitions, outlines, libraries, schema_slips, folders, whereabouts, doubtful_paths) = Default::default();
+        Self {
+            cache,
+            library,
+            checks,
+            definitions,
+            outlines,
+            libraries,
+            schema_slips,
+            folders,
+            whereabouts,
+            doubtful_paths,
+            options,
+        }
     }
 
     pub(crate) fn schemas(&self) -> &Schemas {

@@ -203,11 +203,25 @@ impl Repeats {
         top: Prim<'s>,
         bindings: Bindings<'s>,
     ) -> impl Iterator<Item = (Prim<'s>, Bindings<'s>)> {
+        self.walk_some(top, bindings, |_| None)
+    }
+
+    /// As [`Self::walk`], but of a prim's children only those that `choose` gives, if it gives any.
+    pub(crate) fn walk_some<'s>(
+        &self,
+        top: Prim<'s>,
+        bindings: Bindings<'s>,
+        choose: impl Fn(Prim<'s>) -> Option<Vec<Prim<'s>>>,
+    ) -> impl Iterator<Item = (Prim<'s>, Bindings<'s>)> {
         let mut pending = vec![(top, bindings)];
         std::iter::from_fn(move || {
             let (prim, bindings) = pending.pop()?;
             if !self.contains(prim) {
-                pending.extend(prim.children().rev().map(|child| (child, bindings.enter(child))));
+                let enter = |child| (child, bindings.enter(child));
+                match choose(prim) {
+                    Some(chosen) => pending.extend(chosen.into_iter().rev().map(enter)),
+                    None => pending.extend(prim.children().rev().map(enter)),
+                }
             }
             Some((prim, bindings))
         })

@@ -15,6 +15,7 @@ use usdlook_stage::{LayerId, Opinion, Prim, Property, Target};
 use crate::assets::AssetRole;
 use crate::context::Context;
 use crate::dependents::BindingCache;
+use crate::libraries::lists_materials;
 use crate::subjects::{AuthoredValue, BindingUse, Connection, InputValue, NodeInput, authored_values};
 use crate::surface::{Surface, visual_materials};
 use crate::{Rule, documents, is_ignored};
@@ -27,12 +28,6 @@ pub(crate) fn is_shading(prim: Prim) -> bool {
 /// The outermost Material, NodeGraph or Shader at or above a prim.
 pub(crate) fn network_of(prim: Prim<'_>) -> Option<Prim<'_>> {
     prim.ancestors().filter(|&prim| is_shading(prim)).last()
-}
-
-/// Whether the prim's first child is said to be a Material. Nothing is composed for this.
-fn holds_materials(prim: Prim) -> bool {
-    let first_child = |opinion: Opinion| Some(opinion.layer.data.prim(*opinion.spec.children.first()?).type_name);
-    prim.lists_children(1) && prim.opinions().find_map(first_child) == Some(token!("Material"))
 }
 
 impl<'s> Context<'s> {
@@ -57,6 +52,7 @@ impl<'s> Context<'s> {
             None => prim.children().collect(),
         };
         // Materials go first, or the threads that reach their users would resolve each a second time.
+        let holds_materials = |prim: Prim| prim.lists_children(1) && prim.opinions().any(lists_materials);
         let (looks, others): (Vec<_>, Vec<_>) = children.into_iter().partition(|&child| holds_materials(child));
         looks.into_par_iter().for_each(visit);
         others.into_par_iter().for_each(visit);

@@ -78,6 +78,12 @@ impl<'s> Opinion<'s> {
         self.stack.incomplete
     }
 
+    /// The specs that its layer stack has at `path`, strongest first.
+    pub fn stack_specs_at(self, path: Path) -> impl Iterator<Item = (&'s Layer, &'s PrimSpec)> + use<'s> {
+        let specs = self.stack.specs_at(path);
+        (0..specs.len()).map(move |place| (&*self.stack.layer(specs[place]).layer, self.stack.spec(specs[place])))
+    }
+
     /// Whether its layer stack has a spec at `path`, or arcs above there that may bring one.
     pub fn stack_may_have(self, path: Path) -> bool {
         let may_give = |spec: &PrimSpec| spec.path == path || spec.arcs.is_some() && !spec.path.is_root();

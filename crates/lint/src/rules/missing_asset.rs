@@ -86,16 +86,14 @@ fn unread(context: &Context, layer: &Layer) {
     if !context.is_publishing() {
         return;
     }
-    let arcs = layer.uses().iter().filter(|used| !used.is_clip && !used.spec.is_root());
-    for AuthoredPath { asset: path, spec, span } in arcs.map(AuthoredPath::from).chain(layer.asset_paths()) {
-        let is_for_renderer = spec.name().starts_with("info:") && is_searched(&path);
-        if path.is_empty() || is_expression(&path) || is_for_renderer || is_left_to_users(context, &path) {
+    for AuthoredPath { asset: path, spec, span } in context.doubtful_paths(layer).iter() {
+        if is_left_to_users(context, path) {
             continue;
         }
         // Where the stage has a use for the path, that finding says more, and this one merges into it.
-        if let Whereabouts::Missing(_) = &*context.whereabouts(layer, &path) {
-            let finding = RULE.finding(Diagnostic::new(layer.location(span), format!("`{path}` does not exist")));
-            context.report(Finding { spec: Some(spec), is_fallback: true, ..finding }.once_in_file_for(path));
+        if let Whereabouts::Missing(_) = &*context.whereabouts(layer, path) {
+            let finding = RULE.finding(Diagnostic::new(layer.location(*span), format!("`{path}` does not exist")));
+            context.report(Finding { spec: Some(*spec), is_fallback: true, ..finding }.once_in_file_for(path.clone()));
         }
     }
 }
