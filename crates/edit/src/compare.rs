@@ -31,11 +31,19 @@ fn items<T>(list: &ListOp<T>) -> (bool, Vec<Vec<&T>>) {
     (list.explicit, if list.items.is_empty() { Vec::new() } else { usdlook_sdf::ListOpKind::ALL.map(of_kind).into() })
 }
 
+/// Whether the lists do the same. The order of their items counts only within one kind.
+fn same_items<T: PartialEq>(a: &ListOp<T>, b: &ListOp<T>) -> bool {
+    let is_identical = a.explicit == b.explicit
+        && a.items.len() == b.items.len()
+        && a.items.iter().zip(&b.items).all(|(a, b)| a.kind == b.kind && a.value == b.value);
+    is_identical || items(a) == items(b)
+}
+
 /// Whether the specs agree in the fields whose names are `wanted`.
 fn same_fields(a: &[Field], b: &[Field], wanted: impl Fn(Token) -> bool) -> bool {
     use usdlook_sdf::Value::ListOp;
     let same_field = |a: &Field, b: &Field| match (&a.value, &b.value) {
-        (ListOp(a), ListOp(b)) => items(a) == items(b),
+        (ListOp(a), ListOp(b)) => same_items(a, b),
         (a, b) => same(a, b),
     };
     let is_in = |fields: &[Field], one: &Field| field(fields, one.name).is_some_and(|other| same_field(one, other));
@@ -49,14 +57,22 @@ pub fn compare_layers(old: &LayerData, new: &LayerData) -> Vec<Difference> {
     let sublayers =
         |layer: &LayerData| layer.sublayers().iter().map(|sub| (sub.asset.clone(), sub.offset)).collect::<Vec<_>>();
     comparison.check(Path::root(), [("subLayers", same(sublayers(old), sublayers(new)))]);
+    let mut shared = 0;
     for (id, spec) in old.prims() {
-        match new.prim_at(spec.path) {
-            Some(other) => comparison.prims(id, other),
+        // Most specs keep their place, which spares looking their paths up.
+        let has_kept_place = (id.0 as usize) < new.prims().len() && new.prim(id).path == spec.path;
+        match if has_kept_place { Some(id) } else { new.prim_at(spec.path) } {
+            Some(other) => {
+                comparison.prims(id, other);
+                shared += 1;
+            }
             None => comparison.check(spec.path, [("spec", false)]),
         }
     }
-    for (_, spec) in new.prims() {
-        comparison.check(spec.path, [("spec", old.prim_at(spec.path).is_some())]);
+    if shared < new.prims().len() {
+        for (_, spec) in new.prims() {
+            comparison.check(spec.path, [("spec", old.prim_at(spec.path).is_some())]);
+        }
     }
     comparison.differences
 }
@@ -116,8 +132,8 @@ impl Comparison<'_> {
 
     fn same_paths(&self, old: &ListOp<Path>, new: &ListOp<Path>) -> bool {
         match self.transfer {
-            Some(transfer) => items(&mapped(old, |&path| transfer.target(path))) == items(new),
-            None => items(old) == items(new),
+            Some(transfer) => same_items(&mapped(old, |&path| transfer.target(path)), new),
+            None => same_items(old, new),
         }
     }
 
@@ -134,6 +150,9 @@ impl Comparison<'_> {
     }
 
     fn same_children(&self, old: &[PrimId], new: &[PrimId]) -> bool {
+        if old.iter().map(|&id| self.old.prim(id).path).eq(new.iter().map(|&id| self.new.prim(id).path)) {
+            return true;
+        }
         // Added and removed children are differences of their own, so only the order of the others counts here.
         let shared = |layer: &LayerData, children: &[PrimId], other: &LayerData| -> Vec<Token> {
             let paths = children.iter().map(|&id| layer.prim(id).path);
@@ -160,24 +179,24 @@ impl Comparison<'_> {
                     && same_fields(&a.metadata, &b.metadata, |name| name != "clips"),
             ),
             ("clips", same_fields(&a.metadata, &b.metadata, |name| name == "clips")),
-            ("apiSchemas", items(&a.api_schemas) == items(&b.api_schemas)),
+            ("apiSchemas", same_items(&a.api_schemas, &b.api_schemas)),
             ("references", self.same_references(&x.references, &y.references)),
             ("payload", self.same_references(&x.payloads, &y.payloads)),
             ("inherits", self.same_paths(&x.inherits, &y.inherits)),
             ("specializes", self.same_paths(&x.specializes, &y.specializes)),
-            ("variantSets", items(&x.variant_set_names) == items(&y.variant_set_names)),
+            ("variantSets", same_items(&x.variant_set_names, &y.variant_set_names)),
             ("variants", selections(x) == selections(y)),
             ("relocates", relocates(x) == relocates(y)),
             ("children", self.same_children(&a.children, &b.children)),
         ];
         self.check(a.path, fields);
         for property in old.properties(old_id) {
-            let fields = match new.property(new_id, property.name) {
-                Some(other) => self.properties(property, other).to_vec(),
-                None => vec![("spec", false)],
-            };
-            if fields.iter().any(|field| !field.1) {
-                self.check(a.path.property(property.name), fields);
+            // Making the path costs more than comparing the properties.
+            let path = || a.path.property(property.name);
+            match new.property(new_id, property.name).map(|other| self.properties(property, other)) {
+                Some(fields) if fields.iter().all(|field| field.1) => {}
+                Some(fields) => self.check(path(), fields),
+                None => self.check(path(), [("spec", false)]),
             }
         }
         for added in new.properties(new_id).iter().filter(|property| old.property(old_id, property.name).is_none()) {

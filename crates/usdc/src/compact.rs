@@ -19,25 +19,55 @@ struct Copier<'a> {
     old_token_bytes: Vec<&'a [u8]>,
     new: Crate,
     // From the indexes and values of the old file to those of the new.
-    tokens: FxHashMap<u32, u32>,
-    strings: FxHashMap<u32, u32>,
-    paths: FxHashMap<u32, u32>,
+    tokens: Renumbering,
+    strings: Renumbering,
+    paths: Renumbering,
     values: FxHashMap<Rep, Rep>,
     depth: usize,
+}
+
+/// For each index of one table of the old file, that of the copy, once there is one.
+struct Renumbering(Vec<Option<u32>>);
+
+impl Renumbering {
+    fn new(length: usize) -> Self {
+        Self(vec![None; length])
+    }
+
+    fn get(&self, old: u32) -> Option<u32> {
+        *self.0.get(old as usize)?
+    }
+
+    /// Gives `new` back.
+    fn set(&mut self, old: u32, new: u32) -> u32 {
+        if let Some(slot) = self.0.get_mut(old as usize) {
+            *slot = Some(new);
+        }
+        new
+    }
 }
 
 /// A file that holds `specs` of `old`, and nothing else.
 pub(crate) fn compact(old: &Crate, specs: impl Iterator<Item = Spec>) -> Result<Crate> {
     let mut copier = Copier::new(old)?;
     let mut table = SpecTable::default();
+    let mut field_sets = Renumbering::new(old.field_sets.len());
     for spec in specs {
         let path = copier.path(spec.path)?;
+        // Most specs have the same fields as an earlier one.
+        if let Some(fields) = field_sets.get(spec.fields) {
+            copier.new.specs.push(Spec { path, fields, kind: spec.kind });
+            continue;
+        }
         let mut fields = Vec::new();
         for index in old.field_indexes(spec) {
             let (name, value) = old.fields[index as usize];
             fields.push((copier.token(name)?, copier.value(value)?));
         }
         table.add(&mut copier.new, path, spec.kind, fields);
+        if let Some(added) = copier.new.specs.last() {
+            field_sets.set(spec.fields, added.fields);
+        }
     }
     Ok(copier.new)
 }
@@ -64,25 +94,29 @@ impl<'a> Copier<'a> {
         let header = Cursor::new(&old.bytes, 0).take(HEADER_BYTES as u64)?.to_vec();
         let new = Crate { bytes: header, ..Crate::empty(old.version) };
         let old_token_bytes = old.token_bytes.split_inclusive(|&byte| byte == 0).collect();
-        let (tokens, strings, paths, values) = Default::default();
-        Ok(Self { old, old_token_bytes, new, tokens, strings, paths, values, depth: 0 })
+        let [tokens, strings, paths] = [old.tokens.len(), old.strings.len(), old.paths.len()].map(Renumbering::new);
+        Ok(Self { old, old_token_bytes, new, tokens, strings, paths, values: FxHashMap::default(), depth: 0 })
     }
 
     fn token(&mut self, index: u32) -> Result<u32> {
+        if let Some(copied) = self.tokens.get(index) {
+            return Ok(copied);
+        }
         let token = self.old.token_text(index)?;
-        Ok(*self.tokens.entry(index).or_insert_with(|| {
-            self.new.token_bytes.extend(self.old_token_bytes[index as usize]);
-            self.new.tokens.push(token)
-        }))
+        self.new.token_bytes.extend(self.old_token_bytes[index as usize]);
+        Ok(self.tokens.set(index, self.new.tokens.push(token)))
     }
 
     fn string(&mut self, index: u32) -> Result<u32> {
+        if let Some(copied) = self.strings.get(index) {
+            return Ok(copied);
+        }
         let token = self.token(self.old.strings.get(index as usize).copied().unwrap_or(u32::MAX))?;
-        Ok(*self.strings.entry(index).or_insert_with(|| push(&mut self.new.strings, token)))
+        Ok(self.strings.set(index, push(&mut self.new.strings, token)))
     }
 
     fn path(&mut self, index: u32) -> Result<u32> {
-        if let Some(&copied) = self.paths.get(&index) {
+        if let Some(copied) = self.paths.get(index) {
             return Ok(copied);
         }
         let node = match self.old.paths.node(index)? {
@@ -94,9 +128,7 @@ impl<'a> Copier<'a> {
                 Some(Node { path, parent, element: if element < 0 { -name } else { name } })
             }
         };
-        let copied = push(&mut self.new.paths.0, node);
-        self.paths.insert(index, copied);
-        Ok(copied)
+        Ok(self.paths.set(index, push(&mut self.new.paths.0, node)))
     }
 
     fn value(&mut self, rep: Rep) -> Result<Rep> {
