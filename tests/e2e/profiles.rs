@@ -1,5 +1,15 @@
 //! Profiles, groups, a studio's schemas, packages, and counts by rule.
 
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use usdlook_asset::{Disk, Files};
+use usdlook_project::check::{CheckRequest, Fixing};
+use usdlook_project::{CheckOptions, Config, Project, WorkingDirectory};
+
 use crate::sandbox::{Sandbox, repository};
 use crate::scenes::{asset, found};
 
@@ -161,8 +171,12 @@ enum Entry {
 
 /// A zip archive of a valid layer and one more entry.
 fn package(name: &str, form: Entry) -> Vec<u8> {
+    package_with(name, "unread".into(), form)
+}
+
+fn package_with(name: &str, content: String, form: Entry) -> Vec<u8> {
     let (mut bytes, mut directory) = (Vec::new(), Vec::new());
-    for (name, content, form) in [("a.usda", published(""), Entry::Aligned), (name, "unread".into(), form)] {
+    for (name, content, form) in [("a.usda", published(""), Entry::Aligned), (name, content, form)] {
         let padding = (64 - (bytes.len() + 30 + name.len()) % 64) + usize::from(form == Entry::Unaligned);
         let size = if form == Entry::Zip64 { u32::MAX } else { content.len() as u32 }.to_le_bytes();
         let method = if form == Entry::Compressed { 8 } else { 0 };
@@ -192,6 +206,48 @@ fn the_layout_of_a_package_is_checked_wherever_it_is_used_and_alignment_is_fixed
     let foreign = with("notes.txt", Entry::Aligned);
     assert_eq!(found(&foreign, &[]), [""; 0]);
     assert_eq!(found(&foreign, &["--profile=publish"]), ["error package-file-type p.usdz:null"]);
+}
+
+/// The disk, with the size of the largest piece that was read from it.
+#[derive(Default)]
+struct MeasuredDisk(AtomicUsize);
+
+impl Files for MeasuredDisk {
+    fn size(&self, path: &Path) -> Option<u64> {
+        Disk.size(path)
+    }
+
+    fn read_range(&self, path: &Path, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+        let bytes = Disk.read_range(path, offset, length)?;
+        self.0.fetch_max(bytes.len(), Ordering::Relaxed);
+        Ok(bytes)
+    }
+
+    fn list(&self, folder: &Path) -> Vec<OsString> {
+        Disk.list(folder)
+    }
+
+    fn is_seekable(&self, _: &Path) -> bool {
+        true
+    }
+}
+
+#[test]
+fn a_large_package_is_aligned_a_piece_at_a_time() {
+    let sandbox = Sandbox::new(&[("p.usdz", package_with("b.wav", "x".repeat(8 << 20), Entry::Unaligned))]);
+    let disk = Arc::new(MeasuredDisk::default());
+    let request = CheckRequest {
+        paths: &[sandbox.path("p.usdz")],
+        folder: &WorkingDirectory::current(),
+        options: &CheckOptions::default(),
+        fixing: Fixing::Safe,
+        update_baseline: false,
+        progress: &|_, _| {},
+    };
+    let project = Project::over(Config::discover(sandbox.path("")).unwrap(), disk.clone());
+    let checked = request.run_in(&project).unwrap();
+    assert_eq!((checked.fixes.applied, checked.report.diagnostics.len()), (1, 0));
+    assert!((1..=1 << 20).contains(&disk.0.load(Ordering::Relaxed)));
 }
 
 #[test]
