@@ -34,6 +34,12 @@ impl CurrentScene {
         self.parsed.get().unwrap_or(&self.latest)
     }
 
+    /// The scene over a draft that refuses whatever it cannot patch.
+    pub(crate) fn for_patching(&self) -> Scene {
+        let scene = if self.latest.draft().is_due_for_a_parse() { self.get() } else { self.for_planning() };
+        scene.with_same_stage(scene.draft().patching())
+    }
+
     /// Makes an edit at the cost of what it touches, and gives it with the scene that it started from. `None` if it has
     /// to be made on the [whole scene](Self::get).
     pub(crate) fn patch(&self, requests: &[Request], options: &EditOptions) -> Option<Result<(Scene, Edit)>> {
@@ -46,8 +52,7 @@ impl CurrentScene {
         if options.create || !requests.iter().all(suits) {
             return None;
         }
-        let scene = if self.latest.draft().is_due_for_a_parse() { self.get() } else { self.for_planning() };
-        let before = scene.with_same_stage(scene.draft().patching());
+        let before = self.for_patching();
         let refusal = match before.edit(requests, options) {
             Ok(edit) => return Some(Ok((before, edit))),
             Err(refusal) => refusal,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use usdlook_diagnostic::{Location, SourceFile, Span};
-use usdlook_sdf::{Excerpt, Patches, Path, PrimId};
+use usdlook_sdf::{Excerpt, LayerData, Patches, Path, PrimId};
 use usdlook_stage::Layer;
 use usdlook_stage::limits::TEXT_LAYER_BYTES;
 use usdlook_usda::{Style, indentation_before, quote};
@@ -166,6 +166,9 @@ impl PatchedText {
 
     /// `None` if the ops take the whole text, or are refused.
     pub(crate) fn with_ops(&self, ops: &[&UsdOp]) -> Option<Self> {
+        if let [UsdOp::RestoreText { hunks, .. }] = ops {
+            return self.with_hunks(hunks);
+        }
         if !ops.iter().all(|op| can_patch(op)) {
             return None;
         }
@@ -174,35 +177,64 @@ impl PatchedText {
         for ops in ops.chunk_by(|a, b| spec_of(a) == spec_of(b)) {
             let site = edited.site(spec_of(ops[0])?)?;
             first_change = first_change.min(edited.moved(site.base.start, site.patches.start));
-            edited.edit(site, ops)?;
+            edited.edit(site, |text| edit_in_style(&text, self.style.clone(), ops).ok())?;
         }
-        if edited.length() as u64 > TEXT_LAYER_BYTES {
+        edited.finish(first_change)
+    }
+
+    /// `None` if the hunks do not fit, reach beyond one prim, or take a spec away, which a patch cannot.
+    fn with_hunks(&self, hunks: &[Hunk]) -> Option<Self> {
+        let holds_all = |spec: &Path| hunks.iter().all(|hunk| hunk.within.starts_with(*spec));
+        let site = self.site(hunks.first()?.within.ancestors().find(holds_all)?)?;
+        let (mut edited, first_change) = (self.clone(), self.moved(site.base.start, site.patches.start));
+        let prim = site.prim;
+        let bytes_after_prim =
+            |text: &str, data: &LayerData| Some(text.len() - data.prim(data.prim_at(prim)?).syntax.body.end as usize);
+        edited.edit(site, |text| {
+            let (source, old) = self.parse(text)?;
+            let restored = ParsedText { text: source.text(), data: &old }.restore(hunks).ok()?;
+            let (_, new) = self.parse(restored.clone())?;
+            // Lines inside a prim may close it and open a sibling, whose last brace is then the one that was there.
+            if bytes_after_prim(source.text(), &old)? != bytes_after_prim(&restored, &new)? {
+                return None;
+            }
+            old.prims().all(|(_, spec)| new.prim_at(spec.path).is_some()).then_some(restored)
+        })?;
+        edited.finish(first_change)
+    }
+
+    /// Ends a run of edits, which have left the text alone up to the offset `first_change`.
+    fn finish(mut self, first_change: usize) -> Option<Self> {
+        if self.length() as u64 > TEXT_LAYER_BYTES {
             return None;
         }
         if first_change <= self.styled_bytes {
-            edited.take_style();
+            self.take_style();
         }
-        Some(edited)
+        Some(self)
     }
 
-    fn edit(&mut self, site: Site, ops: &[&UsdOp]) -> Option<()> {
+    /// `None` if the text of an excerpt has errors.
+    fn parse(&self, text: String) -> Option<(Arc<SourceFile>, LayerData)> {
+        let source = SourceFile::new(self.base.source.path(), text);
+        let parsed = usdlook_usda::parse(&source);
+        parsed.errors.is_empty().then_some((source, parsed.data))
+    }
+
+    /// `change` is given the lines of the site as a layer of their own.
+    fn edit(&mut self, site: Site, change: impl FnOnce(String) -> Option<String>) -> Option<()> {
         let old: Vec<&str> = self.parts(site.base.clone(), site.patches.clone()).collect();
         if old.iter().map(|part| part.len()).sum::<usize>() > self.work_of_a_parse() / 2 {
             return None;
         }
         let (old, (opening, closing)) = (old.concat(), frame(site.prim));
-        let edited =
-            edit_in_style(&format!("{opening}{}{old}{closing}", site.sibling), self.style.clone(), ops).ok()?;
+        let edited = change(format!("{opening}{}{old}{closing}", site.sibling))?;
         let new = edited.strip_prefix(&opening)?.strip_prefix(&site.sibling)?.strip_suffix(&closing)?;
         if new == old {
             return Some(());
         }
-        let source = SourceFile::new(self.base.source.path(), [&opening, new, &closing].concat());
-        let parsed = usdlook_usda::parse(&source);
-        if !parsed.errors.is_empty() {
-            return None;
-        }
-        let excerpt = Arc::new(Excerpt { prim: site.prim, source, data: parsed.data });
+        let (source, data) = self.parse([&opening, new, &closing].concat())?;
+        let excerpt = Arc::new(Excerpt { prim: site.prim, source, data });
         let specs = match self.layer.data.patches() {
             Some(earlier) => earlier.with(&excerpt)?,
             None => Patches::new(self.base.clone(), self.base_text().len()).with(&excerpt)?,
@@ -268,6 +300,19 @@ impl PatchedText {
         let sibling = format!("{indent}over {} {{}}\n", quote(&last.path.name()));
         let index = self.patches.partition_point(|patch| patch.base.start <= at);
         Some(Site { prim, base: at..at, patches: index..index, sibling })
+    }
+
+    /// Whether `earlier`, from which this text came, has a property in a patched prim that is no longer there.
+    pub(crate) fn lacks_property_of(&self, earlier: &Layer) -> bool {
+        for Patch { excerpt, .. } in self.patches.iter().map(Arc::as_ref) {
+            for (id, spec) in excerpt.data.prims().filter(|(_, spec)| spec.path.starts_with(excerpt.prim)) {
+                let Some(old) = earlier.data.prim_at(spec.path) else { continue };
+                if earlier.data.properties(old).iter().any(|old| excerpt.data.property(id, old.name).is_none()) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     /// Where an offset of the base is now, if it comes after that many patches.

@@ -148,8 +148,10 @@ impl Session {
     /// Takes back the last edit, also one that has been saved.
     pub fn undo(&mut self) -> Result<()> {
         let stale = self.stale_files();
-        let scene = step(self.current.get(), &mut self.undo, &mut self.redo, "undo", self.is_shared)?;
-        self.set_scene(scene);
+        let last = self.undo.last().ok_or_else(|| RefusalKind::NotFound.because("there is nothing to undo"))?;
+        let undone = self.reverse(last.clone())?;
+        self.undo.pop();
+        self.redo.push(undone);
         // This may have been the edit that kept another writer's change out. If not, saving says so.
         if !stale.is_empty() {
             let _ = self.reload(&stale);
@@ -165,9 +167,40 @@ impl Session {
     }
 
     pub fn redo(&mut self) -> Result<()> {
-        let scene = step(self.current.get(), &mut self.redo, &mut self.undo, "redo", self.is_shared)?;
-        self.set_scene(scene);
+        let last = self.redo.last().ok_or_else(|| RefusalKind::NotFound.because("there is nothing to redo"))?;
+        let redone = self.reverse(last.clone())?;
+        self.redo.pop();
+        self.undo.push(redone);
         Ok(())
+    }
+
+    /// Applies the inverse of a step, and gives the step with the inverse of that.
+    fn reverse(&mut self, step: Step) -> Result<Step> {
+        if let Some(inverse) = self.reverse_by_patch(&step) {
+            return Ok(Step { inverse, ..step });
+        }
+        let before = self.scene();
+        let after = before.with_ops(&step.inverse)?;
+        if self.is_shared {
+            before.check_removals(&after, &step.inverse, usdlook_sdf::Path::root())?;
+        }
+        let inverse = after.undo_to(before)?;
+        self.set_scene(after);
+        Ok(Step { inverse, ..step })
+    }
+
+    /// The same at the cost of what the step touches. `None`, and no change, if it takes the whole scene.
+    fn reverse_by_patch(&mut self, step: &Step) -> Option<Vec<UsdOp>> {
+        let before = self.current.for_patching();
+        let after = before.with_ops(&step.inverse).ok()?;
+        // Another writer may have pointed at the property, which only a search of the whole stage can tell.
+        if self.is_shared && after.draft().lacks_patched_property_of(before.draft()) {
+            return None;
+        }
+        let inverse = after.undo_to(&before).ok()?;
+        self.census = self.census.take().and_then(|census| census.after(&before, &after, &step.ops));
+        self.current = Arc::new(after.into());
+        Some(inverse)
     }
 
     pub fn has_unsaved_edits(&self) -> bool {
@@ -176,7 +209,7 @@ impl Session {
 
     /// The edited files that someone else has changed since they were read.
     pub fn stale_files(&self) -> Vec<PathBuf> {
-        self.scene().draft().conflicts().into_iter().map(PathBuf::from).collect()
+        self.quick_scene().draft().conflicts().into_iter().map(PathBuf::from).collect()
     }
 
     /// Writes all changed files or none, and names them. What someone else has written in the meantime is
@@ -266,15 +299,4 @@ impl Session {
         self.set_scene(change(self.scene())?);
         Ok(())
     }
-}
-
-fn step(scene: &Scene, from: &mut Vec<Step>, to: &mut Vec<Step>, verb: &str, is_shared: bool) -> Result<Scene> {
-    let last = from.last().ok_or_else(|| RefusalKind::NotFound.because(format!("there is nothing to {verb}")))?;
-    let stepped = scene.with_ops(&last.inverse)?;
-    if is_shared {
-        scene.check_removals(&stepped, &last.inverse, usdlook_sdf::Path::root())?;
-    }
-    to.push(Step { ops: last.ops.clone(), inverse: stepped.undo_to(scene)? });
-    from.pop();
-    Ok(stepped)
 }

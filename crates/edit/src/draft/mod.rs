@@ -367,9 +367,8 @@ impl Draft {
 
     /// The edited files that no longer hold what they held when they were read.
     pub fn conflicts(&self) -> Vec<&Path> {
-        let changes = self.changes.iter();
-        let stale = changes.filter(|(path, change)| !self.is_on_disk(path, bytes_of(&change.before)));
-        stale.map(|(path, _)| path.as_path()).collect()
+        let stale = self.edited_files().into_iter().filter(|&(path, read)| !self.is_on_disk(path, read));
+        stale.map(|(path, _)| path).collect()
     }
 
     /// A draft that holds each edited file as it was when it was read, whatever is on the disk now.

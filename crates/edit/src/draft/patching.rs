@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use usdlook_asset::Bytes;
 use usdlook_diagnostic::Location;
 use usdlook_stage::{Asset, LayerFormat};
 
-use super::{Content, Draft, layer_name};
+use super::{Content, Draft, bytes_of, layer_name};
 use crate::patched_text::PatchedText;
 use crate::refusal::Result;
 use crate::{Refusal, RefusalKind, UsdOp};
@@ -38,17 +39,27 @@ impl Draft {
         self.patched_texts().any(PatchedText::is_due_for_a_parse)
     }
 
-    /// Whether saving would write or delete a file, once the patches are in it.
-    pub(crate) fn has_changes(&self) -> bool {
-        let Some(patched) = &self.patched else { return !self.changes.is_empty() };
-        if self.changes.keys().any(|path| !patched.contains_key(path)) {
-            return true;
+    /// The files that saving would write or delete once the patches are in them, each with what it held when it was read.
+    pub(super) fn edited_files(&self) -> BTreeMap<&Path, Option<Bytes<'_>>> {
+        let mut files: BTreeMap<&Path, _> =
+            self.changes.iter().map(|(path, change)| (path.as_path(), bytes_of(&change.before))).collect();
+        for (path, text) in self.patched.iter().flatten() {
+            let read = match self.changes.get(path).map(|change| &change.before) {
+                None => text.base.source.text(),
+                Some(Some(Content::Text(saved))) => saved.text(),
+                Some(_) => continue,
+            };
+            if text.is(read) {
+                files.remove(path.as_path());
+            } else {
+                files.insert(path, Some(Bytes::Memory(read.as_bytes())));
+            }
         }
-        patched.iter().any(|(path, text)| match self.changes.get(path).map(|change| &change.before) {
-            None => !text.is(text.base.source.text()),
-            Some(Some(Content::Text(saved))) => !text.is(saved.text()),
-            Some(_) => true,
-        })
+        files
+    }
+
+    pub(crate) fn has_changes(&self) -> bool {
+        !self.edited_files().is_empty()
     }
 
     /// A draft with the same edits that does not patch.
@@ -95,6 +106,17 @@ impl Draft {
             }
         }
         Ok(ops)
+    }
+
+    /// Whether the patches that this draft has over `earlier` take a property away.
+    pub(crate) fn lacks_patched_property_of(&self, earlier: &Self) -> bool {
+        for (path, now) in self.patched.iter().flatten() {
+            let then = earlier.patched.as_ref().and_then(|texts| texts.get(path));
+            if now.lacks_property_of(then.map_or(&now.base, |then| &then.layer)) {
+                return true;
+            }
+        }
+        false
     }
 
     /// The line of a place in one of the layers. `None` in a binary one.

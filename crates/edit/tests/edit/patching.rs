@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use usdlook_edit::{Destination, EditOptions, Refusal, Request, Scene, Session};
+use usdlook_edit::{Destination, EditOptions, Refusal, Request, Scene, Session, compare_layers};
 
 use crate::random::restyled;
 use crate::{Folder, assignment, path};
@@ -119,13 +119,16 @@ enum Step {
     /// Asks for the whole scene.
     Look,
     Undo,
+    Redo,
+    /// Takes in no file, after which the session reckons with another writer.
+    Reload,
 }
 
 fn step() -> impl Strategy<Value = Step> {
     let prims = vec!["One", "Group/Two", "Group/Three", "Group", "Four", "Looks/A", "Looks/B", "Looks/C"];
     let inputs = || select(vec!["roughness", "metallic", "ior", "opacity", "clearcoat", "diffuseColor", "wrong"]);
     let roots = select(vec!["/W", "/W", "/W", "/Twin", "/Other"]);
-    (0..24, roots, select(prims), inputs(), inputs(), 1..9_usize).prop_map(
+    (0..37, roots, select(prims), inputs(), inputs(), 1..9_usize).prop_map(
         |(kind, root, prim, input, other, number)| {
             let prim = format!("{root}/{prim}");
             let set = |input: &str| {
@@ -139,7 +142,11 @@ fn step() -> impl Strategy<Value = Step> {
             let choice = || vec![format!("{root}/Four{{look=b}}").parse().unwrap()];
             match kind {
                 0 => Step::Look,
-                1 => Step::Undo,
+                1 | 24..=28 => Step::Undo,
+                29..=31 => Step::Redo,
+                32 => Step::Reload,
+                33 | 34 => Step::Edit(vec![Request::Unset { prim: path(&prim), name: input.into() }], plain),
+                35 | 36 => Step::Edit(vec![Request::Remove { prim: path(&prim) }], plain),
                 2..=6 => Step::Edit(vec![bind], plain),
                 7 => Step::Edit(vec![bind], EditOptions { variants: choice(), ..plain }),
                 8..=10 => Step::Edit(vec![set(input), set(other)], plain),
@@ -176,15 +183,21 @@ fn is_patched(session: &Session) -> bool {
 /// Takes the steps in a session and on whole scenes. Tells after how many the session had a patched layer.
 fn compare(folder: &Folder, name: &str, steps: Vec<Step>) -> usize {
     let (mut session, mut history, mut patched) = (Session::new(folder.open(name)), vec![folder.open(name)], 0);
+    let mut undone = Vec::new();
     for step in steps {
         let before = history.last().unwrap().clone();
         match step {
             Step::Look => assert!(texts(&session.scene_later()()) == texts(&before)),
             Step::Undo if history.len() > 1 => {
                 session.undo().unwrap();
-                history.pop();
+                undone.extend(history.pop());
             }
             Step::Undo => assert!(!session.can_undo()),
+            Step::Redo => {
+                assert_eq!(session.redo().is_ok(), !undone.is_empty());
+                history.extend(undone.pop());
+            }
+            Step::Reload => session.reload(&[]).unwrap(),
             Step::Edit(requests, options) => {
                 match (session.edit(&requests, &options), before.edit(&requests, &options)) {
                     (Ok(applied), Ok(edit)) => {
@@ -195,6 +208,7 @@ fn compare(folder: &Folder, name: &str, steps: Vec<Step>) -> usize {
                         assert_eq!(applied.undo, after.undo_of(&edit.ops, &before).unwrap());
                         if !applied.undo.is_empty() {
                             history.push(after);
+                            undone.clear();
                         }
                     }
                     (quick, whole) => assert_eq!(quick.err().map(told), whole.err().map(told)),
@@ -202,6 +216,10 @@ fn compare(folder: &Folder, name: &str, steps: Vec<Step>) -> usize {
             }
         }
         assert_eq!(session.has_unsaved_edits(), !history.last().unwrap().draft().changed_files().is_empty());
+        for layer in session.quick_scene().draft().cache().loaded() {
+            let whole = history.last().unwrap().draft().cache().load(&layer.asset).unwrap();
+            assert_eq!(compare_layers(&whole.data, &layer.data), []);
+        }
         patched += usize::from(is_patched(&session));
     }
     assert!(texts(session.scene()) == texts(history.last().unwrap()));
@@ -265,4 +283,52 @@ fn an_edit_that_puts_the_old_value_back_leaves_nothing_to_save() {
         assert_eq!(session.has_unsaved_edits(), is_unsaved);
     }
     assert!(session.save().unwrap().is_empty());
+}
+
+#[test]
+fn undoing_and_redoing_a_value_parses_no_layer_whole() {
+    let folder = Folder::new();
+    folder.write("looks.usda", LOOKS);
+    let edit = |value| Step::Edit(vec![assignment("/W/One", value)], EditOptions::default());
+    let steps = vec![edit("roughness=0.6"), edit("metallic=1"), Step::Undo, Step::Undo, Step::Redo, Step::Redo];
+    assert_eq!(compare(&folder, "looks.usda", steps.clone()), steps.len());
+
+    // A window has the whole scene parsed after each step, and takes in files.
+    let mut session = Session::new(folder.open("looks.usda"));
+    session.edit(&[assignment("/W/One", "roughness=0.6")], &EditOptions::default()).unwrap();
+    session.reload(&[]).unwrap();
+    for step in [Session::undo, Session::redo] {
+        session.scene();
+        assert!(!is_patched(&session));
+        step(&mut session).unwrap();
+        assert!(is_patched(&session));
+    }
+}
+
+#[test]
+fn a_file_that_only_patches_have_changed_can_be_stale() {
+    let folder = Folder::new();
+    folder.write("looks.usda", LOOKS);
+    let mut session = Session::new(folder.open("looks.usda"));
+    session.edit(&[assignment("/W/One", "roughness=0.6")], &EditOptions::default()).unwrap();
+    assert!(session.stale_files().is_empty());
+    folder.write("looks.usda", LOOKS.replace("the first", "theirs"));
+    assert_eq!(session.stale_files().len(), 1);
+    assert!(is_patched(&session));
+}
+
+#[test]
+fn an_undo_whose_lines_close_one_prim_and_open_another_brings_both_back() {
+    let folder = Folder::new();
+    let between = "    }\n    def \"B\" {\n";
+    folder.write("s.usda", format!("#usda 1.0\ndef \"W\" {{\n    def \"A\" {{\n int a\n{between} int b\n    }}\n}}\n"));
+    let mut session = Session::new(folder.open("s.usda"));
+    let joined = String::from_utf8(folder.bytes("s.usda")).unwrap().replace(between, "");
+    let scene = session.scene().clone();
+    let target = scene.with_draft(scene.draft().with_text(scene.root(), joined).unwrap()).unwrap();
+    session.apply(scene.undo_to(&target).unwrap()).unwrap();
+    assert!(session.scene().prim(path("/W/B")).is_err());
+    session.undo().unwrap();
+    assert!(session.quick_scene().stage().property(path("/W/B.b")).is_some());
+    assert!(!session.has_unsaved_edits());
 }

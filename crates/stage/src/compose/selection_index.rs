@@ -83,7 +83,7 @@ impl<'a> SelectionIndex<'a> {
         }
         let stack = &composer.stacks[node.site.stack];
         let path = with_variants_of(node.site.path, name);
-        let specs = if path == node.site.path { node.specs.clone() } else { stack.specs_at(path) };
+        let specs = if path == { node.site.path } { node.specs.clone() } else { stack.specs_at(path) };
         for &spec in specs.iter() {
             for selection in stack.spec(spec).arcs.iter().flat_map(|arcs| &arcs.variant_selections) {
                 add(selection.set, Source::Authored(spec, selection));
