@@ -150,7 +150,8 @@ def library_alone(count: int) -> None:
 
 def library_users(count: int) -> None:
     shutil.copy(IMAGE, "a.png")
-    write("library.usda", each(count, lambda n: textured(f"M{n}", "./a.png")) + material("Odd", "int inputs:odd = 1"))
+    faulty = each(count // 10, lambda n: material(f"Odd{n}", "int inputs:odd = 1"))
+    write("library.usda", each(count, lambda n: textured(f"M{n}", "./a.png")) + faulty)
     for number in range(count):
         looks = variant_set("look", 2, lambda n: f'over "B" {{\ndouble size = {n + 1}\n}}\n')
         arcs = 'variantSets = "look"\nvariants = {\nstring look = "c0"\n}'

@@ -89,6 +89,27 @@ fn a_faulty_material_of_the_library_is_reported_once() {
 }
 
 #[test]
+fn a_faulty_material_is_reported_from_the_first_stage_that_does_not_mend_it() {
+    let wrong = |name| material(name, "float inputs:roughness = nan");
+    let sandbox = with_plain_users(library(&[wrong("Early"), wrong("Late")].concat()));
+    let mended = "over \"Late\" {\nover \"S\" {\nfloat inputs:roughness = 1\n}\n}\n";
+    for name in PLAIN_USERS.into_iter().chain(["a4.usda"]) {
+        sandbox.write(name, user("./lib/looks.usda", "over \"A\"", mended));
+    }
+    for name in ["y.usda", "z.usda"] {
+        sandbox.write(name, user("./lib/looks.usda", "over \"A\"", ""));
+    }
+    for threads in ["1", "8"] {
+        let arguments = [&["check", "--format=json", "z.usda", "y.usda", "a4.usda"][..], &PLAIN_USERS].concat();
+        let report = Run::of(sandbox.command(&arguments).env("RAYON_NUM_THREADS", threads)).json();
+        let found =
+            report["diagnostics"].as_array().unwrap().iter().map(|finding| [&finding["path"], &finding["stage"]]);
+        let expected = [["/A/Early/S.inputs:roughness", "a1.usda"], ["/A/Late/S.inputs:roughness", "y.usda"]];
+        assert_eq!(found.collect::<Vec<_>>(), expected);
+    }
+}
+
+#[test]
 fn a_mesh_is_held_to_a_material_that_is_not_checked_again() {
     let reader = "def Shader \"R\" {\nuniform token info:id = \"UsdPrimvarReader_float\"\n\
                   string inputs:varname = \"wear\"\nfloat outputs:result\n}\ndef Shader";

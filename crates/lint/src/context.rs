@@ -15,6 +15,7 @@ use crate::damage::{Damage, has_damaged_metadata};
 use crate::dependents::Dependents;
 use crate::finding::FindingKey;
 use crate::fragment::{Fragment, material_around};
+use crate::libraries::UsedLibraries;
 use crate::materials::Materials;
 use crate::repeats::Repeats;
 use crate::suggestions::Candidates;
@@ -27,6 +28,9 @@ pub(crate) struct Root<'s> {
     /// Whether what the used parts of a fragment lack is left to their users.
     pub(crate) trusts_users: bool,
     pub(crate) repeats: &'s Repeats,
+    /// See [`Linter::check_stage`].
+    pub(crate) place: Option<usize>,
+    pub(crate) libraries: &'s UsedLibraries,
     pub(crate) default_prim: Option<Path>,
     /// Filled when a rule first asks, since that takes the disk.
     pub(crate) project_folders: &'s OnceLock<Vec<PathBuf>>,
@@ -114,14 +118,13 @@ impl<'s> Context<'s> {
         self.findings.lock().contains_key(&finding.key())
     }
 
-    /// Says whether there were any.
-    pub(crate) fn discard_findings(&self) -> bool {
-        !std::mem::take(&mut *self.findings.lock()).is_empty()
+    /// The findings as they were reported, without what [`Self::take_findings`] adds.
+    pub(crate) fn drain_findings(&self) -> Vec<Finding> {
+        self.findings.lock().drain().map(|(_, finding)| finding).collect()
     }
 
     /// `whole` knows the users of the materials that are out of scope here.
     pub(crate) fn take_findings(&self, variants: &[Selection], whole: Option<&Dependents>) -> Vec<Finding> {
-        let findings = std::mem::take(&mut *self.findings.lock());
         let complete = |finding: Finding| {
             let variants = if finding.path.is_some() { variants.to_vec() } else { Vec::new() };
             match self.binding_note(&finding, whole) {
@@ -129,7 +132,7 @@ impl<'s> Context<'s> {
                 None => Finding { variants, ..finding },
             }
         };
-        findings.into_values().map(complete).collect()
+        self.drain_findings().into_iter().map(complete).collect()
     }
 
     fn binding_note(&self, finding: &Finding, whole: Option<&Dependents>) -> Option<String> {

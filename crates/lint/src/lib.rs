@@ -25,6 +25,7 @@ mod packages;
 mod physics;
 pub mod quick_look;
 mod repeats;
+mod reporters;
 mod rule;
 mod rules;
 mod shaders;

@@ -1,22 +1,27 @@
 //! Judges the materials of a library once, for all the stages and prims that bring it in.
 //!
 //! A material is settled if it has no finding and nothing outside it can give it one. It is then neither composed nor
-//! checked again, unless another spec speaks for it too. Whatever has a finding is checked on every stage, so a report
-//! does not depend on which stage came first.
+//! checked again, unless another spec speaks for it too. One that has findings is checked until a stage that comes
+//! earlier in the report has [reported them](crate::reporters), so a report does not depend on which stage ran first.
 
+use std::cell::LazyCell;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use usdlook_material::Bindings;
 use usdlook_sdf::{Arcs, Path, PropertyKind, Scalar, Token, token};
 use usdlook_stage::{Opinion, Prim, SharedMap, SpecId, UseGraph, is_expression};
 
+use crate::Finding;
 use crate::assets::is_same_on_every_stage;
 use crate::context::{Context, Root};
 use crate::fragment::Fragment;
 use crate::repeats::Repeats;
+use crate::reporters::{Faulty, Gist};
+use crate::rules::missing_asset;
 use crate::subjects::own_values;
 use crate::walk::network_of;
 
@@ -32,6 +37,10 @@ type Lists = SmallVec<[SpecId; 1]>;
 #[derive(Default)]
 pub(crate) struct Libraries(SharedMap<Lists, State>);
 
+/// The libraries that one stage has.
+#[derive(Default)]
+pub(crate) struct UsedLibraries(Mutex<FxHashSet<Lists>>);
+
 enum State {
     /// Judging pays only from the second use on.
     UsedOnce,
@@ -42,7 +51,8 @@ enum State {
 struct Verdict {
     /// The listed children that each stage must check.
     unsettled: Vec<Token>,
-    /// How many prims the others consist of.
+    faulty: Faulty,
+    /// How many prims the settled and the faulty ones consist of.
     settled_prims: usize,
     /// Those of the stage that it was judged on, if a rule asked for them.
     project_folders: Option<Vec<PathBuf>>,
@@ -53,6 +63,15 @@ pub(crate) struct Unsettled<'s> {
     pub(crate) children: Vec<Prim<'s>>,
     /// At most so many prims are left out.
     pub(crate) left_out: usize,
+}
+
+impl Libraries {
+    fn verdict(&self, lists: &Lists) -> Option<Arc<Verdict>> {
+        match &*self.0.get(lists)? {
+            State::Judged(verdict) => Some(verdict.clone()),
+            State::UsedOnce | State::BeingJudged => None,
+        }
+    }
 }
 
 fn child_names(opinion: Opinion<'_>) -> impl Iterator<Item = Token> {
@@ -180,6 +199,7 @@ impl Root<'_> {
         if lists.is_empty() {
             return;
         }
+        self.libraries.0.lock().insert(lists.clone());
         let states = &self.linter.libraries.0;
         let mut is_second_use = false;
         let advance = |state: &mut State| {
@@ -201,20 +221,41 @@ impl Root<'_> {
         let strict = Root { fragment, trusts_users: false, repeats, project_folders, ..*self };
         let context = Context::new(&strict, holder.stage(), Some(&[]));
 
-        let (mut unsettled, mut settled_prims) = (Vec::new(), 0);
+        let (mut unsettled, mut faulty, mut settled_prims) = (Vec::new(), Faulty::default(), 0);
         for name in holder.opinions().filter(|opinion| lists.contains(&opinion.spec_id())).flat_map(child_names) {
             if let Some(child) = holder.child(name)
                 && let Some(size) = size_if_self_contained(child)
             {
                 context.walk(child, &Bindings::default());
-                if !context.discard_findings() {
+                let findings = context.drain_findings();
+                // Only where the material is checked does such a finding take the place of its fallback.
+                let has_fallback =
+                    |finding: &Finding| context.is_publishing() && finding.rule.name == missing_asset::RULE.name;
+                if !findings.iter().any(has_fallback) {
+                    if !findings.is_empty() {
+                        faulty.add(name, &findings);
+                    }
                     settled_prims += size;
                     continue;
                 }
             }
             unsettled.push(name);
         }
-        Verdict { unsettled, settled_prims, project_folders: project_folders.get().cloned() }
+        Verdict { unsettled, faulty, settled_prims, project_folders: project_folders.get().cloned() }
+    }
+
+    /// Tells the libraries of the stage all that has been found on it.
+    pub(crate) fn note_reported(&self, findings: &[Finding]) {
+        let Some(place) = self.place else { return };
+        let found =
+            LazyCell::new(|| findings.iter().filter(|finding| finding.variants.is_empty()).map(Gist::of).collect());
+        for lists in self.libraries.0.lock().iter() {
+            if let Some(verdict) = self.linter.libraries.verdict(lists)
+                && verdict.faulty.awaits(place)
+            {
+                verdict.faulty.note_reported(place, &found);
+            }
+        }
     }
 
     /// `None` if all children are to be checked.
@@ -223,10 +264,7 @@ impl Root<'_> {
         if lists.is_empty() {
             return None;
         }
-        let verdict = match &*self.linter.libraries.0.get(&lists)? {
-            State::Judged(verdict) => verdict.clone(),
-            State::UsedOnce | State::BeingJudged => return None,
-        };
+        let verdict = self.linter.libraries.verdict(&lists)?;
         if verdict.settled_prims == 0
             || verdict.project_folders.as_ref().is_some_and(|folders| folders != self.project_folders())
         {
@@ -234,7 +272,8 @@ impl Root<'_> {
         }
         let others = holder.opinions().filter(|opinion| !lists.contains(&opinion.spec_id())).flat_map(child_names);
         let mut seen = FxHashSet::default();
-        let names = others.chain(verdict.unsettled.iter().copied()).filter(|&name| seen.insert(name));
+        let listed = verdict.unsettled.iter().copied().chain(verdict.faulty.left_to(self.place));
+        let names = others.chain(listed).filter(|&name| seen.insert(name));
         let children = names.filter_map(|name| holder.child(name)).collect();
         Some(Unsettled { children, left_out: verdict.settled_prims })
     }

@@ -23,7 +23,7 @@ use crate::definitions::Definitions;
 use crate::dependents::Dependents;
 use crate::finding::drop_needless_fallbacks;
 use crate::fragment::{Fragment, UserStages, material_around};
-use crate::libraries::Libraries;
+use crate::libraries::{Libraries, UsedLibraries};
 use crate::outlines::Outlines;
 use crate::repeats::Repeats;
 use crate::rule::{Check, PrimCheck, PropertyCheck};
@@ -156,12 +156,15 @@ impl Linter {
 
     /// The findings of a root layer and of all that it uses, in no fixed order. One cause may give several, through
     /// different variants.
-    pub fn check_stage(&self, asset: &Asset, uses: &UseGraph) -> Result<Vec<Finding>, LoadError> {
+    ///
+    /// Where the findings of many stages go into one report, `place` is this one's in the order of their names. It may
+    /// then leave out findings in a shared library that a stage with an earlier place has given.
+    pub fn check_stage(&self, asset: &Asset, uses: &UseGraph, place: Option<usize>) -> Result<Vec<Finding>, LoadError> {
         let layer = self.cache.load(asset)?;
         let checked = match self.open(asset) {
             Ok(stage) => {
                 let stage = Arc::new(stage);
-                let checked = self.check_opened(&stage, Fragment { layer: asset, uses });
+                let checked = self.check_opened(&stage, Fragment { layer: asset, uses }, place);
                 // Freeing a big stage takes long, and nothing waits for it.
                 rayon::spawn(|| drop(stage));
                 checked
@@ -175,9 +178,23 @@ impl Linter {
         }))
     }
 
-    fn check_opened(&self, stage: &Arc<Stage>, fragment: Fragment) -> Result<Vec<Finding>, LimitExceeded> {
-        let (repeats, project_folders) = (&Repeats::default(), &OnceLock::new());
-        let root = Root { linter: self, fragment, trusts_users: false, repeats, default_prim: None, project_folders };
+    fn check_opened(
+        &self,
+        stage: &Arc<Stage>,
+        fragment: Fragment,
+        place: Option<usize>,
+    ) -> Result<Vec<Finding>, LimitExceeded> {
+        let (repeats, libraries, project_folders) = (&Repeats::default(), &UsedLibraries::default(), &OnceLock::new());
+        let root = Root {
+            linter: self,
+            fragment,
+            trusts_users: false,
+            repeats,
+            place,
+            libraries,
+            default_prim: None,
+            project_folders,
+        };
         let repeats = &Repeats::populate(&root, stage)?;
         let root = Root { repeats, default_prim: stage.default_prim().map(Prim::path), ..root };
         let context = Context::new(&root, stage, Some(&[]));
@@ -203,7 +220,11 @@ impl Linter {
         if !self.options.rules.iter().any(|rule| is_note_on_variants(rule)) {
             findings.retain(|finding| !is_note_on_variants(finding.rule));
         }
-        stage.exceeded().map_or(Ok(findings), Err)
+        if let Some(limit) = stage.exceeded() {
+            return Err(limit);
+        }
+        root.note_reported(&findings);
+        Ok(findings)
     }
 
     fn check_prims(&self, root: &Root, stage: &Arc<Stage>) -> Vec<Finding> {

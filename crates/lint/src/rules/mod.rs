@@ -41,7 +41,7 @@ mod invalid_xform_op;
 mod legacy_type;
 mod lost_in_usd;
 mod material_outside_default_prim;
-mod missing_asset;
+pub(crate) mod missing_asset;
 mod missing_binding_api;
 mod missing_default;
 mod missing_entry_point;

@@ -41,12 +41,17 @@ pub(crate) struct Checker<'a> {
 impl Checker<'_> {
     /// All that is found from one of the inputs, with absolute paths.
     pub(crate) fn check_file(&self, asset: &Asset) -> Result<Vec<Finding>, Error> {
+        self.check_at(asset, None)
+    }
+
+    /// `place` is that of [`Linter::check_stage`].
+    fn check_at(&self, asset: &Asset, place: Option<usize>) -> Result<Vec<Finding>, Error> {
         let profile = self.policy.profile(asset);
         let linter = &self.linters[profile as usize];
         let found = if self.pass.inputs.shaders.contains(asset) {
             linter.check_shader(asset)
         } else {
-            linter.check_stage(asset, &self.uses).map_err(|error| not_opened(&asset.to_path(), error.into()))?
+            linter.check_stage(asset, &self.uses, place).map_err(|error| not_opened(&asset.to_path(), error.into()))?
         };
         Ok(found
             .iter()
@@ -75,15 +80,16 @@ impl Pass<'_> {
     /// `cache` is the project's, or one that holds fixed layers in place of their files.
     pub(super) fn run(&self, cache: &Arc<LayerCache>) -> Result<Report, Error> {
         let checker = self.checker(cache)?;
-        let files = self.files_in_shard();
+        let mut files = self.files_in_shard();
+        files.sort_by_cached_key(|asset| self.folder.name(&asset.to_path()));
         let done = AtomicUsize::new(0);
-        let check_file = |&asset: &&Asset| -> Result<Vec<Finding>, Error> {
-            let findings = checker.check_file(asset)?;
+        let check_file = |(place, &asset): (usize, &&Asset)| -> Result<Vec<Finding>, Error> {
+            let findings = checker.check_at(asset, Some(place))?;
             cache.trim();
             (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, files.len());
             Ok(findings)
         };
-        let by_file: Vec<Vec<Finding>> = files.par_iter().map(check_file).collect::<Result<_, _>>()?;
+        let by_file: Vec<Vec<Finding>> = files.par_iter().enumerate().map(check_file).collect::<Result<_, _>>()?;
         let findings = by_file.into_iter().flatten().chain(checker.skipped_paths()).collect();
         // A report is in the order of the names that it shows.
         Ok(Report::new(Finding::all_named_from(findings, self.folder), files.len()))
