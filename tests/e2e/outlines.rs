@@ -30,3 +30,14 @@ fn more_outlines_than_are_kept_are_all_checked() {
     let sphere = |number| format!("def Sphere \"S{number}\" {{\ncustom int own{number}\nint radius = 1\n}}\n");
     assert_eq!(rules(&(0..5000).map(sphere).collect::<String>()), ["attribute-type"; 5000]);
 }
+
+#[test]
+fn a_shared_mesh_is_checked_again_where_it_is_overridden() {
+    let triangle = "def Mesh \"Shared\" {\nint[] faceVertexCounts = [3]\nint[] faceVertexIndices = [0, 1, 2]\n\
+                    point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]\n}\n";
+    let group = format!("def \"G\" {{\n{triangle}}}\n");
+    let user = |name, body| format!("def \"{name}\" (references = </A/G>) {{\n{body}}}\n");
+    let broken = "over \"Shared\" {\nint[] faceVertexIndices = [0, 1, 3]\n}\n";
+    assert_eq!(rules(&[group.clone(), user("B", ""), user("C", "")].concat()), [""; 0]);
+    assert_eq!(rules(&[group, user("B", ""), user("C", broken)].concat()), ["invalid-geometry"]);
+}

@@ -18,6 +18,7 @@ use crate::fragment::{Fragment, material_around};
 use crate::libraries::UsedLibraries;
 use crate::materials::Materials;
 use crate::repeats::Repeats;
+use crate::spec_set::SpecSet;
 use crate::suggestions::Candidates;
 use crate::{Finding, Linter, Profile, documents};
 
@@ -57,6 +58,8 @@ pub(crate) struct Context<'s> {
     pub(crate) candidates: Candidates,
     /// The polygons that several meshes may share, and that have been found sound.
     pub(crate) sound_polygons: SharedMap<PolygonSource<'s>, ()>,
+    /// Likewise, the specs that are all there is to such a mesh.
+    pub(crate) sound_meshes: SpecSet<'s>,
     /// Likewise, the skeletons that have been posed.
     pub(crate) skeletons: usdlook_geom::Skeletons<'s>,
     /// Likewise, the arrays whose numbers are all finite.
@@ -80,6 +83,7 @@ impl<'s> Context<'s> {
             damage: OnceLock::new(),
             candidates: Candidates::default(),
             sound_polygons: SharedMap::default(),
+            sound_meshes: SpecSet::default(),
             skeletons: Default::default(),
             finite_arrays: SharedMap::default(),
             bounds: SharedMap::default(),

@@ -9,7 +9,7 @@ use once_cell::race::OnceBox;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use usdlook_material::is_shader;
-use usdlook_sdf::{ListOpKind, PropertyKind, PropertySpec, Scalar, Token, ValueType};
+use usdlook_sdf::{ListOpKind, Scalar, Token, ValueType};
 use usdlook_stage::{Prim, PropertyOpinion};
 
 use crate::assets::AssetRole;
@@ -32,12 +32,14 @@ enum Trait {
     },
     Api(ListOpKind, Token),
     Property {
-        name: Token,
-        type_name: Token,
-        is_relationship: bool,
+        head: Head,
         custom: bool,
     },
 }
+
+/// Heads are interned, so their addresses tell them apart.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Head(usize);
 
 struct Outline {
     traits: Vec<Trait>,
@@ -62,9 +64,8 @@ fn gather_traits(prim: Prim, traits: &mut SmallVec<[Trait; 24]>) {
         for api in &apis.items {
             traits.push(Trait::Api(api.kind, api.value));
         }
-        for &PropertySpec { name, type_name, kind, custom, .. } in opinion.spec.properties.iter() {
-            let is_relationship = kind == PropertyKind::Relationship;
-            traits.push(Trait::Property { name, type_name, is_relationship, custom });
+        for spec in opinion.spec.properties.iter() {
+            traits.push(Trait::Property { head: Head(std::ptr::from_ref(spec.head).addr()), custom: spec.custom });
         }
     }
 }

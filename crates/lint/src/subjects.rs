@@ -7,7 +7,9 @@ use usdlook_diagnostic::Span;
 use usdlook_edit::{Literal, UsdOp};
 use usdlook_material::{Binding, BindingName, Definition, Input, Network, Node, Parameter, Supply, ValueFault};
 use usdlook_schema::Declaration;
-use usdlook_sdf::{Components, PropertyKind, PropertySpec, Scalar, Token, TypedValue, Value, ValueRef, ValueType};
+use usdlook_sdf::{
+    Components, PropertyHead, PropertyKind, PropertySpec, Scalar, Token, TypedValue, Value, ValueRef, ValueType,
+};
 use usdlook_stage::{Prim, Property, PropertyOpinion, Target, Time, ValueSource};
 
 use crate::fixes::layer_name;
@@ -40,7 +42,7 @@ pub(crate) struct Declared<'s> {
 
 impl<'s> Declared<'s> {
     pub(crate) fn new(spec: &PropertySpec, definition: &'s usdlook_schema::Definition) -> Self {
-        let &PropertySpec { name, kind, ty, custom, .. } = spec;
+        let (PropertyHead { name, kind, ty, .. }, custom) = (*spec.head, spec.custom);
         Self { name, kind, ty, custom, definition, in_schema: definition.property(name) }
     }
 }

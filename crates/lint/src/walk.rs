@@ -16,6 +16,7 @@ use crate::assets::AssetRole;
 use crate::context::Context;
 use crate::dependents::BindingCache;
 use crate::libraries::lists_materials;
+use crate::read_ahead::{self, read_ahead};
 use crate::subjects::{AuthoredValue, BindingUse, Connection, InputValue, NodeInput, authored_values};
 use crate::surface::{Surface, visual_materials};
 use crate::{Rule, documents, is_ignored};
@@ -55,7 +56,14 @@ impl<'s> Context<'s> {
         let holds_materials = |prim: Prim| prim.lists_children(1) && prim.opinions().any(lists_materials);
         let (looks, others): (Vec<_>, Vec<_>) = children.into_iter().partition(|&child| holds_materials(child));
         looks.into_par_iter().for_each(visit);
-        others.into_par_iter().for_each(visit);
+        // Few siblings may each hold much, so they are not kept together.
+        if others.len() <= read_ahead::SIBLINGS {
+            return others.into_par_iter().for_each(visit);
+        }
+        others.par_chunks(read_ahead::SIBLINGS).for_each(|siblings| {
+            read_ahead(siblings);
+            siblings.par_iter().copied().for_each(visit);
+        });
     }
 
     /// Checks these prims, but not those below them. A network is checked whole, if its outermost prim is among them.

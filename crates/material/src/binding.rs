@@ -1,6 +1,7 @@
 //! Which material a prim has, and why, as UsdShade decides it.
 
 use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -9,8 +10,22 @@ use usdlook_sdf::{Path, PropertyKind, Token, reorder, token};
 use usdlook_stage::{Collection, Prim, Property, Stage, Target};
 
 /// What a binding is for. A prim with none for a purpose falls back on [`Purpose::ALL`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct Purpose(pub &'static str);
+
+impl PartialEq for Purpose {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        // An empty string points at no memory, which costs glibc's `memcmp` hundreds of cycles.
+        self.0.len() == other.0.len() && (self.0.is_empty() || self.0 == other.0)
+    }
+}
+
+impl Hash for Purpose {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
 
 impl Purpose {
     pub const ALL: Self = Self("");

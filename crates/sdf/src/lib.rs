@@ -10,6 +10,7 @@ mod path;
 pub mod path_expression;
 mod path_parse;
 mod properties;
+mod property_head;
 mod shift;
 mod spec;
 mod tangents;
@@ -26,9 +27,10 @@ pub use patches::{Excerpt, Patches};
 pub use path::{Element, Path};
 pub use path_parse::{PathError, is_identifier, is_property_name, is_variant_name};
 pub use properties::{NameFilter, Properties};
+pub use property_head::{PropertyHead, PropertyKind};
 pub use spec::{
-    Animation, Arcs, Field, LayerOffset, PrimId, PrimSpec, PrimSyntax, PropertyKind, PropertySpec, Reference, Relocate,
-    Specifier, SubLayer, ValueForm, ValueRef, VariantSelection, VariantSetSpec, add_field, field,
+    Animation, Arcs, Field, LayerOffset, PrimId, PrimSpec, PrimSyntax, PropertySpec, Reference, Relocate, Specifier,
+    SubLayer, ValueForm, ValueRef, VariantSelection, VariantSetSpec, add_field, field,
 };
 pub use text::Text;
 pub use token::{OnceToken, Token};

@@ -1,7 +1,9 @@
+use std::ops::Deref;
+
 use thin_vec::ThinVec;
 use usdlook_diagnostic::Span;
 
-use crate::{ListOp, Path, Properties, Spline, Token, Value, ValueType};
+use crate::{ListOp, Path, Properties, PropertyHead, PropertyKind, Spline, Token, Value, ValueType};
 
 /// A prim or variant spec, by its place in its layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -191,21 +193,11 @@ pub fn add_field(fields: &mut ThinVec<Field>, field: Field) {
     fields.push(field);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PropertyKind {
-    Attribute,
-    Relationship,
-}
-
 /// What one layer says of an attribute or relationship, over however many statements.
 #[derive(Clone, Debug)]
 pub struct PropertySpec {
-    pub name: Token,
-    pub kind: PropertyKind,
-    /// As authored, with its `[]`; empty for a relationship.
-    pub type_name: Token,
-    /// `None` for a relationship and for a type that USD does not know.
-    pub ty: Option<ValueType>,
+    /// Its fields read as those of the spec.
+    pub head: &'static PropertyHead,
     pub custom: bool,
     pub uniform: bool,
     /// A statement of this property was rejected, so what it was meant to say is unknown.
@@ -220,15 +212,32 @@ pub struct PropertySpec {
     pub name_span: Span,
 }
 
+impl Deref for PropertySpec {
+    type Target = PropertyHead;
+
+    #[inline]
+    fn deref(&self) -> &PropertyHead {
+        self.head
+    }
+}
+
 impl PropertySpec {
     /// An attribute that says nothing but its type.
-    #[inline]
     pub fn attribute(name: Token, type_name: Token, ty: Option<ValueType>) -> Self {
+        Self::new(PropertyHead { name, kind: PropertyKind::Attribute, type_name, ty }.intern())
+    }
+
+    /// A relationship without targets. It is uniform unless authored `varying`.
+    pub fn relationship(name: Token) -> Self {
+        let head = PropertyHead { name, kind: PropertyKind::Relationship, type_name: Token::default(), ty: None };
+        Self { uniform: true, ..Self::new(head.intern()) }
+    }
+
+    /// A property that says nothing but its head.
+    #[inline]
+    pub fn new(head: &'static PropertyHead) -> Self {
         Self {
-            name,
-            kind: PropertyKind::Attribute,
-            type_name,
-            ty,
+            head,
             custom: false,
             uniform: false,
             damaged: false,
@@ -239,12 +248,6 @@ impl PropertySpec {
             type_span: Span::default(),
             name_span: Span::default(),
         }
-    }
-
-    /// A relationship without targets. It is uniform unless authored `varying`.
-    #[inline]
-    pub fn relationship(name: Token) -> Self {
-        Self { kind: PropertyKind::Relationship, uniform: true, ..Self::attribute(name, Token::default(), None) }
     }
 }
 

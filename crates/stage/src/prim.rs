@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use usdlook_diagnostic::Location;
-use usdlook_sdf::{Element, Field, ListOpKind, Path, PropertyKind, Specifier, Token, field};
+use usdlook_sdf::{Element, Field, ListOpKind, Path, PrimSpec, PropertyKind, Specifier, Token, field};
 
 use crate::compose::{Graph, NodeId, PrimIndex, variant_set_names};
 use crate::layer_stack::SpecRef;
@@ -191,7 +191,7 @@ impl<'s> Prim<'s> {
     /// What went wrong with the arcs authored for this prim.
     #[inline]
     pub fn errors(self) -> &'s [CompositionError] {
-        &self.data.errors
+        self.data.rare.get().map_or(&[], |rare| &rare.errors)
     }
 
     fn opinions_of(self, node: NodeId) -> impl DoubleEndedIterator<Item = Opinion<'s>> {
@@ -215,6 +215,16 @@ impl<'s> Prim<'s> {
     #[inline]
     pub fn opinions(self) -> impl DoubleEndedIterator<Item = Opinion<'s>> {
         self.opinions_at(&self.data.opinions)
+    }
+
+    /// The spec that an arc brings, if the prim has its values from nowhere else.
+    pub fn only_spec_through_arc(self) -> Option<&'s PrimSpec> {
+        match self.data.opinions[..] {
+            [(node, place)] if node != NodeId::ROOT && !self.data.has_clips => {
+                Some(self.opinion_at((node, place)).spec)
+            }
+            _ => None,
+        }
     }
 
     /// The part of the prim stack that is weaker than `opinion`.

@@ -5,7 +5,6 @@ use std::sync::{Arc, OnceLock};
 
 use once_cell::race::OnceBox;
 use rustc_hash::FxHashSet;
-use thin_vec::ThinVec;
 use usdlook_schema::Schema;
 use usdlook_sdf::{NameFilter, Path, Specifier, Token, token};
 
@@ -62,9 +61,15 @@ pub(crate) struct PrimData {
     pub(crate) has_clips: bool,
     /// The most children that one of its specs has, up to 255.
     pub(crate) listed_children: u8,
-    pub(crate) errors: ThinVec<CompositionError>,
-    pub(crate) clips: OnceBox<Vec<crate::value::ClipSet>>,
+    pub(crate) rare: OnceBox<RareData>,
     pub(crate) children: OnceLock<Children>,
+}
+
+/// What few prims have.
+#[derive(Default)]
+pub(crate) struct RareData {
+    pub(crate) errors: Vec<CompositionError>,
+    pub(crate) clips: OnceBox<Vec<crate::value::ClipSet>>,
 }
 
 pub struct Stage {
@@ -271,8 +276,10 @@ impl PrimData {
             has_metadata,
             has_clips: graph.nodes.iter().any(|node| node.has_clips),
             listed_children: listed_children.min(u8::MAX.into()) as u8,
-            errors: if errors.is_empty() { ThinVec::new() } else { errors.into() },
-            clips: OnceBox::new(),
+            rare: match errors.is_empty() {
+                true => OnceBox::new(),
+                false => OnceBox::with_value(Box::new(RareData { errors, clips: OnceBox::new() })),
+            },
             children: if is_leaf { Children::None.into() } else { OnceLock::new() },
             graph,
             instanceable,

@@ -87,7 +87,16 @@ impl Tree {
     }
 }
 
-impl Prim<'_> {
+impl<'s> Prim<'s> {
+    /// The children if they have all been composed together, and else none.
+    pub fn composed_children(self) -> impl Iterator<Item = Self> {
+        let prims = match self.data.children.get() {
+            Some(&Children::Family(family)) => &*self.stage.tree.families[family as usize].prims,
+            _ => &[],
+        };
+        prims.iter().map(move |data| Prim { stage: self.stage, data })
+    }
+
     /// Whether it is known to have no children, without any being composed.
     #[inline]
     pub(crate) fn is_leaf(self) -> bool {

@@ -12,7 +12,7 @@ use usdlook_sdf::{
 
 use crate::fault::{Fault, Scan, excerpt};
 use crate::fields::Owner;
-use crate::parser::Parser;
+use crate::parser::{Parser, shared};
 
 pub(crate) type Items<T> = SmallVec<[(T, Span); 1]>;
 
@@ -131,10 +131,8 @@ impl Parser<'_> {
         let start = self.scanner.at;
         let mut asset = Text::default();
         if self.scanner.peek() != b'<' {
-            let authored = self.scanner.asset()?;
             // A set places one asset many times in a row.
-            asset = self.last_asset.take().filter(|last| *last == &*authored).unwrap_or_else(|| authored.into());
-            self.last_asset = Some(asset.clone());
+            asset = shared(&mut self.last_asset, &self.scanner.asset()?);
             if asset.is_empty() {
                 return Err(Fault::new(self.scanner.since(start), "the asset path is empty")
                     .help("leave out `@@` to refer to a prim of this layer"));

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 use usdlook_diagnostic::Span;
-use usdlook_sdf::{ListOpKind, PropertyKind, PropertySpec, Token, ValueType};
+use usdlook_sdf::{ListOpKind, PropertyHead, PropertyKind, PropertySpec, Token, ValueType};
 use wide::u8x16;
 
 use crate::fault::{Fault, Scan};
@@ -23,10 +23,7 @@ thread_local!(static KNOWN: RefCell<FxHashMap<Box<str>, Declaration>> = RefCell:
 #[derive(Clone, Copy)]
 struct Declaration {
     op: Option<ListOpKind>,
-    kind: PropertyKind,
-    name: Token,
-    type_name: Token,
-    ty: Option<ValueType>,
+    head: &'static PropertyHead,
     custom: bool,
     /// `uniform` on an attribute, or `varying` on a relationship.
     has_variability: bool,
@@ -40,12 +37,11 @@ impl Declaration {
     fn spec_at(&self, start: usize) -> PropertySpec {
         let placed = |span: Span| Span::new(start + span.start as usize, start + span.end as usize);
         PropertySpec {
-            kind: self.kind,
             custom: self.custom,
-            uniform: (self.kind == PropertyKind::Relationship) != self.has_variability,
+            uniform: (self.head.kind == PropertyKind::Relationship) != self.has_variability,
             type_span: placed(self.type_span),
             name_span: placed(self.name_span),
-            ..PropertySpec::attribute(self.name, self.type_name, self.ty)
+            ..PropertySpec::new(self.head)
         }
     }
 }
@@ -135,10 +131,7 @@ impl<'a> Scanner<'a> {
         let name = Token::new(self.namespaced_word("the property's name")?);
         Ok(Declaration {
             op,
-            kind,
-            name,
-            type_name,
-            ty,
+            head: PropertyHead { name, kind, type_name, ty }.intern(),
             custom,
             has_variability: variability.is_some(),
             type_span: Span::new(type_start - start, type_span.end as usize - start),

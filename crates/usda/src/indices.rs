@@ -80,7 +80,7 @@ mod tests {
         #[test]
         fn an_array_of_integers_has_the_values_that_it_spells(
             mut items in prop::collection::vec(("[0-9]{1,7}", ",|, |, | , "), 1..60),
-            odd in prop::option::of((0..60_usize, "-?[0-9]{1,9}", ",|,\n|,/*1*/")),
+            odd in prop::option::of((0..60_usize, "-?[0-9]{1,9}", r",|,\n|,/\*1\*/")),
             ends_in_comma: bool,
         ) {
             if let Some((place, number, comma)) = odd {

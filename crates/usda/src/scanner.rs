@@ -108,7 +108,8 @@ impl<'a> Scanner<'a> {
         self.skip(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
     }
 
-    #[inline(always)]
+    // Without optimisation, its copies would take much of the stack in nested dictionaries.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn skip(&mut self, is_space: impl Fn(u8) -> bool) {
         loop {
             let mut at = self.at;

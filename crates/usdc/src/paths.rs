@@ -1,9 +1,11 @@
 //! The table of paths, stored as a tree in depth-first order.
 
+use usdlook_asset::map_on_threads;
 use usdlook_sdf::{Element, MAX_DEPTH, Path, Token};
 
 use crate::compression::{indexes, push_indexes};
 use crate::cursor::Cursor;
+use crate::tables::threads_for_specs;
 use crate::tokens::TokenTable;
 use crate::{Error, Result, damaged};
 
@@ -11,6 +13,8 @@ use crate::{Error, Result, damaged};
 const ONLY_SIBLING: i32 = 0;
 const ONLY_CHILD: i32 = -1;
 const NEITHER: i32 = -2;
+
+const ELEMENTS_IN_JOB: usize = 4096;
 
 /// A path that is interned only when it is asked for. Most are those of properties, which nothing points at.
 #[derive(Clone, Copy)]
@@ -77,6 +81,13 @@ impl PathTable {
         let jumps = indexes(&mut cursor, count)?;
         if length > count + 1 {
             return Err(broken());
+        }
+        // A new name is slow to intern, and the paths are then put together on one thread.
+        let threads = threads_for_specs(elements.len());
+        if threads > 1 {
+            map_on_threads(threads, elements.chunks(ELEMENTS_IN_JOB), |elements| {
+                elements.iter().for_each(|&element| _ = tokens.find_name((element as i32).unsigned_abs()));
+            });
         }
         let mut nodes: Vec<Option<Node>> = vec![None; length as usize];
         let mut parent: Option<(u32, LazyPath)> = None;

@@ -36,7 +36,7 @@ fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
         report(context, *error);
     }
     let checked = if prim.is_a(token!("Mesh")) {
-        check_mesh(context, prim).and_then(|()| check_scheme(prim))
+        check_mesh(context, prim)
     } else if prim.is_a(token!("PointInstancer")) {
         Instancer::new(prim).check()
     } else if let Some(source) = WidthSource::of(PrimAt { prim, time: Time::EARLIEST }) {
@@ -50,14 +50,11 @@ fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
 }
 
 fn check_mesh<'s>(context: &Context<'s>, mesh: Prim<'s>) -> Result<(), Box<GeomError<'s>>> {
-    let Some(polygons) = PolygonSource::of(mesh) else { return Ok(()) };
-    // Many meshes have the same arrays through an arc, or in a binary layer.
-    let [_, corners] = polygons.size(Time::EARLIEST);
-    let is_worth_keeping = corners > MAX_CORNERS_CHECKED_AGAIN || polygons.is_animated();
-    if is_worth_keeping && context.sound_polygons.contains_key(&polygons) {
+    let shared = mesh.only_spec_through_arc();
+    if shared.is_some_and(|spec| context.sound_meshes.contains(spec)) {
         return Ok(());
     }
-    let spare = polygons.check()?;
+    let spare = spare_indices(context, mesh)?;
     if spare > 0
         && let Some(indices) = mesh.attribute(token!("faceVertexIndices"))
     {
@@ -65,10 +62,30 @@ fn check_mesh<'s>(context: &Context<'s>, mesh: Prim<'s>) -> Result<(), Box<GeomE
         if let Some(finding) = context.array_finding(&RULE, indices, message) {
             context.report(finding.with_severity(Severity::Warning));
         }
-    } else if is_worth_keeping {
-        context.sound_polygons.insert(polygons, ());
+    }
+    check_scheme(mesh)?;
+    if let Some(spec) = shared
+        && spare == 0
+    {
+        context.sound_meshes.insert(spec);
     }
     Ok(())
+}
+
+/// How many indices no face uses, if the polygons are otherwise sound.
+fn spare_indices<'s>(context: &Context<'s>, mesh: Prim<'s>) -> Result<usize, Box<GeomError<'s>>> {
+    let Some(polygons) = PolygonSource::of(mesh) else { return Ok(0) };
+    // Many meshes have the same arrays through an arc, or in a binary layer.
+    let [_, corners] = polygons.size(Time::EARLIEST);
+    let is_worth_keeping = corners > MAX_CORNERS_CHECKED_AGAIN || polygons.is_animated();
+    if is_worth_keeping && context.sound_polygons.contains_key(&polygons) {
+        return Ok(0);
+    }
+    let spare = polygons.check()?;
+    if spare == 0 && is_worth_keeping {
+        context.sound_polygons.insert(polygons, ());
+    }
+    Ok(spare)
 }
 
 fn normals<'s>(context: &Context<'s>, mesh: Prim<'s>) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use usdlook_material::{BakeStamp, WeslAttribute, source_code_path};
-use usdlook_sdf::{Path, PrimId, PropertySpec, Scalar, Text, ValueType, token};
+use usdlook_sdf::{Path, PrimId, PropertyHead, PropertySpec, Scalar, Text, ValueType, token};
 use usdlook_stage::{Asset, Layer, LayerFormat, PathRole, Rewriter, Variables, is_expression};
 
 use super::disk_paths::Context;
@@ -115,8 +115,8 @@ impl Rewriter for Repather<'_> {
             return false;
         }
         if attribute != WeslAttribute::Code && is_file(property) {
-            property.name = WeslAttribute::code_name(property.name);
-            (property.type_name, property.ty) = (token!("string"), Some(ValueType::single(Scalar::String)));
+            let (name, ty) = (WeslAttribute::code_name(property.name), Some(ValueType::single(Scalar::String)));
+            property.head = PropertyHead { name, type_name: token!("string"), ty, ..*property.head }.intern();
         }
         true
     }

@@ -22,8 +22,7 @@ impl Property<'_> {
 
 fn flatten(property: Property, values: &mut NewValues) -> Result<PropertySpec, DecodeError> {
     let opinions = || property.opinions().filter(|opinion| opinion.spec.kind == property.kind());
-    let mut flat = PropertySpec::attribute(property.name(), property.type_name(), property.ty());
-    flat.kind = property.kind();
+    let mut flat = PropertySpec::new(property.strongest.spec.head);
     flat.custom = opinions().any(|opinion| opinion.spec.custom);
     flat.uniform = opinions().any(|opinion| opinion.spec.uniform);
     let fields = opinions().map(|opinion| (opinion.owner, &opinion.spec.metadata[..]));

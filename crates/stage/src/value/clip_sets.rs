@@ -77,7 +77,7 @@ fn retimed(pairs: impl Iterator<Item = (f64, f64)>, offset: LayerOffset) -> Vec<
 impl ClipSet {
     /// The sets authored on `prim` itself. Of those that one layer anchors, the strongest comes first.
     pub(super) fn of(prim: Prim<'_>) -> &[ClipSet] {
-        prim.data.clips.get_or_init(|| Box::new(Self::gather(prim)))
+        prim.data.rare.get_or_init(Box::default).clips.get_or_init(|| Box::new(Self::gather(prim)))
     }
 
     fn gather(prim: Prim) -> Vec<ClipSet> {
