@@ -122,6 +122,7 @@ impl PathTable {
     }
 
     /// `None` for the empty path.
+    #[inline]
     pub(crate) fn get(&self, index: u32) -> Result<Option<Path>> {
         Ok(self.node(index)?.map(|node| node.path.get()))
     }
@@ -132,6 +133,7 @@ impl PathTable {
     }
 
     /// The index of the prim or variant that the path of a property is on.
+    #[inline]
     pub(crate) fn owner_of(&self, property: Node) -> Result<u32> {
         let mut node = property;
         while let Some(index) = node.parent

@@ -14,6 +14,16 @@ const SCANNED_PROPERTIES: usize = 16;
 
 type Listed = SmallVec<[(Token, Spec); SCANNED_PROPERTIES]>;
 
+/// What is known of one path of the file.
+#[derive(Clone, Copy)]
+struct Entry {
+    /// Those of its spec; [`END`] if it has none.
+    fields: u32,
+    kind: u32,
+    /// The path of the last property of a prim, or of the previous property of the same prim.
+    link: u32,
+}
+
 /// The spec of a prim, a variant or a variant set, and the way to those of its properties.
 #[derive(Clone, Copy)]
 pub(crate) struct Owner {
@@ -21,14 +31,12 @@ pub(crate) struct Owner {
     last_property: u32,
 }
 
+/// It is in the order of the table of paths, where a prim's properties lie together. OpenUSD sorts the specs by name.
 pub(crate) struct SpecIndex<'a> {
     file: &'a Crate,
-    /// The specs that are not those of properties.
+    entries: Vec<Entry>,
+    /// The places of the paths that have a spec and are not those of properties.
     owners: FxHashMap<Path, u32>,
-    /// For the path of an owner, by its place in the table of paths, the spec of its last property.
-    last_properties: Vec<u32>,
-    /// For the spec of a property, its name and the previous one of its prim.
-    properties: Vec<(Token, u32)>,
 }
 
 pub(crate) fn two_specs(path: Path) -> Error {
@@ -41,21 +49,29 @@ fn no_spec(path: Path) -> Error {
 
 impl<'a> SpecIndex<'a> {
     pub(crate) fn new(file: &'a Crate) -> Result<Self> {
-        let prims = file.specs.iter().filter(|spec| spec.kind == spec_kind::PRIM).count();
-        let mut owners = FxHashMap::with_capacity_and_hasher(prims + 1, FxBuildHasher);
-        let (mut last_properties, mut properties) = (vec![END; file.paths.len()], Vec::with_capacity(file.specs.len()));
-        for (spec, place) in file.specs.iter().zip(0..) {
-            let node = file.paths.node(spec.path)?.ok_or_else(|| damaged("a spec has no path"))?;
-            let (path, property) = node.path.split();
-            let mut previous = END;
-            if property.is_some() {
-                previous = std::mem::replace(&mut last_properties[file.paths.owner_of(node)? as usize], place);
-            } else if owners.insert(path, place).is_some() {
-                return Err(two_specs(path));
+        let path_at = |index: u32| file.paths.get(index)?.ok_or_else(|| damaged("a spec has no path"));
+        let (mut entries, mut prims) = (vec![Entry { fields: END, kind: 0, link: END }; file.paths.len()], 1);
+        for &Spec { path, fields, kind } in &file.specs {
+            if std::mem::replace(&mut entries[path as usize], Entry { fields, kind, link: END }).fields != END {
+                return Err(two_specs(path_at(path)?));
             }
-            properties.push((property.unwrap_or_default(), previous));
+            prims += usize::from(kind == spec_kind::PRIM);
         }
-        Ok(Self { file, owners, last_properties, properties })
+        let mut owners = FxHashMap::with_capacity_and_hasher(prims, FxBuildHasher);
+        for (node, index) in file.paths.0.iter().zip(0..) {
+            if entries[index as usize].fields == END {
+                continue;
+            }
+            if let Some(node) = *node
+                && node.path.split().1.is_some()
+            {
+                let owner = &mut entries[file.paths.owner_of(node)? as usize];
+                entries[index as usize].link = std::mem::replace(&mut owner.link, index);
+            } else if owners.insert(path_at(index)?, index).is_some() {
+                return Err(two_specs(path_at(index)?));
+            }
+        }
+        Ok(Self { file, entries, owners })
     }
 
     /// How many paths that are not those of properties have a spec, at most.
@@ -64,17 +80,19 @@ impl<'a> SpecIndex<'a> {
     }
 
     pub(crate) fn owner(&self, path: Path) -> Result<Owner> {
-        let spec = self.file.specs[*self.owners.get(&path).ok_or_else(|| no_spec(path))? as usize];
-        Ok(Owner { spec, last_property: self.last_properties[spec.path as usize] })
+        let index = *self.owners.get(&path).ok_or_else(|| no_spec(path))?;
+        let Entry { fields, kind, link } = self.entries[index as usize];
+        Ok(Owner { spec: Spec { path: index, fields, kind }, last_property: link })
     }
 
     /// The specs of the properties of a prim that have these names, in their order and each once.
     pub(crate) fn properties(&self, prim: Path, owner: Owner, names: &[Token]) -> Result<Listed> {
         let mut unlisted: SmallVec<[(Token, Option<Spec>); SCANNED_PROPERTIES]> = SmallVec::new();
-        let mut place = owner.last_property;
-        while let Some(&(name, previous)) = self.properties.get(place as usize) {
-            unlisted.push((name, Some(self.file.specs[place as usize])));
-            place = previous;
+        let mut path = owner.last_property;
+        while let Some(&Entry { fields, kind, link }) = self.entries.get(path as usize) {
+            let name = self.file.paths.node(path)?.and_then(|node| node.path.split().1).unwrap_or_default();
+            unlisted.push((name, Some(Spec { path, fields, kind })));
+            path = link;
         }
         let index: Option<FxHashMap<Token, usize>> =
             (unlisted.len() > SCANNED_PROPERTIES).then(|| unlisted.iter().map(|entry| entry.0).zip(0..).collect());
