@@ -215,10 +215,10 @@ impl Root<'_> {
     }
 
     fn judge(&self, holder: Prim, lists: &Lists) -> Verdict {
-        // Without any of the excuses that a fragment has.
+        // Without any of the excuses that a fragment has, and leaving nothing to other stages.
         let (uses, repeats, project_folders) = (&UseGraph::default(), &Repeats::default(), &OnceLock::new());
         let fragment = Fragment { uses, ..self.fragment };
-        let strict = Root { fragment, trusts_users: false, repeats, project_folders, ..*self };
+        let strict = Root { fragment, trusts_users: false, repeats, project_folders, place: None, ..*self };
         let context = Context::new(&strict, holder.stage(), Some(&[]));
 
         let (mut unsettled, mut faulty, mut settled_prims) = (Vec::new(), Faulty::default(), 0);

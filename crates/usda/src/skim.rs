@@ -1,7 +1,8 @@
 //! Checks and counts arrays of plainly written numbers, which are most of a big layer.
 //!
-//! A long one is taken a window at a time. Each class of byte becomes a mask with one bit a byte, and the grammar becomes arithmetic on the masks. What is
-//! not plain (an exponent, a comment, a fault) only ends the skim, and is left to the full grammar.
+//! A long one is taken a window at a time. Each class of byte becomes a mask with one bit a byte, and the grammar
+//! becomes arithmetic on the masks. What is not plain (an exponent, a comment, a fault) only ends the skim, and is left
+//! to the full grammar.
 
 use usdlook_sdf::{Scalar, Shape, ValueType};
 use wide::u8x16;
