@@ -158,11 +158,6 @@ impl LayerBuilder {
         self.by_path.find(FxBuildHasher.hash_one(path), |&id| self.prim(id).path == path).copied()
     }
 
-    /// In the order of their ids. The caller keeps their paths.
-    pub fn prims_mut(&mut self) -> &mut [Box<PrimSpec>] {
-        &mut self.prims
-    }
-
     /// Makes room for so many more specs.
     pub fn reserve(&mut self, prims: usize) {
         self.prims.reserve(prims);
