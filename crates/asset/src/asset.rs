@@ -91,7 +91,7 @@ impl Asset {
         match self {
             Self::File(path) => {
                 let mut sibling = PathBuf::with_capacity(path.as_os_str().len() + relative.len());
-                push_normalized(&mut sibling, folder(path));
+                sibling.push(folder(path));
                 push_normalized(&mut sibling, Path::new(relative));
                 Self::File(sibling)
             }

@@ -53,6 +53,7 @@ impl Files for Disk {
         }
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(expected)?;
+        map_pages(bytes.spare_capacity_mut());
         // Some special files claim to be empty. For any other, asking for more would take one more call.
         file.take(if expected > 0 { expected as u64 } else { length }).read_to_end(&mut bytes)?;
         Ok(bytes)
@@ -73,15 +74,42 @@ impl Files for Disk {
 fn read_on_threads(file: &std::fs::File, offset: u64, length: usize) -> Option<Vec<u8>> {
     use std::os::unix::fs::FileExt;
     const PIECE_BYTES: usize = 1 << 20;
-    let threads = crate::threads_for(length / 2);
+    // Anything smaller may come from memory that the allocator has used before, and then clears on one thread.
+    const MIN_BYTES: usize = 16 << 20;
+    let threads = if length > MIN_BYTES { crate::threads_for(length) } else { 1 };
     if threads == 1 {
         return None;
     }
     let mut bytes: Vec<u8> = bytemuck::allocation::try_zeroed_vec(length).ok()?;
     let pieces = bytes.chunks_mut(PIECE_BYTES).zip((offset..).step_by(PIECE_BYTES));
-    let are_read = crate::map_on_threads(threads, pieces, |(piece, at)| file.read_exact_at(piece, at).is_ok());
+    let are_read = crate::map_on_threads(threads, pieces, |(piece, at)| {
+        map_pages(piece);
+        file.read_exact_at(piece, at).is_ok()
+    });
     (!are_read.contains(&false)).then_some(bytes)
 }
+
+/// Has Linux map the pages of a large buffer in one call, which takes a third less time than a fault for each.
+#[cfg(target_os = "linux")]
+fn map_pages<T>(buffer: &mut [T]) {
+    const MIN_BYTES: usize = 256 << 10;
+    if size_of_val(buffer) < MIN_BYTES {
+        return;
+    }
+    // The range must start on a page, and none is larger.
+    const PAGE: usize = 64 << 10;
+    let start = buffer.as_mut_ptr().cast::<u8>();
+    let before_page = start.addr().next_multiple_of(PAGE) - start.addr();
+    let length = (size_of_val(buffer) - before_page) / PAGE * PAGE;
+    // SAFETY: the range lies inside the buffer, and this advice changes no byte. An older kernel refuses it.
+    #[allow(unsafe_code)]
+    let _ = unsafe {
+        rustix::mm::madvise(start.wrapping_add(before_page).cast(), length, rustix::mm::Advice::LinuxPopulateWrite)
+    };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn map_pages<T>(_: &mut [T]) {}
 
 /// Files by absolute path.
 #[derive(Default)]

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -53,7 +54,8 @@ pub struct Resolver {
     files: Arc<dyn Files>,
     schemes: BTreeMap<String, PathBuf>,
     search_paths: Vec<PathBuf>,
-    sizes: SharedMap<PathBuf, Option<u64>>,
+    /// By the bytes of a path, which hash many times faster than its components.
+    sizes: SharedMap<OsString, Option<u64>>,
     packages: SharedMap<Asset, Arc<OnceLock<OpenedPackage>>>,
     /// Those of the packages that are not held in memory.
     indexes: SharedMap<Asset, Arc<PackageIndex>>,
@@ -96,7 +98,7 @@ impl Resolver {
         let packages = self.packages.clone();
         packages.retain(|asset, slot| matches!(slot.get(), Some(Ok(_))) && !asset.file().is_some_and(is_changed));
         let sizes = self.sizes.clone();
-        sizes.retain(|file, size| size.is_some() && !is_changed(file));
+        sizes.retain(|file, size| size.is_some() && !is_changed(Path::new(file)));
         Self { sizes, packages, ..self.over(files) }
     }
 
@@ -162,18 +164,19 @@ impl Resolver {
     }
 
     fn size(&self, path: &Path) -> Option<u64> {
-        if let Some(size) = self.sizes.get(path) {
+        if let Some(size) = self.sizes.get(path.as_os_str()) {
             return *size;
         }
         let size = self.files.size(path);
-        self.sizes.insert(path.to_owned(), size);
+        self.sizes.insert(path.into(), size);
         size
     }
 
     /// Whether `file` is, under any name, one of those that have been found through this resolver.
     pub fn has_found(&self, file: &Path) -> bool {
         let (Ok(real), size) = (file.canonicalize(), Disk.size(file)) else { return false };
-        self.sizes.iter().any(|found| *found == size && found.key().canonicalize().is_ok_and(|other| other == real))
+        let is_same = |other: &OsString| Path::new(other).canonicalize().is_ok_and(|other| other == real);
+        self.sizes.iter().any(|found| *found == size && is_same(found.key()))
     }
 
     /// False for a built-in asset, which is not this crate's to find.
@@ -208,10 +211,11 @@ impl Resolver {
 
     /// All bytes, unless the file has more than `limit`.
     pub fn read_whole(&self, asset: &Asset, limit: u64) -> Result<Vec<u8>, ReadError> {
-        match asset.file().and_then(|path| self.size(path)) {
-            Some(size) if size > limit && matches!(asset, Asset::File(_)) => Err(ReadError::TooLarge(limit)),
-            _ => self.read_start(asset, limit),
+        let Asset::File(path) = asset else { return self.read_start(asset, limit) };
+        if self.size(path).ok_or(ReadError::Missing)? > limit {
+            return Err(ReadError::TooLarge(limit));
         }
+        Ok(self.files.read(path, limit)?)
     }
 
     /// The first `length` bytes, or all if there are fewer.

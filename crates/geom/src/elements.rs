@@ -47,7 +47,7 @@ impl Elements {
     fn edges(mesh: PrimAt) -> Option<Self> {
         let (counts, indices) =
             (mesh.authored(token!("faceVertexCounts"))?, mesh.authored(token!("faceVertexIndices"))?);
-        check_faces(counts.ints(), indices.ints()).ok()?;
+        check_faces(counts.ints(), indices.ints().len()).ok()?;
         let mut edges = FxHashMap::default();
         let mut rest = indices.ints();
         for &count in counts.ints() {

@@ -5,7 +5,7 @@ use usdlook_stage::{Prim, Time};
 
 use crate::error::Result;
 use crate::subdivision::Scheme;
-use crate::topology::{are_finite, check_faces, check_points, worst_index};
+use crate::topology::{are_finite, check_faces, check_points};
 use crate::values::{decode, ints, tuples};
 use crate::{Array, GeomFault, Polygons, Primvar, telling_times};
 
@@ -53,10 +53,11 @@ impl<'s> PolygonSource<'s> {
             let worst = match known_worst {
                 Some(worst) if !faces_move => worst,
                 _ => {
-                    let (counts, indices) = (decode(self.counts, time)?, decode(self.indices, time)?);
-                    let spare = check_faces(ints(&counts), ints(&indices)).map_err(|fault| self.locate(fault))?;
+                    let counts = decode(self.counts, time)?;
+                    let (corners, worst) = self.indices.map_or(Ok((0, None)), |array| array.summarize_indices(time))?;
+                    let spare = check_faces(ints(&counts), corners).map_err(|fault| self.locate(fault))?;
                     most_spare = most_spare.max(spare);
-                    worst_index(ints(&indices))
+                    worst
                 }
             };
             known_worst = Some(worst);

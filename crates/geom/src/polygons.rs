@@ -42,7 +42,7 @@ fn value_at<const N: usize>(primvar: &Option<PrimvarValues<N>>, corner: Corner) 
 impl Polygons {
     /// Whether the faces and points are sound.
     pub(crate) fn check_topology(&self) -> Result<(), GeomFault> {
-        check_faces(&self.face_vertex_counts, &self.face_vertex_indices)?;
+        check_faces(&self.face_vertex_counts, self.face_vertex_indices.len())?;
         check_points(self.points.len(), are_finite(&self.points), worst_index(&self.face_vertex_indices))
     }
 

@@ -234,7 +234,7 @@ impl<'s> PrimvarSource<'s> {
         let Ok(Some(primvar)) = self.read::<N>(time) else { return };
         let at = PrimAt { prim: mesh, time };
         let (counts, points) = (at.authored(token!("faceVertexCounts")), at.authored(token!("faceVertexIndices")));
-        if check_faces(ints(&counts), ints(&points)).is_err() {
+        if check_faces(ints(&counts), ints(&points).len()).is_err() {
             return;
         }
         let mut corners = ints(&points).iter().enumerate();

@@ -44,21 +44,21 @@ impl Interpolation {
     }
 }
 
-/// Checks the faces against each other. Gives the number of spare indices, which Storm ignores.
-pub(crate) fn check_faces(counts: &[i64], indices: &[i64]) -> Result<usize, GeomFault> {
+/// Checks the faces against the number of their `indices`. Gives the number of spare ones, which Storm ignores.
+pub(crate) fn check_faces(counts: &[i64], indices: usize) -> Result<usize, GeomFault> {
     let mut expected: usize = 0;
     for &count in counts {
         expected = expected.saturating_add(usize::try_from(count).map_err(|_| GeomFault::NegativeCount(count))?);
     }
-    if expected > indices.len() {
-        return Err(GeomFault::CornerCount { expected, found: indices.len() });
+    if expected > indices {
+        return Err(GeomFault::CornerCount { expected, found: indices });
     }
-    Ok(indices.len() - expected)
+    Ok(indices - expected)
 }
 
 /// The index that is the first to fail as an array gets shorter: a negative one, else the greatest.
 pub(crate) fn worst_index(indices: &[i64]) -> Option<i64> {
-    indices.iter().copied().max_by_key(|&index| index as u64)
+    indices.iter().map(|&index| index as u64).max().map(|worst| worst as i64)
 }
 
 pub(crate) fn are_finite(points: &[[f32; 3]]) -> bool {

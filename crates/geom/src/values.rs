@@ -4,11 +4,12 @@ use std::hash::{Hash, Hasher};
 
 use glam::Vec3;
 use smallvec::{SmallVec, smallvec};
-use usdlook_sdf::{Token, TypedValue};
+use usdlook_sdf::{LayerData, Token, TypedValue, ValueRef};
 use usdlook_stage::{Prim, Property, Time, ValueId, ValueSource};
 
 use crate::GeomFault;
 use crate::error::Result;
+use crate::topology::worst_index;
 
 /// A prim at a time. An attribute that is not authored, or not usable, has the fallback of its schema.
 #[derive(Clone, Copy)]
@@ -72,11 +73,28 @@ impl<'s> Array<'s> {
         self.is_animated
     }
 
-    /// How many elements it has, if it is seen without decoding that all are finite.
-    pub(crate) fn len_if_plainly_finite(self) -> Option<usize> {
+    /// The literal that gives its value at all times, with the layer that can read it.
+    fn literal(self) -> Option<(ValueRef, &'s LayerData)> {
         let resolved = self.attribute.resolve(Time::EARLIEST)?;
         let ValueSource::Default(literal) = resolved.source else { return None };
-        resolved.opinion.owner.layer.data.is_plainly_finite(literal).then_some(literal.len as usize)
+        Some((literal, &resolved.opinion.owner.layer.data))
+    }
+
+    /// How many elements it has, if it is seen without decoding that all are finite.
+    pub(crate) fn len_if_plainly_finite(self) -> Option<usize> {
+        let (literal, layer) = self.literal()?;
+        layer.is_plainly_finite(literal).then_some(literal.len as usize)
+    }
+
+    /// How many integers it has, and their [`worst_index`].
+    pub(crate) fn summarize_indices(self, time: Time) -> Result<'s, (usize, Option<i64>)> {
+        if let Some((literal, layer)) = self.literal()
+            && let Some(greatest) = layer.greatest_index(literal)
+        {
+            return Ok((literal.len as usize, Some(greatest.into())));
+        }
+        let indices = self.decode(time)?;
+        Ok((ints(&indices).len(), worst_index(ints(&indices))))
     }
 
     /// Whether all its numbers are finite, at every time.

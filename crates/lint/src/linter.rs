@@ -205,10 +205,13 @@ impl Linter {
         if fragment.is_used() && may_excuse_any(&trusting, stage, &findings) {
             findings = self.excuse(&trusting, stage, findings);
         }
-        self.checks.stage.iter().for_each(|check| check(&context));
-        let layers: Vec<_> = stage.unsorted_layers().collect();
-        let others = layers.par_iter().with_min_len(16).filter(|layer| layer.id != stage.root_layer().id);
-        others.for_each(|layer| self.checks.layer.iter().for_each(|check| check(&context, layer)));
+        let check_layers = || {
+            let layers: Vec<_> = stage.unsorted_layers().collect();
+            let others = layers.par_iter().with_min_len(16).filter(|layer| layer.id != stage.root_layer().id);
+            others.for_each(|layer| self.checks.layer.iter().for_each(|check| check(&context, layer)));
+            layers
+        };
+        let (layers, ()) = rayon::join(check_layers, || self.checks.stage.iter().for_each(|check| check(&context)));
         stage
             .layer_stack_errors()
             .for_each(|error| self.checks.arc.iter().for_each(|check| check(&context, error, None)));

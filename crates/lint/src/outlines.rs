@@ -9,7 +9,7 @@ use once_cell::race::OnceBox;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use usdlook_material::is_shader;
-use usdlook_sdf::{ListOpKind, Scalar, Token, ValueType};
+use usdlook_sdf::{HeadId, ListOpKind, Scalar, Token, ValueType};
 use usdlook_stage::{Prim, PropertyOpinion};
 
 use crate::assets::AssetRole;
@@ -32,14 +32,10 @@ enum Trait {
     },
     Api(ListOpKind, Token),
     Property {
-        head: Head,
+        head: HeadId,
         custom: bool,
     },
 }
-
-/// Heads are interned, so their addresses tell them apart.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Head(usize);
 
 struct Outline {
     traits: Vec<Trait>,
@@ -65,7 +61,7 @@ fn gather_traits(prim: Prim, traits: &mut SmallVec<[Trait; 24]>) {
             traits.push(Trait::Api(api.kind, api.value));
         }
         for spec in opinion.spec.properties.iter() {
-            traits.push(Trait::Property { head: Head(std::ptr::from_ref(spec.head).addr()), custom: spec.custom });
+            traits.push(Trait::Property { head: spec.head.id(), custom: spec.custom });
         }
     }
 }
@@ -102,7 +98,7 @@ impl<'s> Context<'s> {
     }
 
     #[cold]
-    fn outline(&self, prim: Prim, traits: &[Trait]) -> Outline {
+    fn outline(&self, prim: Prim<'s>, traits: &[Trait]) -> Outline {
         let (linter, place) = (self.root.linter, self.place_of_definition(prim));
         let definition = &linter.definitions[place];
         let (mut property_checks, mut assets, mut names) = (Vec::new(), Vec::new(), Vec::new());
@@ -128,11 +124,22 @@ impl<'s> Context<'s> {
         let is_authored = |prefix: &&str| names.iter().any(|name| name.starts_with(prefix));
         let mut checks = Vec::new();
         for &(schema, prefixes, check) in &linter.checks.schema {
-            if definition.has(schema) && prefixes.is_none_or(|prefixes| prefixes.iter().any(is_authored)) {
+            if !definition.has(schema) {
+                continue;
+            }
+            if prefixes.is_none_or(|prefixes| prefixes.iter().any(is_authored)) {
                 checks.push(check);
+            } else {
+                debug_assert!(self.finds_nothing(check, prim), "a check reads more of {prim:?} than {prefixes:?}");
             }
         }
         Outline { traits: traits.to_vec(), definition: place, checks, property_checks, assets }
+    }
+
+    fn finds_nothing(&self, check: PrimCheck, prim: Prim<'s>) -> bool {
+        let apart = Context::new(self.root, self.stage, None);
+        check(&apart, prim);
+        apart.drain_findings().is_empty()
     }
 
     fn run_checks(&self, prim: Prim<'s>, outline: &Outline) {

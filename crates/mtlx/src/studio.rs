@@ -67,7 +67,7 @@ impl StudioLibrary {
         let mut loader = Loader::new(&arena, &self.resolver);
         let mut roots = Vec::new();
         for file in &listed {
-            match loader.load_file(&Asset::File(file.clone())) {
+            match loader.load_file(&Asset::File(usdlook_asset::normalize(file))) {
                 Ok(root) => roots.extend(root),
                 Err(fault) => faults.push(*fault),
             }

@@ -17,6 +17,11 @@ pub trait ValueDecoder: Send + Sync {
     fn is_plainly_finite(&self, _value: ValueRef) -> bool {
         false
     }
+
+    /// The greatest of an array of integers, if it is seen without decoding them and none is negative.
+    fn greatest_index(&self, _value: ValueRef) -> Option<u32> {
+        None
+    }
 }
 
 /// The specs of one layer, immutable, and numbered.
@@ -89,7 +94,12 @@ impl LayerData {
 
     /// See [`ValueDecoder::is_plainly_finite`].
     pub fn is_plainly_finite(&self, value: ValueRef) -> bool {
-        self.decoder.is_plainly_finite(value)
+        value.is_finite || self.decoder.is_plainly_finite(value)
+    }
+
+    /// See [`ValueDecoder::greatest_index`].
+    pub fn greatest_index(&self, value: ValueRef) -> Option<u32> {
+        self.decoder.greatest_index(value)
     }
 }
 

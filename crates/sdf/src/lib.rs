@@ -16,6 +16,7 @@ mod spec;
 mod tangents;
 mod text;
 mod token;
+mod trie;
 mod value;
 mod value_type;
 
@@ -27,7 +28,7 @@ pub use patches::{Excerpt, Patches};
 pub use path::{Element, Path};
 pub use path_parse::{PathError, is_identifier, is_property_name, is_variant_name};
 pub use properties::{NameFilter, Properties};
-pub use property_head::{PropertyHead, PropertyKind};
+pub use property_head::{HeadId, PropertyHead, PropertyKind};
 pub use spec::{
     Animation, Arcs, Field, LayerOffset, PrimId, PrimSpec, PrimSyntax, PropertySpec, Reference, Relocate, Specifier,
     SubLayer, ValueForm, ValueRef, VariantSelection, VariantSetSpec, add_field, field,

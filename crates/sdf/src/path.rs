@@ -2,11 +2,11 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use once_cell::race::OnceRef;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::Token;
+use crate::trie::{Link, find_or_add};
 
 /// One step of a [`Path`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -24,8 +24,7 @@ pub struct Path(&'static Node);
 /// With so many, a node fills one cache line.
 const FORKS: usize = 3;
 
-/// The children of a node form a trie on the hashes of their elements. So finding a path takes no lock, and touches
-/// only memory that was allocated beside its parent.
+/// The children of a node form a trie of their own, so finding one touches only memory that was allocated beside it.
 pub(crate) struct Node {
     parent: Option<Path>,
     kind: Kind,
@@ -34,8 +33,8 @@ pub(crate) struct Node {
     elements: u32,
     prim_depth: u16,
     has_variant: bool,
-    first_child: OnceRef<'static, Node>,
-    siblings: [OnceRef<'static, Node>; FORKS],
+    first_child: Link<Node>,
+    siblings: [Link<Node>; FORKS],
 }
 
 /// An [`Element`] without its names, which packs tighter.
@@ -63,7 +62,7 @@ static ROOT: Node = Node::root();
 
 impl Node {
     const fn root() -> Self {
-        let (first_child, siblings) = (OnceRef::new(), [const { OnceRef::new() }; FORKS]);
+        let (first_child, siblings) = (Link::new(), [const { Link::new() }; FORKS]);
         Self {
             parent: None,
             kind: Kind::Root,
@@ -98,7 +97,7 @@ impl Path {
         Path(&ROOT)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn append(self, element: Element) -> Path {
         // A prim with many siblings mostly has a name of its own, which leads to its path without a search among them.
         if let Element::Prim(name) = element {
@@ -107,14 +106,9 @@ impl Path {
                 return Path(first);
             }
         }
-        let (mut link, mut hash) = (&self.0.first_child, FxBuildHasher.hash_one(element) as usize);
-        loop {
-            let node = link.get_or_init(|| Node::below(self, element));
-            if (node.kind, node.names) == element.packed() {
-                return Path(node);
-            }
-            (link, hash) = (&node.siblings[hash % FORKS], hash / FORKS);
-        }
+        let route = FxBuildHasher.hash_one(element) as usize;
+        let has_element = |node: &Node| (node.kind, node.names) == element.packed();
+        Path(find_or_add(&self.0.first_child, route, |node| &node.siblings, has_element, || Node::below(self, element)))
     }
 
     #[inline]

@@ -30,6 +30,7 @@ impl NameFilter {
         1 << (u64::from(Self::INITIALS) + (((name.text_hash() & 0xffff) * free) >> 16))
     }
 
+    #[inline]
     fn insert(&mut self, name: Token) {
         self.0 |= Self::initial_bit(&name) | Self::hash_bit(name);
     }

@@ -2,9 +2,9 @@
 
 use std::hash::BuildHasher;
 
-use once_cell::race::OnceRef;
 use rustc_hash::FxBuildHasher;
 
+use crate::trie::{Link, find_or_add};
 use crate::{Token, ValueType};
 
 const TRIES: usize = 512;
@@ -26,28 +26,31 @@ pub struct PropertyHead {
     pub ty: Option<ValueType>,
 }
 
-/// Entries form tries on their hashes, as those of tokens do.
+/// Equal for equal heads, and compared without reading them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct HeadId(usize);
+
 struct Entry {
     head: PropertyHead,
-    forks: [OnceRef<'static, Entry>; FORKS],
+    forks: [Link<Entry>; FORKS],
 }
 
-static TABLE: [OnceRef<'static, Entry>; TRIES] = [const { OnceRef::new() }; TRIES];
+static TABLE: [Link<Entry>; TRIES] = [const { Link::new() }; TRIES];
 
 impl PropertyHead {
-    /// Like a name, it then lives as long as the process. Equal heads get one address.
+    /// Like a name, it then lives as long as the process.
     pub fn intern(self) -> &'static Self {
         let hash = FxBuildHasher.hash_one((self.name, self.type_name)) as usize;
-        let (mut link, mut route) = (&TABLE[hash % TRIES], hash / TRIES);
-        loop {
-            let entry = link.get_or_init(|| {
-                crate::interned::count(size_of::<Entry>());
-                Box::leak(Box::new(Entry { head: self, forks: Default::default() }))
-            });
-            if entry.head == self {
-                return &entry.head;
-            }
-            (link, route) = (&entry.forks[route % FORKS], route / FORKS);
-        }
+        let leak = || -> &'static Entry {
+            crate::interned::count(size_of::<Entry>());
+            Box::leak(Box::new(Entry { head: self, forks: Default::default() }))
+        };
+        &find_or_add(&TABLE[hash % TRIES], hash / TRIES, |entry| &entry.forks, |entry| entry.head == self, leak).head
+    }
+
+    /// The head must be [interned](Self::intern), as that of a spec is.
+    #[inline]
+    pub fn id(&'static self) -> HeadId {
+        HeadId(std::ptr::from_ref(self).addr())
     }
 }

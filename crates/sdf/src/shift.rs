@@ -29,7 +29,7 @@ fn shift_fields(fields: &mut [Field], by: u32) {
 fn shift_value(value: &mut ValueRef, by: u32) {
     let mut span = value.span();
     shift_span(&mut span, by);
-    *value = ValueRef::in_text(value.form, value.len, span);
+    value.handle = ValueRef::in_text(value.form, value.len, span).handle;
 }
 
 pub(crate) fn shift_prim(spec: &mut PrimSpec, by: u32) {

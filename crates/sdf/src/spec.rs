@@ -266,6 +266,8 @@ pub struct Animation {
 #[repr(Rust, packed(4))]
 pub struct ValueRef {
     pub form: ValueForm,
+    /// Whether its reader saw in passing that all its numbers are finite as `float`s. False says nothing.
+    pub is_finite: bool,
     /// The number of elements of an array; otherwise 1.
     pub len: u32,
     /// Where the layer's decoder finds it: a packed span in text, whatever the format needs otherwise.
@@ -285,7 +287,7 @@ pub enum ValueForm {
 impl ValueRef {
     #[inline]
     pub fn in_text(form: ValueForm, len: u32, span: Span) -> Self {
-        Self { form, len, handle: u64::from(span.start) << 32 | u64::from(span.end) }
+        Self { form, is_finite: false, len, handle: u64::from(span.start) << 32 | u64::from(span.end) }
     }
 
     /// The literal's text. Meaningless in a binary layer.

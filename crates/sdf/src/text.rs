@@ -1,14 +1,16 @@
 use std::fmt;
-use std::sync::Arc;
+
+use ecow::EcoString;
 
 use crate::Token;
 
 /// The text of a value: a string, a token or an asset path. Unlike a [`Token`], which is for names, it is freed with
-/// the last value that holds it.
+/// the last value that holds it. Most are short, and take no allocation.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Text(Arc<str>);
+pub struct Text(EcoString);
 
 impl Text {
+    #[inline]
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -20,6 +22,7 @@ impl Text {
 }
 
 impl From<&str> for Text {
+    #[inline]
     fn from(text: &str) -> Self {
         Self(text.into())
     }
@@ -46,6 +49,7 @@ impl From<Token> for Text {
 impl std::ops::Deref for Text {
     type Target = str;
 
+    #[inline]
     fn deref(&self) -> &str {
         &self.0
     }

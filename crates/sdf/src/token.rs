@@ -7,6 +7,7 @@ use once_cell::race::OnceRef;
 use rustc_hash::FxBuildHasher;
 
 use crate::path::Node as PathNode;
+use crate::trie::{Link, find_or_add};
 
 /// An interned name: copied, hashed and compared for equality in constant time, ordered as text.
 /// Interned text lives as long as the process, so values hold a [`Text`](crate::Text) instead.
@@ -16,11 +17,10 @@ pub struct Token(&'static Entry);
 const TRIES: usize = 1 << 16;
 const FORKS: usize = 2;
 
-/// Entries form tries on their hashes, as paths do. So finding one takes no lock, and the table never grows.
 struct Entry {
     text: &'static str,
     hash: u64,
-    forks: [OnceRef<'static, Entry>; FORKS],
+    forks: [Link<Entry>; FORKS],
     first_path: OnceRef<'static, PathNode>,
 }
 
@@ -52,7 +52,7 @@ impl Entry {
 
 /// It is written all over at the start. A page of zeros that is first read and then written would fault twice, and the
 /// second time stop every thread.
-static TABLE: LazyLock<Box<[OnceRef<'static, Entry>]>> =
+static TABLE: LazyLock<Box<[Link<Entry>]>> =
     LazyLock::new(|| (0..TRIES).map(|_| std::hint::black_box(OnceRef::new())).collect());
 
 /// As `a == b`, without a call for the lengths that names have.
@@ -82,14 +82,9 @@ macro_rules! token {
 impl Token {
     pub fn new(text: &str) -> Self {
         let hash = FxBuildHasher.hash_one(text);
-        let (mut link, mut route) = (&TABLE[hash as usize % TRIES], hash as usize / TRIES);
-        loop {
-            let entry = link.get_or_init(|| Entry::leak(text, hash));
-            if entry.hash == hash && is_same(entry.text.as_bytes(), text.as_bytes()) {
-                return Self(entry);
-            }
-            (link, route) = (&entry.forks[route % FORKS], route / FORKS);
-        }
+        let (root, route) = (&TABLE[hash as usize % TRIES], hash as usize / TRIES);
+        let has_text = |entry: &Entry| entry.hash == hash && is_same(entry.text.as_bytes(), text.as_bytes());
+        Self(find_or_add(root, route, |entry| &entry.forks, has_text, || Entry::leak(text, hash)))
     }
 
     #[inline]

@@ -62,19 +62,20 @@ impl Layer {
 
     pub(crate) fn load(cache: &LayerCache, asset: &Asset) -> Result<Self, LoadError> {
         let resolver = cache.resolver();
+        let extension = asset.extension();
         let read = resolver.layer_in(asset).and_then(|anchor| {
+            let of_entry = (anchor != *asset).then(|| anchor.extension());
             // Any other archive is refused unread, since an error in reading would name what it holds.
-            if anchor != *asset && !LAYER_EXTENSIONS.contains(&anchor.extension().as_str()) {
+            if of_entry.as_ref().is_some_and(|extension| !LAYER_EXTENSIONS.contains(&extension.as_str())) {
                 return Ok((Vec::new(), anchor));
             }
-            let limit = match anchor.extension().as_str() {
+            let limit = match of_entry.as_ref().unwrap_or(&extension).as_str() {
                 "usda" => TEXT_LAYER_BYTES,
                 usdlook_mtlx::EXTENSION => DOCUMENT_BYTES,
                 _ => FILE_BYTES,
             };
             Ok((resolver.read_whole(&anchor, limit)?, anchor))
         });
-        let extension = asset.extension();
         match read {
             Err(ReadError::Missing) => Err(LoadError::Missing),
             _ if !LAYER_EXTENSIONS.contains(&extension.as_str()) => Err(LoadError::ForeignFormat(extension)),

@@ -25,7 +25,7 @@ impl NewValues {
             Value::Dictionary(_) | Value::ListOp(_) | Value::Unregistered(_) => (ValueForm::Unregistered, 1),
         };
         self.0.push(Held::Own(value));
-        ValueRef { form, len, handle: self.0.len() as u64 - 1 }
+        ValueRef { form, is_finite: false, len, handle: self.0.len() as u64 - 1 }
     }
 
     pub(crate) fn borrow(&mut self, layer: &Arc<Layer>, value: ValueRef) -> ValueRef {

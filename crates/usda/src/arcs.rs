@@ -12,7 +12,7 @@ use usdlook_sdf::{
 
 use crate::fault::{Fault, Scan, excerpt};
 use crate::fields::Owner;
-use crate::parser::{Parser, shared};
+use crate::parser::Parser;
 
 pub(crate) type Items<T> = SmallVec<[(T, Span); 1]>;
 
@@ -132,7 +132,10 @@ impl Parser<'_> {
         let mut asset = Text::default();
         if self.scanner.peek() != b'<' {
             // A set places one asset many times in a row.
-            asset = shared(&mut self.last_asset, &self.scanner.asset()?);
+            // Many prims in a row name one asset, and then share its text.
+            let path = self.scanner.asset()?;
+            self.last_asset.take_if(|last| last.as_str() != path);
+            asset = self.last_asset.get_or_insert_with(|| path.into()).clone();
             if asset.is_empty() {
                 return Err(Fault::new(self.scanner.since(start), "the asset path is empty")
                     .help("leave out `@@` to refer to a prim of this layer"));

@@ -1,4 +1,4 @@
-//! Decodes arrays of indices, which a check reads for every mesh, faster than the full grammar does.
+//! Reads arrays of indices, which a check reads for every mesh, faster than the full grammar does.
 
 use std::ops::Range;
 
@@ -36,14 +36,37 @@ fn classify(window: &[u8], length: usize) -> (u64, u64) {
     (digits & inside, !known & inside)
 }
 
-/// Fills `indices` from the array of as many elements at `literal`, which has been checked. `None` unless it has only
-/// numbers of up to seven digits, commas and spaces.
-pub(crate) fn decode_indices(text: &[u8], literal: Range<usize>, indices: &mut [i64]) -> Option<()> {
-    let (mut indices, end) = (indices.iter_mut(), literal.end - 1);
+/// A stretch of an array of indices.
+struct Window<'a> {
+    /// With enough after it for a number that starts at its end.
+    bytes: &'a [u8; WINDOW + 8],
+    /// These have a bit for each byte.
+    digits: u64,
+    number_starts: u64,
+}
+
+impl Window<'_> {
+    /// Gives `visit` the number at each of `starts`. `None` if one has over seven digits.
+    #[inline(always)]
+    fn for_each_number(&self, mut starts: u64, mut visit: impl FnMut(u64) -> Option<()>) -> Option<()> {
+        while starts != 0 {
+            let chunk = *self.bytes[starts.trailing_zeros() as usize..].first_chunk()?;
+            let len @ 1..8 = leading_digits(chunk) else { return None };
+            visit(value_of_digits(chunk, len))?;
+            starts &= starts - 1;
+        }
+        Some(())
+    }
+}
+
+/// Goes through the array at `literal`, which has been checked. `None` unless it has only digits, commas and spaces.
+#[inline(always)]
+fn for_each_window(text: &[u8], literal: Range<usize>, mut visit: impl FnMut(Window) -> Option<()>) -> Option<()> {
+    let end = literal.end - 1;
     let mut padded;
     for start in (literal.start + 1..end).step_by(WINDOW) {
         let rest = &text[start - 1..];
-        let [before, window @ ..] = match rest.first_chunk::<READ_BYTES>() {
+        let [before, bytes @ ..] = match rest.first_chunk::<READ_BYTES>() {
             Some(read) => read,
             None => {
                 padded = [b' '; READ_BYTES];
@@ -51,19 +74,45 @@ pub(crate) fn decode_indices(text: &[u8], literal: Range<usize>, indices: &mut [
                 &padded
             }
         };
-        let (digits, others) = classify(window, WINDOW.min(end - start));
+        let (digits, others) = classify(bytes, WINDOW.min(end - start));
         if others != 0 {
             return None;
         }
-        let mut starts = digits & !(digits << 1 | u64::from(before.is_ascii_digit()));
-        while starts != 0 {
-            let chunk = *window[starts.trailing_zeros() as usize..].first_chunk()?;
-            let len @ 1..8 = leading_digits(chunk) else { return None };
-            *indices.next()? = value_of_digits(chunk, len) as i64;
-            starts &= starts - 1;
-        }
+        visit(Window { bytes, digits, number_starts: digits & !(digits << 1 | u64::from(before.is_ascii_digit())) })?;
     }
     Some(())
+}
+
+/// Fills `indices` from the array of as many elements at `literal`, which has been checked. `None` unless it has only
+/// numbers of up to seven digits, commas and spaces.
+pub(crate) fn decode_indices(text: &[u8], literal: Range<usize>, indices: &mut [i64]) -> Option<()> {
+    let mut indices = indices.iter_mut();
+    for_each_window(text, literal, |window| {
+        window.for_each_number(window.number_starts, |number| {
+            *indices.next()? = number as i64;
+            Some(())
+        })
+    })
+}
+
+/// The greatest number of such an array. Those with fewer digits than the greatest so far are passed over.
+pub(crate) fn greatest_index(text: &[u8], literal: Range<usize>) -> Option<u32> {
+    text.get(literal.clone())?;
+    let (mut greatest, mut further_digits) = (None, 0);
+    for_each_window(text, literal, |window| {
+        let mut starts = window.number_starts;
+        for place in 1..=further_digits {
+            // What lies past the window may be a digit.
+            starts &= !(!window.digits >> place);
+        }
+        window.for_each_number(starts, |number| {
+            if Some(number) > greatest {
+                (greatest, further_digits) = (Some(number), number.max(1).ilog10());
+            }
+            Some(())
+        })
+    })?;
+    greatest.map(|greatest| greatest as u32)
 }
 
 #[cfg(test)]
@@ -83,6 +132,7 @@ mod tests {
             odd in prop::option::of((0..60_usize, "-?[0-9]{1,9}", r",|,\n|,/\*1\*/")),
             ends_in_comma: bool,
         ) {
+            let is_plain = odd.is_none();
             if let Some((place, number, comma)) = odd {
                 items.insert(place % items.len(), (number, comma));
             }
@@ -90,7 +140,12 @@ mod tests {
             let text = format!("[{}]", if ends_in_comma { &body } else { body.trim_end_matches([',', ' ']) });
             let value = parse_literal(&text, ValueType::from_name("int[]").unwrap()).unwrap();
             let spelled: Vec<i64> = items.iter().map(|(number, _)| number.parse().unwrap()).collect();
-            prop_assert_eq!(value.typed().unwrap().ints(), spelled);
+            prop_assert_eq!(value.typed().unwrap().ints(), &spelled);
+            let greatest = super::greatest_index(text.as_bytes(), 0..text.len()).map(i64::from);
+            if is_plain || greatest.is_some() {
+                prop_assert_eq!(greatest, spelled.iter().copied().max());
+                prop_assert!(spelled.iter().all(|&number| number >= 0));
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use usdlook_sdf::{
 };
 
 use crate::fault::{Fault, Scan, excerpt};
-use crate::indices::decode_indices;
+use crate::indices::{decode_indices, greatest_index};
 use crate::keywords::is_keyword;
 use crate::number::{self, NumberForm};
 use crate::quoted::check_asset;
@@ -46,17 +46,12 @@ impl ValueDecoder for TextDecoder {
         decode(self.0.text(), value).map_err(|fault| DecodeError(fault.0.message))
     }
 
-    /// A `float` overflows only with an exponent or with 39 digits, and `inf` and `nan` have letters.
-    fn is_plainly_finite(&self, value: ValueRef) -> bool {
-        let ValueForm::Typed(ValueType { scalar: Scalar::Float | Scalar::Double, .. }) = value.form else {
-            return false;
+    fn greatest_index(&self, value: ValueRef) -> Option<u32> {
+        let ValueForm::Typed(ValueType { scalar: Scalar::Int, shape: Shape::Single, array: true, .. }) = value.form
+        else {
+            return None;
         };
-        let Some(literal) = self.0.text().as_bytes().get(value.span().range()) else { return false };
-        // Any run of 39 digits fills one of these pieces.
-        let (pieces, rest) = literal.as_chunks::<16>();
-        let count = |piece: &[u8], wanted: fn(&u8) -> bool| piece.iter().map(|byte| u8::from(wanted(byte))).sum::<u8>();
-        let has_letter = |piece: &[u8]| count(piece, u8::is_ascii_alphabetic) > 0;
-        !has_letter(rest) && pieces.iter().all(|piece| !has_letter(piece) && count(piece, u8::is_ascii_digit) < 16)
+        greatest_index(self.0.text().as_bytes(), value.span().range())
     }
 }
 
@@ -98,6 +93,7 @@ impl Scanner<'_> {
     #[inline]
     pub(crate) fn attribute_value(&mut self, ty: Option<ValueType>) -> Scan<ValueRef> {
         let start = self.at;
+        self.passed_non_finite = false;
         let (form, len) = match (self.peek(), ty) {
             (b'N', _) if self.eat_word("None") => (ValueForm::Block, 1),
             (b'A', _) if self.eat_word("AnimationBlock") => (ValueForm::AnimationBlock, 1),
@@ -113,7 +109,11 @@ impl Scanner<'_> {
             }
             (_, Some(ty)) => (ValueForm::Typed(ty), self.literal(ty, None)?),
         };
-        Ok(ValueRef::in_text(form, len, self.since(start)))
+        let is_real = matches!(form, ValueForm::Typed(ValueType { scalar: Scalar::Float | Scalar::Double, .. }));
+        Ok(ValueRef {
+            is_finite: is_real && !self.passed_non_finite,
+            ..ValueRef::in_text(form, len, self.since(start))
+        })
     }
 
     pub(crate) fn typed_value(&mut self, ty: ValueType) -> Scan<TypedValue> {
@@ -236,7 +236,7 @@ impl Scanner<'_> {
         let start = self.at;
         let form = if matches!(self.peek(), b'"' | b'@') { None } else { self.number() };
         match (form, ty.scalar, &sink) {
-            (Some(_), Half | Float | Double, None) => Ok(()),
+            (Some(NumberForm::SmallNatural | NumberForm::Finite), Half | Float | Double, None) => Ok(()),
             (Some(NumberForm::SmallNatural), Int | UInt | Int64 | UInt64, None) => Ok(()),
             (Some(NumberForm::SmallNatural), Int | UInt | Int64 | UInt64, Some(_)) => {
                 let digits = self.text.as_bytes()[start..self.at].iter();
@@ -260,7 +260,11 @@ impl Scanner<'_> {
                 })?;
                 push_integer(sink, value);
             }
-            scalar if is_fractional(scalar) => push_real(sink, scalar, number::real(number)),
+            scalar if is_fractional(scalar) => {
+                let real = number::real(number);
+                self.passed_non_finite |= !(real as f32).is_finite();
+                push_real(sink, scalar, real);
+            }
             _ => {
                 self.at = start;
                 return Err(self.wrong_kind(ty));
@@ -292,6 +296,7 @@ impl Scanner<'_> {
                 }
             }
             scalar if is_fractional(scalar) && matches!(&*text, "inf" | "-inf" | "nan") => {
+                self.passed_non_finite = true;
                 push_real(sink, scalar, number::real(&text));
             }
             _ => {

@@ -9,7 +9,7 @@ use crate::arcs::{Items, repeated};
 use crate::fault::{Fault, Scan};
 use crate::fields::{FieldType, Owner, field_type, is_display_unit};
 use crate::keywords::{self, is_keyword};
-use crate::parser::{Parser, shared};
+use crate::parser::Parser;
 use crate::scanner::Scanner;
 
 /// Sets a field, replacing one of the same name.
@@ -116,7 +116,7 @@ impl Parser<'_> {
             }
             FieldType::Unregistered if self.scanner.eat_word("None") => Value::Unregistered("None".into()),
             FieldType::Unregistered => self.scanner.unregistered_value()?,
-            FieldType::Typed(ty) => Value::Typed(self.field_value(ty)?),
+            FieldType::Typed(ty) => Value::Typed(self.scanner.typed_value(ty)?),
         };
         let span = self.scanner.since(value_start);
         let typed = value.typed();
@@ -136,15 +136,6 @@ impl Parser<'_> {
             _ => set_field(fields, Field { name, value, span }),
         }
         Ok(())
-    }
-
-    /// Most that are tokens repeat the one before, as `interpolation` does, and then share its text.
-    fn field_value(&mut self, ty: ValueType) -> Scan<TypedValue> {
-        if ty != ValueType::single(Scalar::Token) || !self.scanner.at_string() {
-            return self.scanner.typed_value(ty);
-        }
-        let text = shared(&mut self.last_token, &self.scanner.string()?);
-        Ok(TypedValue { ty, components: Components::Text(smallvec![text]) })
     }
 
     /// The value of a field whose name is a keyword, and which has a grammar of its own.

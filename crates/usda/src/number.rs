@@ -7,8 +7,13 @@ use crate::scanner::Scanner;
 pub(crate) enum NumberForm {
     /// At most nine digits and no sign, so it fits every integer type but `uchar`.
     SmallNatural,
+    /// Too few digits before its point to overflow a `float`, and no exponent but a negative one.
+    Finite,
     Other,
 }
+
+/// A `float` holds any number with so many digits before its point.
+pub(crate) const MAX_FINITE_DIGITS: usize = 38;
 
 /// A one in each byte.
 pub(crate) const EACH: u64 = 0x0101_0101_0101_0101;
@@ -53,7 +58,9 @@ impl Scanner<'_> {
         } else if end == first_digit {
             return self.named_number();
         }
+        let mut is_finite = whole_end - first_digit <= MAX_FINITE_DIGITS;
         if self.byte(end) | 0x20 == b'e' {
+            is_finite &= self.byte(end + 1) == b'-';
             let exponent = end + 1 + usize::from(matches!(self.byte(end + 1), b'+' | b'-'));
             end = self.digits_end(exponent);
             if end == exponent {
@@ -61,8 +68,10 @@ impl Scanner<'_> {
             }
         }
         self.at = end;
-        let small = end == whole_end && first_digit == start && end - start <= 9;
-        Some(if small { NumberForm::SmallNatural } else { NumberForm::Other })
+        if end == whole_end && first_digit == start && end - start <= 9 {
+            return Some(NumberForm::SmallNatural);
+        }
+        Some(if is_finite { NumberForm::Finite } else { NumberForm::Other })
     }
 
     #[cold]

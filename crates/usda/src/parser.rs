@@ -51,8 +51,6 @@ pub(crate) struct Parser<'a> {
     pub last_parent: (&'a str, Path),
     /// That of the last reference or payload.
     pub last_asset: Option<Text>,
-    /// That of the last metadata field that holds one.
-    pub last_token: Option<Text>,
     pub frame: Frame,
     pub outer_frames: Vec<Frame>,
     /// The properties of all open bodies, outermost first.
@@ -71,12 +69,6 @@ pub(crate) struct Parser<'a> {
     pub stopped: bool,
 }
 
-/// The text, in the memory of the `last` one if that is the same.
-pub(crate) fn shared(last: &mut Option<Text>, text: &str) -> Text {
-    last.take_if(|last| last.as_str() != text);
-    last.get_or_insert_with(|| text.into()).clone()
-}
-
 impl<'a> Parser<'a> {
     pub(crate) fn new(file: &'a Arc<SourceFile>) -> Self {
         let header = Span::default();
@@ -87,7 +79,6 @@ impl<'a> Parser<'a> {
             parts: Vec::new(),
             last_parent: ("", Path::root()),
             last_asset: None,
-            last_token: None,
             frame: Frame {
                 body: Body::Layer,
                 prim: PrimId::ROOT,

@@ -10,6 +10,8 @@ pub(crate) struct Scanner<'a> {
     pub text: &'a str,
     pub at: usize,
     depth: usize,
+    /// Whether the value that is being checked has had a number that is not finite as a `float`.
+    pub passed_non_finite: bool,
 }
 
 static WORD_BYTES: [bool; 256] = {
@@ -24,7 +26,7 @@ static WORD_BYTES: [bool; 256] = {
 
 impl<'a> Scanner<'a> {
     pub(crate) fn new(text: &'a str, at: usize) -> Self {
-        Self { text, at, depth: 0 }
+        Self { text, at, depth: 0, passed_non_finite: false }
     }
 
     /// Zero past the end.

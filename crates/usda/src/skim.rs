@@ -1,13 +1,14 @@
 //! Checks and counts arrays of plainly written numbers, which are most of a big layer.
 //!
 //! A long one is taken a window at a time. Each class of byte becomes a mask with one bit a byte, and the grammar
-//! becomes arithmetic on the masks. What is not plain (an exponent, a comment, a fault) only ends the skim, and is left
-//! to the full grammar.
+//! becomes arithmetic on the masks. What is not plain (an exponent, a comment, a fault, a number that may not be
+//! finite) only ends the skim, and is left to the full grammar.
 
 use usdlook_sdf::{Scalar, Shape, ValueType};
 use wide::u8x16;
 
 use crate::literal::is_fractional;
+use crate::number::MAX_FINITE_DIGITS;
 use crate::scanner::Scanner;
 
 type Mask = u128;
@@ -62,6 +63,12 @@ fn past(starts: Mask, run: Mask) -> Mask {
     starts.wrapping_add(run) & !run
 }
 
+/// The last byte of the first piece of 16 that `bytes` fills, and perhaps later ones. Any run of 31 fills a piece.
+fn full_pieces(bytes: Mask) -> Mask {
+    const FIRST_BYTES: Mask = Mask::MAX / 0xffff;
+    (!bytes).wrapping_sub(FIRST_BYTES) & bytes & FIRST_BYTES << 15
+}
+
 #[derive(Clone, Copy)]
 struct Elements {
     /// `None` for numbers that stand alone.
@@ -98,7 +105,8 @@ impl Elements {
             | comma & !after(digit | close)
             | if self.signed { 0 } else { minus };
         wrong |= if self.fractional {
-            dot & past(after(dot), digit)
+            let fraction_ends = after(dot).wrapping_add(digit);
+            dot & fraction_ends & !digit | full_pieces(digit & fraction_ends)
         } else {
             // Ten digits in a row are too many.
             let two = digit & digit << 1;
@@ -159,9 +167,12 @@ impl Elements {
     fn take_number(self, text: &[u8]) -> Option<&[u8]> {
         let text = if self.signed { take(text, b'-').unwrap_or(text) } else { text };
         let rest = take_digits(text)?;
+        if text.len() - rest.len() > if self.fractional { MAX_FINITE_DIGITS } else { MAX_INTEGER_DIGITS } {
+            return None;
+        }
         match take(rest, b'.') {
             Some(fraction) if self.fractional => take_digits(fraction),
-            _ => (self.fractional || text.len() - rest.len() <= MAX_INTEGER_DIGITS).then_some(rest),
+            _ => Some(rest),
         }
     }
 
@@ -249,6 +260,21 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 4000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn an_array_is_noted_as_finite_exactly_if_it_is(
+            (name, element) in prop::sample::select(TYPES.to_vec()).prop_filter("reals", |(_, element)| element.contains('.')),
+            length in prop::sample::select(vec![2, 100]),
+            place in 0..100_usize,
+            number in r#"-?[0-9]{1,45}(\.[0-9]{1,45})?|[0-9]{1,45}e[-+]?[0-9]{1,2}|-?inf|nan|"inf""#,
+        ) {
+            let mut elements = vec![element.to_owned(); length];
+            elements[place % length] = if name == "float[]" { number } else { format!("(0, {number}, 1.5)") };
+            let text = format!("[{}]", elements.join(", "));
+            let checked = Scanner::new(&text, 0).attribute_value(Some(array_type(name))).ok().unwrap();
+            let decoded = Scanner::new(&text, 0).typed_value(array_type(name)).ok().unwrap();
+            prop_assert_eq!(checked.is_finite, decoded.floats().iter().all(|number| number.is_finite()));
+        }
 
         #[test]
         fn a_skimmed_array_reads_as_a_decoded_one(

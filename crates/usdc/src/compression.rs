@@ -11,6 +11,9 @@ const GREATEST_RATIO: usize = 255;
 /// The most integers in one compressed list: about a thousand fit a byte.
 pub(crate) const MAX_INTEGERS: u64 = 1 << 28;
 
+/// The most bytes that the four deltas under one byte of codes take.
+const GROUP_BYTES: usize = 32;
+
 /// Gives at most `most` bytes.
 pub(crate) fn decompress(data: &[u8], most: u64) -> Result<Vec<u8>> {
     let mut output = vec![0; most.min(data.len().saturating_mul(GREATEST_RATIO) as u64) as usize];
@@ -35,12 +38,8 @@ pub(crate) fn push_compressed(out: &mut Vec<u8>, data: &[u8]) {
 }
 
 /// Reads `count` integers of `size` bytes, 4 or 8. Those of 4 are right in their low bits, whatever their sign.
-pub(crate) fn integers<T: Clone>(
-    cursor: &mut Cursor,
-    count: u64,
-    size: usize,
-    convert: impl Fn(i64) -> T,
-) -> Result<Vec<T>> {
+#[inline(always)]
+pub(crate) fn integers<T>(cursor: &mut Cursor, count: u64, size: usize, convert: impl Fn(i64) -> T) -> Result<Vec<T>> {
     let data = cursor.sized()?;
     if count == 0 {
         return Ok(Vec::new());
@@ -49,20 +48,36 @@ pub(crate) fn integers<T: Clone>(
     let mut coded = decompress(data, (count + 1) * size as u64 + count.div_ceil(4))?;
     let length = coded.len();
     // Each delta is read as eight bytes, and cut to its width without a branch.
-    coded.extend([0; 8]);
-    let delta_at = |at: usize, width: usize| {
-        let bytes = coded.get(at..)?.first_chunk()?;
-        Some(i64::from_le_bytes(*bytes).wrapping_shl(64 - 8 * width as u32).wrapping_shr(64 - 8 * width as u32))
+    coded.extend([0; GROUP_BYTES]);
+    let delta_at = |group: &[u8; GROUP_BYTES], at: usize, width: usize| {
+        let unused = 64 - 8 * width as u32;
+        let bytes = group[at..].first_chunk().copied().unwrap_or_default();
+        i64::from_le_bytes(bytes).wrapping_shl(unused).wrapping_shr(unused)
     };
-    let (common, widths) = (delta_at(0, size).ok_or_else(past_end)?, [0, size / 4, size / 2, size]);
+    let group_at = |at: usize| coded.get(at..).and_then(<[u8]>::first_chunk).ok_or_else(past_end);
+    let (common, widths) = (delta_at(group_at(0)?, 0, size), [0, size / 4, size / 2, size]);
     let codes = Cursor::new(&coded[..length], size as u64).take(count.div_ceil(4))?;
-    let (mut values, mut value, mut at) = (vec![convert(0); count as usize], 0_i64, size + codes.len());
-    for (index, converted) in values.iter_mut().enumerate() {
-        let width = widths[usize::from(codes[index / 4] >> (index % 4 * 2) & 3)];
-        let own = delta_at(at, width).ok_or_else(past_end)?;
-        value = value.wrapping_add(if width == 0 { common } else { own });
-        (*converted, at) = (convert(value), at + width);
+    let (mut values, mut value, mut at) = (Vec::with_capacity(4 * codes.len()), 0_i64, size + codes.len());
+    for (place, &four_codes) in (1..).zip(codes) {
+        // The last byte may have codes to spare.
+        let spare = (4 * place as u64).saturating_sub(count);
+        let four_codes = four_codes & u8::MAX >> (2 * spare);
+        if four_codes == 0 {
+            values.extend([1, 2, 3, 4].map(|steps| convert(value.wrapping_add(common.wrapping_mul(steps)))));
+            value = value.wrapping_add(common.wrapping_mul(4));
+            continue;
+        }
+        let (group, mut read) = (group_at(at)?, 0);
+        values.extend([0, 2, 4, 6].map(|shift| {
+            let width = widths[usize::from(four_codes >> shift & 3)];
+            let own = delta_at(group, read, width);
+            value = value.wrapping_add(if width == 0 { common } else { own });
+            read += width;
+            convert(value)
+        }));
+        at += read;
     }
+    values.truncate(count as usize);
     if at > length { Err(past_end()) } else { Ok(values) }
 }
 

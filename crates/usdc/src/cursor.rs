@@ -22,10 +22,12 @@ macro_rules! readers {
 }
 
 impl<'a> Cursor<'a> {
+    #[inline]
     pub(crate) fn new(bytes: &'a [u8], at: u64) -> Self {
         Self { bytes, at }
     }
 
+    #[inline]
     pub(crate) fn rest(&self) -> &'a [u8] {
         usize::try_from(self.at).ok().and_then(|at| self.bytes.get(at..)).unwrap_or_default()
     }
@@ -38,6 +40,7 @@ impl<'a> Cursor<'a> {
         Ok(taken)
     }
 
+    #[inline]
     pub(crate) fn array<const LENGTH: usize>(&mut self) -> Result<[u8; LENGTH]> {
         let mut array = [0; LENGTH];
         array.copy_from_slice(self.take(LENGTH as u64)?);
@@ -47,6 +50,7 @@ impl<'a> Cursor<'a> {
     readers!(u8, u32, u64, i32, i64, f32, f64);
 
     /// `count` items of `size` bytes.
+    #[inline]
     pub(crate) fn items(&mut self, count: u64, size: usize) -> Result<&'a [u8]> {
         self.take(count.saturating_mul(size as u64))
     }
@@ -58,6 +62,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The number of items that follow, each of at least `size` bytes.
+    #[inline]
     pub(crate) fn count(&mut self, size: usize) -> Result<usize> {
         let count = self.u64()?;
         self.clone().items(count, size).map(|_| count as usize)

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 use usdlook_diagnostic::Span;
 use usdlook_sdf::{
     Components, Dictionary, LayerOffset, ListOp, ListOpKind, MAX_DEPTH, Path, Reference, Scalar, Text, Token,
@@ -89,13 +89,20 @@ impl<'a> Fields<'a> {
     }
 
     pub(crate) fn vector<T>(&self, cursor: &mut Cursor, item: impl Fn(&mut Cursor) -> Result<T>) -> Result<Vec<T>> {
-        let count = cursor.count(4)?;
-        self.spend(count.saturating_mul(size_of::<T>()))?;
+        let count = self.count_of::<T>(cursor)?;
         let mut items = Vec::with_capacity(count);
         for _ in 0..count {
             items.push(item(cursor)?);
         }
         Ok(items)
+    }
+
+    /// Reads the length of a vector, and pays for its items.
+    #[inline]
+    fn count_of<T>(&self, cursor: &mut Cursor) -> Result<usize> {
+        let count = cursor.count(4)?;
+        self.spend(count.saturating_mul(size_of::<T>()))?;
+        Ok(count)
     }
 
     pub(crate) fn token(&self, cursor: &mut Cursor) -> Result<Token> {
@@ -121,8 +128,7 @@ impl<'a> Fields<'a> {
 
     pub(crate) fn names(&self, rep: Rep) -> Result<Vec<Token>> {
         let mut cursor = self.open(rep, kind::TOKEN_VECTOR)?;
-        let count = cursor.count(4)?;
-        self.spend(count * size_of::<Token>())?;
+        let count = self.count_of::<Token>(&mut cursor)?;
         let mut names = Vec::with_capacity(count);
         for &index in cursor.items(count as u64, 4)?.as_chunks().0 {
             names.push(self.file.token(u32::from_le_bytes(index))?);
@@ -134,8 +140,16 @@ impl<'a> Fields<'a> {
         let mut cursor = self.open(rep, kind)?;
         let header = cursor.u8()?;
         let mut list = ListOp { explicit: header & IS_EXPLICIT != 0, ..ListOp::default() };
-        for (kind, _) in LISTS.into_iter().filter(|(_, bit)| header & bit != 0) {
-            list.set(kind, self.vector(&mut cursor, &item)?.into_iter().map(|item| (item, Span::default())));
+        for (kind, bit) in LISTS {
+            if header & bit == 0 {
+                continue;
+            }
+            // Nearly all lists have one item.
+            let mut items = SmallVec::<[(T, Span); 1]>::new();
+            for _ in 0..self.count_of::<T>(&mut cursor)? {
+                items.push((item(&mut cursor)?, Span::default()));
+            }
+            list.set(kind, items);
         }
         Ok(list)
     }

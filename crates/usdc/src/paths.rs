@@ -40,15 +40,16 @@ impl LazyPath {
         (self.owner, self.property)
     }
 
+    #[inline]
     fn append(self, text: Token, is_property: bool) -> Self {
-        if let Some(name) = self.property {
-            // A path through a relationship target is kept as a property with that whole name, as it is in text.
-            let dot = if text.starts_with(['[', '.']) { "" } else { "." };
-            return Self { property: Some(Token::new(&format!("{name}{dot}{text}"))), ..self };
+        match self.property {
+            Some(name) => Self { property: Some(through_target(name, text)), ..self },
+            None if is_property => Self { property: Some(text), ..self },
+            None => self.child(text),
         }
-        if is_property {
-            return Self { property: Some(text), ..self };
-        }
+    }
+
+    fn child(self, text: Token) -> Self {
         let element = match text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')?.split_once('=')) {
             Some((set, choice)) => Element::Variant { set: set.into(), choice: choice.into() },
             None => Element::Prim(text),
@@ -60,6 +61,13 @@ impl LazyPath {
         let name = self.property.unwrap_or_else(|| self.owner.name());
         self.owner.element_count() + usize::from(self.property.is_some()) > MAX_DEPTH || name.len() > 1 << 16
     }
+}
+
+/// A path through a relationship target is kept as a property with that whole name, as it is in text.
+#[cold]
+fn through_target(property: Token, rest: Token) -> Token {
+    let dot = if rest.starts_with(['[', '.']) { "" } else { "." };
+    Token::new(&format!("{property}{dot}{rest}"))
 }
 
 #[derive(Clone, Copy)]
@@ -98,18 +106,22 @@ impl PathTable {
             let path = match parent {
                 None if position == 0 => Path::root().into(),
                 None => return Err(broken()),
-                Some((_, parent)) if parent.is_too_long() => {
-                    return Err(Error::Limit(format!("a path has more than {MAX_DEPTH} elements")));
-                }
                 Some((_, parent)) => {
                     parent.append(tokens.name(element.unsigned_abs()).map_err(|_| broken())?, element < 0)
                 }
             };
             let node = nodes.get_mut(slot as usize).filter(|node| node.is_none()).ok_or_else(broken)?;
             *node = Some(Node { path, parent: parent.map(|parent| parent.0), element });
-            waiting.extend(parent.filter(|_| jump > 0));
+            if jump > 0
+                && let Some(parent) = parent
+            {
+                waiting.push(parent);
+            }
             parent = match jump {
                 ONLY_SIBLING => parent,
+                ONLY_CHILD | 1.. if path.is_too_long() => {
+                    return Err(Error::Limit(format!("a path has more than {MAX_DEPTH} elements")));
+                }
                 ONLY_CHILD | 1.. => Some((slot, path)),
                 _ => waiting.pop(),
             };

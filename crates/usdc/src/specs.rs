@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use usdlook_diagnostic::Span;
 use usdlook_sdf::{
-    Field, ListOpKind, Path, PrimSpec, Properties, PropertySpec, Relocate, Scalar, Specifier, Token, TypedValue, Value,
-    ValueForm, ValueRef, ValueType, VariantSelection, add_field, is_property_name, token,
+    Field, ListOpKind, Path, PrimSpec, Properties, PropertyHead, PropertySpec, Relocate, Scalar, Specifier, Token,
+    TypedValue, Value, ValueForm, ValueRef, ValueType, VariantSelection, add_field, is_property_name, token,
 };
 
 use crate::cursor::Cursor;
@@ -26,6 +26,8 @@ pub(crate) struct SpecReader<'a> {
     /// A file stores equal sets of fields once, so they are read once. By the name, the set and the kind of the spec;
     /// with what each copy takes of the budget.
     known_properties: FxHashMap<(Token, u32, u32), (PropertySpec, usize)>,
+    /// By the name and, unless it is a relationship, the type.
+    known_heads: FxHashMap<(Token, Option<Token>), &'static PropertyHead>,
 }
 
 /// What a spec lists that is no part of itself.
@@ -42,7 +44,7 @@ pub(crate) fn checked(name: Token, valid: fn(&str) -> bool) -> Result<Token> {
 
 impl<'a> SpecReader<'a> {
     pub(crate) fn new(fields: Fields<'a>, specs: &'a SpecIndex<'a>) -> Self {
-        Self { fields, specs, known_properties: FxHashMap::default() }
+        Self { fields, specs, known_properties: FxHashMap::default(), known_heads: FxHashMap::default() }
     }
 
     /// Reads all of a prim but the specs below it.
@@ -110,8 +112,12 @@ impl<'a> SpecReader<'a> {
         Ok(Field { name: checked(name, is_property_name)?, value: self.fields.value(rep)?, span: Span::default() })
     }
 
+    fn is_worth_keeping(&self) -> bool {
+        self.fields.file.specs.len() >= MIN_SPECS_TO_KEEP
+    }
+
     fn property(&mut self, name: Token, spec: Spec) -> Result<PropertySpec> {
-        if self.fields.file.specs.len() < MIN_SPECS_TO_KEEP {
+        if !self.is_worth_keeping() {
             return self.read_property(name, spec);
         }
         let key = (name, spec.fields, spec.kind);
@@ -131,16 +137,32 @@ impl<'a> SpecReader<'a> {
         Ok(property)
     }
 
-    fn read_property(&self, name: Token, spec: Spec) -> Result<PropertySpec> {
-        checked(name, is_property_name)?;
-        let mut property = match (spec.kind, self.fields.file.field_named(spec, token!("typeName"))) {
-            (spec_kind::RELATIONSHIP, _) => PropertySpec { uniform: false, ..PropertySpec::relationship(name) },
-            (spec_kind::ATTRIBUTE, type_name) => {
-                let type_name = type_name.map(|rep| self.text(rep)).transpose()?.unwrap_or_default();
-                PropertySpec::attribute(name, type_name, ValueType::from_name(&type_name))
+    /// A property that says nothing but its name and its type.
+    fn declared(&mut self, name: Token, spec: Spec) -> Result<PropertySpec> {
+        let type_name = match spec.kind {
+            spec_kind::RELATIONSHIP => None,
+            spec_kind::ATTRIBUTE => {
+                let rep = self.fields.file.field_named(spec, token!("typeName"));
+                Some(rep.map(|rep| self.text(rep)).transpose()?.unwrap_or_default())
             }
             _ => return Err(damaged(format!("`{name}` is neither an attribute nor a relationship"))),
         };
+        if let Some(head) = self.known_heads.get(&(name, type_name)) {
+            return Ok(PropertySpec::new(head));
+        }
+        checked(name, is_property_name)?;
+        let head = match type_name {
+            None => PropertySpec::relationship(name).head,
+            Some(type_name) => PropertySpec::attribute(name, type_name, ValueType::from_name(&type_name)).head,
+        };
+        if self.is_worth_keeping() {
+            self.known_heads.insert((name, type_name), head);
+        }
+        Ok(PropertySpec::new(head))
+    }
+
+    fn read_property(&mut self, name: Token, spec: Spec) -> Result<PropertySpec> {
+        let mut property = self.declared(name, spec)?;
         for (name, rep) in self.fields.file.fields_of(spec) {
             self.fields.spend(size_of::<Field>())?;
             match name.as_str() {
@@ -176,7 +198,7 @@ impl<'a> SpecReader<'a> {
                 _ => (ValueForm::Unregistered, 1),
             },
         };
-        Ok(ValueRef { form, len, handle: rep.0 })
+        Ok(ValueRef { form, is_finite: false, len, handle: rep.0 })
     }
 }
 

@@ -91,6 +91,9 @@ impl Pass<'_> {
         };
         let by_file: Vec<Vec<Finding>> = files.par_iter().enumerate().map(check_file).collect::<Result<_, _>>()?;
         let findings = by_file.into_iter().flatten().chain(checker.skipped_paths()).collect();
+        // What is known of thousands of files takes a while to free, and nothing waits for it.
+        let Checker { linters, .. } = checker;
+        rayon::spawn(|| drop(linters));
         // A report is in the order of the names that it shows.
         Ok(Report::new(Finding::all_named_from(findings, self.folder), files.len()))
     }
