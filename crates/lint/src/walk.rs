@@ -10,7 +10,7 @@ use usdlook_material::{
     ValueFault, is_container, is_drawn_output, is_material, is_shader, source_on,
 };
 use usdlook_sdf::{Path, PropertyKind, Scalar, token};
-use usdlook_stage::{LayerId, Opinion, Prim, Property, Target};
+use usdlook_stage::{LayerId, Opinion, Prim, Property, Target, for_each_in_shares};
 
 use crate::assets::AssetRole;
 use crate::context::Context;
@@ -60,7 +60,7 @@ impl<'s> Context<'s> {
         if others.len() <= read_ahead::SIBLINGS {
             return others.into_par_iter().for_each(visit);
         }
-        others.par_chunks(read_ahead::SIBLINGS).for_each(|siblings| {
+        for_each_in_shares(others.par_chunks(read_ahead::SIBLINGS), |siblings| {
             read_ahead(siblings);
             siblings.par_iter().copied().for_each(visit);
         });

@@ -29,6 +29,7 @@ mod root_mapping;
 mod schema;
 mod selections;
 mod stage;
+mod threads;
 mod tree;
 mod use_graph;
 mod uses;
@@ -57,6 +58,7 @@ pub use property::{Property, Target, Targets};
 pub use rewrite::Rewriter;
 pub use selections::{Selection, SelectionError, Selections};
 pub use stage::{OpenError, Stage, StageOptions};
+pub use threads::for_each_in_shares;
 pub use usdlook_asset::{
     Asset, BUILT_IN_SCHEME, ChangedFiles, Disk, Files, MemoryFiles, ReadError, ResolveError, Resolver, SharedMap,
     UDIM_MARK, absolute, is_searched, normalize, split_package, split_scheme,

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::layer_stack::StackId;
 use crate::limits::COMPOSED_PRIMS;
-use crate::{LimitExceeded, Opinion, Prim, SpecId, Stage};
+use crate::{LimitExceeded, Opinion, Prim, SpecId, Stage, for_each_in_shares};
 
 /// A stage that has grown by this much has its final size worked out before it grows further.
 const PRIMS_BEFORE_COUNTING: usize = 300_000;
@@ -69,7 +69,7 @@ impl Stage {
                 match inner[..] {
                     [] => {}
                     [only] => below(only),
-                    _ => inner.par_iter().copied().for_each(below),
+                    _ => for_each_in_shares(inner.par_iter().copied(), below),
                 }
             }
         }

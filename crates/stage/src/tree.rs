@@ -18,6 +18,7 @@ use crate::{LimitExceeded, Prim, SharedMap, Stage};
 
 /// Fewer siblings than this are not worth spreading over threads.
 const PARALLEL_SIBLINGS: usize = 256;
+const SIBLINGS_IN_SHARE: usize = 24;
 /// Above this many siblings, one is found through an index.
 const SCANNED_SIBLINGS: usize = 8;
 
@@ -218,8 +219,9 @@ impl Stage {
             made.extend(names.into_iter().enumerate().map_while(make));
             return made;
         }
-        let made: Vec<Option<T>> =
-            names.into_par_iter().enumerate().with_min_len(PARALLEL_SIBLINGS / 8).map(make).collect();
+        // Each may have a file to read, so a share that is left to one thread must be small.
+        let shares = names.into_par_iter().enumerate().with_min_len(SIBLINGS_IN_SHARE).with_max_len(SIBLINGS_IN_SHARE);
+        let made: Vec<Option<T>> = shares.map(make).collect();
         made.into_iter().map_while(|made| made).collect()
     }
 }

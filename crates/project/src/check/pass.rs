@@ -79,6 +79,11 @@ impl Checker<'_> {
 impl Pass<'_> {
     /// `cache` is the project's, or one that holds fixed layers in place of their files.
     pub(super) fn run(&self, cache: &Arc<LayerCache>) -> Result<Report, Error> {
+        // From outside the pool each step would be handed over to it, and two threads may then end up on one core.
+        rayon::scope(|_| self.run_on_pool(cache))
+    }
+
+    fn run_on_pool(&self, cache: &Arc<LayerCache>) -> Result<Report, Error> {
         let checker = self.checker(cache)?;
         let mut files = self.files_in_shard();
         files.sort_by_cached_key(|asset| self.folder.name(&asset.to_path()));
