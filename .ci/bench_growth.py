@@ -151,6 +151,8 @@ def library_alone(count: int) -> None:
 def library_users(count: int) -> None:
     shutil.copy(IMAGE, "a.png")
     faulty = each(count // 10, lambda n: material(f"Odd{n}", "int inputs:odd = 1"))
+    faulty += each(count // 2, lambda n: textured(f"Lost{n}", f"./lost/{n}.png"))
+    faulty += each(count // 2, lambda n: textured(f"Tiled{n}", f"./lost/{n}.<UDIM>.png"))
     write("library.usda", each(count, lambda n: textured(f"M{n}", "./a.png")) + faulty)
     for number in range(count):
         looks = variant_set("look", 2, lambda n: f'over "B" {{\ndouble size = {n + 1}\n}}\n')

@@ -135,6 +135,32 @@ fn under_publish_a_path_that_no_prim_uses_is_looked_for_beside_each_root_layer()
     assert_eq!(missing(&[&PLAIN_USERS[..], &["z/z.usda"]].concat()), 1);
 }
 
+#[test]
+fn under_publish_each_missing_file_of_a_library_is_reported_once_and_from_a_stage_that_uses_it() {
+    let lost = |name: &str, file: &str| format!("def Scope \"{name}\" {{\nasset file = @./{file}@\n}}\n");
+    let unused = lost("Unused", "unused.png").replace("def Scope \"Unused\"", "def \"Unused\" (active = false)");
+    let sandbox =
+        with_plain_users(library(&[lost("Plain", "plain.png"), lost("Tiled", "t.<UDIM>.png"), unused].concat()));
+    // This one comes first, and takes only one sound material.
+    sandbox.write("a0.usda", "#usda 1.0\ndef \"M\" (references = @./lib/looks.usda@</A/M0>) {\n}\n");
+    for threads in ["1", "8"] {
+        let arguments = [&["check", "--format=json", "--profile=publish", "a0.usda"][..], &PLAIN_USERS].concat();
+        let report = Run::of(sandbox.command(&arguments).env("RAYON_NUM_THREADS", threads)).json();
+        let mut found = Vec::new();
+        for finding in report["diagnostics"].as_array().unwrap() {
+            if finding["rule"] == "missing-asset" {
+                found.push((finding["message"].as_str().unwrap(), finding["stage"].as_str()));
+            }
+        }
+        let expected = [
+            ("the file `./plain.png` does not exist", Some("a1.usda")),
+            ("no tile of `./t.<UDIM>.png` exists", Some("a1.usda")),
+            ("`./unused.png` does not exist", None),
+        ];
+        assert_eq!(found, expected);
+    }
+}
+
 /// Twelve sound materials, each with a graph. The last inherits from the first.
 fn document() -> String {
     let mut text = String::from("<materialx version=\"1.39\">\n");

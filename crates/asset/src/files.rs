@@ -138,3 +138,18 @@ impl Files for MemoryFiles {
         names
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_of_a_file_reads_the_same_at_any_length() {
+        let bytes = (0..251).collect::<Vec<u8>>().repeat(80_000);
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, &bytes).unwrap();
+        for length in [1, 300_001, 17 << 20, u64::MAX] {
+            assert!(Disk.read_range(file.path(), 7, length).unwrap() == range_of(&bytes, 7, length), "{length}");
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! Looks for the files that attributes name.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use usdlook_diagnostic::{Names, Span};
 use usdlook_sdf::{Scalar, Text};
@@ -51,6 +52,17 @@ impl AssetUse<'_> {
     pub(crate) fn finding(&self, rule: &'static Rule, message: String) -> Finding {
         rule.at_span(self.attribute.prim, self.opinion, self.span, message)
     }
+}
+
+/// The paths of a layer's references, payloads, attributes and metadata that may lead nowhere.
+#[derive(Default)]
+pub(crate) struct DoubtfulPaths {
+    /// These lead nowhere on any stage.
+    pub(crate) missing: Vec<AuthoredPath>,
+    /// These depend on where the root layer is.
+    pub(crate) searched: Vec<AuthoredPath>,
+    /// Whether a stage has reported the missing ones.
+    pub(crate) are_reported: AtomicBool,
 }
 
 /// Whether a path that `layer` has leads to one place, whatever the root layer is. One that is not found beside its
@@ -108,25 +120,24 @@ impl<'s> Context<'s> {
         }
     }
 
-    /// The paths of a layer's references, payloads, attributes and metadata that may lead nowhere on some stage. They
-    /// are kept, so that the stages which share a large layer do not each go through all of it.
-    pub(crate) fn doubtful_paths(&self, layer: &Layer) -> Arc<[AuthoredPath]> {
+    /// They are kept, so that the stages which share a large layer do not each go through all of it.
+    pub(crate) fn doubtful_paths(&self, layer: &Layer) -> Arc<DoubtfulPaths> {
         let kept = &self.root.linter.doubtful_paths;
         if let Some(known) = kept.get(&layer.id) {
             return known.clone();
         }
         let arcs = layer.uses().iter().filter(|used| !used.is_clip && !used.spec.is_root());
-        let mut doubtful = Vec::new();
+        let mut doubtful = DoubtfulPaths::default();
         for authored in arcs.map(AuthoredPath::from).chain(layer.asset_paths()) {
             let path = &authored.asset;
             let is_for_renderer = authored.spec.name().starts_with("info:") && is_searched(path);
             if path.is_empty() || is_expression(path) || is_for_renderer {
                 continue;
             }
-            if !is_same_on_every_stage(self.stage, layer, path)
-                || matches!(*self.whereabouts(layer, path), Whereabouts::Missing(_))
-            {
-                doubtful.push(authored);
+            if !is_same_on_every_stage(self.stage, layer, path) {
+                doubtful.searched.push(authored);
+            } else if matches!(*self.whereabouts(layer, path), Whereabouts::Missing(_)) {
+                doubtful.missing.push(authored);
             }
         }
         kept.entry(layer.id).or_insert(doubtful.into()).clone()

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use rustc_hash::FxHashSet;
 use usdlook_diagnostic::{Diagnostic, Location, Severity, Span};
 use usdlook_edit::UsdOp;
 use usdlook_sdf::{ListOpKind, Path, Specifier, Token};
@@ -25,8 +24,6 @@ pub struct Finding {
     pub cause: Option<Cause>,
     /// It stands for all of its rule at its place, however they are worded.
     pub(crate) alone_at_place: bool,
-    /// It is dropped if another finding of its rule is at the same place or has the same cause.
-    pub(crate) is_fallback: bool,
 }
 
 /// Findings with the same key are one.
@@ -83,19 +80,8 @@ pub(crate) fn application(opinion: Opinion, api: Token) -> Option<Span> {
 
 impl Rule {
     pub(crate) fn finding(&'static self, diagnostic: Diagnostic) -> Finding {
-        let (path, spec, variants, fix, cause, alone_at_place, is_fallback) = Default::default();
-        Finding {
-            rule: self,
-            severity: self.severity,
-            diagnostic,
-            path,
-            spec,
-            variants,
-            fix,
-            cause,
-            alone_at_place,
-            is_fallback,
-        }
+        let (path, spec, variants, fix, cause, alone_at_place) = Default::default();
+        Finding { rule: self, severity: self.severity, diagnostic, path, spec, variants, fix, cause, alone_at_place }
     }
 
     pub(crate) fn at_spec(&'static self, prim: Prim, opinion: Opinion, message: impl Into<String>) -> Finding {
@@ -226,26 +212,6 @@ impl Finding {
     pub(crate) fn once_in_file_for(self, cause: impl ToString) -> Self {
         Self { cause: Some(Cause::InFile(cause.to_string())), ..self }
     }
-}
-
-/// Drops the fallbacks that other findings make needless.
-pub(crate) fn drop_needless_fallbacks(findings: &mut Vec<Finding>) {
-    if !findings.iter().any(|finding| finding.is_fallback) {
-        return;
-    }
-    let marks = |finding: &Finding| {
-        let place = FindingKey { message: None, ..finding.key() };
-        let cause = match &finding.cause {
-            Some(Cause::InFile(cause)) => {
-                Some(FindingKey { span: None, spec: None, message: Some(cause.clone()), ..finding.key() })
-            }
-            _ => None,
-        };
-        [Some(place), cause].into_iter().flatten()
-    };
-    let covered: FxHashSet<FindingKey> =
-        findings.iter().filter(|finding| !finding.is_fallback).flat_map(marks).collect();
-    findings.retain(|finding| !finding.is_fallback || !marks(finding).any(|mark| covered.contains(&mark)));
 }
 
 /// A target as its own layer spells it, which is the same for every prim that the layer reaches.

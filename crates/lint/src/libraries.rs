@@ -21,7 +21,6 @@ use crate::context::{Context, Root};
 use crate::fragment::Fragment;
 use crate::repeats::Repeats;
 use crate::reporters::{Faulty, Gist};
-use crate::rules::missing_asset;
 use crate::subjects::own_values;
 use crate::walk::network_of;
 
@@ -228,18 +227,13 @@ impl Root<'_> {
             {
                 context.walk(child, &Bindings::default());
                 let findings = context.drain_findings();
-                // Only where the material is checked does such a finding take the place of its fallback.
-                let has_fallback =
-                    |finding: &Finding| context.is_publishing() && finding.rule.name == missing_asset::RULE.name;
-                if !findings.iter().any(has_fallback) {
-                    if !findings.is_empty() {
-                        faulty.add(name, &findings);
-                    }
-                    settled_prims += size;
-                    continue;
+                if !findings.is_empty() {
+                    faulty.add(name, &findings);
                 }
+                settled_prims += size;
+            } else {
+                unsettled.push(name);
             }
-            unsettled.push(name);
         }
         Verdict { unsettled, faulty, settled_prims, project_folders: project_folders.get().cloned() }
     }

@@ -13,15 +13,14 @@ use usdlook_schema::{Definition, Schemas};
 use usdlook_sdf::{Path, Text, Token};
 use usdlook_shader::{ProblemKind, Shader};
 use usdlook_stage::{
-    Asset, AuthoredPath, CompositionError, Layer, LayerCache, LayerId, LimitExceeded, LoadError, OpenError, Prim,
-    RejectedLayers, Selection, Selections, SharedMap, Stage, StageOptions, UseGraph,
+    Asset, CompositionError, Layer, LayerCache, LayerId, LimitExceeded, LoadError, OpenError, Prim, RejectedLayers,
+    Selection, Selections, SharedMap, Stage, StageOptions, UseGraph,
 };
 
-use crate::assets::{AssetUse, Whereabouts};
+use crate::assets::{AssetUse, DoubtfulPaths, Whereabouts};
 use crate::context::{Context, Root};
 use crate::definitions::Definitions;
 use crate::dependents::Dependents;
-use crate::finding::drop_needless_fallbacks;
 use crate::fragment::{Fragment, UserStages, material_around};
 use crate::libraries::{Libraries, UsedLibraries};
 use crate::outlines::Outlines;
@@ -84,7 +83,7 @@ pub struct Linter {
     pub(crate) folders: SharedMap<Asset, Arc<Names<String>>>,
     /// By the layer's folder, the authored path and, where that is searched for, the root layer's folder.
     pub(crate) whereabouts: SharedMap<(Token, Text, Option<Token>), Arc<Whereabouts>>,
-    pub(crate) doubtful_paths: SharedMap<LayerId, Arc<[AuthoredPath]>>,
+    pub(crate) doubtful_paths: SharedMap<LayerId, Arc<DoubtfulPaths>>,
     options: Options,
 }
 
@@ -158,7 +157,7 @@ impl Linter {
     /// different variants.
     ///
     /// Where the findings of many stages go into one report, `place` is this one's in the order of their names. It may
-    /// then leave out findings in a shared library that a stage with an earlier place has given.
+    /// then leave out findings in a shared layer that another stage gives, where the report stays the same for that.
     pub fn check_stage(&self, asset: &Asset, uses: &UseGraph, place: Option<usize>) -> Result<Vec<Finding>, LoadError> {
         let layer = self.cache.load(asset)?;
         let checked = match self.open(asset) {
@@ -217,7 +216,6 @@ impl Linter {
             .for_each(|error| self.checks.arc.iter().for_each(|check| check(&context, error, None)));
         documents::report_faults(&context, &layers, &self.options.rules);
         findings.extend(context.take_findings(&[], None));
-        drop_needless_fallbacks(&mut findings);
         // No check of its own gives this note, so it is left out here.
         let is_note_on_variants = |rule: &Rule| rule.name == unchecked_variants::RULE.name;
         if !self.options.rules.iter().any(|rule| is_note_on_variants(rule)) {

@@ -137,3 +137,22 @@ fn most_common(values: &[i64]) -> i64 {
     }
     counts.into_iter().max_by_key(|&(value, count)| (count, value)).map_or(0, |(value, _)| value)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn integers_read_as_they_were_written_whatever_their_number_and_their_steps() {
+        for (size, wide_step) in [(4, 70_000), (8, 1 << 40)] {
+            let steps = [3, 3, 3, 3, 3, -1, 3, 3, 300, wide_step, -wide_step, 3, 3, 3, 3, 3, 3, 3, -40_000];
+            let values: Vec<i64> = (1..=steps.len()).map(|count| steps[..count].iter().sum()).collect();
+            for count in 1..=values.len() {
+                let mut bytes = Vec::new();
+                push_integers(&mut bytes, values[..count].iter().copied(), size);
+                let read = integers(&mut Cursor::new(&bytes, 0), count as u64, size, |value| value);
+                assert_eq!(read.unwrap(), values[..count], "{count} of {size} bytes");
+            }
+        }
+    }
+}

@@ -2,7 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 use usdlook_diagnostic::SourceFile;
-use usdlook_sdf::LayerData;
+use usdlook_sdf::{LayerData, Path, Scalar, Specifier, Value, token};
 use usdlook_usdc::{Editor, Error, read, write_layer};
 
 const BINARY: &[u8] = include_bytes!("data/everything.usdc");
@@ -125,4 +125,13 @@ fn many_properties_read_back_in_their_order() {
             &(0..count).map(|number| format!("int p{} = {number}\n", number * 37 % 211)).collect::<String>(),
         ));
     }
+}
+
+#[test]
+fn a_specifier_that_is_stored_as_text_is_read() {
+    let mut editor = Editor::open(written(&prim(""))).unwrap();
+    let path = Path::root().child(token!("A"));
+    editor.set_metadata(path, token!("specifier"), Some(&Value::text(Scalar::Token, "class"))).unwrap();
+    let layer = read(editor.finish().unwrap()).unwrap();
+    assert_eq!(layer.prim(layer.prim_at(path).unwrap()).specifier, Specifier::Class);
 }

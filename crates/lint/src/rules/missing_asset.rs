@@ -1,8 +1,10 @@
+use std::sync::atomic::Ordering;
+
 use usdlook_diagnostic::Diagnostic;
 use usdlook_shader::builtin_shaders;
-use usdlook_stage::{Asset, AuthoredPath, CompositionError, CompositionErrorKind, UDIM_MARK, is_expression};
-
-use usdlook_stage::is_searched;
+use usdlook_stage::{
+    Asset, AuthoredPath, CompositionError, CompositionErrorKind, UDIM_MARK, is_expression, is_searched,
+};
 
 use super::prelude::*;
 
@@ -86,14 +88,20 @@ fn unread(context: &Context, layer: &Layer) {
     if !context.is_publishing() {
         return;
     }
-    for AuthoredPath { asset: path, spec, span } in context.doubtful_paths(layer).iter() {
+    let doubtful = context.doubtful_paths(layer);
+    // These findings name no stage, so one stage of a report gives them for all. It must be one that is not refused.
+    let may_give_for_all =
+        context.root.place.is_some() && layer.id != context.stage.root_layer().id && context.stage.exceeded().is_none();
+    let are_given = may_give_for_all && doubtful.are_reported.swap(true, Ordering::Relaxed);
+    let missing = if are_given { &[][..] } else { &doubtful.missing };
+    for AuthoredPath { asset: path, spec, span } in missing.iter().chain(&doubtful.searched) {
         if is_left_to_users(context, path) {
             continue;
         }
-        // Where the stage has a use for the path, that finding says more, and this one merges into it.
+        // Where a stage has a use for the path, that finding says more, and the report drops this one.
         if let Whereabouts::Missing(_) = &*context.whereabouts(layer, path) {
             let finding = RULE.finding(Diagnostic::new(layer.location(*span), format!("`{path}` does not exist")));
-            context.report(Finding { spec: Some(*spec), is_fallback: true, ..finding }.once_in_file_for(path.clone()));
+            context.report(Finding { spec: Some(*spec), ..finding }.once_in_file_for(path.clone()));
         }
     }
 }

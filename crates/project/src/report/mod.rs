@@ -3,6 +3,9 @@
 mod finding;
 mod shard;
 
+use std::collections::HashSet;
+use std::hash::Hash;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -40,14 +43,43 @@ pub struct Summary {
     pub fixed: usize,
 }
 
+/// A cause that was seen only in a layer's text, such as a path that leads nowhere, gives way to a finding of the same
+/// rule that says what a stage makes of it: one with the same cause, or at the same place.
+fn drop_those_told_on_a_stage(findings: &mut Vec<Finding>) {
+    fn is_only_in_layer(finding: &Finding) -> bool {
+        finding.cause.is_some() && finding.spec.is_some() && finding.stage.is_none()
+    }
+    if !findings.iter().any(is_only_in_layer) {
+        return;
+    }
+    let (mut causes, mut spots) = (HashSet::new(), HashSet::new());
+    for finding in findings.iter().filter(|finding| !is_only_in_layer(finding)) {
+        causes.insert((&finding.rule, &finding.cause));
+        spots.insert(spot(finding));
+    }
+    let mut needless = Vec::with_capacity(findings.len());
+    for finding in findings.iter() {
+        let is_told = causes.contains(&(&finding.rule, &finding.cause)) || spots.contains(&spot(finding));
+        needless.push(is_only_in_layer(finding) && is_told);
+    }
+    drop(spots);
+    let mut needless = needless.into_iter();
+    findings.retain(|_| needless.next() == Some(false));
+}
+
+/// Equal for the findings of one rule at one place.
+fn spot(finding: &Finding) -> impl Ord + Hash + '_ {
+    // Only a binary layer needs the spec to tell its places apart.
+    let spec = if finding.line.is_some() { &None } else { &finding.spec };
+    (&finding.file, finding.line, finding.column, &finding.rule, spec)
+}
+
 impl Report {
     /// Keeps one finding for each cause. Which one depends on the findings alone, not on their order, so that the
     /// reports of shards merge into the report of one run.
     pub(crate) fn new(mut findings: Vec<Finding>, files: usize) -> Self {
-        fn place(finding: &Finding) -> impl Ord + std::hash::Hash + '_ {
-            // Only a binary layer needs the spec to tell its places apart.
-            let spec = if finding.line.is_some() { &None } else { &finding.spec };
-            (&finding.file, finding.line, finding.column, &finding.rule, spec, &finding.message)
+        fn place(finding: &Finding) -> impl Ord + Hash + '_ {
+            (spot(finding), &finding.message)
         }
         fn rank(finding: &Finding) -> impl Ord + '_ {
             let elsewhere = finding.stage.as_ref().is_some_and(|stage| *stage != finding.file);
@@ -64,8 +96,9 @@ impl Report {
                 &finding.notes,
             )
         }
+        drop_those_told_on_a_stage(&mut findings);
         findings.sort_by(|a, b| rank(a).cmp(&rank(b)));
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let first: Vec<bool> = (findings.iter())
             .map(|finding| {
                 seen.insert(finding.cause.as_ref().map(|cause| (&finding.rule, cause)).ok_or_else(|| place(finding)))
