@@ -51,7 +51,7 @@ impl<'s> Instancer<'s> {
 
     /// The instancers above a prim, outermost first. Prototypes are usually kept below their instancer.
     pub fn above(prim: Prim<'s>) -> Vec<Self> {
-        let above = prim.ancestors().skip(1).filter(|above| above.is_a(token!("PointInstancer")));
+        let above = prim.enclosing().filter(|above| above.is_a(token!("PointInstancer")));
         let mut instancers: Vec<Self> = above.map(Self::new).collect();
         instancers.reverse();
         instancers

@@ -131,7 +131,7 @@ impl<'s> Primvar<'s> {
 
     pub fn indices(self) -> Option<Property<'s>> {
         let name = self.attribute.name();
-        let is_named = |other: Token| other.strip_suffix(":indices") == Some(name.as_str());
+        let is_named = |other: Token| other.len() > name.len() && other.strip_suffix(":indices") == Some(name.as_str());
         // Making the name would intern it, and most primvars have no indices.
         for opinion in self.attribute.prim.opinions() {
             if let Some(spec) = opinion.spec.properties.iter().find(|spec| is_named(spec.name)) {

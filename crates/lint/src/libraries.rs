@@ -124,9 +124,7 @@ fn lists_of(holder: Prim) -> Lists {
         }
     }
     let only_groups = |prim: Prim| {
-        matches!(prim.type_name().as_str(), "" | "Scope" | "Xform")
-            && prim.errors().is_empty()
-            && prim.property(token!("colorSpace:name")).is_none()
+        prim.only_groups() && prim.errors().is_empty() && prim.property(token!("colorSpace:name")).is_none()
     };
     let is_plain = || holder.is_concrete() && holder.has_plain_children() && holder.ancestors().all(only_groups);
     if lists.is_empty() || is_plain() { lists } else { Lists::new() }

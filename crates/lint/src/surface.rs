@@ -1,7 +1,7 @@
 //! What is drawn, and with which materials.
 
 use smallvec::SmallVec;
-use usdlook_geom::{Array, face_owners, inherited_purpose};
+use usdlook_geom::{Array, Primvar, face_owners, inherited_purpose};
 use usdlook_material::{Bindings, Purpose};
 use usdlook_sdf::token;
 use usdlook_stage::{Prim, Time};
@@ -15,6 +15,8 @@ pub(crate) struct Surface<'n, 's> {
     pub(crate) gprim: Prim<'s>,
     pub(crate) material: Prim<'s>,
     pub(crate) needs: &'n Needs<'s>,
+    /// Whether it is seen at a glance that the gprim has each primvar that the material reads, and that each fits.
+    pub(crate) has_plain_primvars: bool,
 }
 
 /// The Materials that a prim has in a preview or a full render, each once.
@@ -35,7 +37,15 @@ pub(crate) fn visual_materials<'s>(prim: Prim<'s>, bindings: &Bindings<'s>) -> S
     materials
 }
 
-impl Surface<'_, '_> {
+impl<'n, 's> Surface<'n, 's> {
+    pub(crate) fn new(prim: Prim<'s>, gprim: Prim<'s>, material: Prim<'s>, needs: &'n Needs<'s>) -> Self {
+        let has_plain_primvars = needs.reads.iter().all(|read| match gprim.attribute(read.attribute_name) {
+            Some(attribute) => attribute.ty().is_some() && Primvar { attribute }.fits_plainly(gprim),
+            None => false,
+        });
+        Self { prim, gprim, material, needs, has_plain_primvars }
+    }
+
     /// For each face, whether it is drawn with this material. `None` where subsets do not divide the gprim.
     pub(crate) fn faces(&self) -> Option<Vec<bool>> {
         let is_subset = self.prim != self.gprim;

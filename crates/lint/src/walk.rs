@@ -124,7 +124,7 @@ impl<'s> Context<'s> {
             && !checks.surface.is_empty()
         {
             for material in visual_materials(prim, bindings) {
-                let surface = Surface { prim, gprim, material, needs: self.needs_of(material) };
+                let surface = Surface::new(prim, gprim, material, self.needs_of(material));
                 checks.surface.iter().for_each(|check| check(self, &surface));
             }
         }

@@ -47,6 +47,7 @@ impl NameFilter {
 }
 
 impl BitOrAssign for NameFilter {
+    #[inline]
     fn bitor_assign(&mut self, other: Self) {
         self.0 |= other.0;
     }

@@ -20,6 +20,19 @@ pub(crate) fn of_type(type_name: Token, root: &Layer) -> Option<&'static Schema>
 }
 
 impl Prim<'_> {
+    /// Whether it is an Xform or a Scope, or has no type.
+    #[inline]
+    pub fn only_groups(self) -> bool {
+        [token!("Xform"), token!("Scope"), Token::default()].contains(&self.type_name())
+    }
+
+    /// The prims above it, nearest first, but for those that [only group](Self::only_groups). Mostly there is none.
+    #[inline]
+    pub fn enclosing(self) -> impl Iterator<Item = Self> {
+        let step = |prim: &Self| if prim.data.in_groups { None } else { prim.parent() };
+        std::iter::successors(step(&self), step).filter(|above| !above.only_groups())
+    }
+
     /// Whether the prim's type is `schema` or derives from it.
     #[inline]
     pub fn is_a(self, schema: Token) -> bool {

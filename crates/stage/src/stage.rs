@@ -55,12 +55,16 @@ pub(crate) struct PrimData {
     pub(crate) defined: bool,
     pub(crate) in_class: bool,
     pub(crate) in_instance: bool,
+    /// Whether all prims above it [only group](Prim::only_groups) their children.
+    pub(crate) in_groups: bool,
     /// Whether any of its specs has a composition field, metadata, or value clips at or above it.
     pub(crate) has_arcs: bool,
     pub(crate) has_metadata: bool,
     pub(crate) has_clips: bool,
     /// The most children that one of its specs has, up to 255.
     pub(crate) listed_children: u8,
+    /// Then `children` is never filled, which would take two atomic writes.
+    pub(crate) is_leaf: bool,
     pub(crate) rare: OnceBox<RareData>,
     pub(crate) children: OnceLock<Children>,
 }
@@ -272,6 +276,7 @@ impl PrimData {
             defined: parent.is_none_or(Prim::is_defined) && specifier != Specifier::Over,
             in_class: parent.is_some_and(Prim::is_abstract) || specifier == Specifier::Class,
             in_instance: parent.is_some_and(|parent| parent.data.in_instance || parent.data.instanceable),
+            in_groups: parent.is_none_or(|parent| parent.data.in_groups && parent.only_groups()),
             has_arcs,
             has_metadata,
             has_clips: graph.nodes.iter().any(|node| node.has_clips),
@@ -280,7 +285,8 @@ impl PrimData {
                 true => OnceBox::new(),
                 false => OnceBox::with_value(Box::new(RareData { errors, clips: OnceBox::new() })),
             },
-            children: if is_leaf { Children::None.into() } else { OnceLock::new() },
+            is_leaf,
+            children: OnceLock::new(),
             graph,
             instanceable,
         }

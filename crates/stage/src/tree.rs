@@ -89,9 +89,14 @@ impl Tree {
 }
 
 impl<'s> Prim<'s> {
+    #[inline]
+    fn known_children(self) -> Option<&'s Children> {
+        if self.data.is_leaf { Some(&Children::None) } else { self.data.children.get() }
+    }
+
     /// The children if they have all been composed together, and else none.
     pub fn composed_children(self) -> impl Iterator<Item = Self> {
-        let prims = match self.data.children.get() {
+        let prims = match self.known_children() {
             Some(&Children::Family(family)) => &*self.stage.tree.families[family as usize].prims,
             _ => &[],
         };
@@ -101,7 +106,7 @@ impl<'s> Prim<'s> {
     /// Whether it is known to have no children, without any being composed.
     #[inline]
     pub(crate) fn is_leaf(self) -> bool {
-        matches!(self.data.children.get(), Some(Children::None))
+        matches!(self.known_children(), Some(Children::None))
     }
 }
 
@@ -128,7 +133,7 @@ impl Stage {
     pub(crate) fn child_at<'s>(&'s self, parent: Prim<'s>, path: Path) -> Option<Prim<'s>> {
         let Element::Prim(name) = path.element() else { return None };
         let exists = || parent.is_active() && parent.index().has_child(name, &self.stacks);
-        let children = match parent.data.children.get() {
+        let children = match parent.known_children() {
             Some(children) => children,
             None if exists() => parent.data.children.get_or_init(|| Children::OneByOne(OnceLock::new())),
             None => return None,
@@ -150,7 +155,7 @@ impl Stage {
         &'s self,
         parent: Prim<'s>,
     ) -> impl DoubleEndedIterator<Item = Prim<'s>> + ExactSizeIterator {
-        let siblings = match parent.data.children.get().unwrap_or_else(|| self.add_family(parent)) {
+        let siblings = match parent.known_children().unwrap_or_else(|| self.add_family(parent)) {
             Children::None => Siblings::Apart(&[]),
             &Children::Family(family) => Siblings::Together(&self.tree.families[family as usize].prims),
             Children::OneByOne(list) => {

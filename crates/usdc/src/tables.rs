@@ -164,15 +164,17 @@ impl Crate {
             let (token_bytes, tokens) = read_tokens(tokens)?;
             Ok((PathTable::read(paths, &tokens)?, token_bytes, tokens))
         };
-        let read_others =
-            || Ok((read_strings(strings)?, read_fields(fields)?, read_field_sets(field_sets)?, read_specs(specs)?));
+        let read_others = || {
+            let (fields, field_sets, specs) = (read_fields(fields)?, read_field_sets(field_sets)?, read_specs(specs)?);
+            check_indexes(field_sets.iter().copied().filter(|&index| index != END_OF_FIELDS), fields.len(), "fields")?;
+            check_indexes(specs.iter().map(|spec| spec.fields), field_sets.len(), "field sets")?;
+            Ok((read_strings(strings)?, fields, field_sets, specs))
+        };
         let spec_count = specs.clone().u64()? as usize;
         let (names, others): (Result<_>, Result<_>) =
             join_on_threads(threads_for_specs(spec_count), read_names, read_others);
         let ((paths, token_bytes, tokens), (strings, fields, field_sets, specs)) = (names?, others?);
         check_indexes(strings.iter().copied().chain(fields.iter().map(|field| field.0)), tokens.len(), "tokens")?;
-        check_indexes(field_sets.iter().copied().filter(|&index| index != END_OF_FIELDS), fields.len(), "fields")?;
-        check_indexes(specs.iter().map(|spec| spec.fields), field_sets.len(), "field sets")?;
         check_indexes(specs.iter().map(|spec| spec.path), paths.len(), "paths")?;
         Ok(Self { bytes, version, sections, token_bytes, tokens, strings, fields, field_sets, paths, specs })
     }

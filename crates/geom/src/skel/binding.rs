@@ -71,7 +71,7 @@ impl<'s> SkinSource<'s> {
     /// `None` for a gprim that no skeleton moves.
     pub fn of(gprim: PrimAt<'s>) -> Result<'s, Option<Self>> {
         let prim = gprim.prim;
-        if !prim.ancestors().any(|above| above.is_a(token!("SkelRoot"))) {
+        if !prim.enclosing().any(|above| above.is_a(token!("SkelRoot"))) {
             return Ok(None);
         }
         let Some(skeleton) = skeleton_of(prim) else { return Ok(None) };

@@ -33,7 +33,7 @@ that is `interfaceOnly` too. Renderers differ in what they make of anything else
 };
 
 fn is_in_material(prim: Prim) -> bool {
-    prim.ancestors().skip(1).any(is_material)
+    prim.enclosing().any(is_material)
 }
 
 fn nesting<'s>(context: &Context<'s>, prim: Prim<'s>) {
@@ -80,7 +80,7 @@ fn check_parent<'s>(context: &Context<'s>, prim: Prim<'s>) {
         let finding = RULE.at_prim(prim, format!("the Material `{name}` is inside another Material"));
         return report_nesting(context, finding.help("move it out, or make it a NodeGraph"));
     }
-    let in_network = parent.ancestors().any(is_shading);
+    let in_network = prim.enclosing().any(is_shading);
     if in_network && is_container(parent) || !in_network && !is_grouped_below_light(context, parent) {
         return;
     }

@@ -51,6 +51,9 @@ fn coordinates<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
 }
 
 fn check<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
+    if surface.has_plain_primvars {
+        return;
+    }
     let gprim = surface.gprim;
     let own = surface.needs.reads.iter().filter_map(|read| gprim.attribute(read.attribute_name));
     for primvar in own.filter(|primvar| primvar.ty().is_none()) {

@@ -18,7 +18,7 @@ bounds stop at the first gprim. Put both under an Xform. Under `publish` it is a
 };
 
 fn check<'s>(context: &Context<'s>, prim: Prim<'s>) {
-    let Some(outer) = prim.ancestors().skip(1).find(|above| above.is_gprim()) else { return };
+    let Some(outer) = prim.enclosing().find(|above| above.is_gprim()) else { return };
     if context.stands_alone(prim) {
         let finding = RULE.at_prim(prim, format!("this {} is below a gprim", prim.type_name()));
         let finding = finding.related(defining_opinion(outer).map(Opinion::location), "the gprim");

@@ -24,7 +24,7 @@ be an array of any length.
 
 A primvar without `interpolation` is `constant`, which is the usual cause.",
     fix: None,
-    checks: &[Check::Surface(read_by_material), Check::Property(is_primvar, own)],
+    checks: &[Check::Surface(read_by_material), Check::Surface(read_by_wesl), Check::Property(is_primvar, own)],
 };
 
 /// How exactly a primvar must fit.
@@ -38,6 +38,9 @@ enum Fit {
 }
 
 fn read_by_material<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
+    if surface.has_plain_primvars {
+        return;
+    }
     let gprim = surface.gprim;
     let fit = if gprim.is_a(token!("Mesh")) { Fit::Exact } else { Fit::Drawable };
     for read in &surface.needs.reads {
@@ -52,11 +55,15 @@ fn read_by_material<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
             context.report(finding.related(read.reader.location(), "read by the material"));
         }
     }
-    if surface.needs.wesl.is_some() {
-        for primvar in uv_sets(gprim).into_iter().flatten() {
-            if let Some(finding) = fault(context, gprim, primvar, Fit::Drawable) {
-                context.report(finding);
-            }
+}
+
+fn read_by_wesl<'s>(context: &Context<'s>, surface: &Surface<'_, 's>) {
+    if surface.needs.wesl.is_none() {
+        return;
+    }
+    for primvar in uv_sets(surface.gprim).into_iter().flatten() {
+        if let Some(finding) = fault(context, surface.gprim, primvar, Fit::Drawable) {
+            context.report(finding);
         }
     }
 }
