@@ -89,7 +89,7 @@ fn read_on_threads(file: &std::fs::File, offset: u64, length: usize) -> Option<V
     (!are_read.contains(&false)).then_some(bytes)
 }
 
-/// Has Linux map the pages of a large buffer in one call, which takes a third less time than a fault for each.
+/// Has Linux map the pages of a large buffer in one call, which is quicker than a fault for each.
 #[cfg(target_os = "linux")]
 fn map_pages<T>(buffer: &mut [T]) {
     const MIN_BYTES: usize = 256 << 10;

@@ -131,7 +131,6 @@ impl Parser<'_> {
         let start = self.scanner.at;
         let mut asset = Text::default();
         if self.scanner.peek() != b'<' {
-            // A set places one asset many times in a row.
             // Many prims in a row name one asset, and then share its text.
             let path = self.scanner.asset()?;
             self.last_asset.take_if(|last| last.as_str() != path);
