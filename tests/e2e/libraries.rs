@@ -161,6 +161,26 @@ fn under_publish_each_missing_file_of_a_library_is_reported_once_and_from_a_stag
     }
 }
 
+#[test]
+fn under_publish_shards_that_each_use_a_part_of_a_library_merge_into_the_report_of_one_run() {
+    let part = |number| format!("def Scope \"P{number}\" {{\nasset file = @./t.<UDIM>.png@\n}}\n");
+    let sandbox = Sandbox::new(&[("lib.usda", format!("#usda 1.0\n{}", (1..=3).map(part).collect::<String>()))]);
+    for number in 1..=2 {
+        let user = format!("#usda 1.0\ndef \"X\" (references = @./lib.usda@</P{number}>) {{\n}}\n");
+        sandbox.write(&format!("u{number}.usda"), user);
+    }
+    let check = ["check", "--format=json", "--profile=publish", "--select=missing-asset", "u1.usda", "u2.usda"];
+    let names = ["1.json", "2.json", "3.json", "4.json"];
+    for (shard, name) in (1..).zip(names) {
+        let part = sandbox.run(&[&check[..], &[&format!("--shard={shard}/4")]].concat());
+        assert!(part.json()["summary"]["files"].as_u64().unwrap() <= 1, "the users are in one shard");
+        sandbox.write(name, part.stdout);
+    }
+    let merged = sandbox.run(&[&["merge", "--format=json"][..], &names].concat()).json();
+    assert_eq!(merged["diagnostics"], sandbox.run(&check).json()["diagnostics"]);
+    assert_eq!(merged["diagnostics"].as_array().unwrap().len(), 2);
+}
+
 /// Twelve sound materials, each with a graph. The last inherits from the first.
 fn document() -> String {
     let mut text = String::from("<materialx version=\"1.39\">\n");

@@ -54,6 +54,10 @@ fn nearest_file(context: &Context, path: &str, asset: &Asset) -> Option<String> 
     Some(format!("{}{stem}.{extension}", &path[..path.len() - name.len()]))
 }
 
+fn is_in_houdini(path: &str) -> bool {
+    path.starts_with("op:") || path.starts_with("opdef:")
+}
+
 /// A path may be meant to be found beside the root layers that use a fragment, in a folder further up.
 fn is_left_to_users(context: &Context, path: &str) -> bool {
     let mut above = context.stage.root_layer().asset.file().into_iter().flat_map(|file| file.ancestors().skip(2));
@@ -101,7 +105,8 @@ fn unread(context: &Context, layer: &Layer) {
         // Where a stage has a use for the path, that finding says more, and the report drops this one.
         if let Whereabouts::Missing(_) = &*context.whereabouts(layer, path) {
             let finding = RULE.finding(Diagnostic::new(layer.location(*span), format!("`{path}` does not exist")));
-            context.report(Finding { spec: Some(*spec), ..finding }.once_in_file_for(path.clone()));
+            let finding = Finding { spec: Some(*spec), ..finding };
+            context.report(if is_in_houdini(path) { finding.once_for("op:") } else { finding.once_in_file_for(path) });
         }
     }
 }
@@ -132,7 +137,7 @@ fn asset(context: &Context, used: &AssetUse) {
         _ => "file",
     };
     match &*used.whereabouts {
-        Whereabouts::Missing(_) | Whereabouts::Unmapped(_) if path.starts_with("op:") || path.starts_with("opdef:") => {
+        Whereabouts::Missing(_) | Whereabouts::Unmapped(_) if is_in_houdini(&path) => {
             let finding = used.finding(&RULE, format!("`{path}` exists only inside Houdini"));
             context.report(finding.label("so does every other such path").help("write it to a file").once_for("op:"));
         }

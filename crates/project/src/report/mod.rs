@@ -43,28 +43,10 @@ pub struct Summary {
     pub fixed: usize,
 }
 
-/// A cause that was seen only in a layer's text, such as a path that leads nowhere, gives way to a finding of the same
-/// rule that says what a stage makes of it: one with the same cause, or at the same place.
-fn drop_those_told_on_a_stage(findings: &mut Vec<Finding>) {
-    fn is_only_in_layer(finding: &Finding) -> bool {
-        finding.cause.is_some() && finding.spec.is_some() && finding.stage.is_none()
-    }
-    if !findings.iter().any(is_only_in_layer) {
-        return;
-    }
-    let (mut causes, mut spots) = (HashSet::new(), HashSet::new());
-    for finding in findings.iter().filter(|finding| !is_only_in_layer(finding)) {
-        causes.insert((&finding.rule, &finding.cause));
-        spots.insert(spot(finding));
-    }
-    let mut needless = Vec::with_capacity(findings.len());
-    for finding in findings.iter() {
-        let is_told = causes.contains(&(&finding.rule, &finding.cause)) || spots.contains(&spot(finding));
-        needless.push(is_only_in_layer(finding) && is_told);
-    }
-    drop(spots);
-    let mut needless = needless.into_iter();
-    findings.retain(|_| needless.next() == Some(false));
+/// Whether it is a cause that was seen only in a layer's text, such as a path that leads nowhere. That gives way to a
+/// finding of its rule that says what a stage makes of it: one with the same cause, or at the same place.
+fn is_only_in_layer(finding: &Finding) -> bool {
+    finding.cause.is_some() && finding.spec.is_some() && finding.stage.is_none()
 }
 
 /// Equal for the findings of one rule at one place.
@@ -84,6 +66,7 @@ impl Report {
         fn rank(finding: &Finding) -> impl Ord + '_ {
             let elsewhere = finding.stage.as_ref().is_some_and(|stage| *stage != finding.file);
             (
+                is_only_in_layer(finding),
                 std::cmp::Reverse(finding.severity),
                 finding.variants.len(),
                 place(finding),
@@ -96,15 +79,19 @@ impl Report {
                 &finding.notes,
             )
         }
-        drop_those_told_on_a_stage(&mut findings);
         findings.sort_by(|a, b| rank(a).cmp(&rank(b)));
-        let mut seen = HashSet::new();
-        let first: Vec<bool> = (findings.iter())
-            .map(|finding| {
-                seen.insert(finding.cause.as_ref().map(|cause| (&finding.rule, cause)).ok_or_else(|| place(finding)))
-            })
-            .collect();
-        drop(seen);
+        let (mut seen, mut taken_spots, mut first) = (HashSet::new(), HashSet::new(), Vec::new());
+        for finding in &findings {
+            let mut is_first =
+                seen.insert(finding.cause.as_ref().map(|cause| (&finding.rule, cause)).ok_or_else(|| place(finding)));
+            if is_only_in_layer(finding) {
+                is_first &= !taken_spots.contains(&spot(finding));
+            } else if is_first {
+                taken_spots.insert(spot(finding));
+            }
+            first.push(is_first);
+        }
+        drop((seen, taken_spots));
         let mut diagnostics: Vec<Finding> =
             findings.into_iter().zip(first).filter_map(|(finding, first)| first.then_some(finding)).collect();
         diagnostics.sort_by(|a, b| place(a).cmp(&place(b)));
